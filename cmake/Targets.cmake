@@ -1,0 +1,45 @@
+# Each folder is one target, made of every source below it; files named *_test.cpp are its tests.
+
+function(passproof_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # A fused multiply-add would make results depend on the processor.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                                           $<$<BOOL:${PASSPROOF_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # g++ 12 raises these inside the standard library's own string and optional code.
+    target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
+  endif()
+  if(PASSPROOF_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# libFuzzer steers by the coverage of these files. Instrumenting the checkers too would only slow it down.
+function(passproof_guide_fuzzer pattern)
+  if(PASSPROOF_SANITIZE)
+    list(FILTER sources INCLUDE REGEX ${pattern})
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link ${ARGN})
+  endif()
+endfunction()
+
+# Sets `sources` and `tests` to the files below the current folder.
+macro(passproof_find_sources)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+endmacro()
+
+function(passproof_tests folder)
+  if(NOT PASSPROOF_TESTS OR NOT tests)
+    return()
+  endif()
+  add_executable(${folder}_tests ${tests})
+  passproof_configure(${folder}_tests)
+  # Optimizing the tests' own code would cost more time than it saves.
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_compile_definitions(${folder}_tests PRIVATE PASSPROOF_CORPUS="${PROJECT_SOURCE_DIR}/corpus")
+  target_link_libraries(${folder}_tests PRIVATE ${ARGN} GTest::gmock_main)
+  gtest_discover_tests(${folder}_tests DISCOVERY_TIMEOUT 60)
+endfunction()

@@ -1,0 +1,66 @@
+#include "core/interp/evaluate.h"
+
+#include "core/ir/error.h"
+#include "core/ir/queries.h"
+
+namespace passproof {
+namespace {
+
+/// For each value, the last node that needs it; past the end for an output.
+std::vector<NodeId> last_readers(const Graph& graph) {
+  std::vector<NodeId> last(graph.values.size(), kNone);
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    for (const ValueId operand : graph.nodes[id].operands) {
+      if (operand != kNone) last[operand] = id;
+    }
+  }
+  for (const Output& output : graph.outputs) last[output.value] = graph.node_count();
+  return last;
+}
+
+void bind_parameter(const Graph& graph, NodeId id, const Fact& argument, bool running, Facts& facts) {
+  const ValueId value = graph.nodes[id].results[0];
+  const std::optional<Type>& declared = graph.values[value].declared;
+  if (!running && declared && !may_be_equal(*declared, argument.type)) {
+    throw InvalidGraph("'{}' is declared {} but receives {}", describe_value(graph, value),
+                       to_string(*declared), to_string(argument.type));
+  }
+  facts[value] = argument;
+}
+
+}  // namespace
+
+Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& evaluation, Keep keep) {
+  Facts facts(graph.values.size());
+  const std::vector<bool> live = evaluation.running ? live_nodes(graph) : std::vector<bool>();
+  const std::vector<NodeId> last = keep == Keep::Outputs ? last_readers(graph) : std::vector<NodeId>();
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (evaluation.running && !live[id]) continue;
+    if (node.is_parameter()) {
+      const int slot = parent_slot(graph, id);
+      if (slot < 0 || slot >= std::ssize(arguments))
+        throw InvalidGraph("{} has no argument", describe(graph, id));
+      bind_parameter(graph, id, arguments[slot], evaluation.running, facts);
+      continue;
+    }
+    Facts results = apply(graph, id, facts, evaluation);
+    for (size_t index = 0; index < results.size(); ++index)
+      facts[node.results[index]] = std::move(results[index]);
+    if (keep == Keep::Everything) continue;
+    for (const ValueId operand : node.operands) {
+      if (operand != kNone && last[operand] == id) facts[operand] = {};
+    }
+  }
+  return facts;
+}
+
+Facts evaluate_outputs(const Graph& graph, std::span<const Fact> arguments, Evaluation& evaluation) {
+  const Facts facts = evaluate(graph, arguments, evaluation, Keep::Outputs);
+  Facts outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const Output& output : graph.outputs) outputs.push_back(facts[output.value]);
+  return outputs;
+}
+
+}  // namespace passproof

@@ -1,0 +1,130 @@
+// The one IR that all passes share.
+//
+// Every value is a result of a node: graph inputs, constants and the Data of a Case branch are nodes too.
+// In a valid graph each node comes after its producers and control predecessors, so a plain loop is a
+// topological traversal. Bodies are closed: whatever they need from outside is an operand of their owner.
+// A graph stores no inferred type, so none can go stale.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/attribute.h"
+#include "core/ir/type.h"
+
+namespace passproof {
+
+using NodeId = int;
+using ValueId = int;
+
+/// No node, or no value: an omitted optional operand.
+constexpr int kNone = -1;
+constexpr int kDefaultOpset = 18;
+
+struct Graph;
+struct OpDef;
+
+struct Body {
+  std::string name;
+  std::shared_ptr<const Graph> graph;  ///< Shared between copies of the node, so never edited in place.
+};
+
+struct Node {
+  std::string op;
+  std::string domain;  ///< Empty for ONNX's own operators and for passproof's.
+  int opset = kDefaultOpset;
+  const OpDef* def = nullptr;  ///< Null for an unknown operator.
+
+  std::string name;
+  std::vector<ValueId> operands;
+  std::vector<ValueId> results;  ///< Filled in by Graph::add.
+  std::vector<NodeId> control;   ///< Control predecessors.
+  Attributes attributes;
+  std::vector<Body> bodies;
+
+  /// This many trailing results are volatile: scratch storage that no operator reads.
+  int scratch_count = 0;
+  /// This many trailing operands are what ONNX subgraphs capture; they end each body's inputs.
+  int capture_count = 0;
+  /// Which node of the graph under test this one is a copy of. Checkers use it to suggest matches.
+  int origin = kNone;
+
+  bool is(std::string_view known_op) const { return def != nullptr && op == known_op; }
+  /// An Input or a Data.
+  bool is_parameter() const { return is("Input") || is("Data"); }
+  bool is_constant() const { return is("Constant"); }
+  /// Anything but a parameter or a constant.
+  bool is_operator() const { return operands.empty() ? !is_parameter() && !is_constant() : true; }
+
+  int data_result_count() const { return static_cast<int>(results.size()) - scratch_count; }
+
+  template <class Kind>
+  const Kind* attribute(std::string_view key) const {
+    const auto found = attributes.find(key);
+    return found == attributes.end() ? nullptr : std::get_if<Kind>(&found->second);
+  }
+
+  /// The payload of a constant.
+  const Tensor& payload() const;
+};
+
+/// A node for an ONNX or passproof operator. An operator that passproof does not know stays opaque.
+Node make_node(std::string_view op, std::vector<ValueId> operands = {}, Attributes attributes = {},
+               int opset = kDefaultOpset);
+
+struct Value {
+  NodeId producer = kNone;
+  int index = 0;
+  std::string name;  ///< May be empty, and need not be unique.
+  /// Binding on a parameter. On any other value it is a hint, which nothing relies on.
+  std::optional<Type> declared;
+  bool omitted = false;  ///< An optional result that ONNX left unnamed.
+};
+
+struct Input {
+  ValueId value = kNone;
+  Tensor fallback;  ///< An initializer that the caller may override.
+  bool shape_relevant = false;
+  std::string foreign_type;  ///< A serialized ONNX type that Type cannot express, such as a map.
+};
+
+struct Output {
+  ValueId value = kNone;
+  std::string name;  ///< Belongs to the interface, so it stays when the value is replaced.
+  std::string foreign_type;
+};
+
+struct Graph {
+  std::string name;
+  int opset = kDefaultOpset;
+  std::vector<Node> nodes;
+  std::vector<Value> values;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+
+  int node_count() const { return static_cast<int>(nodes.size()); }
+  int value_count() const { return static_cast<int>(values.size()); }
+  const Node& producer(ValueId value) const { return nodes[values[value].producer]; }
+  bool is_volatile(ValueId value) const { return values[value].index >= producer(value).data_result_count(); }
+
+  /// Appends `node` with fresh, unnamed results; `result_count` includes the volatile ones.
+  NodeId add(Node node, int result_count = 1);
+  /// Appends a node with one result, and returns that.
+  ValueId add_value(Node node, std::string value_name = "");
+  ValueId add_input(std::string input_name, Type type);
+  ValueId add_constant(Tensor payload, std::string value_name = "");
+  void add_output(ValueId value) { outputs.push_back({value, values[value].name}); }
+
+  /// Appends a copy of `source`'s node, whose results keep their names. The caller rewires its edges.
+  NodeId add_copy(const Graph& source, NodeId id);
+};
+
+/// "Relu 't'", for messages.
+std::string describe(const Graph& graph, NodeId id);
+/// The value's name, or its number if it has none.
+std::string describe_value(const Graph& graph, ValueId value);
+
+}  // namespace passproof

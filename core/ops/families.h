@@ -1,0 +1,39 @@
+// Operators come in families, one to a file. A family's function lists its definitions.
+#pragma once
+
+#include <vector>
+
+#include "core/ops/op_def.h"
+
+namespace passproof {
+
+using OpList = std::vector<OpDef>;
+
+/// The definition of an operator that is nothing but its parts.
+inline OpDef composite(std::string_view name, std::string_view signature, std::string_view attributes,
+                       void (*parts)(Parts&), int since) {
+  return {.name = name, .signature = signature, .attributes = attributes, .since = since, .parts = parts};
+}
+
+OpList arithmetic_ops();
+OpList cast_ops();
+OpList conv_ops();
+OpList creation_ops();
+OpList gather_ops();
+OpList layout_ops();
+OpList logic_ops();
+OpList math_ops();
+OpList matmul_ops();
+OpList normalization_ops();
+OpList pool_ops();
+OpList random_ops();
+OpList recurrent_ops();
+OpList reduce_ops();
+OpList reshape_ops();
+OpList search_ops();
+OpList sequence_ops();
+OpList slice_ops();
+OpList softmax_ops();
+OpList structure_ops();
+
+}  // namespace passproof

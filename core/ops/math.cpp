@@ -1,0 +1,49 @@
+// Elementwise functions of one float. Each is computed in double precision and rounded once.
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+
+namespace passproof {
+namespace {
+
+template <double (*Function)(double)>
+OpDef function(std::string_view name, int since, Traits traits = kRounds) {
+  constexpr auto kCall = [](double x) { return Function(x); };
+  return {name, "T:float -> T", "", same_shape, on_floats<kCall>, kElementwise | traits, since};
+}
+
+double reciprocal(double x) { return 1 / x; }
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+// log(1 + exp(x)), arranged so that exp cannot overflow.
+double softplus(double x) { return larger(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+
+}  // namespace
+
+OpList math_ops() {
+  return {
+      function<std::floor>("Floor", 6, 0),
+      function<std::ceil>("Ceil", 6, 0),
+      function<std::nearbyint>("Round", 11, 0),
+      function<reciprocal>("Reciprocal", 6),
+      function<std::sqrt>("Sqrt", 6),
+      function<std::exp>("Exp", 6),
+      function<std::log>("Log", 6),
+      function<std::erf>("Erf", 9),
+      function<sigmoid>("Sigmoid", 6),
+      function<softplus>("Softplus", 1),
+      function<std::sin>("Sin", 7),
+      function<std::cos>("Cos", 7),
+      function<std::tan>("Tan", 7),
+      function<std::asin>("Asin", 7),
+      function<std::acos>("Acos", 7),
+      function<std::atan>("Atan", 7),
+      function<std::sinh>("Sinh", 9),
+      function<std::cosh>("Cosh", 9),
+      function<std::tanh>("Tanh", 6),
+      function<std::asinh>("Asinh", 9),
+      function<std::acosh>("Acosh", 9),
+      function<std::atanh>("Atanh", 9),
+  };
+}
+
+}  // namespace passproof

@@ -1,0 +1,197 @@
+// Normalizations, defined by their parts.
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+#include "core/ops/parts.h"
+
+namespace passproof {
+namespace {
+
+struct Moments {
+  ValueId mean;
+  ValueId centred;
+  ValueId variance;
+};
+
+Moments moments(Parts& parts, ValueId data, const Ints& axes) {
+  const ValueId mean = parts.reduce("ReduceMean", data, axes);
+  const ValueId centred = parts("Sub", {data, mean});
+  return {mean, centred, parts.reduce("ReduceMean", parts("Mul", {centred, centred}), axes)};
+}
+
+ValueId deviation(Parts& parts, ValueId variance) {
+  return parts("Sqrt", {parts("Add", {variance, parts.number(parts.op().real("epsilon"), variance)})});
+}
+
+ValueId standardized(Parts& parts, ValueId data, const Ints& axes) {
+  const Moments of = moments(parts, data, axes);
+  return parts("Div", {of.centred, deviation(parts, of.variance)});
+}
+
+/// The data in the type that statistics are computed in. That is never narrower than the data's own.
+ValueId stashed(Parts& parts) {
+  const ValueId data = parts.operand(0);
+  const DType stash = dtype_from_onnx(parts.op().integer("stash_type"));
+  check(is_float(stash), "stash_type must be a float type");
+  return byte_width(stash) > byte_width(parts.dtype(data)) ? parts.cast(data, stash) : data;
+}
+
+/// An operand with one entry for each channel of `data`, shaped to broadcast against it.
+ValueId per_channel(Parts& parts, int slot, ValueId data) {
+  OpCall& op = parts.op();
+  const Dims dims = parts.dims(data);
+  op.require_equal(op.dims(slot, 1)[0], dims.size() > 1 ? dims[1] : 1, "a parameter's size and the channels");
+  return parts.unsqueeze(parts.cast(parts.operand(slot), parts.dtype(data)),
+                         axes_between(1, std::ssize(dims) - 1));
+}
+
+ValueId scaled_per_channel(Parts& parts, ValueId data) {
+  return parts("Add", {parts("Mul", {data, per_channel(parts, 1, data)}), per_channel(parts, 2, data)});
+}
+
+void batch_normalization(Parts& parts) {
+  OpCall& op = parts.op();
+  const ValueId data = parts.operand(0);
+  op.require(op.rank(0) >= 1, "the data is a scalar");
+  if (op.opset() < 14 && op.result_count() > 1) throw Unsupported("training before opset 14");
+  if (op.has("spatial") && !op.flag("spatial")) throw Unsupported("spatial=0");
+  const bool training = op.flag("training_mode");
+  Moments batch{per_channel(parts, 3, data), kNone, per_channel(parts, 4, data)};
+  if (training) {
+    Ints axes = axes_between(2, op.rank(0));
+    axes.push_back(0);
+    batch = moments(parts, data, axes);
+  } else {
+    batch.centred = parts("Sub", {data, batch.mean});
+  }
+  const ValueId factor = parts("Div", {per_channel(parts, 1, data), deviation(parts, batch.variance)});
+  const ValueId result = parts("Add", {parts("Mul", {batch.centred, factor}), per_channel(parts, 2, data)});
+  if (!training) return parts.yield({result});
+
+  const auto running = [&](ValueId stored, ValueId current) {
+    const ValueId fresh =
+        parts.cast(parts.reshape(current, {parts.shape(stored, 0, 1)}), parts.dtype(stored));
+    return parts("Add", {parts("Mul", {stored, parts.number(op.real("momentum"), stored)}),
+                         parts("Mul", {fresh, parts.number(1 - op.real("momentum"), stored)})});
+  };
+  parts.yield({result, running(parts.operand(3), batch.mean), running(parts.operand(4), batch.variance)});
+}
+
+void instance_normalization(Parts& parts) {
+  const int rank = parts.op().rank(0);
+  OpCall::require(rank >= 3, "the data needs a batch, a channel and a spatial axis");
+  parts.yield({scaled_per_channel(parts, standardized(parts, parts.operand(0), axes_between(2, rank)))});
+}
+
+// Before opset 21, the scale and the bias have one entry for each group, not for each channel.
+void group_normalization(Parts& parts) {
+  OpCall& op = parts.op();
+  const ValueId data = parts.operand(0);
+  const int rank = op.rank(0);
+  const int64_t groups = op.integer("num_groups");
+  check(groups >= 1, "num_groups must be at least 1");
+  op.require(rank >= 2, "the data needs a batch and a channel axis");
+  const ValueId size = parts("Div", {parts.shape(data, 1, 2), parts.list({groups})});
+  const ValueId grouped = parts.reshape(
+      stashed(parts), {parts.shape(data, 0, 1), parts.list({groups}), size, parts.shape(data, 2, rank)});
+  ValueId result = parts.cast(standardized(parts, grouped, axes_between(2, rank + 1)), parts.dtype(data));
+  if (op.opset() < 21) result = scaled_per_channel(parts, result);
+  result = parts.reshape(result, {parts.shape(data, 0, rank)});
+  parts.yield({op.opset() < 21 ? result : scaled_per_channel(parts, result)});
+}
+
+Ints trailing_axes(OpCall& op) {
+  for (int slot = 1; slot < op.operand_count(); ++slot) {
+    if (op.has(slot)) op.require_stretches(op.dims(slot), op.dims(0), slot == 1 ? "the scale" : "the bias");
+  }
+  return axes_between(normalize_axis(op.integer("axis"), op.rank(0)), op.rank(0));
+}
+
+void layer_normalization(Parts& parts) {
+  OpCall& op = parts.op();
+  const Ints axes = trailing_axes(op);
+  const Moments of = moments(parts, stashed(parts), axes);
+  const ValueId spread = deviation(parts, of.variance);
+  ValueId result =
+      parts("Mul", {parts.cast(parts("Div", {of.centred, spread}), op.dtype(0)), parts.operand(1)});
+  if (op.has(2)) result = parts("Add", {result, parts.operand(2)});
+  if (op.result_count() == 1) return parts.yield({result});
+  const DType stash = dtype_from_onnx(op.integer("stash_type"));
+  parts.yield({result, parts.cast(of.mean, stash), parts.cast(parts("Reciprocal", {spread}), stash)});
+}
+
+void rms_normalization(Parts& parts) {
+  const Ints axes = trailing_axes(parts.op());
+  const ValueId data = stashed(parts);
+  const ValueId spread = deviation(parts, parts.reduce("ReduceMean", parts("Mul", {data, data}), axes));
+  const ValueId scale = parts.operand(1);
+  parts.yield({parts("Mul", {parts.cast(parts("Div", {data, spread}), parts.dtype(scale)), scale})});
+}
+
+void mean_variance_normalization(Parts& parts) {
+  const Moments of = moments(parts, parts.operand(0), parts.op().ints("axes", {0, 2, 3}));
+  const ValueId spread = parts("Add", {parts("Sqrt", {of.variance}), parts.number(1e-9, of.variance)});
+  parts.yield({parts("Div", {of.centred, spread})});
+}
+
+void lp_normalization(Parts& parts) {
+  const OpCall& op = parts.op();
+  check(op.integer("p") == 1 || op.integer("p") == 2, "p must be 1 or 2");
+  const ValueId data = parts.operand(0);
+  const ValueId norm =
+      parts.reduce(op.integer("p") == 1 ? "ReduceL1" : "ReduceL2", data, {op.integer("axis")});
+  const ValueId zero = parts.number(0, data);
+  parts.yield({parts("Where", {parts("Equal", {norm, zero}), zero, parts("Div", {data, norm})})});
+}
+
+void lrn_shape(OpCall& op) {
+  check(op.integer("size") >= 1, "size must be at least 1");
+  same_shape(op);
+  op.require(op.rank(0) >= 2, "the data needs a batch and a channel axis");
+}
+
+void local_response_normalization(OpCall& op) {
+  const Tensor& data = op.in(0);
+  const Rows rows(data.shape(), 1);
+  const int64_t size = op.integer("size");
+  const double factor = op.real("alpha") / static_cast<double>(size);
+  const double bias = op.real("bias");
+  const double beta = op.real("beta");
+  op.spend(data.size(), std::min(size, rows.length));
+  std::vector<double> row(data.size() == 0 ? 0 : rows.length);
+  for (int64_t r = 0; r < rows.count() && !row.empty(); ++r) {
+    data.load(rows.offset(r, 0), rows.inner, rows.length, row.data());
+    for (int64_t c = 0; c < rows.length; ++c) {
+      double squares = 0;
+      for (int64_t i = std::max<int64_t>(c - (size - 1) / 2, 0); i <= std::min(c + size / 2, rows.length - 1);
+           ++i) {
+        squares += row[i] * row[i];
+      }
+      op.out().set(rows.offset(r, c), row[c] / std::pow(bias + factor * squares, beta));
+    }
+  }
+}
+
+}  // namespace
+
+OpList normalization_ops() {
+  return {
+      composite("BatchNormalization", "T:float, S:float, S, U:float, U -> T, U?, U?, U?, U?",
+                "epsilon:float=1e-5 momentum:float=0.9 spatial:int=1@8- training_mode:int=0@14+",
+                batch_normalization, 7),
+      composite("InstanceNormalization", "T:float, T, T -> T", "epsilon:float=1e-5", instance_normalization,
+                6),
+      composite("GroupNormalization", "T:float, T, T -> T",
+                "epsilon:float=1e-5 num_groups:int! stash_type:int=1@21+", group_normalization, 18),
+      composite("LayerNormalization", "T:float, T, T? -> T, _?, _?",
+                "axis:int=-1 epsilon:float=1e-5 stash_type:int=1", layer_normalization, 17),
+      composite("RMSNormalization", "float, V:float -> V", "axis:int=-1 epsilon:float=1e-5 stash_type:int=1",
+                rms_normalization, 23),
+      composite("MeanVarianceNormalization", "T:float -> T", "axes:ints", mean_variance_normalization, 9),
+      composite("LpNormalization", "T:float -> T", "axis:int=-1 p:int=2", lp_normalization, 1),
+      {"LRN", "T:float -> T", "alpha:float=1e-4 beta:float=0.75 bias:float=1 size:int!", lrn_shape,
+       local_response_normalization, kRounds, 1},
+  };
+}
+
+}  // namespace passproof

@@ -1,0 +1,221 @@
+#include "core/ops/op_call.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/ir/limits.h"
+#include "core/ir/strings.h"
+#include "core/ops/signature.h"
+
+namespace passproof {
+
+const Fact& OpCall::operand(int slot) const {
+  check(has(slot), "operand {} is missing", slot);
+  return *operands_[slot];
+}
+
+const Dims& OpCall::dims(int slot) const {
+  const std::optional<Dims>& dims = operand(slot).type.dims;
+  if (!dims) throw NotStatic();
+  return *dims;
+}
+
+const Dims& OpCall::dims(int slot, int required_rank) const {
+  require(rank(slot) == required_rank, "operand {} must have rank {}, not {}", slot, required_rank,
+          rank(slot));
+  return dims(slot);
+}
+
+const Tensor& OpCall::in(int slot) const {
+  if (!operand(slot).value) throw NotStatic();
+  return operand(slot).value;
+}
+
+Dims OpCall::list(int slot, int64_t least) {
+  const int64_t length = fixed(dims(slot, 1)[0]);
+  if (std::optional<Dims> elements = operand(slot).integers()) return *std::move(elements);
+  if (length > kMostFollowedElements) throw NotStatic();
+  may_fail();
+  Dims elements(length);
+  std::ranges::generate(elements, [&] { return Dim::unknown(least); });
+  return elements;
+}
+
+void OpCall::require_single(int slot) {
+  if (!operand(slot).type.dims) return may_fail();
+  require_equal(product(dims(slot)), 1, "the size of a scalar operand");
+}
+
+Dim OpCall::scalar(int slot, int64_t least) {
+  require_single(slot);
+  if (const std::optional<Dims> elements = operand(slot).integers()) return elements->front();
+  may_fail();
+  return Dim::unknown(least);
+}
+
+const Attribute& OpCall::attribute(std::string_view name) const {
+  if (const auto found = node_.attributes.find(name); found != node_.attributes.end()) return found->second;
+  // An attribute that a later opset added has its default in the earlier ones too.
+  const Signature& signature = *node_.def->parsed;
+  const AttributeSpec* spec = signature.attribute(name, opset());
+  if (spec == nullptr) spec = signature.attribute(name, INT32_MAX);
+  if (spec == nullptr || !spec->fallback) throw InvalidGraph("attribute '{}' is missing", name);
+  return *spec->fallback;
+}
+
+bool OpCall::flag(std::string_view name) const { return integer(name) != 0; }
+
+int OpCall::choice(std::string_view name, std::initializer_list<std::string_view> options) const {
+  const auto* found = std::ranges::find(options, text(name));
+  if (found == options.end()) {
+    throw InvalidGraph("attribute '{}' must be one of {}, not '{}'", name, join(options, ", "), text(name));
+  }
+  return static_cast<int>(found - options.begin());
+}
+
+Ints OpCall::ints(std::string_view name, Ints fallback) const {
+  const auto* given = node_.attribute<Ints>(name);
+  return given != nullptr ? *given : std::move(fallback);
+}
+
+std::optional<Ints> OpCall::attribute_or_operand(std::string_view name, int slot) const {
+  if (has(name)) return ints(name);
+  if (!has(slot)) return std::nullopt;
+  require(rank(slot) <= 1, "'{}' must be a list", name);
+  return in(slot).indices();
+}
+
+void OpCall::set_dims(int index, Dims dims) {
+  if (index >= result_count()) return;
+  for (const Dim& dim : dims) require_at_least(dim, 0, "a dimension of the result");
+  results_[index].type.dims = std::move(dims);
+}
+
+void OpCall::set_rank(int index, int64_t rank) {
+  if (index >= result_count() || evaluation_.running) return;
+  require(rank >= 0, "the result would have a negative rank");
+  limits().rank.enforce(rank);
+  Dims dims(rank);
+  std::ranges::generate(dims, [] { return Dim::unknown(); });
+  results_[index].type.dims = std::move(dims);
+}
+
+void OpCall::set_elements(int index, Dims elements) {
+  if (!std::ranges::all_of(elements, &Dim::is_constant)) {
+    results_[index].elements = std::make_shared<const Dims>(std::move(elements));
+    return;
+  }
+  Tensor& tensor = out(index);
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, elements[i].constant());
+}
+
+Tensor& OpCall::out(int index) {
+  Fact& fact = results_[index];
+  if (!fact.value) {
+    std::optional<Shape> shape = fact.type.static_shape();
+    if (!shape) throw NotStatic();
+    fact.value = Tensor(fact.type.dtype, *std::move(shape));
+  }
+  return fact.value;
+}
+
+void OpCall::set(int index, Tensor tensor) {
+  if (index < result_count()) results_[index] = Fact::of(std::move(tensor));
+}
+
+Dim OpCall::require_equal(const Dim& a, const Dim& b, std::string_view what) {
+  if (a == b) return a;
+  if (never_equal(a, b)) throw Undefined("{} must agree, but {} is not {}", what, to_string(a), to_string(b));
+  may_fail();
+  return b.is_constant() || (a.has_unknown() && !b.has_unknown()) ? b : a;
+}
+
+void OpCall::require_at_least(const Dim& dim, int64_t least, std::string_view what) {
+  if (dim.least() >= least) return;
+  if (dim.most() < least) throw Undefined("{} must be at least {}, not {}", what, least, to_string(dim));
+  may_fail();
+}
+
+Dims OpCall::broadcast(const Dims& a, const Dims& b) {
+  if (a.size() < b.size()) return broadcast(b, a);
+  Dims result = a;
+  for (size_t axis = 0; axis < b.size(); ++axis) {
+    Dim& dim = result[a.size() - b.size() + axis];
+    const Dim& other = b[axis];
+    if (dim != other && dim != 1 && other != 1) {
+      if (never_equal(dim, other) && never_equal(dim, 1) && never_equal(other, 1)) {
+        throw Undefined("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+      }
+      may_fail();
+    }
+    dim = passproof::broadcast(dim, other);
+  }
+  return result;
+}
+
+void OpCall::require_stretches(const Dims& from, const Dims& to, std::string_view what) {
+  bool possible = from.size() <= to.size();
+  for (size_t axis = 0; possible && axis < from.size(); ++axis) {
+    const Dim& target = to[to.size() - from.size() + axis];
+    if (from[axis] == target || from[axis] == 1) continue;
+    possible = !never_equal(from[axis], target) || !never_equal(from[axis], 1);
+    may_fail();
+  }
+  if (!possible)
+    throw Undefined("{} of shape {} does not broadcast to {}", what, to_string(from), to_string(to));
+}
+
+Random OpCall::random() {
+  if (evaluation_.draws == Draws::Refused) throw Unsupported("a random draw has no single right result");
+  if (const auto* seed = node_.attribute<float>("seed")) return Random(std::bit_cast<uint32_t>(*seed));
+  if (const auto* seed = node_.attribute<int64_t>("seed")) return Random(*seed);
+  return {evaluation_.draw_seed,
+          evaluation_.draws == Draws::Shared ? 0U : ++evaluation_.draw_count + uint64_t{0}};
+}
+
+void OpCall::spend(int64_t elements, int64_t steps_each) const {
+  const auto steps = static_cast<int64_t>(std::min<Wide>(Wide{elements} * steps_each, INT64_MAX));
+  if (!evaluation_.running && steps > kFoldLimit * kFoldLimit * 16)
+    throw Unsupported("too much work to fold");
+  limits().steps.enforce(steps);
+  // One step of a tight loop costs far less than producing an element does.
+  evaluation_.work += steps / 16;
+}
+
+int normalize_axis(int64_t axis, int64_t rank) {
+  OpCall::require(axis >= -rank && axis < rank, "axis {} is out of range for rank {}", axis, rank);
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+std::vector<int> normalize_axes(const Ints& axes, int64_t rank) {
+  std::vector<int> result;
+  for (const int64_t axis : axes) {
+    const int normalized = normalize_axis(axis, rank);
+    OpCall::require(std::ranges::find(result, normalized) == result.end(), "axis {} is named twice",
+                    normalized);
+    result.push_back(normalized);
+  }
+  return result;
+}
+
+int64_t normalize_index(int64_t index, int64_t size) {
+  OpCall::require(index >= -size && index < size, "index {} is out of range for size {}", index, size);
+  return index < 0 ? index + size : index;
+}
+
+int64_t fixed(const Dim& dim) {
+  if (!dim.is_constant()) throw NotStatic();
+  return dim.constant();
+}
+
+void throw_absence(const std::shared_ptr<const Absence>& absence) {
+  if (!absence) throw NotStatic();
+  if (absence->unsupported) throw Unsupported("{}", absence->message);
+  throw Undefined("{}", absence->message);
+}
+
+void same_shape(OpCall& op) {
+  for (Fact& result : op.results()) result.type.dims = op.operand(0).type.dims;
+}
+
+}  // namespace passproof

@@ -1,0 +1,128 @@
+// What an operator's shape rule and kernel see: one node, applied to the facts of its operands.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/interp/evaluate.h"
+#include "core/ir/error.h"
+#include "core/ops/op_def.h"
+
+namespace passproof {
+
+/// Thrown when a shape rule asks for something that only a run can tell. What it set until then stands.
+struct NotStatic : std::exception {};
+
+using Ints = std::vector<int64_t>;
+
+class OpCall {
+ public:
+  /// An omitted operand is null.
+  OpCall(const Node& node, std::vector<const Fact*> operands, Evaluation& evaluation)
+      : node_(node),
+        operands_(std::move(operands)),
+        results_(node.data_result_count()),
+        evaluation_(evaluation) {}
+
+  const Node& node() const { return node_; }
+  int opset() const { return node_.opset; }
+  Evaluation& evaluation() const { return evaluation_; }
+
+  // Operands. Each accessor throws NotStatic if what it returns is not known.
+  int operand_count() const { return static_cast<int>(operands_.size()); }
+  bool has(int slot) const { return slot < operand_count() && operands_[slot] != nullptr; }
+  const Fact& operand(int slot) const;
+  std::vector<const Fact*>& operands() { return operands_; }
+  const std::vector<const Fact*>& operands() const { return operands_; }
+  DType dtype(int slot) const { return operand(slot).type.dtype; }
+  const Dims& dims(int slot) const;
+  /// The same, for an operand that must have this rank.
+  const Dims& dims(int slot, int required_rank) const;
+  int rank(int slot) const { return static_cast<int>(dims(slot).size()); }
+  const Tensor& in(int slot) const;
+  /// The elements of a one-dimensional integer operand. Any that only a run can tell are unknowns.
+  Dims list(int slot, int64_t least = INT64_MIN);
+  /// The one element of an integer operand.
+  Dim scalar(int slot, int64_t least = INT64_MIN);
+  /// Throws Undefined unless the operand has exactly one element.
+  void require_single(int slot);
+
+  // Attributes, with the defaults of the definition.
+  bool has(std::string_view attribute) const { return node_.attributes.contains(attribute); }
+  int64_t integer(std::string_view name) const { return std::get<int64_t>(attribute(name)); }
+  bool flag(std::string_view name) const;
+  double real(std::string_view name) const { return std::get<float>(attribute(name)); }
+  const std::string& text(std::string_view name) const { return std::get<std::string>(attribute(name)); }
+  /// The position of a string attribute's value among `options`.
+  int choice(std::string_view name, std::initializer_list<std::string_view> options) const;
+  Ints ints(std::string_view name, Ints fallback = {}) const;
+  /// A list that early opsets give as an attribute and later ones as an operand.
+  std::optional<Ints> attribute_or_operand(std::string_view name, int slot) const;
+
+  // Results.
+  int result_count() const { return static_cast<int>(results_.size()); }
+  Fact& result(int index) { return results_[index]; }
+  Facts& results() { return results_; }
+  const Facts& results() const { return results_; }
+  /// Ignores an optional result that the node does not have.
+  void set_dims(int index, Dims dims);
+  void set_rank(int index, int64_t rank);
+  /// Needs the result's shape to be set. Elements that are all numbers become its value.
+  void set_elements(int index, Dims elements);
+  /// The result's tensor, created full of zeros on first use.
+  Tensor& out(int index = 0);
+  void set(int index, Tensor tensor);
+
+  // Constraints. One that fails throws Undefined; one that cannot be decided is noted.
+  template <class... Args>
+  static void require(bool holds, fmt::format_string<Args...> message, Args&&... args) {
+    if (!holds) throw Undefined(message, std::forward<Args>(args)...);
+  }
+  /// Returns the more informative of the two.
+  Dim require_equal(const Dim& a, const Dim& b, std::string_view what);
+  void require_at_least(const Dim& dim, int64_t least, std::string_view what);
+  Dims broadcast(const Dims& a, const Dims& b);
+  /// `from` may be stretched to `to`, but not the other way.
+  void require_stretches(const Dims& from, const Dims& to, std::string_view what);
+  void may_fail() { conditional_ = true; }
+  bool is_conditional() const { return conditional_; }
+
+  /// The stream of this draw. Throws Unsupported unless the run allows draws.
+  Random random();
+  /// Accounts for work that the size of the results does not show.
+  void spend(int64_t elements, int64_t steps_each) const;
+
+ private:
+  const Attribute& attribute(std::string_view name) const;
+
+  const Node& node_;
+  std::vector<const Fact*> operands_;
+  Facts results_;
+  Evaluation& evaluation_;
+  bool conditional_ = false;
+};
+
+/// Throws InvalidGraph: for what is wrong with a node whatever its operands are.
+template <class... Args>
+void check(bool holds, fmt::format_string<Args...> message, Args&&... args) {
+  if (!holds) throw InvalidGraph(message, std::forward<Args>(args)...);
+}
+
+/// Counts a negative axis from the end. Throws Undefined if it is out of range.
+int normalize_axis(int64_t axis, int64_t rank);
+/// The same for several, which must differ.
+std::vector<int> normalize_axes(const Ints& axes, int64_t rank);
+/// Counts a negative index from the end. Throws Undefined if it is out of range.
+int64_t normalize_index(int64_t index, int64_t size);
+/// Throws NotStatic unless `dim` is a number.
+int64_t fixed(const Dim& dim);
+
+/// Throws what `absence` records: Undefined or Unsupported.
+[[noreturn]] void throw_absence(const std::shared_ptr<const Absence>& absence);
+
+/// The shape rule of an operator whose results are shaped like its first operand.
+void same_shape(OpCall& op);
+
+}  // namespace passproof

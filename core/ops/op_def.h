@@ -1,0 +1,72 @@
+// The definition of one operator. docs/architecture.md shows how to add one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+namespace passproof {
+
+class OpCall;
+class Parts;
+struct Node;
+struct Signature;
+
+using Traits = uint32_t;
+/// Observable beyond its results.
+constexpr Traits kEffect = 1U << 0;
+/// Each instance owns its storage.
+constexpr Traits kState = 1U << 1;
+/// Its float results carry rounding error.
+constexpr Traits kRounds = 1U << 2;
+/// Results are copies of elements of the operands that have the results' type.
+constexpr Traits kMoves = 1U << 3;
+/// The result has the first operand's elements, in their order.
+constexpr Traits kKeepsOrder = 1U << 4;
+/// Each result element depends on the corresponding broadcast elements only.
+constexpr Traits kElementwise = 1U << 5;
+/// Decides for itself what an undefined operand means.
+constexpr Traits kLazy = 1U << 6;
+/// Part of passproof's IR; ONNX has no such operator.
+constexpr Traits kNative = 1U << 7;
+/// Owns bodies.
+constexpr Traits kBodies = 1U << 8;
+
+struct OpDef {
+  std::string_view name;
+
+  /// "operands -> results", each a comma-separated list.
+  ///
+  /// An operand is `Set`, `T:Set` (which binds the type variable T) or `T`. A Set joins element types and
+  /// the words any, num, float, int, signed (floats and signed integers) and index (i32, i64) with `|`; `seq`
+  /// is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or `_` if the
+  /// shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's shape,
+  /// `~` its contents do not affect any result's contents, `@13+` only from opset 13 on.
+  std::string_view signature;
+
+  /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings. Suffixes:
+  /// `!` required, `=value` a default, `@12-` or `@13+` only up to or from that opset.
+  std::string_view attributes;
+
+  /// Checks the constraints and sets the results' shapes. It runs before the kernel too, on concrete facts.
+  void (*shape)(OpCall&) = nullptr;
+  /// Computes the results.
+  void (*run)(OpCall&) = nullptr;
+  Traits traits = 0;
+  /// The first opset whose meaning this definition gives. Earlier nodes are unknown operators.
+  int since = 7;
+
+  /// Instead of `run`: defines a composite by other operators.
+  void (*parts)(Parts&) = nullptr;
+  /// Follows symbolic integer elements, when `run` cannot be used.
+  void (*follow)(OpCall&) = nullptr;
+  /// Whether this node is an unseeded random draw.
+  bool (*draws)(const Node&) = nullptr;
+  std::string_view domain;
+
+  std::shared_ptr<const Signature> parsed;  ///< Filled in by the registry.
+
+  bool has(Traits any_of) const { return (traits & any_of) != 0; }
+};
+
+}  // namespace passproof

@@ -1,0 +1,91 @@
+#include "core/ops/parts.h"
+
+#include <numeric>
+
+#include "core/ops/registry.h"
+
+namespace passproof {
+
+Parts::Parts(OpCall& whole) : whole_(whole) {
+  expansion_.graph.opset = kNewestOpset;
+  expansion_.graph.nodes.reserve(16);
+  for (const Fact* operand : whole.operands()) {
+    operands_.push_back(operand != nullptr ? expansion_.add_input("", *operand) : kNone);
+  }
+}
+
+DType Parts::dtype(ValueId part) const {
+  if (fact(part).type.dtype == DType::Unknown) throw NotStatic();
+  return fact(part).type.dtype;
+}
+
+Dims Parts::dims(ValueId part) const {
+  const std::optional<Dims>& dims = fact(part).type.dims;
+  if (!dims) throw NotStatic();
+  return *dims;
+}
+
+std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> operands, int result_count,
+                                    Attributes attributes) {
+  const NodeId id = expansion_.add(make_node(op, std::move(operands), std::move(attributes), kNewestOpset),
+                                   result_count, whole_.evaluation());
+  const std::vector<ValueId>& results = expansion_.graph.nodes[id].results;
+  for (const ValueId result : results) {
+    const Fact& part = fact(result);
+    if (part.undefined) throw_absence(part.undefined);
+    if (part.conditional) whole_.may_fail();
+  }
+  return results;
+}
+
+ValueId Parts::operator()(std::string_view op, std::vector<ValueId> operands, Attributes attributes) {
+  return several(op, std::move(operands), 1, std::move(attributes)).front();
+}
+
+ValueId Parts::cast(ValueId part, DType to) {
+  return dtype(part) == to ? part : (*this)("Cast", {part}, {{"to", static_cast<int64_t>(to)}});
+}
+
+ValueId Parts::shape(ValueId part, int64_t first, int64_t last) {
+  return (*this)("Shape", {part}, {{"start", first}, {"end", last}});
+}
+
+ValueId Parts::reshape(ValueId part, std::vector<ValueId> pieces) {
+  const ValueId target = pieces.size() == 1 ? pieces[0] : (*this)("Concat", std::move(pieces), {{"axis", 0}});
+  return (*this)("Reshape", {part, target}, {{"allowzero", 1}});
+}
+
+ValueId Parts::unsqueeze(ValueId part, const Ints& axes) {
+  return axes.empty() ? part : (*this)("Unsqueeze", {part, list(axes)});
+}
+
+ValueId Parts::slice(ValueId part, int64_t axis, int64_t start, int64_t end, int64_t step) {
+  return (*this)("Slice", {part, list({start}), list({end}), list({axis}), list({step})});
+}
+
+ValueId Parts::reduce(std::string_view op, ValueId part, const Ints& axes, bool keep_dims) {
+  return (*this)(op, {part, list(axes)}, {{"keepdims", keep_dims ? 1 : 0}, {"noop_with_empty_axes", 1}});
+}
+
+void Parts::yield(std::initializer_list<ValueId> results) {
+  for (const ValueId result : results) {
+    if (std::ssize(expansion_.graph.outputs) < whole_.result_count()) expansion_.graph.add_output(result);
+  }
+  check(std::ssize(expansion_.graph.outputs) == whole_.result_count(), "it has too many results");
+}
+
+void evaluate_parts(OpCall& op) {
+  Parts parts(op);
+  op.node().def->parts(parts);
+  for (int index = 0; index < op.result_count(); ++index) {
+    op.result(index) = parts.fact(parts.expansion().graph.outputs[index].value);
+  }
+}
+
+Ints axes_between(int64_t first, int64_t last) {
+  Ints axes(std::max<int64_t>(last - first, 0));
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+}  // namespace passproof

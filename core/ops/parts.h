@@ -1,0 +1,63 @@
+// Composite operators are defined once, by their parts. Inference, execution and proofs all follow from that.
+#pragma once
+
+#include <initializer_list>
+
+#include "core/interp/typed_graph.h"
+#include "core/ops/op_call.h"
+
+namespace passproof {
+
+/// Builds the parts of one node. They are operators of the newest opset, applied as they are added.
+class Parts {
+ public:
+  explicit Parts(OpCall& whole);
+
+  /// The composite itself, for its attributes and its operands' shapes.
+  OpCall& op() const { return whole_; }
+  /// kNone if the operand is omitted.
+  ValueId operand(int slot) const { return whole_.has(slot) ? operands_[slot] : kNone; }
+  const Fact& fact(ValueId part) const { return expansion_.facts[part]; }
+  DType dtype(ValueId part) const;
+  Dims dims(ValueId part) const;
+  int rank(ValueId part) const { return static_cast<int>(dims(part).size()); }
+
+  ValueId operator()(std::string_view op, std::vector<ValueId> operands, Attributes attributes = {});
+  std::vector<ValueId> several(std::string_view op, std::vector<ValueId> operands, int result_count,
+                               Attributes attributes = {});
+
+  ValueId constant(Tensor tensor) { return expansion_.add_constant(std::move(tensor)); }
+  /// A scalar of the same element type as `like`.
+  ValueId number(double value, ValueId like) { return constant(Tensor::scalar(dtype(like), value)); }
+  ValueId list(const Ints& values) { return constant(Tensor::list(values)); }
+  ValueId cast(ValueId part, DType to);
+  /// Dimensions [first, last) of a part, as an i64 list.
+  ValueId shape(ValueId part, int64_t first, int64_t last);
+  /// Reshapes to the concatenation of i64 lists, in which 0 means 0.
+  ValueId reshape(ValueId part, std::vector<ValueId> pieces);
+  ValueId transpose(ValueId part, Ints permutation) {
+    return (*this)("Transpose", {part}, {{"perm", std::move(permutation)}});
+  }
+  ValueId unsqueeze(ValueId part, const Ints& axes);
+  ValueId slice(ValueId part, int64_t axis, int64_t start, int64_t end, int64_t step = 1);
+  ValueId reduce(std::string_view op, ValueId part, const Ints& axes, bool keep_dims = true);
+
+  /// Sets the results, in order. Optional ones that the node does not have are ignored.
+  void yield(std::initializer_list<ValueId> results);
+
+  /// The parts as a graph whose inputs are the operands that are present.
+  TypedGraph& expansion() { return expansion_; }
+
+ private:
+  OpCall& whole_;
+  TypedGraph expansion_;
+  std::vector<ValueId> operands_;
+};
+
+/// Sets the results of a composite from its parts.
+void evaluate_parts(OpCall& op);
+
+/// first, first + 1, ..., last - 1.
+Ints axes_between(int64_t first, int64_t last);
+
+}  // namespace passproof

@@ -1,0 +1,121 @@
+// Operators that keep the elements and their order, and those that report a shape.
+
+#include <algorithm>
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+
+namespace passproof {
+namespace {
+
+void keep_elements(OpCall& op) {
+  const std::optional<Shape> shape = op.result(0).type.static_shape();
+  if (!shape) throw NotStatic();
+  op.set(0, op.in(0).reshaped(*shape));
+}
+
+void identity(OpCall& op) { op.result(0) = op.operand(0); }
+
+/// One entry of a Reshape target, other than -1.
+Dim target_dim(OpCall& op, const Dim& wanted, size_t axis) {
+  const bool zero_copies = !op.flag("allowzero");
+  if (wanted.least() >= (zero_copies ? 1 : 0)) return wanted;
+  if (wanted == 0) {
+    op.require(axis < op.dims(0).size(), "the 0 at position {} has no dimension to copy", axis);
+    return op.dims(0)[axis];
+  }
+  op.require(!wanted.is_constant(), "{} is not a valid dimension", wanted.constant());
+  const std::optional<Dims>& from = op.operand(0).type.dims;
+  if (from && axis < from->size() && (*from)[axis] == wanted) return wanted;
+  op.may_fail();
+  return Dim::unknown();
+}
+
+void reshape_shape(OpCall& op) {
+  const Dims wanted = op.list(1);
+  op.set_rank(0, std::ssize(wanted));
+  op.require(std::ranges::count(wanted, Dim(-1)) <= 1, "the target has more than one -1");
+  Dims dims(wanted.size(), 1);
+  for (size_t axis = 0; axis < wanted.size(); ++axis) {
+    if (wanted[axis] != -1) dims[axis] = target_dim(op, wanted[axis], axis);
+  }
+  const Dim size = op.operand(0).type.dims ? product(op.dims(0)) : Dim::unknown();
+  if (const auto free = std::ranges::find(wanted, Dim(-1)); free != wanted.end()) {
+    const Dim others = product(dims);
+    op.require_at_least(others, 1, "the product of the dimensions beside -1");
+    dims[free - wanted.begin()] = floor_div(size, others);
+  }
+  op.require_equal(size, product(dims), "the numbers of elements");
+  op.set_dims(0, std::move(dims));
+}
+
+void flatten_shape(OpCall& op) {
+  op.set_rank(0, 2);
+  const Dims& dims = op.dims(0);
+  const int axis =
+      op.integer("axis") == op.rank(0) ? op.rank(0) : normalize_axis(op.integer("axis"), op.rank(0));
+  op.set_dims(0, {product(dims, 0, axis), product(dims, axis)});
+}
+
+void squeeze_shape(OpCall& op) {
+  const Dims& from = op.dims(0);
+  if (op.has(1) && op.rank(1) == 1 && !op.operand(1).value) op.set_rank(0, op.rank(0) - fixed(op.dims(1)[0]));
+  const std::optional<Ints> named = op.attribute_or_operand("axes", 1);
+  const std::vector<int> axes = normalize_axes(named.value_or(Ints{}), op.rank(0));
+  Dims dims;
+  for (int axis = 0; axis < op.rank(0); ++axis) {
+    if (!named && from[axis] != 1 && !never_equal(from[axis], 1)) throw NotStatic();
+    if (named ? std::ranges::count(axes, axis) > 0 : from[axis] == 1) {
+      op.require_equal(from[axis], 1, "a squeezed dimension and 1");
+    } else {
+      dims.push_back(from[axis]);
+    }
+  }
+  op.set_dims(0, std::move(dims));
+}
+
+void unsqueeze_shape(OpCall& op) {
+  check(op.has("axes") || op.has(1), "the axes are missing");
+  Dims dims = op.dims(0);
+  if (op.has(1) && op.rank(1) == 1 && !op.operand(1).value) op.set_rank(0, op.rank(0) + fixed(op.dims(1)[0]));
+  const Ints named = op.attribute_or_operand("axes", 1).value_or(Ints{});
+  std::vector<int> axes = normalize_axes(named, op.rank(0) + std::ssize(named));
+  std::ranges::sort(axes);
+  for (const int axis : axes) dims.insert(dims.begin() + axis, 1);
+  op.set_dims(0, std::move(dims));
+}
+
+void shape_of(OpCall& op) {
+  op.set_rank(0, 1);
+  const Dims& dims = op.dims(0);
+  const int64_t rank = op.rank(0);
+  const auto clamped = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  const int64_t start = clamped(op.integer("start"));
+  const int64_t end = std::max(start, op.has("end") ? clamped(op.integer("end")) : rank);
+  op.set_dims(0, {end - start});
+  op.set_elements(0, Dims(dims.begin() + start, dims.begin() + end));
+}
+
+void size_of(OpCall& op) {
+  op.set_dims(0, {});
+  op.set_elements(0, {product(op.dims(0))});
+}
+
+}  // namespace
+
+OpList reshape_ops() {
+  constexpr Traits kView = kMoves | kKeepsOrder;
+  return {
+      {"Identity", "T:all -> T", "", identity, nullptr, kKeepsOrder, 1},
+      {"Reshape", "T:any, i64! -> T", "allowzero:int=0@14+", reshape_shape, keep_elements, kView, 5},
+      {"Flatten", "T:any -> T", "axis:int=1", flatten_shape, keep_elements, kView, 1},
+      {"Squeeze", "T:any, i64?!@13+ -> T", "axes:ints@12-", squeeze_shape, keep_elements, kView, 1},
+      {"Unsqueeze", "T:any, i64?!@13+ -> T", "axes:ints@12-", unsqueeze_shape, keep_elements, kView, 1},
+      {"Shape", "any~ -> i64", "start:int=0@15+ end:int@15+", shape_of, nullptr, 0, 1},
+      {"Size", "any~ -> i64", "", size_of, nullptr, 0, 1},
+  };
+}
+
+}  // namespace passproof

@@ -1,0 +1,179 @@
+#include "core/ops/signature.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string>
+
+#include "core/ir/error.h"
+#include "core/ir/strings.h"
+#include "core/ops/op_call.h"
+
+namespace passproof {
+namespace {
+
+// In the order of Attribute's alternatives.
+constexpr std::array<std::string_view, 8> kKinds{"int",  "float",  "string",  "tensor",
+                                                 "ints", "floats", "strings", "unknown kind"};
+
+template <class Predicate>
+uint32_t dtypes_where(Predicate predicate) {
+  uint32_t set = 0;
+  for (int number = 0; number < 32; ++number) set |= predicate(static_cast<DType>(number)) ? 1U << number : 0;
+  return set;
+}
+
+uint32_t parse_set(std::string_view word) {
+  if (word == "any" || word == "seq" || word == "all") return ~0U;
+  if (word == "float") return dtypes_where(is_float);
+  if (word == "int") return dtypes_where(is_integer);
+  if (word == "num") return dtypes_where(is_float) | dtypes_where(is_integer);
+  if (word == "signed") return dtypes_where(is_float) | dtypes_where(is_signed);
+  if (word == "index") return parse_set("i32") | parse_set("i64");
+  const std::optional<DType> dtype = parse_dtype(word);
+  if (!dtype)
+    throw std::logic_error(fmt::format("an operator's signature names the unknown type '{}'", word));
+  return 1U << static_cast<int>(*dtype);
+}
+
+/// Removes a trailing "@13+" or "@12-".
+OpsetRange take_opsets(std::string_view& text) {
+  const size_t at = text.find('@');
+  if (at == std::string_view::npos) return {};
+  const int opset = std::stoi(std::string(text.substr(at + 1)));
+  const bool from = text.back() == '+';
+  text = text.substr(0, at);
+  return from ? OpsetRange{.first = opset} : OpsetRange{.last = opset};
+}
+
+Slot parse_slot(std::string_view text) {
+  Slot slot{.opsets = take_opsets(text)};
+  const auto take = [&](char suffix) { return text.find(suffix) != std::string_view::npos; };
+  slot.optional = take('?');
+  slot.repeated = take('*');
+  slot.shape_relevant = take('!');
+  slot.value_relevant = !take('~');
+  text = text.substr(0, text.find_first_of("?*!~"));
+  if (std::isupper(text.front()) != 0) {
+    slot.variable = text.front();
+    text.remove_prefix(std::min<size_t>(2, text.size()));
+  }
+  if (text.empty() || text == "_") text = slot.variable != 0 ? "any" : "all";
+  for (const std::string_view word : split(text, '|')) slot.dtypes |= parse_set(word);
+  slot.takes_tensor = text != "seq";
+  slot.takes_sequence = text == "seq" || text == "all";
+  return slot;
+}
+
+std::vector<Slot> parse_slots(std::string_view text) {
+  std::vector<Slot> slots;
+  for (std::string_view word : split(text, ' ')) slots.push_back(parse_slot(word.substr(0, word.find(','))));
+  return slots;
+}
+
+AttributeSpec parse_attribute(std::string_view text) {
+  AttributeSpec spec{.opsets = take_opsets(text)};
+  spec.name = text.substr(0, text.find(':'));
+  text.remove_prefix(spec.name.size() + 1);
+  spec.kind = text.substr(0, text.find_first_of("!="));
+  spec.required = text.ends_with('!');
+  if (const size_t equals = text.find('='); equals != std::string_view::npos) {
+    const std::string fallback(text.substr(equals + 1));
+    spec.fallback = fallback;
+    if (spec.kind == "int") spec.fallback = int64_t{std::stoll(fallback)};
+    if (spec.kind == "float") spec.fallback = std::stof(fallback);
+  }
+  return spec;
+}
+
+void check_count(const std::vector<Slot>& slots, int count, const char* noun) {
+  const auto least = std::ranges::count(slots, false, &Slot::optional);
+  if (count < least) throw InvalidGraph("it needs at least {} {}, but has {}", least, noun, count);
+  if (count > std::ssize(slots) && (slots.empty() || !slots.back().repeated)) {
+    throw InvalidGraph("it takes at most {} {}, but has {}", slots.size(), noun, count);
+  }
+}
+
+}  // namespace
+
+const AttributeSpec* Signature::attribute(std::string_view name, int opset) const {
+  const auto found = std::ranges::find_if(attributes, [&](const AttributeSpec& spec) {
+    return spec.name == name && spec.opsets.contains(opset);
+  });
+  return found == attributes.end() ? nullptr : &*found;
+}
+
+Signature parse_signature(const OpDef& def) {
+  const size_t arrow = def.signature.find("->");
+  Signature signature{parse_slots(def.signature.substr(0, arrow)),
+                      parse_slots(def.signature.substr(arrow + 2))};
+  for (const std::string_view word : split(def.attributes, ' '))
+    signature.attributes.push_back(parse_attribute(word));
+  return signature;
+}
+
+void check_form(const Node& node) {
+  const Signature& signature = *node.def->parsed;
+  check_count(signature.operands, static_cast<int>(node.operands.size()), "operands");
+  check_count(signature.results, node.data_result_count(), "results");
+  for (size_t position = 0; position < node.operands.size(); ++position) {
+    const Slot& slot = signature.operand(position);
+    const bool present = node.operands[position] != kNone;
+    if (!present && (!slot.optional || slot.repeated)) throw InvalidGraph("operand {} is missing", position);
+    if (present && !slot.opsets.contains(node.opset)) {
+      throw InvalidGraph("it has no operand {} in opset {}", position, node.opset);
+    }
+  }
+  for (const auto& [name, value] : node.attributes) {
+    const AttributeSpec* spec = signature.attribute(name, node.opset);
+    if (spec == nullptr) throw InvalidGraph("it has no attribute '{}' in opset {}", name, node.opset);
+    if (spec->kind != kKinds[value.index()]) {
+      throw InvalidGraph("attribute '{}' must be of kind {}, not {}", name, spec->kind,
+                         kKinds[value.index()]);
+    }
+  }
+  for (const AttributeSpec& spec : signature.attributes) {
+    if (spec.required && spec.opsets.contains(node.opset) && !node.attributes.contains(spec.name)) {
+      throw InvalidGraph("attribute '{}' is missing", spec.name);
+    }
+  }
+  if (!node.bodies.empty() && !node.def->has(kBodies)) throw InvalidGraph("it cannot have a body");
+  if (node.scratch_count > 0 && !node.is_operator())
+    throw InvalidGraph("only operators have volatile results");
+}
+
+void assign_result_types(OpCall& op) {
+  const Signature& signature = *op.node().def->parsed;
+  std::array<DType, 26> bound{};
+  for (int position = 0; position < op.operand_count(); ++position) {
+    if (!op.has(position) || op.dtype(position) == DType::Unknown) continue;
+    const Slot& slot = signature.operand(position);
+    const Type& type = op.operand(position).type;
+    // Which operators accept strings or 8-bit floats is not recorded, so those are never rejected.
+    if (!(type.is_sequence ? slot.takes_sequence : slot.takes_tensor) ||
+        (is_computable(type.dtype) && !slot.allows(type.dtype))) {
+      throw InvalidGraph("operand {} cannot be {}", position, to_string(type));
+    }
+    if (slot.variable == 0) continue;
+    DType& variable = bound[slot.variable - 'A'];
+    if (variable != DType::Unknown && variable != type.dtype) {
+      throw InvalidGraph("operand {} is {}, but an earlier one is {}", position, to_string(type.dtype),
+                         to_string(variable));
+    }
+    variable = type.dtype;
+  }
+  for (int index = 0; index < op.result_count(); ++index) {
+    const Slot& slot = signature.result(index);
+    Type& type = op.result(index).type;
+    type.is_sequence = !slot.takes_tensor;
+    if (slot.variable != 0) type.dtype = bound[slot.variable - 'A'];
+    if (std::has_single_bit(slot.dtypes)) type.dtype = static_cast<DType>(std::countr_zero(slot.dtypes));
+  }
+}
+
+bool shares_result_type(const Node& node, int slot) {
+  const Signature& signature = *node.def->parsed;
+  return signature.operand(slot).variable == signature.result(0).variable;
+}
+
+}  // namespace passproof

@@ -1,0 +1,63 @@
+// What OpDef's signature and attribute strings say, and the checks that follow from them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/graph.h"
+#include "core/ops/op_def.h"
+
+namespace passproof {
+
+struct OpsetRange {
+  int first = 0;
+  int last = INT32_MAX;
+  bool contains(int opset) const { return opset >= first && opset <= last; }
+};
+
+struct Slot {
+  char variable = 0;
+  uint32_t dtypes = 0;  ///< One bit for each ONNX type number.
+  bool takes_tensor = true;
+  bool takes_sequence = false;
+  bool optional = false;
+  bool repeated = false;
+  bool shape_relevant = false;
+  bool value_relevant = true;
+  OpsetRange opsets;
+
+  bool allows(DType dtype) const { return (dtypes >> static_cast<int>(dtype) & 1U) != 0; }
+};
+
+struct AttributeSpec {
+  std::string_view name;
+  std::string_view kind;
+  bool required = false;
+  std::optional<Attribute> fallback;
+  OpsetRange opsets;
+};
+
+struct Signature {
+  std::vector<Slot> operands;
+  std::vector<Slot> results;
+  std::vector<AttributeSpec> attributes;
+
+  /// Past the end, the last slot repeats.
+  const Slot& operand(size_t slot) const { return operands[std::min(slot, operands.size() - 1)]; }
+  const Slot& result(size_t index) const { return results[std::min(index, results.size() - 1)]; }
+  const AttributeSpec* attribute(std::string_view name, int opset) const;
+};
+
+Signature parse_signature(const OpDef& def);
+
+/// Throws InvalidGraph unless a known operator's node has the right operands, results and attributes.
+void check_form(const Node& node);
+
+/// Checks the operands' element types and derives the results'. Throws InvalidGraph.
+void assign_result_types(OpCall& op);
+
+/// The operand has the type variable of the first result.
+bool shares_result_type(const Node& node, int slot);
+
+}  // namespace passproof
