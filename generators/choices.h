@@ -1,0 +1,63 @@
+// The one source of randomness for generators: a stream of bounded choices, in which zero is the simplest.
+//
+// A seed, libFuzzer's bytes and RapidCheck all supply the same stream, so one generator serves the three,
+// and whatever makes the stream shorter or smaller makes the graph simpler.
+//
+// Never draw twice among the arguments of one call: compilers evaluate those in different orders.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/ir/random.h"
+
+namespace passproof {
+
+class Choices {
+ public:
+  /// An endless stream.
+  explicit Choices(Random random) : random_(random) {}
+  /// After the last byte, every choice is zero.
+  explicit Choices(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+
+  bool exhausted() const { return !random_ && bytes_.empty(); }
+
+  /// From 0 to count - 1.
+  int pick(int64_t count) {
+    if (count <= 1) return 0;
+    uint32_t bits = next_byte();
+    if (count > 64) bits = bits << 8 | next_byte();
+    return static_cast<int>(bits % count);
+  }
+
+  /// Both bounds are included.
+  int between(int least, int64_t most) { return least + pick(most - least + 1); }
+
+  bool chance(int percent) { return percent > 0 && (255 - next_byte()) * 100 < percent * 256; }
+
+  template <class Item>
+  Item one_of(std::initializer_list<Item> items) {
+    return items.begin()[pick(std::ssize(items))];
+  }
+  template <class Item>
+  const Item& one_of(const std::vector<Item>& items) {
+    return items[pick(std::ssize(items))];
+  }
+
+ private:
+  uint8_t next_byte() {
+    if (random_) return static_cast<uint8_t>(random_->next());
+    if (bytes_.empty()) return 0;
+    const uint8_t byte = bytes_.front();
+    bytes_ = bytes_.subspan(1);
+    return byte;
+  }
+
+  std::optional<Random> random_;
+  std::span<const uint8_t> bytes_;
+};
+
+}  // namespace passproof

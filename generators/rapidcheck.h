@@ -1,0 +1,20 @@
+// The generator as a RapidCheck generator. Include GoogleTest's header before this one.
+#pragma once
+
+#include <rapidcheck.h>
+
+#include <ostream>
+
+#include "core/io/text.h"
+#include "generators/generate.h"
+
+namespace passproof {
+
+/// Graphs that grow with RapidCheck's size. They shrink by deleting, and then zeroing, runs of the choices
+/// that made them, so every shrunk graph is valid too.
+rc::Gen<Graph> graphs(const Profile& profile = {});
+
+// NOLINTNEXTLINE(readability-identifier-naming): RapidCheck looks this name up.
+inline void showValue(const Graph& graph, std::ostream& out) { out << '\n' << to_text(graph); }
+
+}  // namespace passproof

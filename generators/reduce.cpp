@@ -1,0 +1,242 @@
+#include "generators/reduce.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+#include "core/ir/error.h"
+#include "core/ir/queries.h"
+#include "core/ir/validate.h"
+#include "generators/reduction_steps.h"
+
+namespace passproof {
+namespace {
+
+/// Operators; nodes; edges and other details; dimensions; and how odd the constants are. Every accepted step
+/// lowers this, in lexicographic order, so reduction ends.
+using Complexity = std::array<int64_t, 5>;
+
+int64_t oddness(const Tensor& tensor) {
+  int64_t total = 0;
+  for (int64_t i = 0; is_computable(tensor.dtype()) && i < tensor.size(); ++i) {
+    const double value = tensor.real(i);
+    total += value == 1 ? 0 : value == 0 ? 1 : value == std::round(value) ? 2 : 3;
+  }
+  return total;
+}
+
+void measure(const Graph& graph, Complexity& total) {
+  total[2] += std::ssize(graph.outputs);
+  for (const Input& input : graph.inputs)
+    total[2] += (input.fallback ? 1 : 0) + (input.shape_relevant ? 1 : 0);
+  for (const Node& node : graph.nodes) {
+    total[0] += node.is_operator() ? 1 : 0;
+    total[1] += 1 + std::ssize(node.bodies);
+    total[2] += std::ssize(node.operands) + std::ssize(node.results) + std::ssize(node.control) +
+                std::ssize(node.attributes) + (node.name.empty() ? 0 : 1);
+    for (const Body& body : node.bodies) measure(*body.graph, total);
+    if (node.is_operator() || node.is("Data")) continue;
+    const Type type = node.is_constant() ? Type::of(node.payload())
+                                         : graph.values[node.results[0]].declared.value_or(Type{});
+    for (const Dim& dim : type.dims.value_or(Dims{})) total[3] += 1 + std::min(dim.most(), kLargestDim);
+    if (node.is_constant()) total[4] += oddness(node.payload());
+  }
+}
+
+Complexity complexity(const Graph& graph) {
+  Complexity total{};
+  measure(graph, total);
+  return total;
+}
+
+/// Hints, and the declared types of Data, would go stale as shapes change.
+Graph without_hints(Graph graph, bool is_root) {
+  for (Value& value : graph.values) {
+    if (!graph.nodes[value.producer].is_parameter()) value.declared.reset();
+    if (!is_root && value.declared && graph.nodes[value.producer].is("Data")) value.declared.reset();
+  }
+  for (Node& node : graph.nodes) {
+    for (Body& body : node.bodies) {
+      if (node.is("Case")) body.graph = std::make_shared<const Graph>(without_hints(*body.graph, false));
+    }
+  }
+  return graph;
+}
+
+/// The node of a sibling branch that corresponds to one of this.
+NodeId counterpart(const Graph& from, NodeId id, const Graph& to) {
+  const auto name_of = [](const Graph& graph, const Node& node) {
+    return node.results.empty() ? "" : graph.values[node.results[0]].name;
+  };
+  const auto alike = [&](const Node& node) {
+    return node.op == from.nodes[id].op && name_of(to, node) == name_of(from, from.nodes[id]);
+  };
+  if (id < to.node_count() && alike(to.nodes[id])) return id;
+  const auto found = std::ranges::find_if(to.nodes, alike);
+  return found == to.nodes.end() ? kNone : static_cast<NodeId>(found - to.nodes.begin());
+}
+
+class Reducer {
+ public:
+  Reducer(Graph graph, const std::function<bool(const Graph&)>& still_fails,
+          const std::function<bool()>& should_stop)
+      : still_fails_(still_fails),
+        should_stop_(should_stop),
+        best_(std::move(graph)),
+        facts_(infer(best_)),
+        complexity_(complexity(best_)) {}
+
+  Graph run() && {
+    if (Graph bare = without_hints(best_, true); still_fails_(bare)) {
+      best_ = std::move(bare);
+    } else if (!still_fails_(best_)) {
+      return std::move(best_);
+    }
+    for (Complexity before{}; before != complexity_ && !should_stop_();) {
+      before = complexity_;
+      attempt([&] { return without_dead_nodes(best_); });
+      drop_outputs();
+      cut_ranges();
+      edit_nodes({});
+      shrink_sizes();
+    }
+    return std::move(best_);
+  }
+
+ private:
+  /// From the root to a body: each step is a node and one of its bodies.
+  using Route = std::vector<std::pair<NodeId, size_t>>;
+
+  template <class Make>
+  bool attempt(Make make) {
+    if (should_stop_()) return false;
+    std::optional<Graph> candidate;
+    Facts facts;
+    try {
+      candidate = make();
+      if (!candidate || !(complexity(*candidate) < complexity_)) return false;
+      facts = validate(*candidate);
+    } catch (const Error&) {
+      return false;
+    }
+    if (!still_fails_(*candidate)) return false;
+    best_ = *std::move(candidate);
+    facts_ = std::move(facts);
+    complexity_ = complexity(best_);
+    return true;
+  }
+
+  void drop_outputs() {
+    for (int64_t position = std::ssize(best_.outputs) - 1; position >= 0; --position) {
+      Graph fewer = best_;
+      fewer.outputs.erase(fewer.outputs.begin() + position);
+      if (!attempt([&] { return without_dead_nodes(fewer); })) attempt([&] { return fewer; });
+    }
+  }
+
+  /// Halves, then quarters, and so on: a large model loses most of its operators in a few steps.
+  void cut_ranges() {
+    for (int length = best_.node_count() / 2; length >= 4;
+         length = std::min(length, best_.node_count()) / 2) {
+      for (int end = best_.node_count(); end > 0; end = std::min(end - length, best_.node_count())) {
+        attempt([&] {
+          std::vector<bool> removed(best_.nodes.size());
+          for (NodeId id = std::max(end - length, 0); id < end; ++id)
+            removed[id] = best_.nodes[id].is_operator();
+          return without_dead_nodes(cut_nodes({best_, facts_, true}, std::move(removed)));
+        });
+      }
+    }
+  }
+
+  void shrink_sizes() {
+    for (const int64_t size : sizes_in(best_)) {
+      for (const int64_t smaller : {int64_t{1}, int64_t{2}, size / 2}) {
+        if (smaller < size && attempt([&] { return with_size_replaced(best_, size, smaller); })) break;
+      }
+    }
+  }
+
+  const Graph& graph_at(const Route& route) const {
+    const Graph* graph = &best_;
+    for (const auto& [owner, body] : route) graph = graph->nodes[owner].bodies[body].graph.get();
+    return *graph;
+  }
+
+  struct Edit {
+    NodeEdit apply;
+    NodeId id;
+    int way;
+    /// Also in the corresponding node of each sibling branch, so that branches that are alike stay so.
+    bool mirrored;
+  };
+
+  static std::optional<Graph> edited(const Scope& scope, std::span<const std::pair<NodeId, size_t>> route,
+                                     const Edit& edit) {
+    if (route.empty()) return edit.apply(scope, edit.id, edit.way);
+    const auto [owner_id, chosen] = route.front();
+    const Node& owner = scope.graph.nodes[owner_id];
+    std::vector<Body> bodies = owner.bodies;
+    for (size_t i = 0; i < bodies.size(); ++i) {
+      if (i != chosen && (!edit.mirrored || route.size() > 1)) continue;
+      const Graph& body = *owner.bodies[i].graph;
+      Edit local = edit;
+      if (i != chosen) local.id = counterpart(*owner.bodies[chosen].graph, edit.id, body);
+      if (local.id == kNone) continue;
+      std::optional<Graph> result =
+          edited({body, infer_body(owner, body, scope.facts), false}, route.subspan(1), local);
+      if (!result && i == chosen) return std::nullopt;
+      if (result) bodies[i].graph = std::make_shared<const Graph>(*std::move(result));
+    }
+    Graph graph = scope.graph;
+    graph.nodes[owner_id].bodies = std::move(bodies);
+    return graph;
+  }
+
+  bool edit_node(const Route& route, NodeId id) {
+    const Node& node = graph_at(route).nodes[id];
+    const auto ways = static_cast<int>(std::max(
+        {node.operands.size(), node.results.size(), node.control.size(), node.bodies.size(), size_t{16}}));
+    for (const NodeEdit apply : node_edits()) {
+      for (int way = 0; way < ways; ++way) {
+        for (const bool mirrored : {true, false}) {
+          if (mirrored && route.empty()) continue;
+          if (attempt([&] { return edited({best_, facts_, true}, route, {apply, id, way, mirrored}); }))
+            return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  void edit_nodes(const Route& route) {
+    for (NodeId id = graph_at(route).node_count() - 1; id >= 0 && !should_stop_();) {
+      id = edit_node(route, id) ? std::min(id, graph_at(route).node_count() - 1) : id - 1;
+    }
+    for (NodeId id = 0; id < graph_at(route).node_count(); ++id) {
+      for (size_t body = 0;
+           is_transparent(graph_at(route).nodes[id]) && body < graph_at(route).nodes[id].bodies.size();
+           ++body) {
+        Route deeper = route;
+        deeper.emplace_back(id, body);
+        edit_nodes(deeper);
+      }
+    }
+  }
+
+  const std::function<bool(const Graph&)>& still_fails_;
+  const std::function<bool()>& should_stop_;
+  Graph best_;
+  Facts facts_;
+  Complexity complexity_;
+};
+
+}  // namespace
+
+Graph reduce(Graph graph, const std::function<bool(const Graph&)>& still_fails,
+             const std::function<bool()>& should_stop) {
+  return Reducer(std::move(graph), still_fails, should_stop).run();
+}
+
+}  // namespace passproof

@@ -1,0 +1,37 @@
+// The edits that the reducer tries. An edit need not give a valid graph, and may throw: the reducer checks.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/interp/fact.h"
+#include "core/ir/graph.h"
+
+namespace passproof {
+
+/// The root graph, or a body.
+struct Scope {
+  const Graph& graph;
+  const Facts& facts;
+  bool is_root;
+};
+
+/// Edits one node in one of several ways, numbered from 0. Nothing if there is no such way.
+using NodeEdit = std::optional<Graph> (*)(const Scope& scope, NodeId id, int way);
+
+/// The more drastic come first.
+const std::vector<NodeEdit>& node_edits();
+
+/// Removes the marked nodes. Their results that are still read become inputs, or constants if they are known
+/// or lie in a body. In the root, what they read becomes an output.
+Graph cut_nodes(const Scope& scope, std::vector<bool> removed);
+
+/// Without the nodes, inputs among them, that no output and no effect needs.
+Graph without_dead_nodes(const Graph& graph);
+
+/// The distinct sizes above 1 that inputs and constants have, largest first.
+std::vector<int64_t> sizes_in(const Graph& graph);
+/// Replaces a size in every input and constant at once, which keeps dimensions that must agree in step.
+Graph with_size_replaced(Graph graph, int64_t from, int64_t to);
+
+}  // namespace passproof
