@@ -1,0 +1,76 @@
+// The parts of the arguments that several commands read alike.
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <random>
+
+#include "cli/commands.h"
+#include "core/io/graph_file.h"
+#include "core/ir/error.h"
+#include "core/ir/strings.h"
+
+namespace passproof::cli {
+namespace {
+
+/// Splits NAME=NUMBER,NUMBER,...
+template <class Number>
+std::pair<std::string, std::vector<Number>> named_numbers(const std::string& text, char separator,
+                                                          const char* usage) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string::npos) throw InputError("'{}' is not of the form {}", text, usage);
+  std::vector<Number> numbers;
+  for (const std::string_view word : split(std::string_view(text).substr(equals + 1), separator)) {
+    const char* end = word.data() + word.size();
+    const auto parsed = std::from_chars(word.data(), end, numbers.emplace_back());
+    if (parsed.ec != std::errc() || parsed.ptr != end)
+      throw InputError("'{}' is not of the form {}", text, usage);
+  }
+  return {text.substr(0, equals), numbers};
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw InputError("cannot write to standard output");
+  }
+}
+
+void say(const Arguments& arguments, std::string_view text) {
+  if (!arguments.json) return print(text);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+uint64_t seed_of(const Arguments& arguments) {
+  return arguments.seed ? *arguments.seed : std::random_device()();
+}
+
+InputHints hints_for(const Arguments& arguments, const Graph& graph) {
+  InputHints hints{.special_floats = arguments.floats == "exact",
+                   .empty_dims = arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+  for (const std::string& text : arguments.shapes) {
+    const auto [name, shape] = named_numbers<int64_t>(text, ',', "NAME=2,8");
+    if (std::ranges::any_of(shape, [](int64_t dim) { return dim < 0; }))
+      throw InputError("'{}' has a negative dimension", text);
+    hints.shapes[name] = shape;
+  }
+  for (const std::string& text : arguments.ranges) {
+    const auto [name, bounds] = named_numbers<double>(text, ':', "NAME=0:100");
+    if (bounds.size() != 2 || !std::isfinite(bounds[1] - bounds[0]) || bounds[0] > bounds[1]) {
+      throw InputError("'{}' needs a lower and then an upper bound, as in NAME=0:100", text);
+    }
+    hints.ranges[name] = {bounds[0], bounds[1]};
+  }
+  if (!arguments.inputs.empty()) hints.given = load_inputs(graph, arguments.inputs);
+  check_hints(graph, hints);
+  return hints;
+}
+
+ExitStatus status_of(Verdict weakest, const Arguments& arguments) {
+  if (weakest == Verdict::Refuted) return kRefuted;
+  return weakest <= parse_word<Verdict>(kVerdictNames, arguments.require) ? kHolds : kTooWeak;
+}
+
+}  // namespace passproof::cli

@@ -1,0 +1,71 @@
+// What each command does with its parsed arguments. main.cpp alone knows how they are spelled.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "generators/inputs.h"
+#include "properties/verdict.h"
+
+namespace passproof::cli {
+
+enum ExitStatus : uint8_t { kHolds = 0, kRefuted = 1, kBadInput = 2, kTooWeak = 3, kInternalFault = 4 };
+
+struct Arguments {
+  std::string program;             ///< As the user called it.
+  std::vector<std::string> words;  ///< The whole command line.
+  bool json = false;
+  std::vector<std::string> paths;
+  std::vector<std::string> passes;
+  std::string out;
+  std::optional<uint64_t> seed;
+  int nodes = 10;
+  int jobs = 1;
+  double seconds = 0;
+  std::optional<double> timeout;
+  double reduce_seconds = 60;
+
+  // check and verify
+  int64_t cases = 100;
+  bool keep_going = false;
+  std::string shard = "0/1";
+  std::vector<std::string> only;
+  std::string floats = "real";
+  double rtol = 0;
+  double atol = 0;
+  std::string require = "proved";
+  std::string dump_smt;
+  bool empty_dims = false;
+  std::vector<std::string> shapes;
+  std::vector<std::string> ranges;
+  std::string inputs;
+
+  std::string format = "ppg";
+  std::string topic;
+  bool strict = false;
+  int64_t runs = -1;
+};
+
+ExitStatus check(const Arguments& arguments);
+ExitStatus verify(const Arguments& arguments);
+ExitStatus fuzz(const Arguments& arguments);
+ExitStatus reduce(const Arguments& arguments);
+ExitStatus replay(const Arguments& arguments);
+ExitStatus opt(const Arguments& arguments);
+ExitStatus run(const Arguments& arguments);
+ExitStatus gen(const Arguments& arguments);
+ExitStatus list(const Arguments& arguments);
+
+/// Prose goes to standard output, unless that is kept for JSON.
+void say(const Arguments& arguments, std::string_view text);
+void print(std::string_view text);
+
+/// The given seed, or a new one.
+uint64_t seed_of(const Arguments& arguments);
+/// --shape, --range, --inputs, --floats and --empty-dims, checked against the graph.
+InputHints hints_for(const Arguments& arguments, const Graph& graph);
+ExitStatus status_of(Verdict weakest, const Arguments& arguments);
+
+}  // namespace passproof::cli

@@ -1,0 +1,54 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "properties/runner/fuzzing.h"
+#include "properties/runner/json.h"
+#include "properties/runner/report.h"
+
+namespace passproof::cli {
+
+ExitStatus fuzz(const Arguments& arguments) {
+  FuzzOptions options{.target = arguments.passes.front(),
+                      .seed = seed_of(arguments),
+                      .seconds = arguments.seconds,
+                      .runs = arguments.runs,
+                      .jobs = arguments.jobs};
+  options.programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  if (!std::filesystem::exists(options.programs / fuzz_program(options.target))) {
+    // What a sanitizer finds shows only under that sanitizer, so the program beside the targets takes over.
+    std::vector<std::string> words = arguments.words;
+    const Path sanitized = (options.programs / "../sanitize/bin/passproof").lexically_normal();
+    words.front() = sanitized.string();
+    if (!std::filesystem::exists(sanitized))
+      throw InputError("the fuzz targets are not built; './dev build' builds them");
+    become(std::move(words));
+  }
+  if (!arguments.out.empty()) options.triage.out = arguments.out;
+  options.triage.timeout = arguments.timeout.value_or(options.triage.timeout);
+  options.triage.reduce_seconds = arguments.reduce_seconds;
+  say(arguments, fmt::format("seed {}; the coverage corpus is in {}\n", options.seed,
+                             coverage_corpus(options).string()));
+  catch_interrupts();
+
+  const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  double shown = 0;
+  const FuzzResult result = run_fuzzer(options, [&](const FuzzResult& so_far) {
+    if (so_far.tally.seconds < shown + (on_terminal ? 0.2 : 10)) return;
+    shown = so_far.tally.seconds;
+    fmt::print(stderr, "{}{:.0f} s: {} runs, {} edges covered{}", on_terminal ? "\r\033[K" : "", shown,
+               so_far.tally.cases, so_far.edges, on_terminal ? "" : "\n");
+  });
+  if (on_terminal) fmt::print(stderr, "\r\033[K");
+  const Tally& tally = result.tally;
+  say(arguments, fmt::format("{}: {} runs in {:.1f} s ({:.0f} a second), {} edges covered, {} findings\n",
+                             options.target, tally.cases, tally.seconds,
+                             static_cast<double>(tally.cases) / tally.seconds, result.edges,
+                             tally.count(Verdict::Refuted)));
+  for (const SavedFinding& finding : tally.findings)
+    say(arguments, "\n" + report(finding, arguments.program));
+  for (const std::string& remark : result.raw_findings) say(arguments, "\n" + remark + "\n");
+  if (arguments.json) print(to_json({{options.target, tally}}, options.seed, tally.seconds));
+  return tally.count(Verdict::Refuted) > 0 ? kRefuted : kHolds;
+}
+
+}  // namespace passproof::cli

@@ -1,0 +1,78 @@
+// The commands that make, convert and run graphs without judging them: opt, run and gen.
+
+#include "cli/commands.h"
+#include "core/io/graph_file.h"
+#include "core/ir/strings.h"
+#include "core/passes/linearize.h"
+#include "properties/runner/json.h"
+
+namespace passproof::cli {
+
+ExitStatus opt(const Arguments& arguments) {
+  Graph graph = load_graph(arguments.paths.front());
+  std::string schedule;
+  for (const std::string& names : arguments.passes) {
+    const Pipeline pipeline = parse_pipeline(names);
+    graph = run_passes(pipeline, std::move(graph));
+    // That pass leaves the graph alone; its result is the schedule.
+    schedule = pipeline.back()->name == "linearize" ? listing(graph, linearize(graph)) : "";
+  }
+  if (!arguments.out.empty()) {
+    save_graph(graph, arguments.out);
+    say(arguments, schedule);
+    if (arguments.json) print(text_to_json("file", arguments.out));
+    return kHolds;
+  }
+  const std::string text = to_text(graph) + join(split(schedule, '\n'), "", [](std::string_view line) {
+                             return fmt::format("# {}\n", line);
+                           });
+  print(arguments.json ? text_to_json("graph", text) : text);
+  return kHolds;
+}
+
+ExitStatus run(const Arguments& arguments) {
+  const std::string& path = arguments.paths.front();
+  const Graph graph = load_graph(path);
+  const RunOptions options{arguments.seed ? Draws::Independent : Draws::Refused, arguments.seed.value_or(0)};
+  const RunResult result = passproof::run(graph, load_inputs(graph, arguments.inputs), options);
+  if (result.failure && result.failure->unsupported)
+    throw Unsupported("{}: {}", path, result.failure->message);
+  if (result.failure) throw InputError("{}: undefined on these inputs: {}", path, result.failure->message);
+  std::vector<Tensor> tensors;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    if (!result.outputs[i].value) {
+      throw Unsupported("{}: {}: its result is an output, but not a tensor", path,
+                        describe(graph, graph.values[graph.outputs[i].value].producer));
+    }
+    tensors.push_back(result.outputs[i].value);
+    names.push_back(graph.outputs[i].name);
+  }
+  save_tensors(tensors, names, arguments.out, "output");
+  for (const Effect& effect : result.effects)
+    say(arguments, fmt::format("{} {}\n", effect.op, to_string(effect.operands.back())));
+  for (size_t i = 0; i < tensors.size(); ++i)
+    say(arguments, fmt::format("{} = {}\n", names[i], to_string(tensors[i])));
+  if (arguments.json) print(outputs_to_json(names, tensors, arguments.out));
+  return kHolds;
+}
+
+ExitStatus gen(const Arguments& arguments) {
+  Profile profile =
+      arguments.passes.empty() ? Profile{} : parse_pipeline(arguments.passes.front()).front()->profile;
+  profile.nodes = arguments.nodes;
+  if (arguments.format == "onnx") profile = profile.onnx_only();
+  const uint64_t seed = seed_of(arguments);
+  std::vector<std::vector<std::string>> files;
+  for (int64_t number = 0; number < arguments.cases; ++number) {
+    const Path path = Path(arguments.out) / fmt::format("{:06}.{}", number, arguments.format);
+    save_graph(generated_case(profile, seed, number), path);
+    files.push_back({path.string()});
+  }
+  say(arguments,
+      fmt::format("wrote {} graphs to {}; repeat this with --seed {}\n", files.size(), arguments.out, seed));
+  if (arguments.json) print(table_to_json("graphs", {"file"}, files));
+  return kHolds;
+}
+
+}  // namespace passproof::cli

@@ -1,0 +1,241 @@
+// The command line: its spelling, its help, and the mapping from errors to exit statuses.
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "core/ir/error.h"
+#include "properties/runner/report.h"
+
+namespace passproof::cli {
+namespace {
+
+constexpr const char* kFooter =
+    R"(GRAPH is a .onnx or .ppg file. 'passproof COMMAND --help' shows a command's options.
+
+Examples:
+  passproof check                         prove the five passes on generated graphs
+  passproof check model.onnx              the same on a real model
+  passproof verify before.onnx after.onnx
+
+Exit status: 0 holds as required, 1 refuted, 2 bad usage or input,
+3 weaker than required or unsupported, 4 a fault of passproof itself.)";
+
+using Command = ExitStatus (*)(const Arguments&);
+
+class Parser {
+ public:
+  Parser() {
+    app_.footer(kFooter);
+    app_.require_subcommand(1);
+    app_.set_version_flag("--version", "passproof " PASSPROOF_VERSION);
+    app_.add_flag("--json", arguments_.json, "Print one JSON object; all else goes to standard error");
+    add_check();
+    add_verify();
+    add_fuzz();
+    add_case_commands();
+    add_graph_commands();
+  }
+
+  int run(int count, char** words) {
+    arguments_.words.assign(words, words + count);
+    arguments_.program = shell_word(words[0]);
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      if (count == 1) fmt::print(stderr, "{}\n", app_.help());
+      return app_.exit(error) == 0 ? kHolds : kBadInput;
+    }
+    return chosen_(arguments_);
+  }
+
+ private:
+  CLI::App& command(const char* name, const char* description, Command action) {
+    CLI::App& sub = *app_.add_subcommand(name, description);
+    sub.footer("");
+    sub.add_flag("--json", arguments_.json, "Print one JSON object; all else goes to standard error");
+    sub.callback([this, action] { chosen_ = action; });
+    return sub;
+  }
+
+  template <class Target>
+  static CLI::Option* option(CLI::App& sub, const char* name, Target& target, const char* value,
+                             const char* description) {
+    CLI::Option* added = sub.add_option(name, target, description)->option_text(value);
+    // Otherwise an option that may be repeated would swallow the paths after it.
+    return name[0] == '-' ? added->allow_extra_args(false) : added;
+  }
+
+  CLI::Option* graphs(CLI::App& sub, const char* name, const char* description) {
+    return option(sub, name, arguments_.paths, " ", description);
+  }
+  CLI::Option* pass(CLI::App& sub, const char* description) {
+    return option(sub, "--pass", arguments_.passes, "P", description);
+  }
+  void seed(CLI::App& sub, const char* description) {
+    option(sub, "--seed", arguments_.seed, "S", description);
+  }
+  void jobs(CLI::App& sub) {
+    option(sub, "--jobs", arguments_.jobs, "J", "Worker processes (default 1)")->check(CLI::Range(1, 1024));
+  }
+  void nodes(CLI::App& sub) {
+    option(sub, "--nodes", arguments_.nodes, "K", "Operators in a generated graph (default 10)")
+        ->check(CLI::Range(1, 2'000'000));
+  }
+  void timeout(CLI::App& sub) {
+    option(sub, "--timeout", arguments_.timeout, "SECONDS", "A case that takes longer is a hang")
+        ->check(CLI::Range(0.001, 1e9));
+  }
+  void triage(CLI::App& sub) {
+    timeout(sub);
+    option(sub, "--reduce-time", arguments_.reduce_seconds, "SECONDS",
+           "Keep the smallest graph found by then (default 60)")
+        ->check(CLI::Range(0.0, 1e9));
+  }
+
+  void input_hints(CLI::App& sub) {
+    option(sub, "--shape", arguments_.shapes, "NAME=2,8", "Run with this shape for an input");
+    option(sub, "--range", arguments_.ranges, "NAME=0:100",
+           "Run with an input's elements between these bounds");
+    option(sub, "--inputs", arguments_.inputs, "DIR",
+           "Run with input_0.pb, input_1.pb, ... from this folder");
+  }
+
+  void verdict_options(CLI::App& sub) {
+    input_hints(sub);
+    option(sub, "--floats", arguments_.floats, "real|exact",
+           "Equal over the reals (default), or in every bit")
+        ->check(CLI::IsMember({"real", "exact"}));
+    option(sub, "--rtol", arguments_.rtol, "X",
+           "With real floats, relative difference allowed beyond rounding")
+        ->check(CLI::Range(0.0, 1e30));
+    option(sub, "--atol", arguments_.atol, "X",
+           "With real floats, absolute difference allowed beyond rounding")
+        ->check(CLI::Range(0.0, 1e30));
+    option(sub, "--require", arguments_.require, "proved|bounded|tested",
+           "The weakest verdict that exits 0 (default proved)")
+        ->check(CLI::IsMember({"proved", "bounded", "tested"}));
+    option(sub, "--dump-smt", arguments_.dump_smt, "DIR",
+           "Write each obligation as a stand-alone .smt2 file");
+    sub.add_flag("--empty-dims", arguments_.empty_dims, "Symbolic dimensions may be 0 too");
+  }
+
+  void add_check() {
+    CLI::App& sub =
+        command("check", "Run passes on generated or given graphs, and prove each rewrite", check);
+    graphs(sub, "GRAPH", "Models to check; without any, graphs are generated");
+    pass(sub, "A pass, or a pipeline A,B; repeat it for several (default: all five)");
+    CLI::Option* cases = option(sub, "--cases", arguments_.cases, "N", "Graphs for each pass (default 100)")
+                             ->check(CLI::Range(int64_t{1}, INT64_MAX));
+    option(sub, "--time", arguments_.seconds, "SECONDS", "Generate for this long, shared among the passes")
+        ->check(CLI::Range(0.001, 1e9))
+        ->excludes(cases);
+    seed(sub, "Repeat an earlier run");
+    nodes(sub);
+    sub.add_flag("--keep-going", arguments_.keep_going, "Go on after a refutation");
+    jobs(sub);
+    option(sub, "--shard", arguments_.shard, "I/N", "Take every Nth case, starting at case I (from 0)");
+    option(sub, "--out", arguments_.out, "DIR", "Where findings go (default findings)");
+    option(sub, "--only", arguments_.only, "NAME", "Check only this property, or those of this engine");
+    triage(sub);
+    verdict_options(sub);
+  }
+
+  void add_verify() {
+    CLI::App& sub = command(
+        "verify", "Prove that AFTER means the same as BEFORE, or show an input where it does not", verify);
+    graphs(sub, "BEFORE_AFTER", "The two graphs")->expected(2)->required();
+    option(sub, "--out", arguments_.out, "DIR", "Save the witness here, as ONNX test data");
+    seed(sub, "Try other inputs (default 0)");
+    verdict_options(sub);
+  }
+
+  void add_fuzz() {
+    CLI::App& sub = command("fuzz", "Fuzz a pass with libFuzzer, under AddressSanitizer and UBSan", fuzz);
+    pass(sub, "A pass, or 'pipelines', 'text-parser' or 'onnx-importer'")->expected(1)->required();
+    option(sub, "--time", arguments_.seconds, "SECONDS", "How long (default: until Ctrl-C)")
+        ->check(CLI::Range(1.0, 1e9));
+    option(sub, "--runs", arguments_.runs, "N", "Stop each job after this many inputs")
+        ->check(CLI::Range(0, INT32_MAX));
+    jobs(sub);
+    seed(sub, "libFuzzer's seed");
+    option(sub, "--out", arguments_.out, "DIR",
+           "Where findings and the coverage corpus go (default findings)");
+    triage(sub);
+  }
+
+  void add_case_commands() {
+    CLI::App& shrink = command("reduce", "Shrink a graph on which a pass fails, keeping the failure", reduce);
+    graphs(shrink, "GRAPH", "A model or a case file")->expected(1)->required();
+    pass(shrink, "A pass, or a pipeline A,B")->expected(1)->required();
+    option(shrink, "--out", arguments_.out, "PATH", "A .ppg case file, a .onnx graph, or a folder for both")
+        ->required();
+    seed(shrink, "Try other inputs (default 0)");
+    triage(shrink);
+    input_hints(shrink);
+
+    CLI::App& again =
+        command("replay", "Run saved cases again, and compare with their expected verdicts", replay);
+    graphs(again, "PATH", "Case files, or folders of them")->required();
+    again.add_flag("--strict", arguments_.strict, "Fail on a case whose pass is not installed");
+    timeout(again);
+  }
+
+  void add_graph_commands() {
+    CLI::App& convert = command("opt", "Apply passes to a graph; with none, convert or print it", opt);
+    graphs(convert, "GRAPH", "The graph")->expected(1)->required();
+    pass(convert, "A pass; repeat it to apply several in order");
+    option(convert, "--out", arguments_.out, "FILE", "A .onnx or .ppg file (default: print the text form)");
+
+    CLI::App& execute = command("run", "Run a graph in the reference interpreter", cli::run);
+    graphs(execute, "GRAPH", "The graph")->expected(1)->required();
+    option(execute, "--inputs", arguments_.inputs, "DIR", "Holds input_0.pb, input_1.pb, ...")->required();
+    option(execute, "--out", arguments_.out, "DIR", "Receives output_0.pb, output_1.pb, ...")->required();
+    seed(execute, "Allow random operators, and draw from this seed");
+
+    CLI::App& generate = command("gen", "Write random valid graphs", gen);
+    option(generate, "--count", arguments_.cases, "N", "How many")
+        ->required()
+        ->check(CLI::Range(int64_t{1}, INT64_MAX));
+    nodes(generate);
+    seed(generate, "Repeat an earlier run");
+    pass(generate, "Write the graphs that 'check' gives this pass")->expected(1);
+    option(generate, "--format", arguments_.format, "onnx|ppg", "Default ppg")
+        ->check(CLI::IsMember({"onnx", "ppg"}));
+    option(generate, "--out", arguments_.out, "DIR", "The folder")->required();
+
+    option(command("list", "List the passes, the operators or the properties", list), "WHAT",
+           arguments_.topic, " ", "passes, ops or properties")
+        ->required()
+        ->check(CLI::IsMember({"passes", "ops", "properties"}));
+  }
+
+  CLI::App app_{"Proves that graph passes keep a model's meaning, or shows a small counterexample.",
+                "passproof"};
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+};
+
+int fail(ExitStatus status, const char* preface, const char* cause) noexcept {
+  std::fprintf(stderr, "passproof: %s%s\n", preface, cause);
+  return status;
+}
+
+}  // namespace
+}  // namespace passproof::cli
+
+int main(int count, char** words) {
+  using namespace passproof;
+  try {
+    return cli::Parser().run(count, words);
+  } catch (const Unsupported& error) {
+    return cli::fail(cli::kTooWeak, "unsupported: ", error.what());
+  } catch (const Error& error) {
+    return cli::fail(cli::kBadInput, "", error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return cli::fail(cli::kBadInput, "", error.what());
+  } catch (const std::exception& error) {
+    return cli::fail(cli::kInternalFault, "internal fault: ", error.what());
+  }
+}

@@ -1,0 +1,44 @@
+// A graph with its Calls inlined and its Cases split by selector, which is the form that proofs are about.
+#pragma once
+
+#include <vector>
+
+#include "core/ir/graph.h"
+
+namespace passproof {
+
+/// The condition under which a branch runs.
+struct Guard {
+  int parent = kNone;  ///< The guard of the Case itself.
+  ValueId selector = kNone;
+  int branch = 0;
+  int branch_count = 0;
+};
+
+/// What crosses the boundary of a Call that the pass created.
+struct Boundary {
+  std::vector<ValueId> operands;
+  std::vector<ValueId> results;
+};
+
+/// Every branch is inlined, and each result of a Case or an If becomes a Select among the branches' outputs.
+/// Parameters vanish, so a Data that nothing reads leaves no trace. NoOps carry an owner's control edges.
+struct Flat {
+  struct Place {
+    int guard = kNone;
+    int result = 0;    ///< Of a Select: which result of its Case it is. Those of one Case are adjacent.
+    int siblings = 0;  ///< Of a Select: how many results its Case has.
+  };
+
+  Graph graph;
+  std::vector<Place> places;  ///< For each node.
+  std::vector<Guard> guards;
+  std::vector<Boundary> new_calls;
+};
+
+Flat flatten(const Graph& graph);
+
+/// Numbers every node, at any depth, so that its copies can be recognized after a pass.
+Graph with_origins(Graph graph);
+
+}  // namespace passproof

@@ -1,0 +1,166 @@
+// The obligation for edge multiplicity.
+//
+// Two multisets are equal exactly when their weights are, for every way of giving each element a weight. So
+// each graph becomes a sum over its elements of an uninterpreted `weight`, each term counted only if its
+// branch is taken, and Z3 is asked whether the two sums can differ. The elements are the effects, live
+// draws and unknown operators and, for a pass that only regroups, the edges (value, reader, slot).
+
+#include <algorithm>
+#include <map>
+
+#include "core/ir/error.h"
+#include "core/ir/queries.h"
+#include "core/ir/strings.h"
+#include "properties/prover/prove.h"
+
+namespace passproof {
+namespace {
+
+/// Numbers that identify it across the two graphs; the last is the operand slot, or kNone for an occurrence.
+struct Element {
+  std::array<int, 5> identity;
+  NodeId node;  ///< The reader; kNone for the graph's outputs.
+};
+
+using Elements = std::array<std::vector<Element>, 2>;
+
+/// A constant is identified by its payload, so a migrated one is the same as its copies.
+std::pair<int, int> identify(const Side& side, ValueId value) {
+  const NodeId id = side.graph.values[value].producer;
+  const Node& node = side.graph.nodes[id];
+  if (node.is_constant()) return {-2, side.class_of[value]};
+  return {node.origin, side.graph.values[value].index + side.places[id].result};
+}
+
+/// Grouped into regions by reader, so that both graphs' copies of an edge fall into the same one.
+std::map<int, Elements> collect(const Matching& matching, bool regroups) {
+  std::map<int, Elements> regions{{0, {}}};
+  for (const SideIndex index : {kBefore, kAfter}) {
+    const Side& side = matching.sides[index];
+    const auto add_edge = [&](ValueId value, NodeId reader, int slot) {
+      const auto [source, result] = identify(side, value);
+      const int origin = reader == kNone ? -2 : side.graph.nodes[reader].origin;
+      const int part = reader == kNone ? 0 : side.places[reader].result;
+      regions[(reader == kNone ? slot : origin) / kRegionSize][index].push_back(
+          {{source, result, origin, part, slot}, reader});
+    };
+    for (NodeId id = 0; id < side.graph.node_count(); ++id) {
+      if (is_counted(side, id))
+        regions[side.token[id] / kRegionSize][index].push_back({{side.token[id], 0, 0, 0, kNone}, id});
+      const std::vector<ValueId>& operands = side.graph.nodes[id].operands;
+      for (int slot = 0; regroups && slot < std::ssize(operands); ++slot) {
+        if (operands[slot] != kNone) add_edge(operands[slot], id, slot);
+      }
+    }
+    for (int slot = 0; slot < std::ssize(side.graph.outputs); ++slot) {
+      // Whatever the pass, an output that is listed twice is read twice.
+      if (regroups) add_edge(side.graph.outputs[slot].value, kNone, slot);
+      regions[slot / kRegionSize][index].push_back({{-3, 0, -2, 0, slot}, kNone});
+    }
+  }
+  return regions;
+}
+
+std::string weight_sum(const Side& side, const std::vector<Element>& elements,
+                       std::map<std::string, int>& selectors) {
+  std::string sum = "(+ 0 0";
+  for (const Element& element : elements) {
+    std::string term = "(weight " + join(element.identity, " ", smt_integer) + ")";
+    for (int id = element.node == kNone ? kNone : side.places[element.node].guard; id != kNone;
+         id = side.guards[id].parent) {
+      const Guard& guard = side.guards[id];
+      const std::string selector =
+          fmt::format("branch{}of{}", side.class_of[guard.selector], guard.branch_count);
+      selectors[selector] = guard.branch_count;
+      term = fmt::format("(ite (= {} {}) {} 0)", selector, guard.branch, term);
+    }
+    sum += "\n  " + term;
+  }
+  return sum + ")";
+}
+
+/// How often each kind of effect or draw happens, if that does not depend on a selector.
+std::optional<std::map<std::string, int>> count_by_kind(const Side& side) {
+  std::map<std::string, int> counts;
+  for (NodeId id = 0; id < side.graph.node_count(); ++id) {
+    const Node& node = side.graph.nodes[id];
+    if (!is_counted(side, id)) continue;
+    if (side.places[id].guard != kNone || !node.bodies.empty() || node.def == nullptr || node.is("Dropout"))
+      return std::nullopt;
+    ++counts[has_effects(node) ? node.op : "random draw"];
+  }
+  return counts;
+}
+
+/// Finds, without the solver, what differs.
+Obligation explain(const Matching& matching, Elements elements, bool regroups, Answer answer) {
+  const auto old_counts = count_by_kind(matching.sides[kBefore]);
+  const auto new_counts = count_by_kind(matching.sides[kAfter]);
+  if (old_counts && new_counts && old_counts != new_counts) {
+    const auto listed = [](const std::map<std::string, int>& counts) {
+      return counts.empty() ? "none" : join(counts, ", ", [](const auto& entry) {
+        return fmt::format("{} x {}", entry.second, entry.first);
+      });
+    };
+    return {
+        answer,
+        fmt::format("effects and draws were {}, and are now {}", listed(*old_counts), listed(*new_counts)),
+        true};
+  }
+  for (std::vector<Element>& list : elements) std::ranges::sort(list, {}, &Element::identity);
+  for (const SideIndex index : {kBefore, kAfter}) {
+    std::vector<Element> extra;
+    std::ranges::set_difference(elements[index], elements[1 - index], std::back_inserter(extra), {},
+                                &Element::identity, &Element::identity);
+    if (extra.empty()) continue;
+    const Element& first = extra.front();
+    const std::string reader =
+        first.node == kNone ? "the graph's outputs" : describe(matching.sides[index].graph, first.node);
+    const char* owner = index == kBefore ? "BEFORE" : "AFTER";
+    if (first.identity.back() == kNone)
+      return {answer, fmt::format("{} in {} has no partner", reader, owner), regroups};
+    return {answer,
+            fmt::format("the edge into slot {} of {} is in {} only", first.identity.back(), reader, owner),
+            true};
+  }
+  return {answer, "an operator runs under another selector"};
+}
+
+Obligation prove_single_crossings(const Side& after, Solver& solver) {
+  std::string goal;
+  for (const Boundary& boundary : after.new_calls) {
+    for (const std::vector<ValueId>* values : {&boundary.operands, &boundary.results}) {
+      if (values->size() > 1) goal += "\n  (distinct " + join(*values, " ", smt_integer) + ")";
+    }
+  }
+  if (goal.empty()) return {};
+  const Answer answer =
+      solver
+          .decide({"multiplicity", "No value, given by its number, crosses a new call's boundary twice.",
+                   smt_denial(goal)})
+          .answer;
+  return {answer, "a value crosses the boundary of a new call twice", answer == Answer::Fails};
+}
+
+}  // namespace
+
+Obligation prove_multiplicity(const Matching& matching, bool regroups, Solver& solver) {
+  for (auto& [number, elements] : collect(matching, regroups)) {
+    std::map<std::string, int> selectors;
+    const std::string old_sum = weight_sum(matching.sides[kBefore], elements[kBefore], selectors);
+    const std::string new_sum = weight_sum(matching.sides[kAfter], elements[kAfter], selectors);
+    std::string text = "(declare-fun weight (Int Int Int Int Int) Int)\n";
+    for (const auto& [selector, count] : selectors)
+      text += fmt::format("(declare-const {0} Int)\n(assert (<= 0 {0} {1}))\n", selector, count);
+    text += fmt::format("(define-fun before () Int {})\n(define-fun after () Int {})\n", old_sum, new_sum) +
+            smt_denial(" (= before after)");
+    const Answer answer =
+        solver
+            .decide({"multiplicity", "Both graphs have the same multiset of edges, effects and draws.", text})
+            .answer;
+    if (answer != Answer::Holds) return explain(matching, std::move(elements), regroups, answer);
+  }
+  return regroups ? prove_single_crossings(matching.sides[kAfter], solver) : Obligation{};
+}
+
+}  // namespace passproof

@@ -1,0 +1,21 @@
+#include "properties/prover/prove.h"
+
+namespace passproof {
+
+const Obligation* Proof::gap() const {
+  for (const Obligation* obligation : {&outputs, &shapes, &multiplicity}) {
+    if (obligation->answer != Answer::Holds) return obligation;
+  }
+  return nullptr;
+}
+
+Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver) {
+  const Matching matching = match(before, after, options.empty_dims, solver);
+  Proof proof{prove_outputs(matching, solver)};
+  proof.shapes = prove_shapes(matching, proof.outputs.answer == Answer::Holds, solver);
+  proof.multiplicity = prove_multiplicity(matching, options.regroups, solver);
+  if (proof.multiplicity.answer == Answer::Holds) proof.multiplicity = prove_effect_order(matching, solver);
+  return proof;
+}
+
+}  // namespace passproof

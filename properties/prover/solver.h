@@ -1,0 +1,63 @@
+// The only door to Z3. Queries are SMT-LIB text, so what --dump-smt writes is exactly what was decided.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/io/files.h"
+
+namespace passproof {
+
+/// Declarations and assertions that are unsatisfiable if the claim holds.
+struct Query {
+  std::string topic;  ///< Part of the file's name.
+  std::string claim;
+  std::string text;
+  /// Integer constants whose values are wanted if the claim fails.
+  std::vector<std::string> wanted;
+  /// It goes beyond uninterpreted functions and linear arithmetic, so Z3 may not come back.
+  bool is_hard = false;
+  /// A mere guess, which is no obligation if it turns out false.
+  bool is_guess = false;
+};
+
+enum class Answer : uint8_t { Holds, Fails, Unknown };
+
+struct Decision {
+  Answer answer = Answer::Unknown;
+  std::vector<int64_t> model;  ///< One number for each of Query::wanted.
+};
+
+/// Z3 could not read a query, which is a fault of passproof's.
+struct SolverFault : std::logic_error {
+  using std::logic_error::logic_error;
+};
+
+class Solver {
+ public:
+  /// With a folder, each obligation is also written there, as PREFIX-NUMBER-TOPIC.smt2.
+  explicit Solver(Path dump_folder = {}, std::string prefix = "")
+      : folder_(std::move(dump_folder)), prefix_(std::move(prefix)) {}
+
+  Decision decide(const Query& query);
+
+  /// Comments that only help a reader need to be written only then.
+  bool is_dumping() const { return !folder_.empty(); }
+
+  /// Starts Z3 now, so that forked children need not each do so.
+  static void warm_up();
+
+ private:
+  Path folder_;
+  std::string prefix_;
+  int dumped_ = 0;
+};
+
+/// One line of comment, whatever `text` holds.
+std::string smt_comment(std::string_view text);
+std::string smt_integer(int64_t number);
+/// Asserts that not all of the conjuncts hold.
+std::string smt_denial(const std::string& conjuncts);
+
+}  // namespace passproof

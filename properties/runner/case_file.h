@@ -1,0 +1,27 @@
+// A case file: a graph, the pass to run on it, and the verdict to expect. It holds the graph itself, never a
+// seed, so it outlives the generator.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/io/files.h"
+#include "properties/runner/check.h"
+
+namespace passproof {
+
+struct Case {
+  Graph graph;
+  /// The pass; and the property and kind of the failure that the case shows, or once showed.
+  Symptom symptom;
+  Verdict expect = Verdict::Proved;
+  std::optional<std::vector<Tensor>> witness;
+  std::string note;
+};
+
+std::string to_text(const Case& saved);
+
+/// Anything missing, unknown or damaged is an InputError that names the file.
+Case load_case(const Path& path);
+
+}  // namespace passproof

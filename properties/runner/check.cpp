@@ -1,0 +1,131 @@
+#include "properties/runner/check.h"
+
+#include "core/ir/error.h"
+#include "properties/verify.h"
+
+namespace passproof {
+namespace {
+
+bool is_selected(const Property& property, const CheckOptions& options) {
+  return options.only.empty() || options.only.contains(property.name) ||
+         options.only.contains(kEngineNames[static_cast<size_t>(property.engine)]);
+}
+
+/// One pass on one graph.
+class Stage {
+ public:
+  Stage(const Suite& suite, Graph graph, const CheckOptions& options, Solver& solver, CaseResult& result)
+      : suite_(suite),
+        before_(with_origins(std::move(graph))),
+        options_(options),
+        solver_(solver),
+        result_(result) {}
+
+  /// The graph for the next pass; nothing if there is none to go on with.
+  std::optional<Graph> run() && {
+    const Facts facts = infer(before_);
+    Samples samples(before_, options_.sampling);
+    if (options_.is_model) require_defined(samples);
+    std::vector<Rewrite> rewrites;
+    const bool applied = guarded(basic_properties().front(), nullptr, [&] {
+      rewrites = suite_.apply(before_);
+      return Outcome{};
+    });
+    if (!applied) return std::nullopt;
+    result_.changed = result_.changed || rewrites.front().changed;
+    for (Rewrite& rewrite : rewrites) {
+      Trial trial{before_,
+                  facts,
+                  rewrite.after,
+                  rewrite,
+                  samples,
+                  solver_,
+                  {suite_.regroups, options_.sampling.hints.empty_dims}};
+      if (!check_properties(trial)) return std::nullopt;
+    }
+    if (!proved_) weaken(Verdict::Tested, "no proof was asked for");
+    return std::move(rewrites.front().after);
+  }
+
+ private:
+  bool check_properties(Trial& trial) {
+    for (const Property& property : basic_properties()) {
+      if (property.check && !guarded(property, &trial.after, [&] { return property.check(trial); }))
+        return false;
+    }
+    proved_ = true;
+    for (const Property& property : suite_.properties) {
+      if (!is_selected(property, options_)) {
+        proved_ = proved_ && property.engine != Engine::Z3;
+      } else if (!guarded(property, &trial.after, [&] { return property.check(trial); })) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void weaken(Verdict verdict, const std::string& reason) {
+    if (verdict <= result_.verdict) return;
+    result_.verdict = verdict;
+    result_.blocker = reason;
+  }
+
+  /// Some properties run the pass's code too, so any of them may meet its errors. False on a failure.
+  template <class Check>
+  bool guarded(const Property& property, const Graph* after, Check check) {
+    const Property* broken = &property;
+    Outcome outcome;
+    try {
+      outcome = check();
+    } catch (const PassError& error) {
+      broken = &basic_properties()[0];
+      outcome.failure = {FailureKind::Property,
+                         fmt::format("the pass rejects a valid graph: {}", error.what())};
+    } catch (const InvalidGraph& error) {
+      broken = &basic_properties()[1];
+      outcome.failure = {FailureKind::Invalid, fmt::format("the result is invalid: {}", error.what())};
+    }
+    if (!outcome.unproved.empty())
+      weaken(Verdict::Tested, fmt::format("{}: {}", property.name, outcome.unproved));
+    if (!outcome.failure) return true;
+    if (!is_selected(*broken, options_)) {
+      weaken(Verdict::Unsupported,
+             fmt::format("{} fails, so the chosen properties cannot be checked", broken->name));
+      return false;
+    }
+    result_.verdict = Verdict::Refuted;
+    result_.finding = {
+        {suite_.name, broken->name, outcome.failure->kind}, *std::move(outcome.failure), before_};
+    if (after != nullptr && broken->name != "WF") result_.finding->after = *after;
+    return false;
+  }
+
+  const Suite& suite_;
+  const Graph before_;
+  const CheckOptions& options_;
+  Solver& solver_;
+  CaseResult& result_;
+  bool proved_ = false;
+};
+
+}  // namespace
+
+CaseResult check_case(const Pipeline& pipeline, const Graph& graph, const CheckOptions& options) {
+  CaseResult result;
+  Solver solver(options.dump_smt, options.dump_prefix);
+  std::optional<Graph> current = graph;
+  for (const Suite* suite : pipeline) {
+    if (!current) break;
+    if (options.is_model && suite->prepare) current = suite->prepare(*current);
+    current = Stage(*suite, *std::move(current), options, solver, result).run();
+  }
+  return result;
+}
+
+Graph run_passes(const Pipeline& pipeline, Graph graph) {
+  for (const Suite* suite : pipeline)
+    graph = std::move(suite->apply(with_origins(std::move(graph))).front().after);
+  return graph;
+}
+
+}  // namespace passproof

@@ -1,0 +1,52 @@
+// Checks one graph against the properties of a pass. Tests, campaigns, fuzz targets and replay all come here.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "properties/suite.h"
+
+namespace passproof {
+
+struct CheckOptions {
+  Sampling sampling;
+  /// Names of properties and of engines. If there are any, only those are checked.
+  std::set<std::string, std::less<>> only;
+  /// A model from a file, and not a generated or saved case: it is prepared for the pass, and it is an
+  /// InputError if it is never defined.
+  bool is_model = false;
+  Path dump_smt;
+  std::string dump_prefix;
+};
+
+/// What identifies a failure while its graph is reduced.
+struct Symptom {
+  std::string pass;  ///< In a pipeline, the one at fault.
+  std::string property;
+  FailureKind kind = FailureKind::Property;
+
+  auto operator<=>(const Symptom&) const = default;
+};
+
+struct Finding {
+  Symptom symptom;
+  Failure failure;
+  Graph before;  ///< As the guilty pass received it.
+  std::optional<Graph> after;
+};
+
+struct CaseResult {
+  Verdict verdict = Verdict::Proved;
+  bool changed = false;
+  std::string blocker;  ///< Why there is no proof.
+  std::optional<Finding> finding;
+};
+
+/// Each pass of a pipeline is checked on what the one before it made, so their proofs chain.
+CaseResult check_case(const Pipeline& pipeline, const Graph& graph, const CheckOptions& options = {});
+
+/// What the passes make of a graph, unchecked.
+Graph run_passes(const Pipeline& pipeline, Graph graph);
+
+}  // namespace passproof

@@ -1,0 +1,41 @@
+// From a failure to a small case on disk.
+#pragma once
+
+#include "core/io/files.h"
+#include "properties/runner/check.h"
+
+namespace passproof {
+
+struct TriageOptions {
+  Path out = "findings";
+  double timeout = 30;         ///< For one case. Past it, the pass is taken to hang.
+  double reduce_seconds = 60;  ///< After this, or on Ctrl-C, the smallest graph so far is kept.
+};
+
+struct SavedFinding {
+  Finding finding;
+  int original_nodes = 0;
+  int64_t count = 1;  ///< Cases with this symptom.
+  Path case_file;
+  Path before_file;
+  Path after_file;  ///< Empty if the pass gave no valid graph.
+};
+
+/// The smallest graph found that fails with the same symptom.
+Finding minimize(Finding finding, const CheckOptions& check, const TriageOptions& options);
+
+/// Writes a folder under `out`, all at once. It is named after its contents, so it replaces no other finding.
+SavedFinding save_finding(Finding finding, int original_nodes, const Path& out);
+
+/// Writes a case file if `path` ends in .ppg, just the graph if it ends in .onnx, and else a folder under it.
+SavedFinding save_finding_as(Finding finding, int original_nodes, const Path& path);
+
+/// Minimizes and saves.
+SavedFinding triage(Finding finding, const CheckOptions& check, const TriageOptions& options);
+
+/// Writes STEM.onnx if ONNX can express the graph, or else STEM.ppg. Returns the file's name.
+std::string save_portably(const Graph& graph, const Path& folder, const std::string& stem);
+
+std::vector<std::string> input_names(const Graph& graph);
+
+}  // namespace passproof

@@ -1,0 +1,34 @@
+// Checking in a child process, where a crash, a sanitizer's report or a hang is just another finding.
+#pragma once
+
+#include "generators/features.h"
+#include "properties/runner/check.h"
+#include "properties/subprocess.h"
+
+namespace passproof {
+
+/// A case's result without its graphs: what a child sends to its parent.
+struct Summary {
+  Verdict verdict = Verdict::Proved;
+  bool changed = false;
+  Features features;
+  Symptom symptom;   ///< If refuted.
+  std::string note;  ///< The blocker, or how the child died.
+};
+
+/// Checks a case and encodes the summary, or the error that passproof itself met.
+std::string check_and_encode(const Pipeline& pipeline, const Graph& graph, const CheckOptions& options);
+
+/// The child's next summary; its death or silence is a refutation. Rethrows an error that it encoded.
+/// Nothing after Ctrl-C.
+std::optional<Summary> receive_summary(Subprocess& child, const Pipeline& pipeline, double timeout);
+
+std::optional<Summary> summarize_isolated(const Pipeline& pipeline, const Graph& graph,
+                                          const CheckOptions& options, double timeout,
+                                          Subprocess::Noise noise = Subprocess::Noise::Hidden);
+
+/// The whole finding behind a refuted summary.
+Finding finding_behind(const Summary& summary, const Pipeline& pipeline, const Graph& graph,
+                       const CheckOptions& options, double timeout);
+
+}  // namespace passproof

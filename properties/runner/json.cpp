@@ -1,0 +1,146 @@
+#include "properties/runner/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/io/onnx.h"
+#include "core/ir/error.h"
+#include "core/ir/queries.h"
+
+namespace passproof {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int64_t kMostListedElements = 100'000;
+
+// A name in a model need not be UTF-8.
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json element(const Tensor& tensor, int64_t at) {
+  if (tensor.dtype() == DType::Bool) return tensor.index(at) != 0;
+  if (tensor.dtype() == DType::U64) return static_cast<uint64_t>(tensor.integer(at));
+  if (!is_float(tensor.dtype())) return tensor.index(at);
+  return std::isfinite(tensor.real(at)) ? Json(tensor.real(at)) : Json(element_text(tensor, at));
+}
+
+Json described(const Tensor& tensor) {
+  return {{"dtype", numpy_name(tensor.dtype())}, {"shape", tensor.shape()}};
+}
+
+Json witness(const Failure& failure, const Graph& before, const Path& folder) {
+  if (!failure.witness) return nullptr;
+  Json inputs = Json::object();
+  for (size_t position = 0; position < failure.witness->size(); ++position) {
+    const Tensor& tensor = (*failure.witness)[position];
+    const std::string& name = before.values[before.inputs[position].value].name;
+    Json& input = inputs[name] = described(tensor);
+    if (tensor.size() > kMostListedElements) {
+      const Path file = folder / fmt::format("input_{}.pb", position);
+      write_file(file, export_tensor(tensor, name));
+      input["file"] = file.string();
+      continue;
+    }
+    input["values"] = Json::array();
+    for (int64_t at = 0; at < tensor.size(); ++at) input["values"].push_back(element(tensor, at));
+  }
+  return inputs;
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json(nullptr) : Json(text); }
+
+Json counts(const Tally& tally, double seconds) {
+  Json json{{"cases", tally.cases}, {"changed", tally.changed}};
+  for (size_t i = 0; i < kVerdictNames.size(); ++i) json[std::string(kVerdictNames[i])] = tally.verdicts[i];
+  json["seconds"] = seconds;
+  return json;
+}
+
+Json finding_json(const SavedFinding& saved) {
+  const Finding& finding = saved.finding;
+  return {{"pass", finding.symptom.pass},
+          {"property", finding.symptom.property},
+          {"kind", to_string(finding.symptom.kind)},
+          {"nodes", operator_count(finding.before)},
+          {"case", saved.case_file.string()},
+          {"before", or_null(saved.before_file.string())},
+          {"after", or_null(saved.after_file.string())},
+          {"witness", witness(finding.failure, finding.before, saved.case_file.parent_path())},
+          {"message", finding.failure.message},
+          {"count", saved.count}};
+}
+
+}  // namespace
+
+std::string to_json(const Verification& verification, const Graph& before, double seconds,
+                    const Path& witness_folder) {
+  const std::optional<Failure>& failure = verification.failure;
+  return dump(
+      {{"verdict", to_string(verification.verdict)},
+       {"level", or_null(verification.verdict <= Verdict::Bounded ? to_string(verification.level) : "")},
+       {"kind", or_null(failure ? to_string(failure->kind) : "")},
+       {"seconds", seconds},
+       {"witness", failure ? witness(*failure, before, witness_folder) : nullptr},
+       {"message", or_null(failure ? failure->message : verification.blocker)},
+       {"warnings", verification.warnings}});
+}
+
+std::string to_json(const std::vector<std::pair<std::string, Tally>>& tallies, uint64_t seed,
+                    double seconds) {
+  Tally total;
+  Json passes = Json::object();
+  for (const auto& [pass, tally] : tallies) {
+    total += tally;
+    passes[pass] = counts(tally, tally.seconds);
+  }
+  Json json = counts(total, seconds);
+  json["findings"] = Json::array();
+  for (const SavedFinding& saved : total.findings) json["findings"].push_back(finding_json(saved));
+  json["seed"] = seed;
+  json["passes"] = passes;
+  return dump(json);
+}
+
+std::string to_json(const std::vector<std::pair<Path, Replay>>& replays) {
+  Json results = Json::array();
+  int as_expected = 0;
+  int fixed = 0;
+  for (const auto& [path, replay] : replays) {
+    as_expected += replay.as_expected() ? 1 : 0;
+    fixed += replay.is_fixed() ? 1 : 0;
+    results.push_back({{"case", path.string()},
+                       {"expect", to_string(replay.saved.expect)},
+                       {"verdict", to_string(replay.verdict)},
+                       {"property", or_null(replay.finding ? replay.finding->symptom.property : "")},
+                       {"as_expected", replay.as_expected()}});
+  }
+  return dump(
+      {{"cases", replays.size()}, {"as_expected", as_expected}, {"fixed", fixed}, {"results", results}});
+}
+
+std::string outputs_to_json(const std::vector<std::string>& names, const std::vector<Tensor>& tensors,
+                            const Path& folder) {
+  Json outputs = Json::array();
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    Json& output = outputs.emplace_back(described(tensors[i]));
+    output["name"] = names[i];
+    output["file"] = (folder / fmt::format("output_{}.pb", i)).string();
+  }
+  return dump({{"outputs", outputs}});
+}
+
+std::string table_to_json(const std::string& key, const std::vector<std::string>& columns,
+                          const std::vector<std::vector<std::string>>& rows) {
+  Json table = Json::array();
+  for (const std::vector<std::string>& row : rows) {
+    Json& entry = table.emplace_back(Json::object());
+    for (size_t i = 0; i < columns.size(); ++i) entry[columns[i]] = row[i];
+  }
+  return dump({{key, table}});
+}
+
+std::string text_to_json(const std::string& key, const std::string& text) { return dump({{key, text}}); }
+
+}  // namespace passproof

@@ -1,0 +1,32 @@
+// Reports for programs. Fields may be added, but never changed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "properties/runner/campaign.h"
+#include "properties/runner/replay.h"
+#include "properties/verify.h"
+
+namespace passproof {
+
+/// A witness that is too large to list is written to `witness_folder`, and named by its file.
+std::string to_json(const Verification& verification, const Graph& before, double seconds,
+                    const Path& witness_folder);
+
+/// The totals, and the same fields for each pass.
+std::string to_json(const std::vector<std::pair<std::string, Tally>>& tallies, uint64_t seed, double seconds);
+
+std::string to_json(const std::vector<std::pair<Path, Replay>>& replays);
+
+std::string outputs_to_json(const std::vector<std::string>& names, const std::vector<Tensor>& tensors,
+                            const Path& folder);
+
+/// {"KEY": [{COLUMN: CELL, ...}, ...]}
+std::string table_to_json(const std::string& key, const std::vector<std::string>& columns,
+                          const std::vector<std::vector<std::string>>& rows);
+
+/// {"KEY": TEXT}
+std::string text_to_json(const std::string& key, const std::string& text);
+
+}  // namespace passproof

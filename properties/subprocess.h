@@ -1,0 +1,63 @@
+// Forked children, so that a crash or a hang costs one piece of work and never the run.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace passproof {
+
+class Subprocess {
+ public:
+  using Send = std::function<void(std::string_view message)>;
+  enum class Noise : uint8_t { Shown, Hidden };
+
+  /// Runs `body` in a copy of this process, which must have only one thread. It dies with its parent.
+  explicit Subprocess(const std::function<void(const Send&)>& body, Noise standard_error = Noise::Shown);
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
+
+  /// The next message. Nothing if the child has ended, was silent for that long, or Ctrl-C was pressed; the
+  /// child is then gone.
+  std::optional<std::string> receive(double seconds);
+
+  /// Does not wait.
+  bool is_running();
+  /// It has ended with status 0.
+  bool succeeded() const { return child_ == 0 && status_ == 0; }
+  bool timed_out() const { return timed_out_; }
+  /// "signal 11 (Segmentation fault)" or "exit status 1".
+  std::string cause_of_death() const;
+
+ private:
+  bool fill(size_t size, double seconds);
+  void stop();
+
+  pid_t child_ = 0;
+  int pipe_ = -1;
+  int status_ = 0;
+  bool timed_out_ = false;
+  std::string buffer_;
+};
+
+/// Replaces this process by the program `words[0]`. Throws InputError if that cannot be started.
+[[noreturn]] void become(std::vector<std::string> words);
+
+/// From now on the first Ctrl-C only sets `interrupted`, so that long work can keep its best result so far.
+void catch_interrupts();
+bool interrupted();
+
+class Stopwatch {
+ public:
+  double seconds() const { return now() - start_; }
+
+ private:
+  static double now();
+  double start_ = now();
+};
+
+}  // namespace passproof

@@ -1,0 +1,94 @@
+// A pass under test: how to run it, and the properties that its results must have.
+#pragma once
+
+#include <any>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/ir/error.h"
+#include "generators/generate.h"
+#include "properties/oracles/samples.h"
+#include "properties/prover/prove.h"
+#include "properties/verdict.h"
+
+namespace passproof {
+
+/// What a pass made of one graph.
+struct Rewrite {
+  Graph after;
+  bool changed = false;
+  std::any evidence;  ///< Whatever else the pass's own properties need.
+};
+
+/// One rewrite, as its properties see it. BEFORE has origins.
+struct Trial {
+  const Graph& before;
+  const Facts& before_facts;
+  const Graph& after;
+  Rewrite& rewrite;
+  Samples& samples;
+  Solver& solver;
+  ProofOptions proof_options;
+  Facts after_facts;           ///< Made by WF.
+  std::optional<Proof> proof;  ///< Made by the first property that needs it.
+
+  template <class Evidence>
+  Evidence& evidence() const {
+    return std::any_cast<Evidence&>(rewrite.evidence);
+  }
+};
+
+/// The default says that the property holds.
+struct Outcome {
+  std::optional<Failure> failure;
+  std::string unproved;  ///< Not empty: it could be neither proved nor refuted, for this reason.
+};
+
+template <class... Args>
+Outcome violated(fmt::format_string<Args...> format, Args&&... args) {
+  return {Failure{FailureKind::Property, fmt::format(format, std::forward<Args>(args)...)}};
+}
+
+/// What decides a property.
+enum class Engine : uint8_t { Checker, Interpreter, Z3 };
+constexpr std::array<std::string_view, 3> kEngineNames{"checker", "interpreter", "z3"};
+
+/// A property may rely on OK, WF and IO, which are checked first. Float results are compared bit for bit,
+/// except that all NaNs are alike.
+struct Property {
+  std::string name;
+  Engine engine;
+  std::string claim;
+  std::function<Outcome(Trial&)> check;
+};
+
+struct Suite {
+  std::string name;
+  std::string summary;
+  /// Under which the pass usually has work to do.
+  Profile profile;
+  /// One rewrite for each configuration of the pass. Pipelines go on with the first.
+  std::function<std::vector<Rewrite>(const Graph&)> apply;
+  std::vector<Property> properties;
+  bool regroups = false;
+  /// Gives a loaded model the form that the pass works on.
+  std::function<Graph(const Graph&)> prepare;
+};
+
+/// OK, WF and IO. They are checked before a suite's own properties, by the runner.
+const std::vector<Property>& basic_properties();
+/// EQ.
+Property equal_results();
+/// Adds the three obligations.
+void add_proofs(std::vector<Property>& properties);
+
+/// The five passes, in the order of the documentation.
+const std::vector<Suite>& builtin_suites();
+
+using Pipeline = std::vector<const Suite*>;
+/// Reads "A" or "A,B". Throws InputError for an unknown pass.
+Pipeline parse_pipeline(std::string_view names);
+std::string to_string(const Pipeline& pipeline);
+
+}  // namespace passproof

@@ -1,0 +1,70 @@
+// The words of the command-line contract. docs/verdicts.md says what each guarantees.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/tensor.h"
+
+namespace passproof {
+
+/// From the strongest to the weakest.
+enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted };
+constexpr std::array<std::string_view, 5> kVerdictNames{"proved", "bounded", "tested", "unsupported",
+                                                        "refuted"};
+
+enum class FailureKind : uint8_t {
+  Value,
+  Shape,
+  Dtype,
+  Interface,
+  Invalid,
+  Multiplicity,
+  Crash,
+  Timeout,
+  Property
+};
+constexpr std::array<std::string_view, 9> kKindNames{
+    "value", "shape", "dtype", "interface", "invalid", "multiplicity", "crash", "timeout", "property"};
+
+enum class Floats : uint8_t { Real, Exact };
+constexpr std::array<std::string_view, 2> kFloatsNames{"real", "exact"};
+
+inline std::string to_string(Verdict verdict) {
+  return std::string(kVerdictNames[static_cast<size_t>(verdict)]);
+}
+inline std::string to_string(FailureKind kind) { return std::string(kKindNames[static_cast<size_t>(kind)]); }
+inline std::string to_string(Floats floats) { return std::string(kFloatsNames[static_cast<size_t>(floats)]); }
+
+template <class Enum, size_t Count>
+std::optional<Enum> parse_word(const std::array<std::string_view, Count>& names, std::string_view word) {
+  for (size_t i = 0; i < Count; ++i) {
+    if (names[i] == word) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+/// When two float results count as the same.
+struct Contract {
+  Floats floats = Floats::Real;
+  /// Under `Real`, allowed beyond what rounding explains.
+  double rtol = 0;
+  double atol = 0;
+};
+
+/// A confirmed refutation.
+struct Failure {
+  FailureKind kind = FailureKind::Property;
+  std::string message;
+  /// One tensor for each input, if the failure shows in a run.
+  std::optional<std::vector<Tensor>> witness;
+  /// The first differing element, with both values.
+  std::string detail;
+  /// The largest difference, relative to the size of that output.
+  double magnitude = 1;
+};
+
+}  // namespace passproof

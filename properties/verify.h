@@ -1,0 +1,34 @@
+// Decides whether one graph means the same as another, knowing nothing of the pass between them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/io/files.h"
+#include "properties/oracles/samples.h"
+#include "properties/verdict.h"
+
+namespace passproof {
+
+struct VerifyOptions {
+  Contract contract;
+  Sampling sampling{.trials = 24};
+  Path dump_smt;
+};
+
+struct Verification {
+  Verdict verdict = Verdict::Unsupported;
+  Floats level = Floats::Exact;    ///< Of a proof.
+  std::optional<Failure> failure;  ///< Of a refutation.
+  std::string blocker;             ///< What stood in the way of a proof.
+  std::vector<std::string> warnings;
+};
+
+/// BEFORE must be valid; an invalid AFTER is refuted. Throws InputError if BEFORE is defined on no input that
+/// could be found, since a proof would then say nothing.
+Verification verify(const Graph& before, const Graph& after, const VerifyOptions& options = {});
+
+/// Throws that InputError, unless the samples show the graph to be defined or it cannot be run at all.
+void require_defined(Samples& samples);
+
+}  // namespace passproof
