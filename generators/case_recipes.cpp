@@ -62,7 +62,11 @@ bool is_data(const Node& node) { return node.is("Data"); }
 
 /// Adds the control edges and unread constants that the steps of migration are about.
 void entangle(Choices& choices, Graph& branch) {
-  if (choices.chance(30)) branch.add_constant(Tensor::scalar(DType::F32, 7), "unread");
+  if (choices.chance(30)) {
+    const NodeId earlier = choices.chance(40) ? choices.pick(branch.node_count()) : kNone;
+    branch.add_constant(Tensor::scalar(DType::F32, 7), "unread");
+    if (earlier != kNone) branch.nodes.back().control = {earlier};
+  }
   const Uses uses(branch);
   for (NodeId id = 0; id < branch.node_count(); ++id) {
     if (!branch.nodes[id].is_constant()) continue;

@@ -119,8 +119,7 @@ std::vector<Tensor> InputFinder::draw_all(const Sizes& sizes) {
     const Type& type = declared_[position].type;
     if (type.is_sequence) throw Unsupported("input '{}' is a sequence", name_of(graph_, position));
     Shape shape = type.dims ? Shape{} : Shape{2};
-    for (const Dim& dim : type.dims.value_or(Dims{}))
-      shape.push_back(dim.is_constant() ? dim.constant() : sizes.at(dim.symbol_name()));
+    for (const Dim& dim : type.dims.value_or(Dims{})) shape.push_back(evaluate(dim, sizes).value_or(1));
     if (const auto hint = hints_.shapes.find(name_of(graph_, position)); hint != hints_.shapes.end())
       shape = hint->second;
     // Later trials mix the styles, since some differences need one ordinary input beside an odd one.

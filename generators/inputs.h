@@ -36,8 +36,6 @@ struct Sample {
 /// How every run that is compared with another treats random operators.
 constexpr RunOptions kComparableRun{.draws = Draws::Shared};
 
-using Sizes = std::map<std::string, int64_t>;
-
 class InputFinder {
  public:
   InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed);

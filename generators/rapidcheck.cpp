@@ -1,6 +1,7 @@
 #include "generators/rapidcheck.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace passproof {
 namespace {
@@ -46,6 +47,10 @@ class SimplerStreams {
 };
 
 }  // namespace
+
+bool seed_rapidcheck(int cases) {
+  return setenv("RC_PARAMS", ("seed=1 max_success=" + std::to_string(cases)).c_str(), 0) == 0;
+}
 
 rc::Gen<Graph> graphs(const Profile& profile) {
   const rc::Gen<Bytes> streams = [](const rc::Random& seed, int size) {

@@ -14,7 +14,11 @@ namespace passproof {
 /// that made them, so every shrunk graph is valid too.
 rc::Gen<Graph> graphs(const Profile& profile = {});
 
-// NOLINTNEXTLINE(readability-identifier-naming): RapidCheck looks this name up.
+/// Makes RapidCheck repeatable, with this many cases for each property, unless RC_PARAMS says otherwise. Call
+/// it before any property runs; it returns true so that it can initialize a global.
+bool seed_rapidcheck(int cases);
+
+/// RapidCheck looks this name up.
 inline void showValue(const Graph& graph, std::ostream& out) { out << '\n' << to_text(graph); }
 
 }  // namespace passproof

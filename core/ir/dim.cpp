@@ -289,6 +289,27 @@ bool never_equal(const Dim& a, const Dim& b) {
   return difference.least() > 0 || difference.most() < 0;
 }
 
+std::optional<int64_t> evaluate(const Dim& dim, const Sizes& sizes) {
+  Dim sum = dim.constant();
+  for (const Term& term : dim.terms()) {
+    Dim part = term.coefficient;
+    for (const auto& atom : term.factors) {
+      const std::optional<int64_t> a = evaluate(atom->left, sizes);
+      const std::optional<int64_t> b = evaluate(atom->right, sizes);
+      if (!a || !b || atom->kind == Kind::Unknown ||
+          (atom->kind == Kind::Symbol && !sizes.contains(atom->name)))
+        return std::nullopt;
+      if (atom->kind == Kind::Symbol) part = part * sizes.at(atom->name);
+      if (atom->kind == Kind::FloorDiv) part = part * floor_div(*a, *b);
+      if (atom->kind == Kind::Min) part = part * std::min(*a, *b);
+      if (atom->kind == Kind::Max) part = part * std::max(*a, *b);
+      if (atom->kind == Kind::Broadcast) part = part * broadcast(*a, *b);
+    }
+    sum = sum + part;
+  }
+  return sum.constant();
+}
+
 Dim product(const Dims& dims, size_t first, size_t last) {
   Dim result = 1;
   for (size_t axis = first; axis < std::min(last, dims.size()); ++axis) result = result * dims[axis];

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -88,6 +90,12 @@ Dim broadcast(const Dim& a, const Dim& b);
 
 /// True only if the two differ for every size.
 bool never_equal(const Dim& a, const Dim& b);
+
+/// A size for each symbol, by name.
+using Sizes = std::map<std::string, int64_t>;
+
+/// Nothing if the expression holds an unknown, or a symbol that has no size.
+std::optional<int64_t> evaluate(const Dim& dim, const Sizes& sizes);
 
 /// The product of dims[first, last); `last` defaults to the end.
 Dim product(const Dims& dims, size_t first = 0, size_t last = SIZE_MAX);

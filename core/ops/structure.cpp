@@ -104,8 +104,8 @@ void pass_through(OpCall& op) {
 }
 
 void assign(OpCall& op) {
-  check(may_be_equal(op.operand(0).type, op.operand(1).type), "a {} variable cannot hold {}",
-        to_string(op.operand(0).type), to_string(op.operand(1).type));
+  op.require(may_be_equal(op.operand(0).type, op.operand(1).type), "a {} variable cannot hold {}",
+             to_string(op.operand(0).type), to_string(op.operand(1).type));
   pass_through(op);
 }
 

@@ -22,8 +22,8 @@ bool is_foldable(const Graph& graph, const Facts& facts, NodeId id) {
   const auto is_constant = [&](ValueId value) {
     return value == kNone || graph.producer(value).is_constant();
   };
-  if (node.operands.empty() || !std::ranges::all_of(node.operands, is_constant) || has_identity(node) ||
-      !node.bodies.empty() ||
+  if (node.operands.empty() || node.data_result_count() == 0 ||
+      !std::ranges::all_of(node.operands, is_constant) || has_identity(node) || !node.bodies.empty() ||
       !std::ranges::all_of(node.results, [&](ValueId value) { return is_small(facts[value]); })) {
     return false;
   }

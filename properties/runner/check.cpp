@@ -94,8 +94,11 @@ class Stage {
       return false;
     }
     result_.verdict = Verdict::Refuted;
-    result_.finding = {
-        {suite_.name, broken->name, outcome.failure->kind}, *std::move(outcome.failure), before_};
+    result_.finding = {{suite_.name, broken->name, outcome.failure->kind},
+                       *std::move(outcome.failure),
+                       before_,
+                       std::nullopt,
+                       &suite_};
     if (after != nullptr && broken->name != "WF") result_.finding->after = *after;
     return false;
   }

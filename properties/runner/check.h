@@ -34,6 +34,7 @@ struct Finding {
   Failure failure;
   Graph before;  ///< As the guilty pass received it.
   std::optional<Graph> after;
+  const Suite* suite = nullptr;  ///< The guilty pass.
 };
 
 struct CaseResult {

@@ -32,7 +32,7 @@ std::vector<std::string> input_names(const Graph& graph) {
 }
 
 Finding minimize(Finding finding, const CheckOptions& check, const TriageOptions& options) {
-  const Pipeline guilty = parse_pipeline(finding.symptom.pass);
+  const Pipeline guilty{finding.suite};
   const bool fatal =
       finding.symptom.kind == FailureKind::Crash || finding.symptom.kind == FailureKind::Timeout;
   CheckOptions narrow{.sampling = {.seed = check.sampling.seed,

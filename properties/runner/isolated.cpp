@@ -83,12 +83,14 @@ std::optional<Summary> summarize_isolated(const Pipeline& pipeline, const Graph&
 
 Finding finding_behind(const Summary& summary, const Pipeline& pipeline, const Graph& graph,
                        const CheckOptions& options, double timeout) {
-  Finding finding{summary.symptom, {summary.symptom.kind, summary.note}, graph};
+  Finding finding{
+      summary.symptom, {summary.symptom.kind, summary.note}, graph, std::nullopt, pipeline.front()};
   if (!is_fatal(summary.symptom.kind)) return check_case(pipeline, graph, options).finding.value_or(finding);
   // A dead child names no pass. The guilty one is the first that does not survive alone.
   for (const Suite* suite : pipeline) {
     if (options.is_model && suite->prepare) finding.before = suite->prepare(finding.before);
     finding.symptom.pass = suite->name;
+    finding.suite = suite;
     if (suite == pipeline.back()) break;
     const std::optional<Summary> alone = summarize_isolated({suite}, finding.before, options, timeout);
     if (!alone || alone->verdict == Verdict::Refuted) break;

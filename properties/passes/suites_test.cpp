@@ -1,0 +1,89 @@
+#include "core/ops/registry.h"
+#include "core/ops/signature.h"
+#include "core/testing.h"
+#include "properties/gtest.h"
+#include "properties/passes/slot_marks.h"
+#include "properties/runner/campaign.h"
+#include "properties/runner/fuzz_inputs.h"
+
+namespace passproof {
+namespace {
+
+const bool kSeeded = seed_rapidcheck(100);
+
+using PassAndProperty = std::pair<std::string, std::string>;
+
+std::vector<PassAndProperty> every_property() {
+  std::set<PassAndProperty> all;
+  for (const Suite& suite : builtin_suites()) {
+    for (const Property& property : basic_properties()) all.emplace(suite.name, property.name);
+    for (const Property& property : suite.properties) all.emplace(suite.name, property.name);
+  }
+  return {all.begin(), all.end()};
+}
+
+std::string test_name(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+using Postcondition = testing::TestWithParam<PassAndProperty>;
+
+TEST_P(Postcondition, Holds) {
+  expect_property(*parse_pipeline(GetParam().first).front(), GetParam().second);
+}
+
+INSTANTIATE_TEST_SUITE_P(Passes, Postcondition, testing::ValuesIn(every_property()), [](const auto& test) {
+  return test_name(test.param.first + "_" + test.param.second);
+});
+
+TEST(Profiles, GiveEachPassWorkInHalfOfItsCases) {
+  for (const Suite& suite : builtin_suites()) {
+    int changed = 0;
+    for (int number = 0; number < 100; ++number)
+      changed += suite.apply(with_origins(generated_case(suite.profile, 1, number))).front().changed ? 1 : 0;
+    EXPECT_GE(changed, 50) << suite.name;
+  }
+}
+
+TEST(Suites, APassThatDoesNothingFails) {
+  for (const char* name : {"partition", "const-migration", "shape-relevance", "rewrite"}) {
+    Suite idle = *parse_pipeline(name).front();
+    idle.apply = [real = idle.apply](const Graph& graph) {
+      std::vector<Rewrite> rewrites = real(graph);
+      for (Rewrite& rewrite : rewrites) rewrite.after = graph;
+      return rewrites;
+    };
+    int refuted = 0;
+    for (int number = 0; number < 20; ++number)
+      refuted += check_case({&idle}, generated_case(idle.profile, 1, number)).finding ? 1 : 0;
+    EXPECT_GE(refuted, 5) << name;
+  }
+}
+
+TEST(SlotMarks, AgreeWithEveryDefinition) {
+  for (const OpDef& def : all_ops()) {
+    const Node node{.op = std::string(def.name), .def = &def};
+    for (size_t slot = 0; slot < def.parsed->operands.size() && !def.has(kBodies); ++slot) {
+      EXPECT_EQ(decides_shape(node, slot), def.parsed->operand(slot).shape_relevant)
+          << def.name << " " << slot;
+      EXPECT_EQ(decides_contents(node, slot), def.parsed->operand(slot).value_relevant)
+          << def.name << " " << slot;
+    }
+  }
+}
+
+TEST(FuzzInputs, AnyBytesAreAValidCase) {
+  Random random(1);
+  for (size_t length = 0; length < 60; ++length) {
+    std::vector<uint8_t> bytes(4 * length);
+    std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random.next()); });
+    const FuzzCase input = decode_fuzz_case(kPipelinesTarget, bytes);
+    EXPECT_GE(input.pipeline.size(), 2);
+    EXPECT_NO_THROW(validate(input.graph));
+    EXPECT_EQ(fuzz_passes(kPipelinesTarget, bytes), std::nullopt);
+  }
+}
+
+}  // namespace
+}  // namespace passproof

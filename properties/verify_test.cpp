@@ -1,0 +1,131 @@
+#include "properties/verify.h"
+
+#include "core/testing.h"
+#include "properties/runner/report.h"
+
+namespace passproof {
+namespace {
+
+Verification verified(const std::string& before, const std::string& after, Contract contract = {}) {
+  return verify(valid_graph(before + "\noutput y"), parse_graph(after + "\noutput y"), {contract});
+}
+
+/// "proved", or "refuted value".
+std::string judged(const std::string& inputs, const std::string& before, const std::string& after,
+                   Contract contract = {}) {
+  const Verification result = verified(inputs + "\n" + before, inputs + "\n" + after, contract);
+  return to_string(result.verdict) + (result.failure ? " " + to_string(result.failure->kind) : "");
+}
+
+const std::string kX = "input x: f32[N,4]";
+
+TEST(Verify, KeepsItsVerdictsApart) {
+  EXPECT_EQ(judged(kX, "t = Identity(x); y = Relu(t)", "y = Relu(x)"), "proved");
+  EXPECT_EQ(judged(kX, "y = Relu(x)", "y = Max(x, f32 {0})"), "tested");
+  EXPECT_EQ(judged(kX, "y = Relu(x)", "y = Abs(x)"), "refuted value");
+  EXPECT_EQ(judged(kX, "y = Add(x, f32[1,1,1] {0})", "y = Identity(x)"), "refuted shape");
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Cast(x, to=f64)"), "refuted dtype");
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Add(x, i32 {0})"), "refuted invalid");
+  EXPECT_EQ(judged(kX, "y = Print(x)", "y = Identity(x)"), "refuted multiplicity");
+  EXPECT_EQ(judged(kX, "y = acme::Magic(x)", "y = Neg(x)"), "unsupported");
+}
+
+TEST(Verify, ReportsASimpleWitnessAndTheFirstDifference) {
+  const Graph before = valid_graph("input x: f32[1]; t = Clip(x, f32 {-3}, f32 {-1}); y = Relu(t); output y");
+  const Graph after = valid_graph("input x: f32[1]; y = Clip(x, f32 {0}, f32 {-1}); output y");
+  EXPECT_EQ(report(verify(before, after), before),
+            "REFUTED  output y changes (value)\n"
+            "  input    x = f32[1] {0}\n"
+            "  differs  y[0]: 0 before, -1 after\n");
+}
+
+TEST(Verify, RunsTheSizesThatZ3Finds) {
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Slice(x, i64[1] {0}, i64[1] {100})"), "refuted shape");
+}
+
+TEST(Verify, ComparesInterfacesByPosition) {
+  const auto kind = [](const std::string& after) {
+    return verified("input x: f32[N,M]; y = Neg(x)", after + "; y = Neg(x)").failure.value_or(Failure{}).kind;
+  };
+  EXPECT_EQ(verified("input x: f32[N,M]; y = Neg(x)", "input x: f32[?,batch]; y = Neg(x)").verdict,
+            Verdict::Proved);
+  EXPECT_EQ(kind("input x: f32[1,M]"), FailureKind::Interface);
+  EXPECT_EQ(kind("input x: f32[N,N]"), FailureKind::Interface);
+  EXPECT_EQ(kind("input x: f32[N,M]; input extra: f32"), FailureKind::Interface);
+}
+
+TEST(Verify, WarnsOfDroppedInputsAndFalseHints) {
+  const Verification result =
+      verified("input unread: f32; input x: f32[2]; y = Neg(x)", "input x: f32[2]; y: f32[3] = Neg(x)");
+  EXPECT_EQ(result.verdict, Verdict::Proved);
+  EXPECT_THAT(result.warnings,
+              ElementsAre(HasSubstr("drops input 'unread'"), HasSubstr("declares 'y' as f32[3]")));
+}
+
+TEST(Verify, OverridesInitializers) {
+  EXPECT_EQ(
+      verified("input k: f32 = {1}; input x: f32; y = Mul(x, k)", "input x: f32; y = Identity(x)").verdict,
+      Verdict::Refuted);
+}
+
+TEST(Verify, NeverDefinedIsAnInputErrorAndNoProof) {
+  const std::string never = "input x: i32; z = Sub(x, x); y = Div(x, z)";
+  EXPECT_THAT(error_of<InputError>([&] { verified(never, never); }), HasSubstr("integer division by zero"));
+}
+
+TEST(Verify, MergedDrawsGetAWitness) {
+  const std::string first = "a = RandomUniformLike(x); ";
+  EXPECT_EQ(judged(kX, first + "b = RandomUniformLike(x); y = Sub(a, b)", first + "y = Sub(a, a)"),
+            "refuted value");
+}
+
+TEST(Rounding, OnlyTheExactContractSeesZeroSignsAndInfinities) {
+  for (const auto& [before, after] : {std::pair{"y = Add(x, f32 {0})", "y = Identity(x)"},
+                                      {"y = Sub(x, x)", "s = Shape(x); y = ConstantOfShape(s)"}}) {
+    EXPECT_EQ(judged(kX, before, after), "tested");
+    EXPECT_EQ(judged(kX, before, after, {Floats::Exact}), "refuted value");
+  }
+}
+
+TEST(Rounding, ReassociatingALongSumRaisesNoAlarm) {
+  const std::string input = "input x: f32[400,8]";
+  const auto running_sum = [](bool backwards) {
+    std::string text = "t0 = f32 {0}\n";
+    for (int i = 0; i < 400; ++i)
+      text += fmt::format("g{0} = Gather(x, i64 {{{1}}}); t{2} = Add(t{0}, g{0})\n", i,
+                          backwards ? 399 - i : i, i + 1);
+    return text + "y = Identity(t400)";
+  };
+  EXPECT_EQ(judged(input, running_sum(false), running_sum(true)), "tested");
+  EXPECT_EQ(judged(input, running_sum(false), running_sum(true), {Floats::Exact}), "refuted value");
+}
+
+TEST(Rounding, FoldingABatchNormWhoseBiasCancelsRaisesNoAlarm) {
+  const std::string input = "input x: f32[N,1,4]";
+  const std::string before =
+      "y = BatchNormalization(x, f32[1] {0.3}, f32[1] {3000.1}, f32[1] {7000.3}, f32[1] {0.49}, epsilon=0)";
+  EXPECT_EQ(judged(input, before, "y = Conv(x, f32[1,1,1] {0.42857143}, f32[1] {-0.028571429})"), "tested");
+  EXPECT_EQ(judged(input, before, "y = Conv(x, f32[1,1,1] {0.42857143}, f32[1] {0.028571429})"),
+            "refuted value");
+}
+
+TEST(Rounding, DroppingAGuardOfADivisionDoes) {
+  EXPECT_EQ(judged(kX, "a = Abs(x); d = Add(a, f32 {1e-9}); y = Div(x, d)", "a = Abs(x); y = Div(x, a)"),
+            "refuted value");
+}
+
+TEST(Rounding, AStepAtARoundedValueRaisesNoAlarm) {
+  EXPECT_EQ(judged(kX, "t = Div(x, f32 {0.1}); y = Floor(t)", "t = Mul(x, f32 {10}); y = Floor(t)"),
+            "tested");
+}
+
+TEST(Rounding, ANarrowingCastIsAnOperationUnlessTheToleranceIsWidened) {
+  const std::string narrowed = "h = Cast(x, to=f16); y = Cast(h, to=f32)";
+  EXPECT_EQ(judged(kX, "y = Identity(x)", narrowed), "refuted value");
+  EXPECT_EQ(judged("input x: f32[4]", "y = Tanh(x)", "t = Tanh(x); h = Cast(t, to=f16); y = Cast(h, to=f32)",
+                   {Floats::Real, 1e-3, 1e-6}),
+            "tested");
+}
+
+}  // namespace
+}  // namespace passproof
