@@ -1,5 +1,7 @@
 // The command line: its spelling, its help, and the mapping from errors to exit statuses.
 
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <filesystem>
@@ -227,6 +229,12 @@ int fail(ExitStatus status, const char* preface, const char* cause) noexcept {
 
 int main(int count, char** words) {
   using namespace passproof;
+#ifdef __GLIBC__
+  // A run frees and allocates tensors of megabytes all the time. Handing each back to the system costs as
+  // much as computing it.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
   try {
     return cli::Parser().run(count, words);
   } catch (const Unsupported& error) {

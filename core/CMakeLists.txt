@@ -2,6 +2,22 @@ passproof_find_sources()
 add_library(passproof_core STATIC ${sources})
 passproof_configure(passproof_core)
 target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto Eigen3::Eigen)
+
+# The loops over elements only vectorize at this level.
+set_property(SOURCE ir/tensor.cpp ops/kernel.cpp ops/arithmetic.cpp APPEND PROPERTY COMPILE_OPTIONS
+             $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${PASSPROOF_SANITIZE}>>>:-O3>)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND NOT PASSPROOF_SANITIZE)
+  add_library(passproof_avx2_kernel OBJECT ops/blas_kernel.cpp)
+  passproof_configure(passproof_avx2_kernel)
+  target_compile_options(passproof_avx2_kernel PRIVATE -mavx2 -mfma)
+  # Renaming Eigen keeps the linker from mixing up the two sets of templates.
+  target_compile_definitions(passproof_avx2_kernel PRIVATE PASSPROOF_KERNEL_NAME=multiply_with_avx2 Eigen=EigenAvx2)
+  target_link_libraries(passproof_avx2_kernel PRIVATE Eigen3::Eigen)
+  target_sources(passproof_core PRIVATE $<TARGET_OBJECTS:passproof_avx2_kernel>)
+  set_property(SOURCE ops/blas.cpp APPEND PROPERTY COMPILE_DEFINITIONS PASSPROOF_AVX2_KERNEL)
+endif()
+
 passproof_guide_fuzzer("/core/io/")
 # Tracing comparisons helps to guess the words of a file, but not choices.
 passproof_guide_fuzzer("/core/(passes/|ops/|ir/(validate|edit))" -fno-sanitize-coverage=trace-cmp)

@@ -43,3 +43,24 @@ endforeach()
 passproof_fuzz_target(pipelines passes.cpp)
 passproof_fuzz_target(text-parser text_parser.cpp)
 passproof_fuzz_target(onnx-importer onnx_importer.cpp)
+
+# To test the way from a sanitizer's report to a case: both programs again, with a buffer overflow in one pass.
+if(PASSPROOF_TESTS)
+  set(original ${PROJECT_SOURCE_DIR}/core/passes/lifetimes.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} text)
+  string(REPLACE "++holds_[output.value]"
+                 "++holds_[graph.producer(output.value).is(\"Tanh\") ? graph.value_count() : output.value]" text "${text}")
+  file(CONFIGURE OUTPUT overflowing.cpp CONTENT "@text@" @ONLY)
+  add_library(overflowing OBJECT ${CMAKE_CURRENT_BINARY_DIR}/overflowing.cpp)
+  passproof_configure(overflowing)
+
+  add_executable(faulty-passproof)
+  target_link_libraries(faulty-passproof PRIVATE passproof_cli overflowing)
+  passproof_fuzz_program(faulty-fuzz-linearize linearize passes.cpp)
+  target_link_libraries(faulty-fuzz-linearize PRIVATE overflowing)
+  foreach(program passproof fuzz-linearize)
+    set_target_properties(faulty-${program} PROPERTIES OUTPUT_NAME ${program} EXPORT_COMPILE_COMMANDS OFF
+                                                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/faulty)
+  endforeach()
+endif()

@@ -206,7 +206,10 @@ void Draft::attempt(void (*recipe)(Draft&)) {
   const int operators = operator_count_;
   recipe(*this);
   // Operands that happen to be constants can also make an operator undefined, such as a cast of 1/0.
-  const auto acceptable = [](const Fact& fact) { return !fact.undefined && is_small(fact.type); };
+  // ONNX must declare the rank of any value that becomes an output.
+  const auto acceptable = [&](const Fact& fact) {
+    return !fact.undefined && is_small(fact.type) && (fact.type.dims || !profile.onnx);
+  };
   if (std::all_of(typed_.facts.begin() + first_value, typed_.facts.end(), acceptable)) return;
   typed_.truncate(first_node);
   while (!pool_.empty() && pool_.back() >= first_value) pool_.pop_back();

@@ -41,6 +41,22 @@ std::vector<bool> feeds_a_shape(const Graph& graph) {
   return feeds;
 }
 
+/// For each value that a Gather uses as indices, perhaps after moving or casting it: the size of that axis.
+std::vector<int64_t> indexed_rows(const Graph& graph) {
+  std::vector<int64_t> rows(graph.values.size());
+  for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
+    const Node& node = graph.nodes[id];
+    if (node.is("Gather") && graph.producer(node.operands[0]).is_constant()) {
+      const Shape& table = graph.producer(node.operands[0]).payload().shape();
+      const auto* axis = node.attribute<int64_t>("axis");
+      if (!table.empty() && (axis == nullptr || *axis == 0)) rows[node.operands[1]] = table[0];
+    } else if (node.def != nullptr && (node.def->has(kMoves | kKeepsOrder) || node.is("Cast"))) {
+      rows[node.operands[0]] = std::max(rows[node.operands[0]], rows[node.results[0]]);
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 void check_hints(const Graph& graph, const InputHints& hints) {
@@ -67,11 +83,16 @@ InputFinder::InputFinder(const Graph& graph, const InputHints& hints, uint64_t s
       declared_(input_facts(graph)),
       landmarks_(landmarks_of(graph)) {
   const std::vector<bool> feeds = feeds_a_shape(graph);
+  const std::vector<int64_t> rows = indexed_rows(graph);
   for (size_t position = 0; position < declared_.size(); ++position) {
+    table_rows_.push_back(is_integer(declared_[position].type.dtype) ? rows[graph.inputs[position].value]
+                                                                     : 0);
     delicate_.push_back(feeds[graph.inputs[position].value] && is_integer(declared_[position].type.dtype));
-    for (const Dim& dim : declared_[position].type.dims.value_or(Dims{})) {
-      const std::string name = dim.symbol_name();
-      if (!name.empty() && std::ranges::find(symbols_, name) == symbols_.end()) symbols_.push_back(name);
+    const Dims dims = declared_[position].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      const std::string name = dims[axis].symbol_name();
+      if (!name.empty() && std::ranges::count(symbols_, name, &Symbol::name) == 0)
+        symbols_.push_back({name, axis == 0});
     }
   }
 }
@@ -79,11 +100,14 @@ InputFinder::InputFinder(const Graph& graph, const InputHints& hints, uint64_t s
 Sizes InputFinder::choose_sizes(int round) {
   const int64_t least = hints_.empty_dims == EmptyDims::Included ? 0 : 1;
   Sizes sizes;
+  const int64_t common = round == 0 ? 0 : round == 1 ? random_.between(2, 4) : kFallbackSizes[round - 1];
+  // Every fourth trial is long, to reach the later rows of a position table.
+  const int64_t long_size = trial_ % 4 == 3 && round < 2 ? int64_t{8} << (trial_ / 4 % 3) : 0;
+  const bool all_leading = std::ranges::all_of(symbols_, &Symbol::is_leading);
   for (int64_t i = 0; i < std::ssize(symbols_); ++i) {
     const int64_t distinct = trial_ == 0 ? 2 + i % 4 : trial_ == 1 ? 1 : random_.between(least, 5);
-    const int64_t fallback = round == 0 ? distinct : kFallbackSizes[round - 1];
-    // The first symbol is probably the batch size, which has no need to grow.
-    sizes[symbols_[i]] = i == 0 && fallback > 8 && symbols_.size() > 1 ? 1 : fallback;
+    const int64_t size = long_size > 0 ? long_size : round == 0 ? distinct : common;
+    sizes[symbols_[i].name] = size >= 8 && symbols_[i].is_leading && !all_leading ? 1 : size;
   }
   for (size_t position = 0; position < declared_.size(); ++position) {
     const auto hint = hints_.shapes.find(name_of(graph_, position));
@@ -105,6 +129,12 @@ Tensor InputFinder::draw(size_t position, const Shape& shape, Style style) {
   if (fallback && fallback.shape() == shape &&
       (trial_ == 0 || style >= Style::Binary || random_.between(0, 2) == 0)) {
     return fallback;
+  }
+  // Successive trials walk through the table, so that a wrong row shows wherever it is.
+  if (table_rows_[position] > 0 && style < Style::Positive) {
+    Tensor ids(dtype, shape);
+    for (int64_t i = 0; i < ids.size(); ++i) ids.set(i, next_row_++ % table_rows_[position]);
+    return ids;
   }
   if (delicate_[position]) style = std::max(style, Style::Simple);
   if (style == Style::Special && is_float(dtype) && !hints_.special_floats) style = Style::Boundary;
@@ -187,7 +217,7 @@ std::optional<Sample> InputFinder::next(const Sizes& sizes) {
       Sizes chosen = sizes;
       chosen.merge(choose_sizes(round));
       sample = repair(draw_all(chosen), std::vector(declared_.size(), false));
-      if (sample && round > 0) last_good_round_ = round;
+      if (sample && round > 0 && kFallbackSizes[round - 1] >= 8) last_good_round_ = round;
       if (!sample && failure_ && failure_->unsupported) break;
     }
   } catch (const Unsupported& error) {

@@ -62,9 +62,16 @@ class InputFinder {
   Random random_;
   Facts declared_;
   std::vector<double> landmarks_;
-  std::vector<std::string> symbols_;
+  struct Symbol {
+    std::string name;
+    bool is_leading;  ///< Probably a batch size, which has no need to grow.
+  };
+  std::vector<Symbol> symbols_;
   /// Inputs that have made a run undefined, and so are taken for indices or sizes.
   std::vector<bool> delicate_;
+  /// For an input that indexes a table, the number of rows; else 0.
+  std::vector<int64_t> table_rows_;
+  int64_t next_row_ = 0;
   int trial_ = 0;
   int last_good_round_ = 0;
   int64_t wasted_work_ = 0;

@@ -21,6 +21,16 @@ TEST(InputFinder, KeepsIdsWithinTheirTable) {
   EXPECT_EQ(samples_of("input ids: i64[B,S]; y = Gather(f32[2] {1, 2}, ids); output y").size(), 8);
 }
 
+TEST(InputFinder, ReachesEveryRowOfASmallTable) {
+  std::set<int64_t> ids;
+  const std::string table = "f32[30] {" + join(std::vector<std::string>(30, "1"), ", ") + "}";
+  for (const Sample& sample :
+       samples_of("input ids: i64[2,4]; flat = Flatten(ids); y = Gather(" + table + ", flat); output y")) {
+    for (const int64_t id : sample.inputs[0].indices()) ids.insert(id);
+  }
+  EXPECT_EQ(ids.size(), 30);
+}
+
 TEST(InputFinder, FindsThatDifferentlyNamedSizesMustAgree) {
   EXPECT_EQ(samples_of("input a: f32[N,2]; input b: f32[M,2]; y = Concat(a, b, axis=1); output y").size(), 8);
 }

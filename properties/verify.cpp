@@ -14,18 +14,26 @@ namespace {
 // Beyond this, the sizes in a model from Z3 are not worth running.
 constexpr int64_t kLargestModelSize = 4096;
 
-std::optional<Failure> check_form(const Graph& before, const Graph& after,
-                                  std::vector<std::string>& warnings) {
+std::optional<Failure> check_form(const Graph& before, const Graph& after, Leniency& leniency) {
   Facts after_facts;
   try {
     after_facts = validate(after);
   } catch (const InvalidGraph& error) {
     return Failure{FailureKind::Invalid, error.what()};
   }
-  if (std::optional<Failure> failure = compare_interfaces(before, after, &warnings)) return failure;
+  if (std::optional<Failure> failure = compare_interfaces(before, after, &leniency)) return failure;
   const Facts before_facts = infer(before);
-  std::ranges::move(false_hints(before, before_facts, "BEFORE"), std::back_inserter(warnings));
-  std::ranges::move(false_hints(after, after_facts, "AFTER"), std::back_inserter(warnings));
+  std::ranges::move(false_hints(before, before_facts, "BEFORE"), std::back_inserter(leniency.warnings));
+  std::ranges::move(false_hints(after, after_facts, "AFTER"), std::back_inserter(leniency.warnings));
+  return std::nullopt;
+}
+
+std::optional<Failure> refused_input(const Graph& before, const Graph& after, Samples& samples,
+                                     const std::string& narrowing) {
+  for (size_t i = 0; !narrowing.empty() && samples.at(i) != nullptr; ++i) {
+    if (!accepts(before, after, samples.at(i)->inputs))
+      return Failure{FailureKind::Interface, narrowing, samples.at(i)->inputs};
+  }
   return std::nullopt;
 }
 
@@ -71,20 +79,29 @@ Verification verify(const Graph& before, const Graph& after, const VerifyOptions
     result.failure = std::move(failure);
     return result;
   };
-  if (std::optional<Failure> failure = check_form(before, after, result.warnings))
+  Leniency leniency;
+  if (std::optional<Failure> failure = check_form(before, after, leniency))
     return refuted(*std::move(failure));
+  result.warnings = leniency.warnings;
 
   Sampling sampling = options.sampling;
   sampling.hints.special_floats = options.contract.floats == Floats::Exact;
   Samples samples(before, sampling);
   require_defined(samples);
+  if (std::optional<Failure> failure = refused_input(before, after, samples, leniency.narrowing))
+    return refuted(*std::move(failure));
   Comparison comparison = search_for_difference(before, after, samples, options.contract);
   if (!comparison.failure)
     comparison.failure = compare_output_dtypes(before, infer(before), after, infer(after));
   if (comparison.failure && options.dump_smt.empty()) return refuted(*std::move(comparison.failure));
 
   Solver solver(options.dump_smt);
-  const Proof proof = prove(before, after, {.empty_dims = sampling.hints.empty_dims}, solver);
+  Proof proof = prove(before, after, {.empty_dims = sampling.hints.empty_dims}, solver);
+  if (!leniency.narrowing.empty()) {
+    proof.shapes = {
+        Answer::Unknown,
+        leniency.narrowing + ", and BEFORE was not proved undefined on the shapes that this excludes"};
+  }
   if (!comparison.failure)
     comparison.failure = difference_at(proof.shapes.sizes, before, after, samples, options.contract);
   if (comparison.failure) return refuted(*std::move(comparison.failure));

@@ -54,6 +54,11 @@ TEST(Verify, ComparesInterfacesByPosition) {
   EXPECT_EQ(kind("input x: f32[N,M]; input extra: f32"), FailureKind::Interface);
 }
 
+TEST(Verify, FixingASizeThatWasTheOnlyDefinedOneIsNoFault) {
+  const std::string product = "; y = MatMul(x, f32[2] {1, 2})";
+  EXPECT_EQ(verified("input x: f32[N]" + product, "input x: f32[2]" + product).verdict, Verdict::Tested);
+}
+
 TEST(Verify, WarnsOfDroppedInputsAndFalseHints) {
   const Verification result =
       verified("input unread: f32; input x: f32[2]; y = Neg(x)", "input x: f32[2]; y: f32[3] = Neg(x)");

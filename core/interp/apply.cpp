@@ -18,11 +18,14 @@ namespace {
 Tensor shaken(const Tensor& tensor, Random& random, bool spare_whole_numbers) {
   if (!is_float(tensor.dtype())) return tensor;
   Tensor result(tensor.dtype(), tensor.shape());
+  const double largest = largest_finite(tensor.dtype());
   const double reach = 4 * unit_roundoff(tensor.dtype());
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const double value = tensor.real(i);
     const bool spared = !std::isfinite(value) || (spare_whole_numbers && value == std::trunc(value));
-    result.set(i, spared ? value : value + value * reach * (2 * random.unit() - 1));
+    // A mask at the end of the type's range must not turn into an infinity.
+    result.set(
+        i, spared ? value : std::clamp(value + value * reach * (2 * random.unit() - 1), -largest, largest));
   }
   return result;
 }

@@ -6,10 +6,34 @@
 namespace passproof {
 namespace {
 
-/// For each value, the last node that needs it; past the end for an output.
-std::vector<NodeId> last_readers(const Graph& graph) {
-  std::vector<NodeId> last(graph.values.size(), kNone);
+/// A run skips dead nodes, and fills a ConstantOfShape only when it is first read: some models open with all
+/// their weights in that form, which would otherwise be in memory at once.
+std::vector<NodeId> evaluation_order(const Graph& graph, bool running) {
+  std::vector<bool> pending = running ? live_nodes(graph) : std::vector<bool>(graph.nodes.size(), true);
+  std::vector<NodeId> order;
+  order.reserve(graph.nodes.size());
+  const auto schedule = [&](NodeId id) {
+    if (pending[id]) order.push_back(id);
+    pending[id] = false;
+  };
   for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (!pending[id] ||
+        (running && node.is("ConstantOfShape") && graph.producer(node.operands[0]).is_constant()))
+      continue;
+    for (const ValueId operand : node.operands) {
+      if (operand != kNone) schedule(graph.values[operand].producer);
+    }
+    schedule(id);
+  }
+  for (const Output& output : graph.outputs) schedule(graph.values[output.value].producer);
+  return order;
+}
+
+/// For each value, the last node that needs it; past the end for an output.
+std::vector<NodeId> last_readers(const Graph& graph, const std::vector<NodeId>& order) {
+  std::vector<NodeId> last(graph.values.size(), kNone);
+  for (const NodeId id : order) {
     for (const ValueId operand : graph.nodes[id].operands) {
       if (operand != kNone) last[operand] = id;
     }
@@ -32,11 +56,10 @@ void bind_parameter(const Graph& graph, NodeId id, const Fact& argument, bool ru
 
 Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& evaluation, Keep keep) {
   Facts facts(graph.values.size());
-  const std::vector<bool> live = evaluation.running ? live_nodes(graph) : std::vector<bool>();
-  const std::vector<NodeId> last = keep == Keep::Outputs ? last_readers(graph) : std::vector<NodeId>();
-  for (NodeId id = 0; id < graph.node_count(); ++id) {
+  const std::vector<NodeId> order = evaluation_order(graph, evaluation.running);
+  const std::vector<NodeId> last = keep == Keep::Outputs ? last_readers(graph, order) : std::vector<NodeId>();
+  for (const NodeId id : order) {
     const Node& node = graph.nodes[id];
-    if (evaluation.running && !live[id]) continue;
     if (node.is_parameter()) {
       const int slot = parent_slot(graph, id);
       if (slot < 0 || slot >= std::ssize(arguments))

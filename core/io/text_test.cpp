@@ -35,6 +35,11 @@ TEST(Text, ReadsAFileAsPeopleSaveIt) {
   EXPECT_TRUE(same_graph(clean, saved));
 }
 
+TEST(Text, AnOpsetLineDoesNotChangeEarlierConstants) {
+  const Graph graph = parse_graph("k = f32 {1}; opset 9; output k");
+  EXPECT_TRUE(same_graph(graph, parse_graph(to_text(graph))));
+}
+
 TEST(Text, StatementsMayComeInAnyOrder) {
   EXPECT_EQ(outputs_of(valid_graph("y = Neg(t); t = Abs(k); k = f32 {-2}; output y")), "f32[] {-2}");
 }

@@ -16,7 +16,7 @@ bool any_node(const Node& node, Traits traits) {
 }
 
 bool same_operation(const Node& a, const Node& b, Names names) {
-  return a.op == b.op && a.domain == b.domain && a.def == b.def && a.opset == b.opset &&
+  return a.op == b.op && a.domain == b.domain && a.def == b.def && (a.opset == b.opset || !a.is_operator()) &&
          a.data_result_count() == b.data_result_count() && a.capture_count == b.capture_count &&
          identical(a.attributes, b.attributes) &&
          std::ranges::equal(a.bodies, b.bodies, [&](const Body& x, const Body& y) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -70,17 +71,27 @@ void with_storage(DType dtype, Visit visit) {
   }
 }
 
+template <class Lane, class Stored>
+Lane lane_at(const char* data, int64_t at) {
+  Stored element;
+  std::memcpy(&element, data + at * sizeof(Stored), sizeof(Stored));
+  if constexpr (std::is_integral_v<Stored>) {
+    return static_cast<Lane>(+element);
+  } else {
+    return static_cast<Lane>(static_cast<double>(element));
+  }
+}
+
 template <class Lane>
 void load_lanes(DType dtype, const char* data, int64_t start, int64_t stride, int64_t count, Lane* out) {
-  with_storage(dtype, [=]<class Stored>(Stored element) {
-    for (int64_t i = 0; i < count; ++i) {
-      // Mapped weights need not be aligned.
-      std::memcpy(&element, data + (start + i * stride) * sizeof(Stored), sizeof(Stored));
-      if constexpr (std::is_integral_v<Stored>) {
-        out[i] = static_cast<Lane>(+element);
-      } else {
-        out[i] = static_cast<Lane>(static_cast<double>(element));
-      }
+  with_storage(dtype, [=]<class Stored>(Stored) {
+    // The two common strides get loops that the compiler can vectorize.
+    if (stride == 0 && count > 0) {
+      std::fill_n(out, count, lane_at<Lane, Stored>(data, start));
+    } else if (stride == 1) {
+      for (int64_t i = 0; i < count; ++i) out[i] = lane_at<Lane, Stored>(data, start + i);
+    } else {
+      for (int64_t i = 0; i < count; ++i) out[i] = lane_at<Lane, Stored>(data, start + i * stride);
     }
   });
 }

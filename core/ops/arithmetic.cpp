@@ -21,7 +21,7 @@ constexpr auto kMultiply = [](auto a, auto b) { return times(a, b); };
 constexpr auto kLarger = [](auto a, auto b) { return larger(a, b); };
 constexpr auto kSmaller = [](auto a, auto b) { return smaller(a, b); };
 constexpr auto kNegate = [](auto a) { return -a; };
-constexpr auto kRelu = []<class Lane>(Lane a) { return larger(a, Lane{0}); };
+constexpr auto kRelu = []<class Lane>(Lane a) { return a <= 0 ? Lane{0} : a; };
 constexpr auto kAbsolute = [](auto a) { return larger(a, -a); };
 constexpr auto kSign = []<class Lane>(Lane a) { return a > 0 ? Lane{1} : a < 0 ? Lane{-1} : a; };
 

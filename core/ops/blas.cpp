@@ -1,19 +1,8 @@
 #include "core/ops/blas.h"
 
-#include <Eigen/Core>
+#include "core/ops/blas_kernel.h"
 
 namespace passproof {
-namespace {
-
-template <class Number>
-void multiply(const char* a, const char* b, char* out, ProductSize size) {
-  using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const Eigen::Map<const Matrix> left(reinterpret_cast<const Number*>(a), size.rows, size.depth);
-  const Eigen::Map<const Matrix> right(reinterpret_cast<const Number*>(b), size.depth, size.columns);
-  Eigen::Map<Matrix>(reinterpret_cast<Number*>(out), size.rows, size.columns).noalias() = left * right;
-}
-
-}  // namespace
 
 bool prefers_blas(DType dtype, double multiplications) {
   return dtype == DType::F32 && multiplications >= 2048;
@@ -21,8 +10,13 @@ bool prefers_blas(DType dtype, double multiplications) {
 
 void multiply_matrices(const Tensor& a, int64_t a_start, const Tensor& b, int64_t b_start, Tensor& out,
                        int64_t out_start, ProductSize size) {
-  multiply<float>(a.bytes().data() + a_start * sizeof(float), b.bytes().data() + b_start * sizeof(float),
-                  out.mutable_bytes() + out_start * sizeof(float), size);
+  auto* multiply = multiply_portably;
+#ifdef PASSPROOF_AVX2_KERNEL
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) multiply = multiply_with_avx2;
+#endif
+  multiply(reinterpret_cast<const float*>(a.bytes().data()) + a_start,
+           reinterpret_cast<const float*>(b.bytes().data()) + b_start,
+           reinterpret_cast<float*>(out.mutable_bytes()) + out_start, size.rows, size.depth, size.columns);
 }
 
 }  // namespace passproof

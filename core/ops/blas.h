@@ -1,4 +1,5 @@
-// Large matrix products. Only blas.cpp sees Eigen.
+// Large f32 matrix products. Unlike the plain kernels, they accumulate in f32, and their last bits depend on
+// the processor.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,7 @@
 
 #include "core/ops/blas.h"
 #include "core/ops/families.h"
+#include "core/ops/parts.h"
 #include "core/ops/window.h"
 
 namespace passproof {
@@ -81,14 +82,18 @@ void convolve_by_product(OpCall& op, const Ints& offsets) {
   const Group group(op);
   Tensor& out = op.out();
   const int64_t depth = group.in_channels * group.taps;
-  Tensor columns(DType::F32, {depth, group.out_size});
+  // With one tap that visits every position in order, the image is that matrix already.
+  const bool pointwise =
+      group.taps == 1 && group.in_size == group.out_size && offsets == axes_between(0, group.in_size);
+  Tensor columns = pointwise ? op.in(0) : Tensor(DType::F32, {depth, group.out_size});
   const auto* data = reinterpret_cast<const float*>(op.in(0).bytes().data());
   for (int64_t block = 0; block < out.shape()[0] * group.count; ++block) {
     auto* column = reinterpret_cast<float*>(columns.mutable_bytes());
-    for (int64_t c = 0; c < group.in_channels; ++c, data += group.in_size) {
+    for (int64_t c = 0; c < group.in_channels && !pointwise; ++c, data += group.in_size) {
       for (const int64_t offset : offsets) *column++ = offset < 0 ? 0 : data[offset];
     }
-    multiply_matrices(op.in(1), block % group.count * group.out_channels * depth, columns, 0, out,
+    multiply_matrices(op.in(1), block % group.count * group.out_channels * depth, columns,
+                      pointwise ? block * depth * group.in_size : 0, out,
                       block * group.out_channels * group.out_size,
                       {group.out_channels, depth, group.out_size});
   }

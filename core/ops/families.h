@@ -15,21 +15,31 @@ inline OpDef composite(std::string_view name, std::string_view signature, std::s
   return {.name = name, .signature = signature, .attributes = attributes, .since = since, .parts = parts};
 }
 
+OpList activation_ops();
 OpList arithmetic_ops();
+OpList attention_ops();
+OpList block_ops();
 OpList cast_ops();
 OpList conv_ops();
 OpList creation_ops();
+OpList einsum_ops();
 OpList gather_ops();
 OpList layout_ops();
 OpList logic_ops();
+OpList loop_ops();
+OpList loss_ops();
 OpList math_ops();
 OpList matmul_ops();
 OpList normalization_ops();
 OpList pool_ops();
+OpList quantize_ops();
 OpList random_ops();
 OpList recurrent_ops();
 OpList reduce_ops();
 OpList reshape_ops();
+OpList resize_ops();
+OpList row_ops();
+OpList scatter_ops();
 OpList search_ops();
 OpList sequence_ops();
 OpList slice_ops();

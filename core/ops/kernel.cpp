@@ -37,7 +37,12 @@ void for_each_row(Shape shape, std::vector<Shape>& strides, Visit visit) {
 }
 
 template <size_t Width>
-void copy_row(char* out, const char* source, int64_t stride, int64_t length) {
+void copy_row(char* __restrict out, const char* __restrict source, int64_t stride, int64_t length) {
+  // Told that the stride is 0, the compiler vectorizes the fill.
+  if (stride == 0) {
+    for (int64_t i = 0; i < length; ++i) std::memcpy(out + i * Width, source, Width);
+    return;
+  }
   for (int64_t i = 0; i < length; ++i)
     std::memcpy(out + i * Width, source + i * stride * int64_t{Width}, Width);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "core/ir/limits.h"
 #include "core/ir/strings.h"
@@ -128,6 +129,14 @@ Dim OpCall::require_equal(const Dim& a, const Dim& b, std::string_view what) {
   if (never_equal(a, b)) throw Undefined("{} must agree, but {} is not {}", what, to_string(a), to_string(b));
   may_fail();
   return b.is_constant() || (a.has_unknown() && !b.has_unknown()) ? b : a;
+}
+
+void OpCall::require_same_dims(const Dims& a, const Dims& b, std::string_view what) {
+  if (a == b) return;
+  if (!std::ranges::equal(a, b, std::not_fn(never_equal))) {
+    throw Undefined("{} must agree in shape, but {} is not {}", what, to_string(a), to_string(b));
+  }
+  may_fail();
 }
 
 void OpCall::require_at_least(const Dim& dim, int64_t least, std::string_view what) {

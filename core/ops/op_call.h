@@ -82,6 +82,7 @@ class OpCall {
   }
   /// Returns the more informative of the two.
   Dim require_equal(const Dim& a, const Dim& b, std::string_view what);
+  void require_same_dims(const Dims& a, const Dims& b, std::string_view what);
   void require_at_least(const Dim& dim, int64_t least, std::string_view what);
   Dims broadcast(const Dims& a, const Dims& b);
   /// `from` may be stretched to `to`, but not the other way.

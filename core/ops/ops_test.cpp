@@ -103,7 +103,8 @@ TEST(Ops, LargeProductsAgreeWithThePlainKernels) {
     return run(graph, {numbers(dtype, a), numbers(dtype, b), numbers(dtype, {b[0]})}).outputs[0].value;
   };
   for (const auto& [statement, a, b] :
-       {std::tuple{"MatMul(a, b)", Shape{2, 1, 20, 31}, Shape{3, 31, 17}},
+       {std::tuple{"Conv(a, b, c, group=2)", Shape{2, 16, 9, 10}, Shape{12, 8, 1, 1}},
+        std::tuple{"MatMul(a, b)", Shape{2, 1, 20, 31}, Shape{3, 31, 17}},
         std::tuple{"Conv(a, b, c, group=2, pads=[1,0,2,1], strides=[1,2], dilations=[2,1])",
                    Shape{2, 8, 12, 13}, Shape{6, 4, 3, 2}}}) {
     const Tensor plain = compute(DType::F64, statement, a, b);

@@ -50,6 +50,11 @@ ValueId Parts::shape(ValueId part, int64_t first, int64_t last) {
   return (*this)("Shape", {part}, {{"start", first}, {"end", last}});
 }
 
+ValueId Parts::positions(ValueId part, int64_t axis) {
+  const ValueId length = reshape(shape(part, axis, axis + 1), {list({})});
+  return (*this)("Range", {number(0, length), length, number(1, length)});
+}
+
 ValueId Parts::reshape(ValueId part, std::vector<ValueId> pieces) {
   const ValueId target = pieces.size() == 1 ? pieces[0] : (*this)("Concat", std::move(pieces), {{"axis", 0}});
   return (*this)("Reshape", {part, target}, {{"allowzero", 1}});

@@ -33,6 +33,8 @@ class Parts {
   ValueId cast(ValueId part, DType to);
   /// Dimensions [first, last) of a part, as an i64 list.
   ValueId shape(ValueId part, int64_t first, int64_t last);
+  /// 0, 1, ... along one axis of a part, as an i64 list.
+  ValueId positions(ValueId part, int64_t axis);
   /// Reshapes to the concatenation of i64 lists, in which 0 means 0.
   ValueId reshape(ValueId part, std::vector<ValueId> pieces);
   ValueId transpose(ValueId part, Ints permutation) {

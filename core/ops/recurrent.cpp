@@ -170,10 +170,8 @@ void recurrent_shape(OpCall& op) {
                                    state,
                                    {directions, size * 3}};
   for (int slot = 1; slot < op.operand_count(); ++slot) {
-    if (!op.has(slot)) continue;
-    const Dims& dims = op.dims(slot, static_cast<int>(expected[slot].size()));
-    for (size_t axis = 0; axis < dims.size(); ++axis)
-      op.require_equal(dims[axis], expected[slot][axis], "the operands' sizes");
+    if (op.has(slot))
+      op.require_same_dims(op.dims(slot), expected[slot], "an operand and its place in the layer");
   }
   if (op.has(kLengths)) op.may_fail();
   op.set_dims(0, batch_first ? Dims{batch, steps, directions, size} : Dims{steps, directions, batch, size});

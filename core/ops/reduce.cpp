@@ -127,6 +127,15 @@ void global_pool(Parts& parts, std::string_view reduction) {
   parts.yield({parts.reduce(reduction, data, axes_between(2, parts.rank(data)))});
 }
 
+void global_lp_pool(Parts& parts) {
+  const ValueId data = parts.operand(0);
+  const auto power = static_cast<double>(parts.op().integer("p"));
+  OpCall::require(parts.rank(data) >= 2, "the operand needs a batch and a channel axis");
+  const ValueId terms = parts("Pow", {parts("Abs", {data}), parts.number(power, data)});
+  parts.yield({parts("Pow", {parts.reduce("ReduceSum", terms, axes_between(2, parts.rank(data))),
+                             parts.number(1 / power, data)})});
+}
+
 }  // namespace
 
 OpList reduce_ops() {
@@ -145,6 +154,7 @@ OpList reduce_ops() {
       composite("ReduceL2", kSignature, kAttributes, reduce_l2, 1),
       composite("ReduceSumSquare", kSignature, kAttributes, reduce_sum_square, 1),
       composite("ReduceLogSum", kSignature, kAttributes, reduce_log_sum, 1),
+      composite("GlobalLpPool", "T:float -> T", "p:int=2", global_lp_pool, 2),
       composite("ReduceLogSumExp", kSignature, kAttributes, reduce_log_sum_exp, 1),
       composite(
           "GlobalAveragePool", "T:float -> T", "", [](Parts& parts) { global_pool(parts, "ReduceMean"); }, 1),

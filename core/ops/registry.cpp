@@ -13,9 +13,11 @@ namespace {
 std::vector<OpDef> collect() {
   std::vector<OpDef> ops;
   for (const auto family :
-       {arithmetic_ops, cast_ops,   conv_ops,          creation_ops, gather_ops,  layout_ops,    logic_ops,
-        math_ops,       matmul_ops, normalization_ops, pool_ops,     random_ops,  recurrent_ops, reduce_ops,
-        reshape_ops,    search_ops, sequence_ops,      slice_ops,    softmax_ops, structure_ops}) {
+       {activation_ops, arithmetic_ops, attention_ops, block_ops,         cast_ops,    conv_ops,
+        creation_ops,   einsum_ops,     gather_ops,    layout_ops,        logic_ops,   loop_ops,
+        loss_ops,       math_ops,       matmul_ops,    normalization_ops, pool_ops,    quantize_ops,
+        random_ops,     recurrent_ops,  reduce_ops,    reshape_ops,       resize_ops,  row_ops,
+        scatter_ops,    search_ops,     sequence_ops,  slice_ops,         softmax_ops, structure_ops}) {
     for (OpDef& def : family()) {
       def.parsed = std::make_shared<const Signature>(parse_signature(def));
       ops.push_back(std::move(def));

@@ -39,8 +39,7 @@ void hardmax(Parts& parts) {
     rows = parts("Flatten", {data}, {{"axis", axis}});
     axis = 1;
   }
-  const ValueId length = parts("Squeeze", {parts.shape(rows, axis, axis + 1)});
-  const ValueId positions = parts("Range", {parts.number(0, length), length, parts.number(1, length)});
+  const ValueId positions = parts.positions(rows, axis);
   const ValueId winner =
       parts("Equal", {parts("ArgMax", {rows}, {{"axis", axis}}),
                       parts.unsqueeze(positions, axes_between(1, parts.rank(rows) - axis))});

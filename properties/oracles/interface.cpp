@@ -1,9 +1,9 @@
 #include "properties/oracles/interface.h"
 
+#include <algorithm>
 #include <map>
 
 #include "core/ir/error.h"
-#include "core/ir/queries.h"
 #include "core/ir/strings.h"
 
 namespace passproof {
@@ -18,20 +18,26 @@ Failure changed(fmt::format_string<Args...> format, Args&&... args) {
   return {FailureKind::Interface, fmt::format(format, std::forward<Args>(args)...)};
 }
 
+enum class Acceptance : uint8_t { Same, Narrower, Other };
+
 /// `bound` holds the dimension of BEFORE that each symbol of AFTER has stood for so far.
-bool accepts_the_same(const Type& before, const Type& after, std::map<std::string, Dim>& bound) {
-  if (before.is_sequence != after.is_sequence || before.dims.has_value() != after.dims.has_value())
-    return false;
-  if (!before.dims || !after.dims) return true;
-  return std::ranges::equal(*before.dims, *after.dims, [&](const Dim& old_dim, const Dim& new_dim) {
-    if (old_dim.is_constant() || new_dim.is_constant()) return old_dim == new_dim;
-    return new_dim.symbol_name().empty() ||
-           bound.emplace(new_dim.symbol_name(), old_dim).first->second == old_dim;
-  });
+Acceptance compare_types(const Type& before, const Type& after, std::map<std::string, Dim>& bound) {
+  const auto rank = [](const Type& type) { return type.dims ? std::ssize(*type.dims) : -1; };
+  if (before.dtype != after.dtype || before.is_sequence != after.is_sequence || rank(before) != rank(after))
+    return Acceptance::Other;
+  Acceptance acceptance = Acceptance::Same;
+  for (int64_t axis = 0; axis < rank(before); ++axis) {
+    const Dim& old_dim = (*before.dims)[axis];
+    const Dim& new_dim = (*after.dims)[axis];
+    if (old_dim.is_constant() && old_dim != new_dim) return Acceptance::Other;
+    const std::string symbol = new_dim.symbol_name();
+    const bool tied = !symbol.empty() && bound.emplace(symbol, old_dim).first->second != old_dim;
+    if (tied || (new_dim.is_constant() && old_dim != new_dim)) acceptance = Acceptance::Narrower;
+  }
+  return acceptance;
 }
 
-std::optional<Failure> compare_inputs(const Graph& before, const Graph& after,
-                                      std::vector<std::string>* warnings) {
+std::optional<Failure> compare_inputs(const Graph& before, const Graph& after, Leniency* leniency) {
   const Facts old_facts = input_facts(before);
   const Facts new_facts = input_facts(after);
   std::map<std::string, Dim> bound;
@@ -40,14 +46,18 @@ std::optional<Failure> compare_inputs(const Graph& before, const Graph& after,
     const std::string& name = input_name(before, position);
     if (next == after.inputs.size() || input_name(after, next) != name) {
       // If the outputs do depend on it, the comparison of values says so, with a witness.
-      if (warnings == nullptr) return changed("input '{}' is missing or out of order", name);
-      warnings->push_back(fmt::format("AFTER drops input '{}'", name));
+      if (leniency == nullptr) return changed("input '{}' is missing or out of order", name);
+      leniency->warnings.push_back(fmt::format("AFTER drops input '{}'", name));
       continue;
     }
     const Type& old_type = old_facts[position].type;
     const Type& new_type = new_facts[next].type;
-    if (old_type.dtype != new_type.dtype || !accepts_the_same(old_type, new_type, bound)) {
-      return changed("input '{}' was {}, and is now {}", name, to_string(old_type), to_string(new_type));
+    if (const Acceptance acceptance = compare_types(old_type, new_type, bound);
+        acceptance != Acceptance::Same) {
+      Failure failure =
+          changed("input '{}' was {}, and is now {}", name, to_string(old_type), to_string(new_type));
+      if (acceptance == Acceptance::Other || leniency == nullptr) return failure;
+      leniency->narrowing = failure.message;
     }
     if (before.inputs[position].fallback && before.inputs[position].fallback != after.inputs[next].fallback) {
       return changed("input '{}' has lost or changed its initializer", name);
@@ -70,9 +80,23 @@ std::vector<size_t> input_positions(const Graph& before, const Graph& after) {
   return positions;
 }
 
-std::optional<Failure> compare_interfaces(const Graph& before, const Graph& after,
-                                          std::vector<std::string>* warnings) {
-  if (std::optional<Failure> failure = compare_inputs(before, after, warnings)) return failure;
+bool accepts(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs) {
+  const std::vector<Tensor> given = arguments_for(before, after, inputs);
+  const Facts declared = input_facts(after);
+  Sizes sizes;
+  for (size_t position = 0; position < given.size(); ++position) {
+    const Dims dims = declared[position].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      const int64_t size = given[position].shape()[axis];
+      sizes.emplace(dims[axis].symbol_name(), size);
+      if (evaluate(dims[axis], sizes) != size) return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Failure> compare_interfaces(const Graph& before, const Graph& after, Leniency* leniency) {
+  if (std::optional<Failure> failure = compare_inputs(before, after, leniency)) return failure;
   if (std::ranges::equal(before.outputs, after.outputs, {}, &Output::name, &Output::name))
     return std::nullopt;
   const auto names = [](const Graph& graph) {

@@ -17,10 +17,20 @@ std::vector<Item> arguments_for(const Graph& before, const Graph& after, const s
   return kept;
 }
 
-/// Compares names, order, element types and accepted shapes of two valid graphs. With `warnings`, dropping
-/// an input that nothing needs is one of those, and not a failure.
+/// What an outside optimizer may do to an interface without being wrong for that alone.
+struct Leniency {
+  std::vector<std::string> warnings;  ///< One for each input that was dropped.
+  /// Not empty: AFTER fixes or ties dimensions that were free, which matters only if BEFORE is defined on a
+  /// shape that is now refused.
+  std::string narrowing;
+};
+
+/// Whether AFTER's declared inputs accept these tensors, which are given for BEFORE's.
+bool accepts(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs);
+
+/// Compares names, order, element types and accepted shapes of two valid graphs.
 std::optional<Failure> compare_interfaces(const Graph& before, const Graph& after,
-                                          std::vector<std::string>* warnings = nullptr);
+                                          Leniency* leniency = nullptr);
 
 /// Compares the inferred element types of the outputs.
 std::optional<Failure> compare_output_dtypes(const Graph& before, const Facts& before_facts,

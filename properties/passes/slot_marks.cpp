@@ -8,6 +8,10 @@ namespace passproof {
 
 bool decides_shape(const Node& node, size_t slot) {
   static const std::map<std::string, std::set<size_t>, std::less<>> table{
+      {"CenterCropPad", {1}},
+      {"OneHot", {1}},
+      {"Resize", {1, 2, 3}},
+      {"Upsample", {1}},
       {"Compress", {1}},
       {"ConstantOfShape", {0}},
       {"Expand", {1}},
@@ -44,9 +48,13 @@ bool decides_shape(const Flat& flat, const Facts& facts, NodeId id, size_t slot)
 }
 
 bool decides_contents(const Node& node, size_t slot) {
-  static const std::map<std::string, size_t, std::less<>> unread{
-      {"CastLike", 1}, {"RandomNormalLike", 0}, {"RandomUniformLike", 0}, {"SequenceLength", 0}, {"Shape", 0},
-      {"Size", 0}};
+  static const std::map<std::string, size_t, std::less<>> unread{{"CastLike", 1},
+                                                                 {"EyeLike", 0},
+                                                                 {"RandomNormalLike", 0},
+                                                                 {"RandomUniformLike", 0},
+                                                                 {"SequenceLength", 0},
+                                                                 {"Shape", 0},
+                                                                 {"Size", 0}};
   const auto entry = unread.find(node.op);
   return node.def == nullptr || entry == unread.end() || entry->second != slot;
 }

@@ -31,7 +31,7 @@ class Region {
   void define(Located at) {
     const std::string term = definition(at);
     if (commented_) text_ += smt_comment(describe(side(at).graph, side(at).graph.values[at.value].producer));
-    fmt::format_to(std::back_inserter(text_), "(define-fun {} () Tensor {})\n", own_name(at), term);
+    text_ += fmt::format("(define-fun {} () Tensor {})\n", own_name(at), term);
     assert_facts(at);
     const Located first = representative(at);
     if (first == at) return;
@@ -43,9 +43,7 @@ class Region {
     claim_equal(at, first);
   }
 
-  void claim_equal(Located a, Located b) {
-    fmt::format_to(std::back_inserter(goal_), "\n  (= {} {})", name(a), name(b));
-  }
+  void claim_equal(Located a, Located b) { goal_ += fmt::format("\n  (= {} {})", name(a), name(b)); }
 
   bool has_claims() const { return !goal_.empty(); }
   std::string text() const { return "(declare-sort Tensor 0)\n" + declarations_ + text_ + smt_denial(goal_); }
@@ -65,7 +63,7 @@ class Region {
   std::string declare(std::string symbol, std::string_view signature, Comment comment) {
     if (!declared_.insert(symbol).second) return symbol;
     if (commented_) declarations_ += smt_comment(comment());
-    fmt::format_to(std::back_inserter(declarations_), "(declare-fun {} {})\n", symbol, signature);
+    declarations_ += fmt::format("(declare-fun {} {})\n", symbol, signature);
     return symbol;
   }
 

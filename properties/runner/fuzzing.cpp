@@ -67,6 +67,8 @@ class Job {
                                  fmt::format("-timeout={:.0f}", std::ceil(options.triage.timeout))});
     // A few bytes can ask for a tensor of gigabytes, which would only show that memory is finite.
     setenv("PASSPROOF_MAX_TENSOR_BYTES", "16777216", 0);
+    // Recording where each block was allocated would take a fifth of the time. Replaying a finding shows it.
+    setenv("ASAN_OPTIONS", "malloc_context_size=0:quarantine_size_mb=32", 0);
     become(std::move(flags));
   }
 

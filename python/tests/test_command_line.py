@@ -4,15 +4,9 @@ import json
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-
-
-def outputs_in_onnxruntime(path, feeds):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(path, options).run(None, feeds)
+from onnx_helpers import in_onnxruntime
 
 
 def arrays(witness):
@@ -98,7 +92,7 @@ def test_refutes_a_released_optimizer_with_a_witness_that_onnxruntime_confirms(p
     paths = [root / "corpus/models/resnet" / name for name in ("before.onnx", "onnxscript.onnx")]
     report = passproof.json("verify", *paths, "--out", "witness", status=1)
     assert (report["verdict"], report["kind"], report["level"]) == ("refuted", "value", None)
-    before, after = (outputs_in_onnxruntime(path, arrays(report["witness"]))[0] for path in paths)
+    before, after = (in_onnxruntime(path, arrays(report["witness"]))[0] for path in paths)
     assert np.abs(before - after).max() > 0.01 * np.abs(before).max()
 
     passproof("run", paths[0], "--inputs", "witness", "--out", "result")

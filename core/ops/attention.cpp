@@ -1,0 +1,158 @@
+// Attention and rotary embeddings, defined by their parts.
+
+#include <array>
+#include <cmath>
+
+#include "core/ops/families.h"
+#include "core/ops/parts.h"
+
+namespace passproof {
+namespace {
+
+enum Operand : uint8_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyLengths };
+
+/// To [batch, head, position, feature], from that or from [batch, position, head * feature].
+ValueId split_heads(Parts& parts, int slot, std::string_view head_count) {
+  OpCall& op = parts.op();
+  const ValueId data = parts.operand(slot);
+  op.require(op.rank(slot) == op.rank(0) && (op.rank(0) == 3 || op.rank(0) == 4),
+             "the operands must all have rank 3, or all rank 4");
+  if (op.rank(slot) == 4) return data;
+  const ValueId heads = parts.list({op.integer(head_count)});
+  const ValueId size = parts("Div", {parts.shape(data, 2, 3), heads});
+  return parts.transpose(parts.reshape(data, {parts.shape(data, 0, 2), heads, size}), {0, 2, 1, 3});
+}
+
+ValueId merge_heads(Parts& parts, ValueId data) {
+  if (parts.op().rank(0) == 4) return data;
+  const ValueId by_position = parts.transpose(data, {0, 2, 1, 3});
+  const ValueId width = parts("Mul", {parts.shape(data, 1, 2), parts.shape(data, 3, 4)});
+  return parts.reshape(by_position, {parts.shape(by_position, 0, 2), width});
+}
+
+/// Consecutive query heads share one key or value head.
+ValueId shared_among(Parts& parts, ValueId query, ValueId data) {
+  if (parts.dims(data)[1] == parts.dims(query)[1]) return data;
+  const ValueId heads = parts.shape(query, 1, 2);
+  const ValueId repeats =
+      parts("Concat", {parts("Div", {heads, parts.shape(data, 1, 2)}), parts.list({1, 1})}, {{"axis", 0}});
+  const ValueId repeated = parts("Expand", {parts.unsqueeze(data, {2}), repeats});
+  return parts.reshape(repeated, {parts.shape(data, 0, 1), heads, parts.shape(data, 2, 4)});
+}
+
+ValueId masked(Parts& parts, ValueId scores) {
+  OpCall& op = parts.op();
+  const auto as_bias = [&](ValueId allowed) {
+    return parts("Where", {allowed, parts.number(0, scores), parts.number(-HUGE_VAL, scores)});
+  };
+  ValueId result = scores;
+  if (op.has(kMask)) {
+    ValueId bias = op.dtype(kMask) == DType::Bool ? as_bias(parts.operand(kMask))
+                                                  : parts.cast(parts.operand(kMask), parts.dtype(scores));
+    op.require(op.rank(kMask) >= 1, "the mask is a scalar");
+    // From opset 24 on, a short mask excludes the keys beyond its end.
+    if (op.opset() >= 24 && op.dims(kMask).back() != parts.dims(scores)[3]) {
+      const ValueId missing =
+          parts("Sub", {parts.shape(scores, 3, 4), parts.shape(bias, -1, op.rank(kMask))});
+      op.require_at_least(parts.dims(scores)[3] - op.dims(kMask).back(), 0,
+                          "the keys' lead over the mask in length");
+      bias = parts("Pad", {bias, parts("Concat", {parts.list({0}), missing}, {{"axis", 0}}),
+                           parts.number(-HUGE_VAL, scores), parts.list({-1})});
+    }
+    op.require_stretches(parts.dims(bias), parts.dims(scores), "the mask");
+    result = parts("Add", {result, bias});
+  }
+  if (op.flag("is_causal")) {
+    ValueId latest = parts.unsqueeze(parts.positions(scores, 2), {1});
+    if (op.has(kPastKey)) latest = parts("Add", {latest, parts.shape(parts.operand(kPastKey), 2, 3)});
+    result = parts("Add", {result, as_bias(parts("LessOrEqual", {parts.positions(scores, 3), latest}))});
+  }
+  if (op.has(kKeyLengths)) {
+    op.require_same_dims(op.dims(kKeyLengths), {parts.dims(scores)[0]}, "the key lengths and the batch");
+    result = parts(
+        "Add", {result, as_bias(parts("Less", {parts.positions(scores, 3),
+                                               parts.unsqueeze(parts.operand(kKeyLengths), {1, 2, 3})}))});
+  }
+  return result;
+}
+
+void attention(Parts& parts) {
+  OpCall& op = parts.op();
+  check(op.has(kPastKey) == op.has(kPastValue), "past keys and past values come together");
+  const int64_t shown_stage = op.integer("qk_matmul_output_mode");
+  check(shown_stage >= 0 && shown_stage <= 3, "qk_matmul_output_mode must be from 0 to 3");
+  const auto with_past = [&](int past, ValueId present) {
+    return op.has(past) ? parts("Concat", {parts.operand(past), present}, {{"axis", 2}}) : present;
+  };
+  const ValueId query = split_heads(parts, kQuery, "q_num_heads");
+  const ValueId key = with_past(kPastKey, split_heads(parts, kKey, "kv_num_heads"));
+  const ValueId value = with_past(kPastValue, split_heads(parts, kValue, "kv_num_heads"));
+
+  const ValueId product =
+      parts("MatMul", {query, parts.transpose(shared_among(parts, query, key), {0, 1, 3, 2})});
+  const ValueId scores =
+      op.has("scale")
+          ? parts("Mul", {product, parts.number(op.real("scale"), product)})
+          : parts("Div", {product, parts("Sqrt", {parts.cast(parts.shape(query, 3, 4), op.dtype(0))})});
+  const ValueId biased = masked(parts, scores);
+  ValueId capped = biased;
+  if (op.real("softcap") > 0) {
+    const ValueId cap = parts.number(op.real("softcap"), biased);
+    capped = parts("Mul", {parts("Tanh", {parts("Div", {biased, cap})}), cap});
+  }
+  const DType precision =
+      op.has("softmax_precision") ? dtype_from_onnx(op.integer("softmax_precision")) : op.dtype(0);
+  const ValueId weights = parts.cast(parts("Softmax", {parts.cast(capped, precision)}), op.dtype(0));
+  const ValueId mixed =
+      parts("MatMul", {weights, parts.cast(shared_among(parts, query, value), op.dtype(0))});
+  parts.yield(
+      {merge_heads(parts, mixed), key, value, std::array{scores, biased, capped, weights}[shown_stage]});
+}
+
+void rotary_embedding(Parts& parts) {
+  OpCall& op = parts.op();
+  const ValueId data = split_heads(parts, 0, "num_heads");
+  const int64_t size = fixed(parts.dims(data)[3]);
+  const int64_t rotated = op.integer("rotary_embedding_dim") == 0 ? size : op.integer("rotary_embedding_dim");
+  op.require(rotated >= 0 && rotated <= size && rotated % 2 == 0,
+             "{} of {} features cannot be rotated in pairs", rotated, size);
+  const auto per_position = [&](int slot) {
+    const ValueId table =
+        op.has(3) ? parts("Gather", {parts.operand(slot), parts.operand(3)}) : parts.operand(slot);
+    const ValueId aligned = parts.unsqueeze(table, {1});
+    op.require_stretches(parts.dims(aligned), {parts.dims(data)[0], 1, parts.dims(data)[2], rotated / 2},
+                         "a cache");
+    return aligned;
+  };
+  const ValueId cosine = per_position(1);
+  const ValueId sine = per_position(2);
+  const bool interleaved = op.flag("interleaved");
+  const ValueId x = interleaved ? parts.slice(data, 3, 0, rotated, 2) : parts.slice(data, 3, 0, rotated / 2);
+  const ValueId y =
+      interleaved ? parts.slice(data, 3, 1, rotated, 2) : parts.slice(data, 3, rotated / 2, rotated);
+  const ValueId new_x = parts("Sub", {parts("Mul", {cosine, x}), parts("Mul", {sine, y})});
+  const ValueId new_y = parts("Add", {parts("Mul", {sine, x}), parts("Mul", {cosine, y})});
+
+  const int64_t pair_axis = interleaved ? 4 : 3;
+  const ValueId pairs =
+      parts("Concat", {parts.unsqueeze(new_x, {pair_axis}), parts.unsqueeze(new_y, {pair_axis})},
+            {{"axis", pair_axis}});
+  const ValueId turned = parts.reshape(pairs, {parts.shape(data, 0, 3), parts.list({rotated})});
+  parts.yield(
+      {merge_heads(parts, parts("Concat", {turned, parts.slice(data, 3, rotated, size)}, {{"axis", 3}}))});
+}
+
+}  // namespace
+
+OpList attention_ops() {
+  return {
+      composite("Attention", "T:float, T, V:float, any?, T?, V?, i64?@24+ -> T, T?, V?, T?",
+                "is_causal:int=0 kv_num_heads:int q_num_heads:int qk_matmul_output_mode:int=0 scale:float "
+                "softcap:float=0 softmax_precision:int",
+                attention, 23),
+      composite("RotaryEmbedding", "T:float, T, T, i64? -> T",
+                "interleaved:int=0 num_heads:int rotary_embedding_dim:int=0", rotary_embedding, 23),
+  };
+}
+
+}  // namespace passproof

@@ -1,0 +1,263 @@
+// Resize and Upsample. Interpolation is separable, so it is done one axis at a time.
+
+#include <algorithm>
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+#include "core/ops/parts.h"
+
+namespace passproof {
+namespace {
+
+enum class Mode : uint8_t { Nearest, Linear, Cubic };
+enum class Coordinates : uint8_t {
+  HalfPixel,
+  Symmetric,
+  PyTorch,
+  AlignCorners,
+  Asymmetric,
+  Crop,
+  TensorFlowNearest
+};
+enum class Rounding : uint8_t { HalfDown, HalfUp, Floor, Ceil };
+
+/// Upsample, and Resize in opset 10, have fewer operands and one fixed way of placing samples.
+bool is_early(const OpCall& op) { return op.node().op == "Upsample" || op.opset() < 11; }
+
+struct Method {
+  Mode mode;
+  Coordinates coordinates = Coordinates::Asymmetric;
+  Rounding rounding = Rounding::Floor;
+
+  explicit Method(const OpCall& op)
+      : mode(static_cast<Mode>(op.choice("mode", {"nearest", "linear", "cubic"}))) {
+    check(!is_early(op) || mode != Mode::Cubic, "cubic interpolation needs Resize of opset 11");
+    if (is_early(op)) return;
+    coordinates = static_cast<Coordinates>(
+        op.choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
+                   "tf_crop_and_resize", "tf_half_pixel_for_nn"}));
+    rounding = static_cast<Rounding>(
+        op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+  }
+};
+
+struct Axis {
+  Dim size;
+  double scale = 1;  ///< Meaningful only in a run.
+  double crop_start = 0;
+  double crop_end = 1;
+};
+
+/// An empty operand stands for an omitted one.
+bool is_given(const OpCall& op, int slot) { return op.has(slot) && fixed(op.dims(slot, 1)[0]) > 0; }
+
+void apply_scales(OpCall& op, const std::vector<int>& axes, const Tensor& scales, std::vector<Axis>& plan) {
+  op.require(scales.size() == std::ssize(axes), "it needs {} scales, not {}", axes.size(), scales.size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Axis& axis = plan[axes[i]];
+    axis.scale = scales.real(static_cast<int64_t>(i));
+    op.require(axis.scale > 0 && axis.scale <= kLargestDim, "{} is not a valid scale", axis.scale);
+    if (axis.scale == std::trunc(axis.scale)) {
+      axis.size = axis.size * static_cast<int64_t>(axis.scale);
+    } else if (axis.size.is_constant() && axis.size.constant() <= kLargestDim) {
+      axis.size =
+          static_cast<int64_t>(round_to(DType::F32, axis.scale * static_cast<double>(axis.size.constant())));
+    } else {
+      axis.size = Dim::unknown();
+    }
+  }
+}
+
+void apply_sizes(OpCall& op, const std::vector<int>& axes, std::vector<Axis>& plan) {
+  const Dims sizes = op.list(3, 0);
+  op.require(sizes.size() == axes.size(), "it needs {} sizes, not {}", axes.size(), sizes.size());
+  const int policy = op.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  double common = policy == 1 ? HUGE_VAL : 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    Axis& axis = plan[axes[i]];
+    op.require_at_least(axis.size, 1, "a resized dimension");
+    op.require_at_least(sizes[i], 0, "a size");
+    if (policy != 0 || (sizes[i].is_constant() && axis.size.is_constant())) {
+      axis.scale = static_cast<double>(fixed(sizes[i])) / static_cast<double>(fixed(axis.size));
+    }
+    common = policy == 1 ? std::min(common, axis.scale) : std::max(common, axis.scale);
+    if (policy == 0) axis.size = sizes[i];
+  }
+  for (size_t i = 0; policy != 0 && i < axes.size(); ++i) {
+    Axis& axis = plan[axes[i]];
+    axis = {static_cast<int64_t>(std::min(common * static_cast<double>(fixed(axis.size)) + 0.5, 0x1p62)),
+            common};
+  }
+}
+
+std::vector<int> resized_axes(const OpCall& op) {
+  return normalize_axes(op.ints("axes", axes_between(0, op.rank(0))), op.rank(0));
+}
+
+std::vector<Axis> plan_axes(OpCall& op) {
+  std::vector<Axis> plan;
+  for (const Dim& size : op.dims(0)) plan.push_back({size});
+  const std::vector<int> axes = resized_axes(op);
+  if (const auto* scales = op.node().attribute<std::vector<float>>("scales")) {
+    apply_scales(op, axes, Tensor::of(DType::F32, {std::ssize(*scales)}, {scales->begin(), scales->end()}),
+                 plan);
+  } else if (is_early(op)) {
+    apply_scales(op, axes, op.in(1), plan);
+  } else {
+    op.require(is_given(op, 2) != is_given(op, 3), "it needs either scales or sizes");
+    is_given(op, 2) ? apply_scales(op, axes, op.in(2), plan) : apply_sizes(op, axes, plan);
+  }
+  return plan;
+}
+
+void resize_shape(OpCall& op) {
+  const Method method(op);
+  op.set_rank(0, op.rank(0));
+  if (method.coordinates == Coordinates::Crop) {
+    op.require_same_dims(op.dims(1), {2 * std::ssize(resized_axes(op))},
+                         "the region and twice the number of axes");
+    if (is_given(op, 2))
+      throw Unsupported("cropping by scales, on which ONNX's text and its reference disagree");
+  }
+  Dims dims;
+  for (const Axis& axis : plan_axes(op)) dims.push_back(axis.size);
+  op.set_dims(0, std::move(dims));
+}
+
+/// Where result position `i` lies in the source. `length` may be fractional, when it comes from a scale.
+double source_position(Coordinates coordinates, const Axis& axis, double i, double source) {
+  const double length = axis.scale * source;
+  const double half_pixel = (i + 0.5) / axis.scale - 0.5;
+  const bool single = axis.size == 1;
+  switch (coordinates) {
+    case Coordinates::HalfPixel:
+      return half_pixel;
+    case Coordinates::Symmetric:
+      return source / 2 * (1 - static_cast<double>(axis.size.constant()) / length) + half_pixel;
+    case Coordinates::PyTorch:
+      return single ? 0 : half_pixel;
+    case Coordinates::AlignCorners:
+      return single ? 0 : i * (source - 1) / (length - 1);
+    case Coordinates::Asymmetric:
+      return i / axis.scale;
+    case Coordinates::TensorFlowNearest:
+      return half_pixel + 0.5;
+    default:
+      return (source - 1) *
+             (axis.crop_start + (axis.crop_end - axis.crop_start) * (single ? 0.5 : i / (length - 1)));
+  }
+}
+
+double nearest(double position, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::HalfDown:
+      return std::ceil(position - 0.5);
+    case Rounding::HalfUp:
+      return std::floor(position + 0.5);
+    case Rounding::Floor:
+      return std::floor(position);
+    default:
+      return std::ceil(position);
+  }
+}
+
+double filter_weight(Mode mode, double distance, double a) {
+  if (mode == Mode::Linear) return std::max(1 - distance, 0.0);
+  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return distance < 2 ? ((distance - 5) * distance + 8) * distance * a - 4 * a : 0;
+}
+
+/// Source positions and their weights. None means that the position is outside the crop.
+using Taps = std::vector<std::pair<int64_t, double>>;
+
+Taps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t i, int64_t source) {
+  const auto last = static_cast<double>(source - 1);
+  const double position = source_position(method.coordinates, axis, static_cast<double>(i), last + 1);
+  if (method.coordinates == Coordinates::Crop && !(position >= 0 && position <= last)) return {};
+  const auto clamped = [&](double at) { return static_cast<int64_t>(std::clamp(at, 0.0, last)); };
+  if (method.mode == Mode::Nearest) return {{clamped(nearest(position, method.rounding)), 1}};
+
+  const double squeeze = !is_early(op) && op.flag("antialias") ? std::min(axis.scale, 1.0) : 1;
+  const double reach = (method.mode == Mode::Linear ? 1 : 2) / squeeze;
+  const double coefficient = method.mode == Mode::Cubic ? op.real("cubic_coeff_a") : 0;
+  const bool exclude_outside = !is_early(op) && op.flag("exclude_outside");
+  Taps taps;
+  double total = 0;
+  for (auto tap = static_cast<int64_t>(std::ceil(position - reach));
+       static_cast<double>(tap) <= position + reach; ++tap) {
+    const auto at = static_cast<double>(tap);
+    const double weight = filter_weight(method.mode, std::abs(at - position) * squeeze, coefficient);
+    if (weight == 0 || (exclude_outside && (at < 0 || at > last))) continue;
+    taps.emplace_back(clamped(at), weight);
+    total += weight;
+  }
+  for (auto& tap : taps) tap.second /= total;
+  return taps;
+}
+
+Tensor resize_axis(const Tensor& data, int axis, const std::vector<Taps>& taps, DType dtype) {
+  Shape shape = data.shape();
+  shape[axis] = std::ssize(taps);
+  Tensor result(dtype, shape);
+  const Rows from(data.shape(), axis);
+  const Rows to(shape, axis);
+  for (int64_t row = 0; row < to.count(); ++row) {
+    for (int64_t i = 0; i < to.length; ++i) {
+      if (taps[i].size() == 1 && dtype == data.dtype()) {
+        result.copy(to.offset(row, i), data, from.offset(row, taps[i][0].first));
+        continue;
+      }
+      double total = 0;
+      for (const auto& [position, weight] : taps[i]) total += weight * data.real(from.offset(row, position));
+      result.set(to.offset(row, i), total);
+    }
+  }
+  return result;
+}
+
+void resize(OpCall& op) {
+  const Method method(op);
+  Tensor& out = op.out();
+  if (out.size() == 0) return;
+  if (method.mode != Mode::Nearest && !is_float(out.dtype()))
+    throw Unsupported("ONNX does not say how interpolated integers are rounded");
+  std::vector<Axis> plan = plan_axes(op);
+  const std::vector<int> axes = resized_axes(op);
+  for (int64_t i = 0; method.coordinates == Coordinates::Crop && i < std::ssize(axes); ++i) {
+    plan[axes[i]].crop_start = op.in(1).real(i);
+    plan[axes[i]].crop_end = op.in(1).real(std::ssize(axes) + i);
+  }
+  Tensor data = op.in(0);
+  std::vector<std::vector<Taps>> taps(data.rank());
+  for (const int axis : axes) {
+    if (is_early(op) && method.mode == Mode::Nearest && plan[axis].scale < 1)
+      throw Unsupported("shrinking to the nearest element before opset 11");
+    for (int64_t i = 0; i < out.shape()[axis]; ++i)
+      taps[axis].push_back(taps_for(op, method, plan[axis], i, data.shape()[axis]));
+    data = resize_axis(data, axis, taps[axis], method.mode == Mode::Nearest ? data.dtype() : DType::F64);
+  }
+  for_each_index(out.shape(), [&](const Index& index, int64_t offset) {
+    if (std::ranges::any_of(axes, [&](int axis) { return taps[axis][index[axis]].empty(); }))
+      return out.set(offset, op.real("extrapolation_value"));
+    method.mode == Mode::Nearest ? out.copy(offset, data, offset) : out.set(offset, data.real(offset));
+  });
+}
+
+}  // namespace
+
+OpList resize_ops() {
+  return {
+      // In opset 10, the second operand holds the scales.
+      {"Resize", "T:any, float?!, f32?!@11+, i64?!@11+ -> T",
+       "mode:string=nearest coordinate_transformation_mode:string=half_pixel@11+ "
+       "cubic_coeff_a:float=-0.75@11+ "
+       "exclude_outside:int=0@11+ extrapolation_value:float=0@11+ nearest_mode:string=round_prefer_floor@11+ "
+       "antialias:int=0@18+ axes:ints@18+ keep_aspect_ratio_policy:string=stretch@18+",
+       resize_shape, resize, kRounds, 10},
+      {"Upsample", "T:any, f32?!@9+ -> T", "mode:string=nearest scales:floats!@8-", resize_shape, resize,
+       kRounds},
+  };
+}
+
+}  // namespace passproof
