@@ -13,9 +13,9 @@
 namespace passproof {
 namespace {
 
-/// Operators; nodes; edges and other details; dimensions; and how odd the constants are. Every accepted step
-/// lowers this, in lexicographic order, so reduction ends.
-using Complexity = std::array<int64_t, 5>;
+/// Operators; nodes; dead nodes; edges and other details; dimensions; and how odd the constants are. Every
+/// accepted step lowers this, in lexicographic order, so reduction ends.
+using Complexity = std::array<int64_t, 6>;
 
 int64_t oddness(const Tensor& tensor) {
   int64_t total = 0;
@@ -27,26 +27,28 @@ int64_t oddness(const Tensor& tensor) {
 }
 
 void measure(const Graph& graph, Complexity& total) {
-  total[2] += std::ssize(graph.outputs);
+  total[3] += std::ssize(graph.outputs);
   for (const Input& input : graph.inputs)
-    total[2] += (input.fallback ? 1 : 0) + (input.shape_relevant ? 1 : 0);
+    total[3] += (input.fallback ? 1 : 0) + (input.shape_relevant ? 1 : 0);
   for (const Node& node : graph.nodes) {
     total[0] += node.is_operator() ? 1 : 0;
     total[1] += 1 + std::ssize(node.bodies);
-    total[2] += std::ssize(node.operands) + std::ssize(node.results) + std::ssize(node.control) +
+    total[3] += std::ssize(node.operands) + std::ssize(node.results) + std::ssize(node.control) +
                 std::ssize(node.attributes) + (node.name.empty() ? 0 : 1);
     for (const Body& body : node.bodies) measure(*body.graph, total);
     if (node.is_operator() || node.is("Data")) continue;
     const Type type = node.is_constant() ? Type::of(node.payload())
                                          : graph.values[node.results[0]].declared.value_or(Type{});
-    for (const Dim& dim : type.dims.value_or(Dims{})) total[3] += 1 + std::min(dim.most(), kLargestDim);
-    if (node.is_constant()) total[4] += oddness(node.payload());
+    for (const Dim& dim : type.dims.value_or(Dims{})) total[4] += 1 + std::min(dim.most(), kLargestDim);
+    if (node.is_constant()) total[5] += oddness(node.payload());
   }
 }
 
 Complexity complexity(const Graph& graph) {
   Complexity total{};
   measure(graph, total);
+  const std::vector<bool> live = live_nodes(graph);
+  total[2] = std::count(live.begin(), live.end(), false);
   return total;
 }
 
@@ -62,6 +64,13 @@ Graph without_hints(Graph graph, bool is_root) {
     }
   }
   return graph;
+}
+
+/// What is valid, but would distract a reader or trouble another tool: no output, or a dead operator that is
+/// never defined.
+int64_t oddities(const Graph& graph, const Facts& facts) {
+  return (graph.outputs.empty() ? 1 : 0) +
+         std::ranges::count_if(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
 }
 
 /// The node of a sibling branch that corresponds to one of this.
@@ -120,7 +129,7 @@ class Reducer {
     } catch (const Error&) {
       return false;
     }
-    if (!still_fails_(*candidate)) return false;
+    if (oddities(*candidate, facts) > oddities(best_, facts_) || !still_fails_(*candidate)) return false;
     best_ = *std::move(candidate);
     facts_ = std::move(facts);
     complexity_ = complexity(best_);

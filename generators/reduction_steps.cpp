@@ -79,6 +79,15 @@ std::optional<Graph> merge_into_source(const Scope& scope, NodeId id, int way) {
   return finish(scope.graph, replacement, only(scope.graph, id));
 }
 
+std::optional<Graph> return_alone(const Scope& scope, NodeId id, int way) {
+  const std::vector<ValueId>& results = scope.graph.nodes[id].results;
+  if (!scope.is_root || way >= std::ssize(results)) return std::nullopt;
+  Graph graph = scope.graph;
+  graph.outputs.clear();
+  graph.add_output(results[way]);
+  return graph;
+}
+
 std::optional<Graph> inline_body(const Scope& scope, NodeId id, int way) {
   const Node& owner = scope.graph.nodes[id];
   if (!is_transparent(owner) || way >= std::ssize(owner.bodies)) return std::nullopt;
@@ -232,18 +241,10 @@ void for_each_source(Graph& graph, Visit visit) {
 }  // namespace
 
 const std::vector<NodeEdit>& node_edits() {
-  static const std::vector<NodeEdit> edits{cut,
-                                           bypass,
-                                           merge_into_source,
-                                           inline_body,
-                                           drop_branch,
-                                           drop_result,
-                                           drop_operand,
-                                           drop_control_edge,
-                                           drop_attribute,
-                                           drop_name,
-                                           simplify_constant,
-                                           simplify_input};
+  static const std::vector<NodeEdit> edits{
+      cut,           bypass,       merge_into_source, inline_body,    return_alone, drop_branch,
+      drop_result,   drop_operand, drop_control_edge, drop_attribute, drop_name,    simplify_constant,
+      simplify_input};
   return edits;
 }
 

@@ -84,6 +84,10 @@ TEST(Verify, MergedDrawsGetAWitness) {
             "refuted value");
 }
 
+TEST(Verify, DroppingADrawWhoseShapeAloneIsReadIsNoFault) {
+  EXPECT_EQ(judged(kX, "r = RandomUniformLike(x); y = Shape(r)", "y = Shape(x)"), "tested");
+}
+
 TEST(Rounding, OnlyTheExactContractSeesZeroSignsAndInfinities) {
   for (const auto& [before, after] : {std::pair{"y = Add(x, f32 {0})", "y = Identity(x)"},
                                       {"y = Sub(x, x)", "s = Shape(x); y = ConstantOfShape(s)"}}) {

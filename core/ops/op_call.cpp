@@ -76,7 +76,8 @@ int OpCall::choice(std::string_view name, std::initializer_list<std::string_view
 
 Ints OpCall::ints(std::string_view name, Ints fallback) const {
   const auto* given = node_.attribute<Ints>(name);
-  return given != nullptr ? *given : std::move(fallback);
+  if (given != nullptr) return *given;
+  return fallback;
 }
 
 std::optional<Ints> OpCall::attribute_or_operand(std::string_view name, int slot) const {

@@ -11,6 +11,7 @@
 #include "core/ir/error.h"
 #include "core/ir/queries.h"
 #include "core/ir/strings.h"
+#include "core/ops/signature.h"
 #include "properties/prover/prove.h"
 
 namespace passproof {
@@ -79,12 +80,28 @@ std::string weight_sum(const Side& side, const std::vector<Element>& elements,
   return sum + ")";
 }
 
+/// The nodes whose results' contents, and not merely their shapes, reach an output or an effect.
+std::vector<bool> contents_matter(const Graph& graph) {
+  std::vector<bool> matter(graph.nodes.size());
+  for (const Output& output : graph.outputs) matter[graph.values[output.value].producer] = true;
+  for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
+    const Node& node = graph.nodes[id];
+    matter[id] = matter[id] || has_effects(node);
+    for (size_t slot = 0; matter[id] && slot < node.operands.size(); ++slot) {
+      const bool reads = node.def == nullptr || node.def->parsed->operand(slot).value_relevant;
+      if (node.operands[slot] != kNone && reads) matter[graph.values[node.operands[slot]].producer] = true;
+    }
+  }
+  return matter;
+}
+
 /// How often each kind of effect or draw happens, if that does not depend on a selector.
 std::optional<std::map<std::string, int>> count_by_kind(const Side& side) {
   std::map<std::string, int> counts;
+  const std::vector<bool> matter = contents_matter(side.graph);
   for (NodeId id = 0; id < side.graph.node_count(); ++id) {
     const Node& node = side.graph.nodes[id];
-    if (!is_counted(side, id)) continue;
+    if (!is_counted(side, id) || !matter[id]) continue;
     if (side.places[id].guard != kNone || !node.bodies.empty() || node.def == nullptr || node.is("Dropout"))
       return std::nullopt;
     ++counts[has_effects(node) ? node.op : "random draw"];

@@ -1,4 +1,4 @@
-"""Times the interpreter beside onnx.reference on ResNet-50, and compares it with onnxruntime on given models."""
+"""Times the interpreter beside onnx.reference on ResNet-50, and matches given models with onnxruntime."""
 
 import argparse
 import os

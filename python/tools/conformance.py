@@ -15,7 +15,7 @@ import onnx
 from onnx import TensorProto, numpy_helper
 
 SUITE = Path(onnx.__file__).parent / "backend/test/data/node"
-PLAIN_TYPES = {
+PLAIN_TYPES: set[int] = {
     TensorProto.FLOAT16,
     TensorProto.FLOAT,
     TensorProto.DOUBLE,
