@@ -22,8 +22,8 @@ std::pair<std::string, std::vector<Number>> named_numbers(const std::string& tex
   if (equals == std::string::npos) throw InputError("'{}' is not of the form {}", text, usage);
   std::vector<Number> numbers;
   for (const std::string_view word : split(std::string_view(text).substr(equals + 1), separator)) {
-    const char* end = word.data() + word.size();
-    const auto parsed = std::from_chars(word.data(), end, numbers.emplace_back());
+    const char* end = word.end();
+    const auto parsed = std::from_chars(word.begin(), end, numbers.emplace_back());
     if (parsed.ec != std::errc() || parsed.ptr != end)
       throw InputError("'{}' is not of the form {}", text, usage);
   }

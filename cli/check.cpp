@@ -94,6 +94,7 @@ Tally run_with_progress(const Pipeline& pipeline, const CampaignOptions& options
 ExitStatus check(const Arguments& arguments) {
   const Stopwatch stopwatch;
   std::vector<Pipeline> pipelines;
+  pipelines.reserve(arguments.passes.size());
   for (const std::string& names : arguments.passes) pipelines.push_back(parse_pipeline(names));
   if (pipelines.empty()) {
     for (const Suite& suite : builtin_suites()) pipelines.push_back({&suite});

@@ -9,6 +9,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <system_error>
 
@@ -54,7 +55,7 @@ Subprocess::Subprocess(const std::function<void(const Send&)>& body, Noise stand
     throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (child_ == 0) {
     close(ends[0]);
-    if (standard_error == Noise::Hidden) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    if (standard_error == Noise::Hidden && std::freopen("/dev/null", "w", stderr) == nullptr) _exit(1);
     be_child(parent, ends[1], body);
   }
   close(ends[1]);

@@ -15,8 +15,8 @@ using Kind = Token::Kind;
 template <class Number, class... Base>
 std::optional<Number> parse_whole(std::string_view text, Base... base) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number, base...);
+  const char* end = text.end();
+  const auto parsed = std::from_chars(text.begin(), end, number, base...);
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
 }
 

@@ -18,7 +18,7 @@ struct Half {
   uint16_t bits = 0;
   Half() = default;
   explicit Half(double value) : bits(std::bit_cast<uint16_t>(static_cast<_Float16>(value))) {}
-  explicit operator double() const { return std::bit_cast<_Float16>(bits); }
+  explicit operator double() const { return static_cast<double>(std::bit_cast<_Float16>(bits)); }
 };
 
 struct BrainFloat {

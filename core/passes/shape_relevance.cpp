@@ -44,6 +44,7 @@ class Analysis {
  public:
   explicit Analysis(const Graph& graph) : root_(add_scope({&graph, nullptr, nullptr, infer(graph)})) {
     std::vector<Site> outputs;
+    outputs.reserve(graph.outputs.size());
     for (const Output& output : graph.outputs) outputs.push_back({root_, output.value});
     walk(kNeeded, std::move(outputs));
     walk(kRelevant, std::move(roots_));

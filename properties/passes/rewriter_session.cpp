@@ -129,7 +129,7 @@ void RewriterSession::check_folded(NodeId op, const std::vector<ValueId>& result
 
 std::vector<ValueId> RewriterSession::rebuild(NodeId op) {
   const Node& node = typed_.graph.nodes[op];
-  const std::vector<ValueId> old_results = node.results;
+  std::vector<ValueId> old_results = node.results;
   const bool affected =
       std::ranges::any_of(node.operands, [&](ValueId operand) { return reference_.contains(operand); }) ||
       std::ranges::any_of(node.control, [&](NodeId earlier) { return rebuilt_.contains(earlier); });

@@ -30,6 +30,7 @@ const View& view_of(const Trial& trial) {
 
 std::vector<bool> flags_of(const Graph& graph) {
   std::vector<bool> flags;
+  flags.reserve(graph.inputs.size());
   for (const Input& input : graph.inputs) flags.push_back(input.shape_relevant);
   return flags;
 }

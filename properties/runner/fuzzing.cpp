@@ -1,10 +1,10 @@
 #include "properties/runner/fuzzing.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <fstream>
 #include <list>
 #include <sstream>
@@ -61,14 +61,16 @@ class Job {
 
  private:
   void become_fuzzer(const FuzzOptions& options, std::vector<std::string> flags) const {
-    dup2(open(log_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644), STDERR_FILENO);
+    if (std::freopen(log_path_.c_str(), "w", stderr) == nullptr)
+      throw InputError("{}: cannot write", log_path_.string());
     flags.insert(flags.begin(), {(options.programs / fuzz_program(options.target)).string(),
                                  "-exact_artifact_path=" + artifact_.string(),
                                  fmt::format("-timeout={:.0f}", std::ceil(options.triage.timeout))});
     // A few bytes can ask for a tensor of gigabytes, which would only show that memory is finite.
     setenv("PASSPROOF_MAX_TENSOR_BYTES", "16777216", 0);
     // Recording where each block was allocated would take a fifth of the time. Replaying a finding shows it.
-    setenv("ASAN_OPTIONS", "malloc_context_size=0:quarantine_size_mb=32", 0);
+    // A small quarantine stays in the cache, and still holds all that one input frees.
+    setenv("ASAN_OPTIONS", "malloc_context_size=0:quarantine_size_mb=4", 0);
     become(std::move(flags));
   }
 
@@ -150,7 +152,7 @@ FuzzResult run_fuzzer(const FuzzOptions& options, const std::function<void(const
         std::vector<std::string>{
             fmt::format("-seed={}", 1 + (options.seed + number) % INT32_MAX),
             fmt::format("-runs={}", options.runs), fmt::format("-max_total_time={:.0f}", options.seconds),
-            "-print_final_stats=1", "-len_control=20",
+            "-print_final_stats=1", "-len_control=20", "-entropic=0",
             fmt::format("-max_len={}", reads_files(options.target) ? kLongestFile : kLongestChoiceStream),
             fmt::format("-reload={}", options.jobs > 1 ? 1 : 0), coverage_corpus(options).string()});
   }
