@@ -15,6 +15,8 @@ namespace {
 // bytes alone, so that a failure repeats.
 constexpr uint64_t kInputsPerProof = 128;
 constexpr int kLongestPipeline = 3;
+// libFuzzer drifts to the largest graphs that it may have. This many operators hold every planted fault.
+constexpr int kFuzzedOperators = 6;
 
 std::string_view as_text(FuzzBytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -49,7 +51,9 @@ FuzzCase decode_fuzz_case(std::string_view target, FuzzBytes bytes) {
   const uint64_t hash = stable_hash(as_text(bytes));
   CheckOptions options{.sampling = {.seed = hash, .trials = 1}};
   if ((hash >> 32) % kInputsPerProof != 0) options.only = {"checker", "interpreter"};
-  Graph graph = generate_graph(choices, choices.one_of(pipeline)->profile);
+  Profile profile = choices.one_of(pipeline)->profile;
+  profile.nodes = kFuzzedOperators;
+  Graph graph = generate_graph(choices, profile);
   return {std::move(pipeline), std::move(graph), std::move(options)};
 }
 

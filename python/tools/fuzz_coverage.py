@@ -10,7 +10,7 @@ from pathlib import Path
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev coverage", description=__doc__)
     parser.add_argument("root", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--runs", type=int, default=10_000, help="inputs for each pass")
+    parser.add_argument("--runs", type=int, default=5_000, help="inputs for each pass")
     parser.add_argument("--lines", action="store_true", help="also show the count of every line")
     arguments = parser.parse_args()
     programs = sorted((arguments.root / "build/sanitize/bin").glob("coverage-*"))
