@@ -14,15 +14,15 @@ namespace {
 // Beyond this, the sizes in a model from Z3 are not worth running.
 constexpr int64_t kLargestModelSize = 4096;
 
-std::optional<Failure> check_form(const Graph& before, const Graph& after, Leniency& leniency) {
-  Facts after_facts;
+/// Fills in `after_facts` if AFTER is valid.
+std::optional<Failure> check_form(const Graph& before, const Facts& before_facts, const Graph& after,
+                                  Facts& after_facts, Leniency& leniency) {
   try {
     after_facts = validate(after);
   } catch (const InvalidGraph& error) {
     return Failure{FailureKind::Invalid, error.what()};
   }
   if (std::optional<Failure> failure = compare_interfaces(before, after, &leniency)) return failure;
-  const Facts before_facts = infer(before);
   std::ranges::move(false_hints(before, before_facts, "BEFORE"), std::back_inserter(leniency.warnings));
   std::ranges::move(false_hints(after, after_facts, "AFTER"), std::back_inserter(leniency.warnings));
   return std::nullopt;
@@ -79,8 +79,10 @@ Verification verify(const Graph& before, const Graph& after, const VerifyOptions
     result.failure = std::move(failure);
     return result;
   };
+  const Facts before_facts = infer(before);
+  Facts after_facts;
   Leniency leniency;
-  if (std::optional<Failure> failure = check_form(before, after, leniency))
+  if (std::optional<Failure> failure = check_form(before, before_facts, after, after_facts, leniency))
     return refuted(*std::move(failure));
   result.warnings = leniency.warnings;
 
@@ -92,7 +94,7 @@ Verification verify(const Graph& before, const Graph& after, const VerifyOptions
     return refuted(*std::move(failure));
   Comparison comparison = search_for_difference(before, after, samples, options.contract);
   if (!comparison.failure)
-    comparison.failure = compare_output_dtypes(before, infer(before), after, infer(after));
+    comparison.failure = compare_output_dtypes(before, before_facts, after, after_facts);
   if (comparison.failure && options.dump_smt.empty()) return refuted(*std::move(comparison.failure));
 
   Solver solver(options.dump_smt);
