@@ -1,9 +1,9 @@
 // A pass that is linked into this program, made to look like any optimizer from outside.
 #pragma once
 
+#include "core/support/subprocess.h"
 #include "passproof/v1/check.h"
 #include "properties/optimizers/optimizer.h"
-#include "properties/subprocess.h"
 
 namespace passproof::v1 {
 

@@ -3,10 +3,10 @@
 #include "cli/report_files.h"
 #include "cli/terminal.h"
 #include "core/io/graph_file.h"
+#include "core/support/subprocess.h"
 #include "properties/prover/solver.h"
 #include "properties/runner/report.h"
 #include "properties/runner/verification_report.h"
-#include "properties/subprocess.h"
 
 namespace passproof::cli {
 namespace {

@@ -21,6 +21,12 @@ endforeach()
 pkg_check_modules(PASSPROOF_Z3 IMPORTED_TARGET z3)
 passproof_require(PASSPROOF_Z3_FOUND Z3)
 
+# Exact rationals, and intervals that round outwards. MPFI has no pkg-config file.
+pkg_check_modules(PASSPROOF_NUMBERS IMPORTED_TARGET gmpxx mpfr)
+passproof_require(PASSPROOF_NUMBERS_FOUND "GMP and MPFR")
+find_library(PASSPROOF_MPFI mpfi)
+passproof_require(PASSPROOF_MPFI MPFI)
+
 # Checking allocates small objects all the time, so this saves a quarter of its time. The programs work without it.
 if(PASSPROOF_PROGRAM AND NOT PASSPROOF_SANITIZE)
   find_package(mimalloc QUIET)

@@ -7,8 +7,8 @@
 
 #include "core/io/graph_file.h"
 #include "core/ir/error.h"
+#include "core/support/subprocess.h"
 #include "properties/oracles/interface.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -7,7 +7,8 @@ passproof_unite(sources all ".*")
 add_library(passproof_properties STATIC ${sources})
 passproof_configure(passproof_properties)
 target_link_libraries(passproof_properties PUBLIC passproof_generators
-                      PRIVATE PkgConfig::PASSPROOF_Z3 $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                      PRIVATE PkgConfig::PASSPROOF_Z3 mpfi PkgConfig::PASSPROOF_NUMBERS
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The Python scripts become the entries of a table in optimizers/scripts.cpp.
 file(GLOB scripts CONFIGURE_DEPENDS optimizers/scripts/*.py)

@@ -4,7 +4,7 @@
 
 #include "core/io/onnx.h"
 #include "core/ir/edit.h"
-#include "properties/subprocess.h"
+#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {

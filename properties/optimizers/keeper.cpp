@@ -13,7 +13,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "properties/subprocess.h"
+#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {

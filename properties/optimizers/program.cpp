@@ -11,9 +11,9 @@
 #include <cstring>
 #include <system_error>
 
+#include "core/support/subprocess.h"
 #include "properties/optimizers/keeper.h"
 #include "properties/packing.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -14,7 +14,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/strings.h"
-#include "properties/subprocess.h"
+#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/io/onnx.h"
 #include "core/ir/validate.h"
+#include "core/support/subprocess.h"
 #include "properties/optimizers/change.h"
-#include "properties/subprocess.h"
 #include "properties/verify.h"
 
 namespace passproof {

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "core/ir/queries.h"
+#include "core/support/subprocess.h"
 #include "generators/reduce.h"
 #include "properties/runner/retrial.h"
 #include "properties/runner/stand_ins.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -6,10 +6,10 @@
 #include "core/io/text.h"
 #include "core/ir/queries.h"
 #include "core/ir/validate.h"
+#include "core/support/subprocess.h"
 #include "properties/runner/report.h"
 #include "properties/runner/verification_report.h"
 #include "properties/soundness/mutants.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -1,9 +1,9 @@
 // Checking in a child process, where a crash, a sanitizer's report or a hang is just another finding.
 #pragma once
 
+#include "core/support/subprocess.h"
 #include "generators/features.h"
 #include "properties/runner/check.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 

@@ -4,8 +4,8 @@
 
 #include "core/io/text.h"
 #include "core/ir/queries.h"
+#include "core/support/subprocess.h"
 #include "properties/runner/stand_ins.h"
-#include "properties/subprocess.h"
 
 namespace passproof {
 namespace {

@@ -1,4 +1,4 @@
-#include "properties/subprocess.h"
+#include "core/support/subprocess.h"
 
 #include <fcntl.h>
 #include <poll.h>
