@@ -1,4 +1,5 @@
 passproof_find_sources()
+list(FILTER sources EXCLUDE REGEX "/cli/recheck/")
 passproof_unite(sources all_but_main "([^m].*|merge)")
 # Objects, so that the programs with planted faults can share them.
 add_library(passproof_cli OBJECT ${sources})
@@ -8,4 +9,10 @@ target_link_libraries(passproof_cli PUBLIC $<TARGET_NAME_IF_EXISTS:mimalloc> pas
 
 add_executable(passproof)
 target_link_libraries(passproof PRIVATE passproof_cli)
-install(TARGETS passproof COMPONENT program)
+
+add_executable(passproof-recheck recheck/main.cpp)
+passproof_configure(passproof-recheck)
+target_link_libraries(passproof-recheck PRIVATE passproof_kernel)
+add_dependencies(passproof passproof-recheck)
+
+install(TARGETS passproof passproof-recheck COMPONENT program)

@@ -40,6 +40,7 @@ struct Arguments {
   double atol = 0;
   std::string require;  ///< Empty for the default, which depends on the pass.
   std::string dump_smt;
+  std::string certificate;
   std::vector<std::string> shapes;
   std::vector<std::string> ranges;
   std::string inputs;

@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "core/ops/registry.h"
+#include "properties/kernel/lowering/lowering.h"
 #include "properties/runner/check_optimizer.h"
 #include "properties/runner/json.h"
-#include "properties/sweep/lowering.h"
 
 namespace passproof::cli {
 namespace {
@@ -56,7 +56,7 @@ Table ops() {
                                   std::ranges::binary_search(for_optimizers, name)
                               ? "yes"
                               : "no",
-                          std::string(proof_support(def))});
+                          std::string(kernel::proof_support(def))});
   }
   return table;
 }

@@ -203,6 +203,8 @@ class Parser {
         "verify", "Prove that AFTER means the same as BEFORE, or show an input where it does not", verify);
     graphs(sub, "BEFORE_AFTER", "The two graphs")->expected(2)->required();
     option(sub, "--out", arguments_.out, "DIR", "Save the witness here, as ONNX test data");
+    option(sub, "--certificate", arguments_.certificate, "FILE",
+           "Write the proof's steps, for passproof-recheck");
     seed(sub, "Try other inputs (default 0)");
     verdict_options(sub);
   }

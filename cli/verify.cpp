@@ -4,7 +4,7 @@
 #include "cli/terminal.h"
 #include "core/io/graph_file.h"
 #include "core/support/subprocess.h"
-#include "properties/prover/solver.h"
+#include "properties/kernel/solver.h"
 #include "properties/runner/report.h"
 #include "properties/runner/verification_report.h"
 
@@ -13,7 +13,10 @@ namespace {
 
 /// Fills in `after` if that graph is valid.
 Verification verify_file(const Graph& before, std::optional<Graph>& after, const Arguments& arguments) {
-  VerifyOptions options{.contract = contract_of(arguments), .dump_smt = arguments.dump_smt, .explain = true};
+  VerifyOptions options{.contract = contract_of(arguments),
+                        .dump_smt = arguments.dump_smt,
+                        .explain = true,
+                        .wants_certificate = !arguments.certificate.empty()};
   options.sampling.seed = arguments.seed.value_or(0);
   options.sampling.hints = hints_for(arguments, before);
   try {
@@ -23,6 +26,13 @@ Verification verify_file(const Graph& before, std::optional<Graph>& after, const
   }
   try {
     return passproof::verify(before, *after, options);
+  } catch (const FalseProof& fault) {
+    const Path folder = Path(arguments.out.empty() ? "findings" : arguments.out) / "false-proof";
+    save_graph(before, folder / "before.ppg");
+    save_graph(*after, folder / "after.ppg");
+    save_tensors(fault.failure.witness.value_or(std::vector<Tensor>()), input_names(before), folder, "input");
+    throw std::logic_error(
+        fmt::format("{}; the pair and the input are in {}", fault.what(), folder.string()));
   } catch (const InputError& error) {
     throw InputError("{}: {}", arguments.paths[0], error.what());
   }
@@ -71,6 +81,16 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
     entry.text += section(label, command);
     entry.command = command;
   };
+  if (!result.certificate.empty()) {
+    write_file(arguments.certificate, result.certificate);
+    say(arguments,
+        section("recheck",
+                fmt::format("{}-recheck {} {} {}", arguments.program, shell_word(arguments.certificate),
+                            shell_word(arguments.paths[0]), shell_word(arguments.paths[1]))));
+  } else if (!arguments.certificate.empty()) {
+    fmt::print(stderr, "warning: only the verdict 'proved' has a certificate, so {} was not written\n",
+               arguments.certificate);
+  }
   if (!arguments.out.empty() && result.failure && result.failure->witness) {
     save_tensors(*result.failure->witness, input_names(before), arguments.out, "input");
     tell("replay", fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,

@@ -2,10 +2,11 @@
 include(CMakePackageConfigHelpers)
 
 # Only passproof::passproof and passproof::gtest are public. They need the others to link.
-foreach(part core generators properties)
+foreach(part core generators kernel properties)
   set_target_properties(passproof_${part} PROPERTIES EXPORT_NAME detail_${part})
 endforeach()
-install(TARGETS passproof_api passproof_gtest passproof_core passproof_generators passproof_properties
+install(TARGETS passproof_api passproof_gtest passproof_core passproof_generators passproof_kernel
+        passproof_properties
         EXPORT passproof ARCHIVE DESTINATION lib/passproof COMPONENT library INCLUDES DESTINATION include)
 install(DIRECTORY api/include/passproof DESTINATION include COMPONENT library)
 

@@ -6,9 +6,10 @@ find_dependency(fmt)
 find_dependency(PkgConfig)
 pkg_check_modules(PASSPROOF_Z3 QUIET IMPORTED_TARGET z3)
 pkg_check_modules(PASSPROOF_NUMBERS QUIET IMPORTED_TARGET gmpxx mpfr)
-if(NOT PASSPROOF_Z3_FOUND)
+if(NOT PASSPROOF_Z3_FOUND OR NOT PASSPROOF_NUMBERS_FOUND)
   set(passproof_FOUND FALSE)
-  set(passproof_NOT_FOUND_MESSAGE "passproof needs Z3, which pkg-config cannot find. On Debian it is libz3-dev.")
+  set(passproof_NOT_FOUND_MESSAGE
+      "passproof needs Z3, GMP and MPFR, and pkg-config cannot find them all. On Debian, install libz3-dev and libmpfi-dev.")
   return()
 endif()
 

@@ -2,5 +2,5 @@
 #include "properties/soundness/mutants.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return passproof::abort_on(passproof::fuzz_prover({data, size}));
+  return passproof::abort_on(passproof::soundness::fuzz_prover({data, size}));
 }

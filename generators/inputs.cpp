@@ -20,9 +20,8 @@ const std::string& name_of(const Graph& graph, size_t position) {
   return graph.values[graph.inputs[position].value].name;
 }
 
-bool any_undefined(const Graph& graph, const Facts& facts) {
-  return std::ranges::any_of(graph.outputs,
-                             [&](const Output& output) { return facts[output.value].undefined != nullptr; });
+bool any_undefined(const Facts& facts) {
+  return std::ranges::any_of(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
 }
 
 /// An operand that says how large a result is, straight or through other operators.
@@ -191,7 +190,7 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
     if (attempt == 0 && !symbols_.empty()) {
       Facts shapes_only = facts_of(inputs);
       for (Fact& fact : shapes_only) fact.value = {};
-      if (any_undefined(graph_, infer(graph_, shapes_only))) break;
+      if (any_undefined(infer(graph_, shapes_only))) break;
     }
     const std::vector<size_t> positions = suspects(inputs, kept);
     if (positions.empty()) break;

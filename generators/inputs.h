@@ -33,8 +33,8 @@ struct Sample {
   RunResult result;
 };
 
-/// How every run that is compared with another treats random operators.
-constexpr RunOptions kComparableRun{.draws = Draws::Shared};
+/// For every run that is compared with another.
+constexpr RunOptions kComparableRun{.draws = Draws::Shared, .is_strict = true};
 
 class InputFinder {
  public:

@@ -1,14 +1,26 @@
 passproof_find_sources()
+
+# A library of its own, so that passproof-recheck cannot link the search.
+set(kernel_sources ${sources})
+list(FILTER kernel_sources INCLUDE REGEX "/properties/(kernel|certificate)/")
+list(REMOVE_ITEM sources ${kernel_sources})
+foreach(folder certificate kernel/lowering kernel)
+  passproof_unite(kernel_sources ${folder}/all "${folder}/.*")
+endforeach()
+add_library(passproof_kernel STATIC ${kernel_sources})
+passproof_configure(passproof_kernel)
+target_link_libraries(passproof_kernel PUBLIC passproof_core mpfi PkgConfig::PASSPROOF_NUMBERS
+                      PRIVATE PkgConfig::PASSPROOF_Z3)
+
 passproof_unite(sources runner/all_a_to_h "runner/[a-h].*")
-foreach(folder optimizers oracles passes prover reports runner sweep terms)
+foreach(folder optimizers oracles passes reports runner search soundness)
   passproof_unite(sources ${folder}/all "${folder}/.*")
 endforeach()
 passproof_unite(sources all ".*")
 add_library(passproof_properties STATIC ${sources})
 passproof_configure(passproof_properties)
-target_link_libraries(passproof_properties PUBLIC passproof_generators
-                      PRIVATE PkgConfig::PASSPROOF_Z3 mpfi PkgConfig::PASSPROOF_NUMBERS
-                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(passproof_properties PUBLIC passproof_generators passproof_kernel
+                      PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The Python scripts become the entries of a table in optimizers/scripts.cpp.
 file(GLOB scripts CONFIGURE_DEPENDS optimizers/scripts/*.py)

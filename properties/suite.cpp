@@ -78,7 +78,7 @@ Property equal_results() {
 
 void add_proofs(std::vector<Property>& properties) {
   properties.push_back(obligation("outputs", "Outputs are equal for all inputs.", &Proof::outputs));
-  properties.push_back(obligation("shapes", "Output shapes are equal for all sizes.", &Proof::shapes));
+  properties.push_back(obligation("shapes", "Output shapes are equal for all sizes.", &Proof::outputs));
   properties.push_back(obligation("multiplicity", "Edges, effects and draws match one to one, in order.",
                                   &Proof::multiplicity));
 }

@@ -10,7 +10,7 @@
 #include "generators/generate.h"
 #include "properties/optimizers/optimizer.h"
 #include "properties/oracles/samples.h"
-#include "properties/prover/prove.h"
+#include "properties/search/prove.h"
 #include "properties/verdict.h"
 
 namespace passproof {

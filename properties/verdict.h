@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ir/tensor.h"
+#include "properties/kernel/theorem.h"
 
 namespace passproof {
 
@@ -30,14 +31,14 @@ enum class FailureKind : uint8_t {
 constexpr std::array<std::string_view, 9> kKindNames{
     "value", "shape", "dtype", "interface", "invalid", "multiplicity", "crash", "timeout", "property"};
 
-enum class Floats : uint8_t { Real, Exact };
-constexpr std::array<std::string_view, 2> kFloatsNames{"real", "exact"};
-
 inline std::string to_string(Verdict verdict) {
   return std::string(kVerdictNames[static_cast<size_t>(verdict)]);
 }
 inline std::string to_string(FailureKind kind) { return std::string(kKindNames[static_cast<size_t>(kind)]); }
-inline std::string to_string(Floats floats) { return std::string(kFloatsNames[static_cast<size_t>(floats)]); }
+
+inline Verdict verdict_of(const kernel::Theorem& theorem) {
+  return theorem.summary().sizes.empty() ? Verdict::Proved : Verdict::Bounded;
+}
 
 template <class Enum, size_t Count>
 std::optional<Enum> parse_word(const std::array<std::string_view, Count>& names, std::string_view word) {

@@ -1,6 +1,7 @@
 #include "properties/verify.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/ir/error.h"
 #include "core/ir/validate.h"
@@ -8,13 +9,15 @@
 #include "properties/oracles/interface.h"
 #include "properties/oracles/probes.h"
 #include "properties/oracles/witness.h"
-#include "properties/prover/prove.h"
+#include "properties/search/prove.h"
 
 namespace passproof {
 namespace {
 
 /// Below this much work for one run, trying every sample costs less than a proof does.
 constexpr int64_t kQuickRun = 50'000;
+constexpr int64_t kWorkAfterAProof = 500'000;
+constexpr int64_t kWorkWithoutAProof = 10'000'000;
 constexpr size_t kMostBoundedSizes = 2;
 
 /// Fills in `after_facts` if AFTER is valid.
@@ -26,6 +29,8 @@ std::optional<Failure> check_form(const Graph& before, const Facts& before_facts
     return Failure{FailureKind::Invalid, error.what()};
   }
   if (std::optional<Failure> failure = compare_interfaces(before, after, &leniency)) return failure;
+  if (std::string refusal = new_refusal(before, after, after_facts); !refusal.empty())
+    return Failure{FailureKind::Invalid, std::move(refusal)};
   std::ranges::move(false_hints(before, before_facts, "BEFORE"), std::back_inserter(leniency.warnings));
   std::ranges::move(false_hints(after, after_facts, "AFTER"), std::back_inserter(leniency.warnings));
   return std::nullopt;
@@ -85,15 +90,16 @@ class Verifier {
     const bool searches_first = !options_.prove || retyped || search_looks_cheaper();
     if (!failure && searches_first) failure = search();
     if (!failure) failure = std::move(retyped);
-    if (options_.prove && (!failure || solver_.is_dumping())) {
-      const bool proved = prove_for_all_sizes(!narrowing.empty());
-      if (!proved && !failure && !searches_first) failure = search();
-      if (!proved && !failure) failure = probe();
-      if (proved && !failure) return accept(Verdict::Proved);
-    }
+    if (options_.prove && (!failure || solver_.is_dumping())) prove_for_all_sizes();
+    // A campaign has no time for more than the samples.
+    if (!failure && proof_.theorem && (options_.explain || !searches_first)) failure = second_line();
+    if (!failure && proof_.theorem) return accept({*proof_.theorem});
+    if (!failure && !searches_first) failure = search();
+    if (!failure && options_.prove) failure = probe();
     if (failure) return refute();
     if (!options_.prove) result_.blocker = "no proof was asked for";
-    if (options_.prove && prove_at_sampled_sizes()) return accept(Verdict::Bounded);
+    if (const std::vector<kernel::Theorem> theorems = prove_at_sampled_sizes(); !theorems.empty())
+      return accept(theorems);
     if (samples_.at(0) == nullptr) cannot_run_ = samples_.finder().failure();
     result_.verdict = cannot_run_ ? Verdict::Unsupported : Verdict::Tested;
     if (cannot_run_) result_.blocker = cannot_run_->message + "; and " + result_.blocker;
@@ -115,64 +121,65 @@ class Verifier {
     return std::move(comparison.failure);
   }
 
-  bool prove_for_all_sizes(bool is_narrowed) {
-    matching_ = match(before_, after_, sampling_.hints.empty_dims);
-    if (!is_complete(matching_) || is_narrowed) {
-      const std::vector<Tensor> sample =
-          samples_.at(0) != nullptr ? samples_.at(0)->inputs : std::vector<Tensor>();
-      sweep_ =
-          sweep(matching_,
-                {options_.contract.floats, input_facts(before_, sampling_.hints.empty_dims), sample, true},
-                solver_);
-      if (sweep_.holds) match_equals(matching_, sweep_.equalities);
-      result_.level = sweep_.level;
-      result_.operators = sweep_.operators;
-      result_.proved_operators = sweep_.proved_operators;
-    }
-    // A dump holds the query that failed, or else the structural ones that do.
-    if (!sweep_.holds && sweep_.failed_query) solver_.dump(*sweep_.failed_query);
-    proof_ = prove(matching_, {}, solver_);
-    result_.blocker = !sweep_.holds ? sweep_.blocker : proof_.gap() != nullptr ? proof_.gap()->reason : "";
-    return sweep_.holds && proof_.gap() == nullptr;
+  ProofOptions proof_options(size_t sample) {
+    return {.floats = options_.contract.floats,
+            .empty_dims = sampling_.hints.empty_dims,
+            .sample = samples_.at(sample) != nullptr ? samples_.at(sample)->inputs : std::vector<Tensor>()};
+  }
+
+  void prove_for_all_sizes() {
+    ProofOptions options = proof_options(0);
+    options.wants_leads = true;
+    options.wants_certificate = options_.wants_certificate;
+    proof_ = prove(before_, after_, options, solver_);
+    result_.blocker = proof_.blocker();
+    result_.operators = proof_.operators;
+    result_.proved_operators = proof_.proved_operators;
+  }
+
+  /// A proof with inexact folds is about AFTER with other constants, so a run may still refute AFTER itself.
+  std::optional<Failure> second_line() {
+    std::optional<Failure> failure = prober_.try_boundaries(kWorkAfterAProof);
+    if (failure && proof_.theorem->summary().folds == 0) throw FalseProof(*std::move(failure));
+    return failure;
   }
 
   std::optional<Failure> probe() {
     if (proof_.multiplicity.confirmed)
       return unpaired_failure(proof_.multiplicity, before_, after_, samples_, options_.contract);
-    if (!proof_.shapes.sizes.empty()) sweep_.leads.push_back({proof_.shapes.sizes});
-    for (const Lead& lead : sweep_.leads) {
+    for (const Lead& lead : proof_.leads) {
       if (std::optional<Failure> failure = prober_.follow(lead)) return failure;
     }
-    return prober_.try_landmarks_of_after();
+    if (std::optional<Failure> failure = prober_.try_landmarks_of_after()) return failure;
+    return prober_.try_boundaries(kWorkWithoutAProof);
   }
 
-  bool prove_at_sampled_sizes() {
-    if (sweep_.holds || proof_.multiplicity.answer != Answer::Holds) return false;
+  std::vector<kernel::Theorem> prove_at_sampled_sizes() {
+    if (!options_.prove || proof_.multiplicity.answer != Answer::Holds) return {};
     const Facts declared = input_facts(before_);
     Solver undumped;
-    std::vector<Sizes> proved;
-    Floats level = Floats::Exact;
+    std::vector<kernel::Theorem> theorems;
+    std::set<Sizes> tried;
     for (size_t i = 0; i < kMostBoundedSizes && samples_.at(i) != nullptr; ++i) {
-      const std::vector<Tensor>& inputs = samples_.at(i)->inputs;
-      Sizes sizes = sizes_in(declared, inputs);
-      if (sizes.empty() || std::ranges::count(proved, sizes) > 0) continue;
-      Facts arguments = declared;
-      for (size_t input = 0; input < inputs.size(); ++input) {
-        if (declared[input].type.dims) arguments[input].type = Type::of(inputs[input]);
-      }
-      const Sweep fixed = sweep(matching_, {options_.contract.floats, arguments, inputs}, undumped);
-      if (!fixed.holds) return false;
-      level = std::min(level, fixed.level);
-      proved.push_back(std::move(sizes));
+      ProofOptions options = proof_options(i);
+      options.sizes = sizes_in(declared, options.sample);
+      if (options.sizes.empty() || !tried.insert(options.sizes).second) continue;
+      std::optional<kernel::Theorem> theorem = prove(before_, after_, options, undumped).theorem;
+      if (!theorem) return {};
+      theorems.push_back(*std::move(theorem));
     }
-    result_.sizes = std::move(proved);
-    result_.level = level;
-    return !result_.sizes.empty();
+    return theorems;
   }
 
-  void accept(Verdict verdict) {
-    result_.verdict = verdict;
-    if (options_.explain && result_.level == Floats::Real) result_.inexact_on = prober_.special_difference();
+  void accept(const std::vector<kernel::Theorem>& theorems) {
+    result_.verdict = verdict_of(theorems.front());
+    result_.certificate = std::move(proof_.certificate);
+    for (const kernel::Theorem& theorem : theorems) {
+      result_.proof.add(theorem.summary());
+      if (!theorem.summary().sizes.empty()) result_.sizes.push_back(theorem.summary().sizes);
+    }
+    if (options_.explain && result_.proof.level == Floats::Real)
+      result_.inexact_on = prober_.special_difference();
   }
 
   void refute() {
@@ -190,8 +197,6 @@ class Verifier {
   Sampling sampling_ = options_.sampling;
   Samples samples_{before_, sampling_};
   Prober prober_{before_, after_, options_.contract, sampling_, samples_};
-  Matching matching_;
-  Sweep sweep_{.holds = true};
   Proof proof_;
   std::shared_ptr<const Absence> cannot_run_;
 };

@@ -20,11 +20,13 @@ struct VerifyOptions {
   bool prove = true;
   /// Also find where a refutation starts, and whether a real proof is known not to be exact.
   bool explain = false;
+  bool wants_certificate = false;
 };
 
 struct Verification {
   Verdict verdict = Verdict::Unsupported;
-  Floats level = Floats::Exact;    ///< Of a proof.
+  ProofSummary proof;              ///< Of a bounded one: the sum over its sizes.
+  std::string certificate;         ///< Of a proof for all sizes, if it was asked for.
   std::optional<Failure> failure;  ///< Of a refutation.
   std::string blocker;             ///< What stood in the way of a proof.
   std::vector<std::string> warnings;
@@ -35,6 +37,14 @@ struct Verification {
   /// Without a full proof: the operators of AFTER, and how many are outside the regions that blocked it.
   int operators = 0;
   int proved_operators = 0;
+};
+
+/// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.
+struct FalseProof : std::logic_error {
+  explicit FalseProof(Failure shown)
+      : std::logic_error("a run contradicts a proof: " + shown.message), failure(std::move(shown)) {}
+
+  Failure failure;
 };
 
 /// BEFORE must be valid; an invalid AFTER is refuted. Throws InputError if BEFORE is defined on no input that

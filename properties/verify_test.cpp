@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "core/testing.h"
-#include "properties/prover/solver.h"
+#include "properties/kernel/solver.h"
 #include "properties/runner/verification_report.h"
 
 namespace passproof {

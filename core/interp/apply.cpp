@@ -31,6 +31,23 @@ Tensor shaken(const Tensor& tensor, Random& random, bool spare_whole_numbers) {
   return result;
 }
 
+/// Small whole numbers, on which an elementwise operator has nothing to round.
+bool is_countable(const Fact* fact) {
+  for (int64_t at = 0; fact != nullptr && is_float(fact->type.dtype) && at < fact->value.size(); ++at) {
+    const double value = fact->value.real(at);
+    if (value != std::trunc(value) || std::abs(value) * unit_roundoff(fact->type.dtype) >= 1) return false;
+  }
+  return true;
+}
+
+void loosen(Tensor& result, const std::vector<double>& slack, Random& random) {
+  const double largest = largest_finite(result.dtype());
+  for (int64_t at = 0; at < result.size(); ++at) {
+    const double moved = result.real(at) + slack[at] * (2 * random.unit() - 1);
+    if (std::isfinite(moved)) result.set(at, std::clamp(moved, -largest, largest));
+  }
+}
+
 bool is_small(const Fact& fact, int64_t limit) {
   const std::optional<Shape> shape = fact.type.static_shape();
   return shape && element_count(*shape) < limit;
@@ -49,7 +66,9 @@ bool worth_computing(const OpCall& op) {
 
 void run_kernel(OpCall& op) {
   Evaluation& evaluation = op.evaluation();
-  const bool jitter = evaluation.jitter && op.node().def->has(kRounds);
+  const bool is_spared =
+      evaluation.spares_constants && evaluation.on_constants && op.node().def->has(kElementwise);
+  const bool jitter = evaluation.jitter && op.node().def->has(kRounds) && !is_spared;
   Facts shaken_operands(jitter ? op.operand_count() : 0);
   for (int slot = 0; slot < std::ssize(shaken_operands); ++slot) {
     if (!op.has(slot)) continue;
@@ -57,11 +76,16 @@ void run_kernel(OpCall& op) {
     op.operands()[slot] = &shaken_operands[slot];
   }
   op.node().def->run(op);
+  const bool is_exact = jitter && op.node().def->has(kElementwise) && op.operand_count() == 2 &&
+                        std::ranges::all_of(op.operands(), is_countable) && is_countable(&op.result(0));
   for (int index = 0; index < op.result_count(); ++index) {
     Tensor& result = op.out(index);
-    if (jitter) result = shaken(result, *evaluation.jitter, false);
+    if (jitter && !is_exact) result = shaken(result, *evaluation.jitter, false);
     evaluation.work += result.size() + 1;
   }
+  if (evaluation.jitter && evaluation.on_constants && op.node().def->slack != nullptr &&
+      is_float(op.out().dtype()))
+    loosen(op.out(), op.node().def->slack(op), *evaluation.jitter);
 }
 
 /// Follows symbolic elements through an operator that only moves them, by moving their positions instead.
@@ -171,6 +195,7 @@ Facts apply(const Graph& graph, NodeId id, const Facts& facts, Evaluation& evalu
       result = {.type = {result.type.dtype, std::nullopt, result.type.is_sequence}, .undefined = absence};
     result.conditional = op.is_conditional();
   }
+  if (absence && !absence->unsupported && !evaluation.first_failure) evaluation.first_failure = absence;
   if (absence && evaluation.running && !evaluation.failed_effect && has_effects(node)) {
     evaluation.failed_effect = absence;
   }

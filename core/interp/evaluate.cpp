@@ -1,15 +1,20 @@
 #include "core/interp/evaluate.h"
 
+#include <algorithm>
+
 #include "core/ir/error.h"
 #include "core/ir/queries.h"
 
 namespace passproof {
 namespace {
 
-/// A run skips dead nodes, and fills a ConstantOfShape only when it is first read: some models open with all
-/// their weights in that form, which would otherwise be in memory at once.
-std::vector<NodeId> evaluation_order(const Graph& graph, bool running) {
-  std::vector<bool> pending = running ? live_nodes(graph) : std::vector<bool>(graph.nodes.size(), true);
+/// A run may skip dead nodes. It fills a ConstantOfShape only when it is first read: some models open with
+/// all their weights in that form, which would otherwise be in memory at once.
+std::vector<NodeId> evaluation_order(const Graph& graph, const Evaluation& evaluation) {
+  const bool running = evaluation.running;
+  std::vector<bool> pending = running && !evaluation.runs_unread_nodes
+                                  ? live_nodes(graph)
+                                  : std::vector<bool>(graph.nodes.size(), true);
   std::vector<NodeId> order;
   order.reserve(graph.nodes.size());
   const auto schedule = [&](NodeId id) {
@@ -56,8 +61,9 @@ void bind_parameter(const Graph& graph, NodeId id, const Fact& argument, bool ru
 
 Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& evaluation, Keep keep) {
   Facts facts(graph.values.size());
-  const std::vector<NodeId> order = evaluation_order(graph, evaluation.running);
+  const std::vector<NodeId> order = evaluation_order(graph, evaluation);
   const std::vector<NodeId> last = keep == Keep::Outputs ? last_readers(graph, order) : std::vector<NodeId>();
+  std::vector<bool> is_fixed(evaluation.jitter ? graph.nodes.size() : 0);
   for (const NodeId id : order) {
     const Node& node = graph.nodes[id];
     if (node.is_parameter()) {
@@ -66,6 +72,11 @@ Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& 
         throw InvalidGraph("{} has no argument", describe(graph, id));
       bind_parameter(graph, id, arguments[slot], evaluation.running, facts);
       continue;
+    }
+    if (evaluation.jitter) {
+      is_fixed[id] = evaluation.on_constants = std::ranges::all_of(node.operands, [&](ValueId operand) {
+        return operand == kNone || is_fixed[graph.values[operand].producer];
+      });
     }
     Facts results = apply(graph, id, facts, evaluation);
     for (size_t index = 0; index < results.size(); ++index)

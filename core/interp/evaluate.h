@@ -34,10 +34,23 @@ struct Evaluation {
   uint64_t draw_seed = 0;
   /// If set, the operands and results of rounding operators are shaken by about their rounding error.
   std::optional<Random> jitter;
+  bool spares_constants = false;
+  /// Also run the nodes that nothing reads, as a runtime does.
+  bool runs_unread_nodes = false;
+  /// What an unspecified element holds. Without it, a result that has one is not computed.
+  std::optional<int> filler;
 
   std::vector<Effect> effects;
   /// Set when an effect could not be performed.
   std::shared_ptr<const Absence> failed_effect;
+  /// The first node that was undefined, whether or not anything reads it.
+  std::shared_ptr<const Absence> first_failure;
+  /// Why an element was unspecified, if one was.
+  std::string unspecified;
+  /// With `jitter`: the node at hand reads only constants, so an optimizer may have folded it.
+  bool on_constants = false;
+  /// Differs between the turns of the Loops and Scans that are under way.
+  uint64_t turn = 0;
   int64_t draw_count = 0;
   int64_t iterations = 0;
   int64_t work = 0;  ///< Roughly, elements touched. Budgets use it because, unlike time, it is repeatable.

@@ -1,5 +1,7 @@
 #include "core/interp/infer.h"
 
+#include <algorithm>
+
 #include "core/interp/evaluate.h"
 #include "core/ir/error.h"
 
@@ -7,20 +9,37 @@ namespace passproof {
 
 Facts input_facts(const Graph& graph, EmptyDims empty) {
   Facts facts;
-  for (const Input& input : graph.inputs) {
-    const Value& value = graph.values[input.value];
-    Type type = value.declared.value_or(Type{});
-    for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
-      Dim& dim = (*type.dims)[axis];
-      // The items of a sequence need not agree in a symbolic dimension.
-      if (!dim.is_constant() && type.is_sequence) dim = Dim::unknown();
-      if (dim.is_constant() || type.is_sequence) continue;
-      const std::string name = dim.symbol_name();
-      dim = Dim::symbol(name.empty() ? fmt::format("{}[{}]", value.name, axis) : name,
-                        empty == EmptyDims::Included ? 0 : 1);
+  std::map<std::string, uint64_t> inputs_by_symbol;
+  const auto each_symbol = [&](const auto& visit) {
+    for (size_t position = 0; position < facts.size(); ++position) {
+      std::optional<Dims>& dims = facts[position].type.dims;
+      for (size_t axis = 0; dims && axis < dims->size(); ++axis) {
+        if (!(*dims)[axis].is_constant()) visit(position, axis, (*dims)[axis]);
+      }
     }
-    facts.push_back({std::move(type)});
-  }
+  };
+  for (const Input& input : graph.inputs)
+    facts.push_back({graph.values[input.value].declared.value_or(Type{})});
+  each_symbol([&](size_t, size_t, const Dim& dim) { inputs_by_symbol[dim.symbol_name()] = 0; });
+  each_symbol([&](size_t position, size_t axis, Dim& dim) {
+    std::string name = dim.symbol_name();
+    if (name.empty()) {
+      name = fmt::format("{}[{}]", graph.values[graph.inputs[position].value].name, axis);
+      while (inputs_by_symbol.contains(name)) name += '\'';
+      dim = Dim::symbol(name);
+    }
+    const Type& type = facts[position].type;
+    const bool is_never_empty =
+        empty == EmptyDims::Excluded && !type.is_sequence && std::ranges::count(*type.dims, Dim(0)) == 0;
+    inputs_by_symbol[name] |= is_never_empty && position < 64 ? uint64_t{1} << position : 0;
+  });
+  each_symbol([&](size_t position, size_t, Dim& dim) {
+    const std::string name = dim.symbol_name();
+    // The items of a sequence need not agree in a symbolic dimension.
+    dim = facts[position].type.is_sequence
+              ? Dim::unknown()
+              : Dim::symbol(name, empty == EmptyDims::Included ? 0 : 1, inputs_by_symbol.at(name));
+  });
   return facts;
 }
 

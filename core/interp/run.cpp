@@ -1,11 +1,40 @@
 #include "core/interp/run.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/ir/error.h"
 
 namespace passproof {
+namespace {
+
+bool same_contents(const Fact& a, const Fact& b) {
+  return a.items && b.items ? std::ranges::equal(*a.items, *b.items, same_contents) : a.value == b.value;
+}
+
+/// An unspecified element matters if what it is taken to hold does.
+bool depends_on_filler(const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options,
+                       const RunResult& result) {
+  return std::ranges::any_of(std::array{1, -100, 127}, [&](int filler) {
+    Evaluation evaluation = start_run(options);
+    evaluation.filler = filler;
+    return !std::ranges::equal(evaluate_outputs(graph, facts_of(inputs), evaluation), result.outputs,
+                               same_contents) ||
+           !std::ranges::equal(evaluation.effects, result.effects, {}, &Effect::operands,
+                               &Effect::operands) ||
+           (options.is_strict && evaluation.first_failure);
+  });
+}
+
+}  // namespace
 
 Evaluation start_run(const RunOptions& options) {
-  Evaluation evaluation{.running = true, .draws = options.draws, .draw_seed = options.draw_seed};
+  Evaluation evaluation{.running = true,
+                        .draws = options.draws,
+                        .draw_seed = options.draw_seed,
+                        .spares_constants = options.spares_constants,
+                        .runs_unread_nodes = options.is_strict,
+                        .filler = 0};
   if (options.jitter_seed != 0) evaluation.jitter.emplace(options.jitter_seed);
   return evaluation;
 }
@@ -44,6 +73,9 @@ RunResult run(const Graph& graph, const std::vector<Tensor>& inputs, const RunOp
   for (const Fact& output : result.outputs) {
     if (!result.failure) result.failure = output.undefined;
   }
+  if (!result.failure && options.is_strict) result.failure = evaluation.first_failure;
+  if (!result.failure && !evaluation.unspecified.empty() && depends_on_filler(graph, inputs, options, result))
+    result.failure = std::make_shared<const Absence>(Absence{evaluation.unspecified});
   return result;
 }
 

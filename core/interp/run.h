@@ -12,12 +12,17 @@ struct RunOptions {
   uint64_t draw_seed = 0;
   /// Not 0: shake each rounding operator, to measure how much of a result is rounding noise.
   uint64_t jitter_seed = 0;
+  /// Leave out of that the single operations on constants, whose results IEEE 754 fixes.
+  bool spares_constants = false;
+  /// The run also fails if a node does that nothing reads, as it would in a runtime.
+  bool is_strict = false;
 };
 
 struct RunResult {
   Facts outputs;
   std::vector<Effect> effects;
-  /// Set if an output or an effect is undefined or cannot be computed; the rest is then meaningless.
+  /// Set if an output or an effect is undefined, unspecified or cannot be computed; the rest is then
+  /// meaningless.
   std::shared_ptr<const Absence> failure;
   int64_t work = 0;
 };

@@ -17,6 +17,9 @@ Graph import_onnx(std::string_view bytes, const Path& folder = {});
 /// graph: control edges, volatile results, variables and effects.
 std::string export_onnx(const Graph& graph);
 
+/// A serialized type in words, without its shapes. Empty bytes give an empty name.
+std::string foreign_type_name(const std::string& bytes);
+
 /// The .pb files of ONNX's test data.
 Tensor import_tensor(std::string_view bytes);
 std::string export_tensor(const Tensor& tensor, const std::string& name);

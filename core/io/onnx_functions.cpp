@@ -10,24 +10,26 @@
 namespace passproof {
 namespace {
 
-// Fields that are newer than the ONNX classes that we build against.
+// Fields that only some versions of the ONNX classes have, and that are therefore read by number.
 constexpr int kNodeOverload = 8;
 constexpr int kFunctionDefaults = 11;
 constexpr int kFunctionOverload = 13;
 
-std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fields, int number) {
+std::vector<std::string> newer_field(const google::protobuf::Message& message, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  fields.ParseFromString(message.SerializeAsString());
   std::vector<std::string> values;
   for (int i = 0; i < fields.field_count(); ++i) {
     const google::protobuf::UnknownField& field = fields.field(i);
     if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.push_back(field.length_delimited());
+      values.emplace_back(field.length_delimited());
     }
   }
   return values;
 }
 
-std::string overload(const google::protobuf::UnknownFieldSet& fields, int number) {
-  const std::vector<std::string> values = newer_field(fields, number);
+std::string overload(const google::protobuf::Message& message, int number) {
+  const std::vector<std::string> values = newer_field(message, number);
   return values.empty() ? "" : values.back();
 }
 
@@ -55,15 +57,14 @@ void substitute(onnx::GraphProto& graph, const Bindings& bindings, const std::se
 
 LocalFunctions::LocalFunctions(const onnx::ModelProto& model) {
   for (const onnx::FunctionProto& function : model.functions()) {
-    by_identity_[{function.domain(), function.name(),
-                  overload(function.unknown_fields(), kFunctionOverload)}] = &function;
+    by_identity_[{function.domain(), function.name(), overload(function, kFunctionOverload)}] = &function;
   }
 }
 
 const onnx::FunctionProto* LocalFunctions::called_by(const onnx::NodeProto& node) const {
-  if (by_identity_.empty()) return nullptr;
-  const auto found =
-      by_identity_.find({node.domain(), node.op_type(), overload(node.unknown_fields(), kNodeOverload)});
+  const auto namesake = by_identity_.lower_bound({node.domain(), node.op_type(), ""});
+  if (namesake == by_identity_.end() || std::get<1>(namesake->first) != node.op_type()) return nullptr;
+  const auto found = by_identity_.find({node.domain(), node.op_type(), overload(node, kNodeOverload)});
   return found == by_identity_.end() ? nullptr : found->second;
 }
 
@@ -72,7 +73,7 @@ onnx::GraphProto instantiate(const onnx::FunctionProto& function, const onnx::No
     throw InvalidGraph("function '{}' is called with too many operands or results", function.name());
   }
   Bindings bindings;
-  for (const std::string& bytes : newer_field(function.unknown_fields(), kFunctionDefaults)) {
+  for (const std::string& bytes : newer_field(function, kFunctionDefaults)) {
     onnx::AttributeProto fallback;
     if (!fallback.ParseFromString(bytes))
       throw InputError("function '{}' has a damaged attribute", function.name());

@@ -63,6 +63,17 @@ std::string foreign_type(const onnx::ValueInfoProto& info) {
   return info.type().has_tensor_type() || type_from(info.type()) ? "" : info.type().SerializeAsString();
 }
 
+std::string type_name(const onnx::TypeProto& type) {
+  const auto element = [](int32_t number) { return to_string(static_cast<DType>(number)); };
+  if (type.has_tensor_type()) return element(type.tensor_type().elem_type());
+  if (type.has_sparse_tensor_type()) return "sparse " + element(type.sparse_tensor_type().elem_type());
+  if (type.has_sequence_type()) return "seq " + type_name(type.sequence_type().elem_type());
+  if (type.has_optional_type()) return "optional " + type_name(type.optional_type().elem_type());
+  if (!type.has_map_type()) return "opaque";
+  return fmt::format("map from {} to {}", element(type.map_type().key_type()),
+                     type_name(type.map_type().value_type()));
+}
+
 /// Every form of ONNX's Constant becomes one tensor.
 Tensor constant_payload(onnx::AttributeProto& attribute, ExternalData& external) {
   const std::string& name = attribute.name();
@@ -107,7 +118,8 @@ class GraphImporter {
     for (const onnx::ValueInfoProto& info : message.output()) {
       const auto found = defined_.find(info.name());
       if (found == defined_.end()) throw InvalidGraph("nothing produces the output '{}'", info.name());
-      graph_.outputs.push_back({found->second, info.name(), foreign_type(info)});
+      graph_.outputs.push_back(
+          {found->second, info.name(), foreign_type(info), foreign_type_name(foreign_type(info))});
       add_hint(info);
     }
     return compact(std::move(graph_));
@@ -157,6 +169,7 @@ class GraphImporter {
       std::string foreign = foreign_type(info);
       if (!foreign.empty()) type.emplace();
       define(info.name(), add_input(info.name(), std::move(type)));
+      graph_.inputs.back().foreign_name = foreign_type_name(foreign);
       graph_.inputs.back().foreign_type = std::move(foreign);
       if (initializer != by_name.end())
         graph_.inputs.back().fallback = std::exchange(*initializer->second, {});
@@ -262,6 +275,11 @@ const char* why_no_model(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string foreign_type_name(const std::string& bytes) {
+  onnx::TypeProto type;
+  return bytes.empty() ? "" : type.ParseFromString(bytes) ? type_name(type) : "damaged";
+}
 
 Graph import_onnx(std::string_view bytes, const Path& folder) {
   onnx::ModelProto message;

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "core/io/literals.h"
+#include "core/io/onnx.h"
 #include "core/io/text.h"
 #include "core/ir/edit.h"
 #include "core/ir/limits.h"
@@ -110,6 +111,7 @@ class GraphReader {
     declared = lexer_.accept(":") ? std::optional(read_type(lexer_)) : std::nullopt;
     Input& input = graph_.inputs.back();
     input.foreign_type = read_foreign_type();
+    input.foreign_name = foreign_type_name(input.foreign_type);
     if (lexer_.accept("=")) {
       input.fallback =
           lexer_.at("{") ? read_elements(lexer_, declared.value_or(Type{})) : read_tensor(lexer_);
@@ -123,7 +125,8 @@ class GraphReader {
     do {
       const Label& label = outputs_.emplace_back(read_label());
       std::string name = lexer_.accept("as") ? read_name(lexer_) : label.name;
-      graph_.outputs.push_back({kNone, std::move(name), read_foreign_type()});
+      const std::string foreign = read_foreign_type();
+      graph_.outputs.push_back({kNone, std::move(name), foreign, foreign_type_name(foreign)});
     } while (lexer_.accept(","));
   }
 

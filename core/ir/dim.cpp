@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <optional>
 
 #include "core/ir/dtype.h"
@@ -107,7 +108,56 @@ const char* function_name(Kind kind) {
   }
 }
 
+/// At least the magnitude of coefficient * factors. The sizes of one input have a bounded product.
+double magnitude_of(double coefficient, std::vector<const Dim::Atom*> factors) {
+  const auto compound =
+      std::ranges::find_if(factors, [](const Dim::Atom* atom) { return atom->kind != Kind::Symbol; });
+  if (compound != factors.end()) {
+    const Dim::Atom& atom = **compound;
+    if (atom.kind == Kind::Unknown) return HUGE_VAL;
+    factors.erase(compound);
+    // None of these functions exceeds the sum of its operands' magnitudes.
+    double total = 0;
+    for (const Dim& operand : {atom.left, atom.right}) {
+      for (const Term& term : all_terms(operand)) {
+        std::vector<const Dim::Atom*> more = factors;
+        for (const auto& factor : term.factors) more.push_back(factor.get());
+        total += more.size() > kMostFactors || std::isinf(total)
+                     ? HUGE_VAL
+                     : magnitude_of(coefficient * static_cast<double>(term.coefficient), more);
+      }
+    }
+    return total;
+  }
+  std::ranges::sort(factors, {}, &Dim::Atom::key);
+  while (!factors.empty()) {
+    uint64_t inputs = factors.front()->inputs;
+    const std::string* taken = nullptr;
+    const size_t count = std::erase_if(factors, [&](const Dim::Atom* atom) {
+      if (taken != nullptr && (*taken == atom->key || (inputs & atom->inputs) == 0)) return false;
+      inputs &= atom->inputs;
+      taken = &atom->key;
+      return true;
+    });
+    coefficient *= static_cast<double>(count == 1 ? kLargestDim : kMostInputElements);
+  }
+  return std::abs(coefficient);
+}
+
 }  // namespace
+
+bool never_wraps(const Dim& dim) {
+  if (dim.is_constant() || (dim.least() > INT64_MIN && dim.most() < INT64_MAX)) return true;
+  if (const Dim::Atom* atom = dim.as_atom())
+    return atom->kind == Kind::Unknown || (never_wraps(atom->left) && never_wraps(atom->right));
+  double total = 0;
+  for (const Term& term : all_terms(dim)) {
+    std::vector<const Dim::Atom*> factors(term.factors.size());
+    std::ranges::transform(term.factors, factors.begin(), [](const auto& factor) { return factor.get(); });
+    total += magnitude_of(static_cast<double>(term.coefficient), std::move(factors));
+  }
+  return total < 0x1p62;
+}
 
 Dim Dim::from_terms(int64_t constant, std::vector<Term> terms) {
   std::ranges::sort(terms, factors_less);
@@ -144,9 +194,10 @@ Dim Dim::from_atom(Atom atom) {
   return from_terms(0, {{1, {std::make_shared<const Atom>(std::move(atom))}}});
 }
 
-Dim Dim::symbol(const std::string& name, int64_t least) {
+Dim Dim::symbol(const std::string& name, int64_t least, uint64_t inputs) {
   // The length keeps a name such as "a+b" from passing for an expression.
-  return from_atom({Kind::Symbol, 0, 0, least, kLargestDim, name, fmt::format("{}'{}", name.size(), name)});
+  return from_atom(
+      {Kind::Symbol, 0, 0, least, kLargestDim, name, fmt::format("{}'{}", name.size(), name), inputs});
 }
 
 Dim Dim::unknown(int64_t least) {

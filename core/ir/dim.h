@@ -16,6 +16,9 @@ namespace passproof {
 /// Proofs assume that no symbolic dimension is larger.
 constexpr int64_t kLargestDim = INT32_MAX;
 
+/// Nor has an input more elements. That keeps a product such as batch * sequence * 4096 from wrapping.
+constexpr int64_t kMostInputElements = int64_t{1} << 40;
+
 class Dim {
  public:
   struct Atom;
@@ -27,7 +30,7 @@ class Dim {
   Dim(int64_t value = 0) : constant_(value) {}  // NOLINT(google-explicit-constructor): a number is a Dim.
 
   /// A named size between `least` and kLargestDim.
-  static Dim symbol(const std::string& name, int64_t least = 1);
+  static Dim symbol(const std::string& name, int64_t least = 1, uint64_t inputs = 0);
   /// A size about which nothing is known. It equals only its own copies.
   static Dim unknown(int64_t least = 0);
 
@@ -73,6 +76,7 @@ struct Dim::Atom {
   int64_t most = 0;
   std::string name;  ///< Of a symbol.
   std::string key;
+  uint64_t inputs = 0;  ///< Of a symbol: a bit for each input that is never empty and has it as a dimension.
 };
 
 using Dims = std::vector<Dim>;
@@ -87,6 +91,9 @@ Dim min(const Dim& a, const Dim& b);
 Dim max(const Dim& a, const Dim& b);
 /// The size of two broadcast dimensions, given that they are compatible.
 Dim broadcast(const Dim& a, const Dim& b);
+
+/// True only if an i64 holds it for every size.
+bool never_wraps(const Dim& dim);
 
 /// True only if the two differ for every size.
 bool never_equal(const Dim& a, const Dim& b);

@@ -89,12 +89,14 @@ struct Input {
   Tensor fallback;  ///< An initializer that the caller may override.
   bool shape_relevant = false;
   std::string foreign_type;  ///< A serialized ONNX type that Type cannot express, such as a map.
+  std::string foreign_name;  ///< That type in words, without its shapes.
 };
 
 struct Output {
   ValueId value = kNone;
   std::string name;  ///< Belongs to the interface, so it stays when the value is replaced.
   std::string foreign_type;
+  std::string foreign_name;  ///< That type in words, without its shapes.
 };
 
 struct Graph {

@@ -89,8 +89,9 @@ ValueId shrink(const Formula& f) {
 
 template <ValueId (*Define)(const Formula&)>
 OpDef activation(std::string_view name, std::string_view attributes, int since,
-                 std::string_view signature = "T:float -> T") {
-  return composite(name, signature, attributes, [](Parts& parts) { parts.yield({Define({parts})}); }, since);
+                 std::string_view signature = "T:float -> T", Traits traits = 0) {
+  return composite(
+      name, signature, attributes, [](Parts& parts) { parts.yield({Define({parts})}); }, since, traits);
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ OpList activation_ops() {
       activation<celu>("Celu", "alpha:float=1", 12),
       activation<prelu>("PRelu", "", 7, "T:float|index|u32|u64, T -> T"),
       activation<thresholded_relu>("ThresholdedRelu", "alpha:float=1", 10),
-      activation<hard_sigmoid>("HardSigmoid", "alpha:float=0.2 beta:float=0.5", 6),
+      activation<hard_sigmoid>("HardSigmoid", "alpha:float=0.2 beta:float=0.5", 6, "T:float -> T", kBounded),
       activation<hard_swish>("HardSwish", "", 14),
       activation<softsign>("Softsign", "", 1),
       activation<mish>("Mish", "", 18),

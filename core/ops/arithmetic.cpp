@@ -137,24 +137,26 @@ void clip(Parts& parts) {
 
 OpList arithmetic_ops() {
   constexpr std::string_view kBinary = "T:num, T -> T";
+  constexpr Traits kExact = kElementwise | kFinite;
   constexpr Traits kInexact = kElementwise | kRounds;
   return {
       {"Add", kBinary, "", broadcast_shape, on_numbers<kAdd>, kInexact, 7, nullptr, follow<sum_of>},
       {"Sub", kBinary, "", broadcast_shape, on_numbers<kSubtract>, kInexact, 7, nullptr,
        follow<difference_of>},
       {"Mul", kBinary, "", broadcast_shape, on_numbers<kMultiply>, kInexact, 7, nullptr, follow<product_of>},
-      {"Div", kBinary, "", broadcast_shape, divide, kInexact, 7, nullptr, follow<quotient_of>},
-      {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact, 10, nullptr, follow<remainder_of>},
-      {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact},
-      {"Max", "T:num* -> T", "", broadcast_shape, fold_operands<kLarger>, kElementwise, 6, nullptr,
+      {"Div", kBinary, "", broadcast_shape, divide, kInexact | kChecksElements, 7, nullptr,
+       follow<quotient_of>},
+      {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements, 10, nullptr,
+       follow<remainder_of>},
+      {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact | kChecksElements},
+      {"Max", "T:num* -> T", "", broadcast_shape, fold_operands<kLarger>, kExact, 6, nullptr,
        follow<folded<max>>},
-      {"Min", "T:num* -> T", "", broadcast_shape, fold_operands<kSmaller>, kElementwise, 6, nullptr,
+      {"Min", "T:num* -> T", "", broadcast_shape, fold_operands<kSmaller>, kExact, 6, nullptr,
        follow<folded<min>>},
-      {"Neg", "T:signed -> T", "", same_shape, on_numbers<kNegate>, kElementwise, 6, nullptr,
-       follow<negation_of>},
-      {"Abs", "T:num -> T", "", same_shape, on_numbers<kAbsolute>, kElementwise, 6},
-      {"Sign", "T:num -> T", "", same_shape, on_numbers<kSign>, kElementwise, 9},
-      {"Relu", "T:signed -> T", "", same_shape, on_numbers<kRelu>, kElementwise, 6},
+      {"Neg", "T:signed -> T", "", same_shape, on_numbers<kNegate>, kExact, 6, nullptr, follow<negation_of>},
+      {"Abs", "T:num -> T", "", same_shape, on_numbers<kAbsolute>, kExact, 6},
+      {"Sign", "T:num -> T", "", same_shape, on_numbers<kSign>, kExact | kBounded, 9},
+      {"Relu", "T:signed -> T", "", same_shape, on_numbers<kRelu>, kExact, 6},
       {"Sum", "T:float* -> T", "", broadcast_shape, add_in_order, kRounds, 6, sum},
       composite("Mean", "T:float* -> T", "", mean, 6),
       composite("Clip", "T:num, T?@11+, T?@11+ -> T",

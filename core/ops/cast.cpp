@@ -12,8 +12,24 @@ void cast_shape(OpCall& op) {
   same_shape(op);
 }
 
-// Storing an element rounds it, wraps it or finds it undefined, which is all that a cast does.
+// Storing an element rounds it or wraps it, which is all that most casts do.
 constexpr auto kUnchanged = [](auto value) { return value; };
+
+// A float that the integer type cannot hold gives an unspecified element.
+void cast_elements(OpCall& op) {
+  const DType to = op.result(0).type.dtype;
+  if (!is_float(op.dtype(0)) || !is_integer(to)) return on_numbers<kUnchanged>(op);
+  const auto lowest = static_cast<double>(lowest_integer(to));
+  const auto beyond = static_cast<double>(highest_integer(to) + 1);
+  Evaluation& evaluation = op.evaluation();
+  map_elements<double>(op, [&](double value) {
+    if (std::trunc(value) >= lowest && value < beyond) return value;
+    if (evaluation.unspecified.empty())
+      evaluation.unspecified = fmt::format("Cast: {} does not fit in {}", value, to_string(to));
+    if (!evaluation.filler) throw Unsupported("{} does not fit in {}", value, to_string(to));
+    return std::max<double>(*evaluation.filler, lowest);
+  });
+}
 
 void follow_cast(OpCall& op) {
   if (op.result(0).type.dtype == DType::Bool) return;
@@ -35,10 +51,10 @@ void bit_cast(OpCall& op) { op.in(0).bytes().copy(op.out().mutable_bytes(), op.o
 
 OpList cast_ops() {
   return {
-      {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", cast_shape,
-       on_numbers<kUnchanged>, kElementwise, 6, nullptr, follow_cast},
+      {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", cast_shape, cast_elements,
+       kElementwise | kFinite, 6, nullptr, follow_cast},
       composite("CastLike", "any, T:any~ -> T", "saturate:int=1@19+ round_mode:string=up@24+", cast_like, 15),
-      {"BitCast", "any -> _", "to:int!", bit_cast_shape, bit_cast, kElementwise, 26},
+      {"BitCast", "any -> _", "to:int!", bit_cast_shape, bit_cast, kElementwise | kWatchesNan, 26},
   };
 }
 

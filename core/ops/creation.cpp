@@ -45,13 +45,24 @@ void range(OpCall& op) {
   });
 }
 
+// A runtime may add the step again and again.
+std::vector<double> slack_of_range(OpCall& op) {
+  const Tensor& out = op.out();
+  std::vector<double> slack(out.size());
+  for (int64_t i = 1; i < out.size(); ++i)
+    slack[i] = slack[i - 1] + unit_roundoff(out.dtype()) * std::abs(out.real(i));
+  return slack;
+}
+
 }  // namespace
 
 OpList creation_ops() {
   return {
-      {"Constant", "-> _", "value:tensor!", constant, nullptr, 0, 1},
-      {"ConstantOfShape", "i64! -> _", "value:tensor", constant_of_shape_shape, constant_of_shape, 0, 9},
-      {"Range", "T:f32|f64|i16|index!, T!, T! -> T", "", range_shape, range, 0, 11},
+      {"Constant", "-> _", "value:tensor!", constant, nullptr, kFinite, 1},
+      {"ConstantOfShape", "i64! -> _", "value:tensor", constant_of_shape_shape, constant_of_shape, kFinite,
+       9},
+      with_slack({"Range", "T:f32|f64|i16|index!, T!, T! -> T", "", range_shape, range, kFinite, 11},
+                 slack_of_range),
   };
 }
 

@@ -11,8 +11,18 @@ using OpList = std::vector<OpDef>;
 
 /// The definition of an operator that is nothing but its parts.
 inline OpDef composite(std::string_view name, std::string_view signature, std::string_view attributes,
-                       void (*parts)(Parts&), int since) {
-  return {.name = name, .signature = signature, .attributes = attributes, .since = since, .parts = parts};
+                       void (*parts)(Parts&), int since, Traits traits = 0) {
+  return {.name = name,
+          .signature = signature,
+          .attributes = attributes,
+          .traits = traits,
+          .since = since,
+          .parts = parts};
+}
+
+inline OpDef with_slack(OpDef def, std::vector<double> (*slack)(OpCall&)) {
+  def.slack = slack;
+  return def;
 }
 
 OpList activation_ops();

@@ -157,6 +157,25 @@ void map_blocks(OpCall& op, const BlockKernel<Lane>& compute) {
 template void map_blocks<double>(OpCall&, const BlockKernel<double>&);
 template void map_blocks<Wide>(OpCall&, const BlockKernel<Wide>&);
 
+std::vector<double> slack_of_sum(OpCall& op, int64_t count) {
+  Facts magnitudes(op.operand_count());
+  std::vector<const Fact*> operands = op.operands();
+  for (int slot = 0; slot < op.operand_count(); ++slot) {
+    if (!op.has(slot) || !is_float(op.dtype(slot))) continue;
+    Tensor magnitude(op.dtype(slot), op.in(slot).shape());
+    for (int64_t at = 0; at < magnitude.size(); ++at) magnitude.set(at, std::abs(op.in(slot).real(at)));
+    operands[slot] = &(magnitudes[slot] = Fact::of(std::move(magnitude)));
+  }
+  OpCall total(op.node(), operands, op.evaluation());
+  total.result(0).type = op.result(0).type;
+  op.node().def->run(total);
+  const double error =
+      static_cast<double>(count) * std::min(unit_roundoff(op.dtype(0)), unit_roundoff(DType::F32)) / 2;
+  std::vector<double> slack(total.out().size());
+  for (int64_t at = 0; at < total.out().size(); ++at) slack[at] = error * total.out().real(at);
+  return slack;
+}
+
 void broadcast_shape(OpCall& op) {
   Dims dims = op.dims(0);
   for (int slot = 1; slot < op.operand_count(); ++slot) dims = op.broadcast(dims, op.dims(slot));
@@ -185,7 +204,8 @@ void follow_elementwise(OpCall& op, const std::function<std::optional<Dim>(std::
         arguments[slot] = operands[slot][dot(index, strides[slot])];
       const std::optional<Dim> result = function(arguments);
       // An expression stands for an element only while that cannot wrap.
-      if (result && result->least() >= lowest_integer(dtype) && result->most() <= highest_integer(dtype)) {
+      if (result && result->least() >= lowest_integer(dtype) && result->most() <= highest_integer(dtype) &&
+          never_wraps(*result)) {
         results.push_back(*result);
       }
     });

@@ -114,6 +114,10 @@ void on_numbers(OpCall& op) {
   with_lane(op.dtype(0), [&]<class Lane>(Lane) { map_elements<Lane>(op, Function); });
 }
 
+/// The slack of an operator that adds `count` terms for each element, in any order. Runtimes add in f32 at
+/// least.
+std::vector<double> slack_of_sum(OpCall& op, int64_t count);
+
 /// The shape rule of an operator that broadcasts all its operands.
 void broadcast_shape(OpCall& op);
 

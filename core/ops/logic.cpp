@@ -99,11 +99,13 @@ OpList logic_ops() {
       {"BitwiseOr", kBitwise, "", broadcast_shape, on_integers<kOr>, kElementwise, 18},
       {"BitwiseXor", kBitwise, "", broadcast_shape, on_integers<kXor>, kElementwise, 18},
       {"BitwiseNot", "T:int -> T", "", same_shape, on_integers<kComplement>, kElementwise, 18},
-      {"BitShift", "T:u8|u16|u32|u64, T -> T", "direction:string!", shift_shape, shift, kElementwise, 11},
-      {"IsNaN", "float -> bool", "", same_shape, on_floats<kIsNan>, kElementwise, 9},
+      {"BitShift", "T:u8|u16|u32|u64, T -> T", "direction:string!", shift_shape, shift,
+       kElementwise | kChecksElements, 11},
+      {"IsNaN", "float -> bool", "", same_shape, on_floats<kIsNan>, kElementwise | kWatchesNan, 9},
       {"IsInf", "float -> bool", "detect_negative:int=1 detect_positive:int=1", same_shape, is_infinite,
-       kElementwise, 10},
-      {"Where", "bool, T:any, T -> T", "", broadcast_shape, where, kElementwise, 9, nullptr, follow_where},
+       kElementwise | kWatchesNan, 10},
+      {"Where", "bool, T:any, T -> T", "", broadcast_shape, where, kElementwise | kFinite, 9, nullptr,
+       follow_where},
   };
 }
 

@@ -113,7 +113,10 @@ class Iteration {
 
   Facts step() {
     limits().iterations.enforce(++op_.evaluation().iterations);
+    const uint64_t outer_turn = op_.evaluation().turn;
+    op_.evaluation().turn = (outer_turn + turns_++) * 0x9e3779b97f4a7c15;
     Facts outputs = evaluate_outputs(body_, arguments, op_.evaluation());
+    op_.evaluation().turn = outer_turn;
     for (const Fact& output : outputs) {
       if (!output.is_known()) throw_absence(output.undefined);
     }
@@ -144,6 +147,7 @@ class Iteration {
   const Graph& body_;
   Layout layout_;
   std::vector<Facts> pieces_;
+  uint64_t turns_ = 0;
 };
 
 void loop(OpCall& op) {

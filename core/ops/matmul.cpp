@@ -90,7 +90,8 @@ void gemm(Parts& parts) {
 
 OpList matmul_ops() {
   return {
-      {"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul, kRounds, 1},
+      with_slack({"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul, kRounds, 1},
+                 [](OpCall& op) { return slack_of_sum(op, op.in(0).shape().back()); }),
       {"Gemm", "T:float|index|u32|u64, T, T? -> T", "alpha:float=1 beta:float=1 transA:int=0 transB:int=0",
        gemm_shape, nullptr, 0, 7, gemm},
   };

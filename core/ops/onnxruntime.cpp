@@ -20,8 +20,8 @@ Attributes without_activation(const OpCall& op) {
 ValueId activated(Parts& parts, ValueId value, Attributes parameters) {
   if (!parts.op().has("activation")) return value;
   const std::string& name = parts.op().text("activation");
-  constexpr std::array kKnown{"Elu",     "HardSigmoid", "HardSwish", "LeakyRelu", "Relu",           "Selu",
-                              "Sigmoid", "Softplus",    "Softsign",  "Tanh",      "ThresholdedRelu"};
+  constexpr std::array kKnown{"Elu",     "HardSigmoid", "LeakyRelu", "Relu", "Selu",
+                              "Sigmoid", "Softplus",    "Softsign",  "Tanh", "ThresholdedRelu"};
   if (std::ranges::find(kKnown, name) == kKnown.end()) throw Unsupported("the activation '{}'", name);
   return parts(name, {value}, std::move(parameters));
 }
@@ -37,6 +37,9 @@ void fused_conv(Parts& parts) {
   const auto* given = op.node().attribute<std::vector<float>>("activation_params");
   const std::vector<float> numbers = given != nullptr ? *given : std::vector<float>();
   const std::string name = op.has("activation") ? op.text("activation") : "";
+  constexpr std::array kFused{"", "Clip", "HardSigmoid", "LeakyRelu", "Relu", "Sigmoid", "Tanh"};
+  if (name == "HardSwish") throw Unsupported("the activation 'HardSwish', which not every onnxruntime has");
+  check(std::ranges::count(kFused, name) > 0, "onnxruntime cannot fuse the activation '{}'", name);
   const size_t count = name == "Clip" || name == "HardSigmoid" ? 2 : name == "LeakyRelu" ? 1 : 0;
   check(count == 0 || numbers.size() == count, "the activation '{}' needs {} parameters", name, count);
   if (name == "Clip") {
@@ -103,7 +106,11 @@ void quick_gelu(Parts& parts) {
 ValueId skip_sum(Parts& parts, int bias_slot) {
   OpCall& op = parts.op();
   op.require(op.rank(0) == 2 || op.rank(0) == 3, "the data must have rank 2 or 3");
+  op.require(op.rank(1) >= 2, "the skipped input must have rank 2 or 3");
   op.require_stretches(op.dims(1), op.dims(0), "the skipped input");
+  for (const int axis : {-2, -1})
+    op.require_equal(op.dims(1).end()[axis], op.dims(0).end()[axis],
+                     "the last two dimensions of the data and the skipped input");
   return biased(parts, parts("Add", {parts.operand(0), parts.operand(1)}), bias_slot);
 }
 

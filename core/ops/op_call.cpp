@@ -177,8 +177,9 @@ void OpCall::require_stretches(const Dims& from, const Dims& to, std::string_vie
 
 Random OpCall::random() {
   if (evaluation_.draws == Draws::Refused) throw Unsupported("a random draw has no single right result");
-  if (const auto* seed = node_.attribute<float>("seed")) return Random(std::bit_cast<uint32_t>(*seed));
-  if (const auto* seed = node_.attribute<int64_t>("seed")) return Random(*seed);
+  if (const auto* seed = node_.attribute<float>("seed"))
+    return Random(std::bit_cast<uint32_t>(*seed) + evaluation_.turn);
+  if (const auto* seed = node_.attribute<int64_t>("seed")) return Random(*seed + evaluation_.turn);
   return {evaluation_.draw_seed,
           evaluation_.draws == Draws::Shared ? 0U : ++evaluation_.draw_count + uint64_t{0}};
 }

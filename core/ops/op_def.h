@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace passproof {
 
@@ -31,6 +33,18 @@ constexpr Traits kLazy = 1U << 6;
 constexpr Traits kNative = 1U << 7;
 /// Owns bodies.
 constexpr Traits kBodies = 1U << 8;
+/// Over the reals, finite operands and finite attributes give finite results, or none (as Log(0) does).
+/// kRounds, kMoves and kKeepsOrder imply it, and for a composite it follows from the parts.
+constexpr Traits kFinite = 1U << 9;
+/// The largest or the smallest element: finite on finite operands, unless there are no elements.
+constexpr Traits kExtreme = 1U << 10;
+/// Its results are never infinite, whatever the operands are. They may be NaN.
+constexpr Traits kBounded = 1U << 11;
+/// It can tell a NaN or an infinity from a number.
+constexpr Traits kWatchesNan = 1U << 12;
+/// Its kernel may fail on the contents of its operands, although its shape rule states no constraint. An
+/// elementwise operator does so only where its result is an integer.
+constexpr Traits kChecksElements = 1U << 13;
 
 struct OpDef {
   std::string_view name;
@@ -41,7 +55,7 @@ struct OpDef {
   /// the words any, num, float, int, signed (floats and signed integers) and index (i32, i64) with `|`; `seq`
   /// is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or `_` if the
   /// shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's shape,
-  /// `~` its contents do not affect any result's contents, `@13+` only from opset 13 on.
+  /// `~` its contents do not affect any result's contents, `@13+` after `?` only from opset 13 on.
   std::string_view signature;
 
   /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings. Suffixes:
@@ -66,6 +80,8 @@ struct OpDef {
   std::string_view domain;
   /// The last opset whose meaning this definition gives; 0 for the newest that passproof knows.
   int until = 0;
+  /// For each element of the first result, how far a runtime's rounding inside the operator may move it.
+  std::vector<double> (*slack)(OpCall&) = nullptr;
 
   std::shared_ptr<const Signature> parsed;  ///< Filled in by the registry.
 

@@ -1,10 +1,33 @@
 #include "core/ops/parts.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/ops/registry.h"
 
 namespace passproof {
+namespace {
+
+bool is_short_float(DType dtype) { return is_float(dtype) && byte_width(dtype) == 2; }
+
+void evaluate_in_f32(OpCall& op) {
+  Facts widened(op.operand_count());
+  std::vector<const Fact*> operands = op.operands();
+  for (int slot = 0; slot < op.operand_count(); ++slot) {
+    if (op.has(slot) && is_short_float(op.dtype(slot)))
+      operands[slot] = &(widened[slot] = Fact::of(op.in(slot).converted(DType::F32)));
+  }
+  OpCall wide(op.node(), operands, op.evaluation());
+  for (int index = 0; index < op.result_count(); ++index) wide.result(index).type = op.result(index).type;
+  evaluate_parts(wide);
+  for (int index = 0; index < op.result_count(); ++index) {
+    Tensor& narrow = op.result(index).value;
+    const Tensor& result = wide.result(index).value;
+    if (narrow) narrow = result ? result.converted(narrow.dtype()) : result;
+  }
+}
+
+}  // namespace
 
 Parts::Parts(OpCall& whole) : whole_(whole) {
   expansion_.graph.opset = kNewestOpset;
@@ -44,6 +67,19 @@ std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> op
 
 ValueId Parts::operator()(std::string_view op, std::vector<ValueId> operands, Attributes attributes) {
   return several(op, std::move(operands), 1, std::move(attributes)).front();
+}
+
+ValueId Parts::number(double value, ValueId like) {
+  const ValueId part = constant(Tensor::scalar(dtype(like), value));
+  numbers_.emplace_back(part, value);
+  outgrows_its_type_ =
+      outgrows_its_type_ || (is_short_float(dtype(like)) && round_to(dtype(like), value) != value);
+  return part;
+}
+
+std::optional<double> Parts::unrounded(ValueId part) const {
+  const auto found = std::ranges::find(numbers_, part, &std::pair<ValueId, double>::first);
+  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
 }
 
 ValueId Parts::cast(ValueId part, DType to) {
@@ -89,6 +125,13 @@ void evaluate_parts(OpCall& op) {
   for (int index = 0; index < op.result_count(); ++index) {
     op.result(index) = parts.fact(parts.expansion().graph.outputs[index].value);
   }
+  const auto is_known = [](const Fact* operand) { return operand == nullptr || operand->value; };
+  const auto is_short = [](const Fact* operand) {
+    return operand != nullptr && is_short_float(operand->type.dtype);
+  };
+  if (parts.outgrows_its_type() && std::ranges::all_of(op.operands(), is_known) &&
+      std::ranges::any_of(op.operands(), is_short))
+    evaluate_in_f32(op);
 }
 
 Ints axes_between(int64_t first, int64_t last) {

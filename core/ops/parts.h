@@ -2,6 +2,8 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
+#include <utility>
 
 #include "core/interp/typed_graph.h"
 #include "core/ops/op_call.h"
@@ -28,7 +30,11 @@ class Parts {
 
   ValueId constant(Tensor tensor) { return expansion_.add_constant(std::move(tensor)); }
   /// A scalar of the same element type as `like`.
-  ValueId number(double value, ValueId like) { return constant(Tensor::scalar(dtype(like), value)); }
+  ValueId number(double value, ValueId like);
+  /// For a part that `number` made, the value that was asked for, before it was rounded to the part's type.
+  std::optional<double> unrounded(ValueId part) const;
+  /// A 16-bit float could not hold one of its numbers. Runtimes compute such an operator in f32.
+  bool outgrows_its_type() const { return outgrows_its_type_; }
   ValueId list(const Ints& values) { return constant(Tensor::list(values)); }
   ValueId cast(ValueId part, DType to);
   /// Dimensions [first, last) of a part, as an i64 list.
@@ -54,6 +60,8 @@ class Parts {
   OpCall& whole_;
   TypedGraph expansion_;
   std::vector<ValueId> operands_;
+  std::vector<std::pair<ValueId, double>> numbers_;
+  bool outgrows_its_type_ = false;
 };
 
 /// Sets the results of a composite from its parts.

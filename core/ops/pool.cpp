@@ -122,7 +122,7 @@ OpList pool_ops() {
        "auto_pad:string=NOTSET kernel_shape:ints! pads:ints strides:ints ceil_mode:int=0@10+ "
        "dilations:ints@10+ "
        "storage_order:int=0@8+",
-       pool_shape, max_pool, 0, 1},
+       pool_shape, max_pool, kFinite, 1},
       {"AveragePool", "T:float -> T",
        "auto_pad:string=NOTSET kernel_shape:ints! pads:ints strides:ints ceil_mode:int=0@10+ "
        "dilations:ints@19+ "

@@ -88,7 +88,9 @@ void quantize_dynamically(Parts& parts) {
   const ValueId zero = parts.number(0, data);
   const ValueId low = parts("Min", {parts("ReduceMin", {data}, {{"keepdims", 0}}), zero});
   const ValueId high = parts("Max", {parts("ReduceMax", {data}, {{"keepdims", 0}}), zero});
-  const ValueId scale = parts("Div", {parts("Sub", {high, low}), parts.number(255, data)});
+  // ONNX's text would divide by zero if all elements are 0. This is what onnxruntime does then.
+  const ValueId step = parts("Div", {parts("Sub", {high, low}), parts.number(255, data)});
+  const ValueId scale = parts("Where", {parts("Equal", {high, low}), parts.number(1, data), step});
   const ValueId zero_point = saturated(parts, parts("Neg", {parts("Div", {low, scale})}), kNone, DType::U8);
   parts.yield({saturated(parts, parts("Div", {data, scale}), zero_point, DType::U8), scale, zero_point});
 }

@@ -74,16 +74,16 @@ OpDef drawing(OpDef def, bool (*draws)(const Node&) = unseeded) {
 OpList random_ops() {
   return {
       drawing({"RandomUniform", "-> _", "dtype:int=1 low:float=0 high:float=1 seed:float shape:ints!",
-               draw_shape, draw<uniform>, 0, 1}),
+               draw_shape, draw<uniform>, kFinite, 1}),
       drawing({"RandomUniformLike", "any~ -> _", "dtype:int low:float=0 high:float=1 seed:float", draw_shape,
-               draw<uniform>, 0, 1}),
+               draw<uniform>, kFinite, 1}),
       drawing({"RandomNormal", "-> _", "dtype:int=1 mean:float=0 scale:float=1 seed:float shape:ints!",
-               draw_shape, draw<normal>, 0, 1}),
+               draw_shape, draw<normal>, kFinite, 1}),
       drawing({"RandomNormalLike", "any~ -> _", "dtype:int mean:float=0 scale:float=1 seed:float", draw_shape,
-               draw<normal>, 0, 1}),
-      drawing({"Bernoulli", "float -> _", "dtype:int seed:float", draw_shape, draw<bernoulli>, 0, 15}),
+               draw<normal>, kFinite, 1}),
+      drawing({"Bernoulli", "float -> _", "dtype:int seed:float", draw_shape, draw<bernoulli>, kFinite, 15}),
       drawing({"Dropout", "T:float, float?@12+, bool?@12+ -> T, _?", "ratio:float=0.5@11- seed:int@12+",
-               dropout_shape, dropout},
+               dropout_shape, dropout, kFinite | kChecksElements},
               may_train),
   };
 }

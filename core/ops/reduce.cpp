@@ -30,6 +30,19 @@ void reduce_shape(OpCall& op) {
   op.set_dims(0, std::move(dims));
 }
 
+/// The mean of no elements is undefined, unless the result has no elements either.
+void mean_shape(OpCall& op) {
+  reduce_shape(op);
+  const std::vector<bool> reduced = reduced_axes(op);
+  const bool has_elements = std::ranges::all_of(op.result(0).type.dims.value_or(Dims{}),
+                                                [](const Dim& dim) { return dim.least() > 0; });
+  for (int axis = 0; axis < op.rank(0); ++axis) {
+    const Dim& dim = op.dims(0)[axis];
+    if (!reduced[axis] || dim.least() > 0) continue;
+    op.may_fail(has_elements ? Constraint{Constraint::Kind::AtLeast, dim, 1} : Constraint{});
+  }
+}
+
 /// One total for each element of the result.
 template <class Lane, class Combine>
 std::vector<Lane> accumulate(OpCall& op, Lane initial, Combine combine) {
@@ -75,10 +88,23 @@ void reduce_mean(OpCall& op) {
   });
 }
 
+std::vector<double> slack_of_reduction(OpCall& op) {
+  return slack_of_sum(op, op.in(0).size() / std::max<int64_t>(op.out().size(), 1));
+}
+
+// The largest element is taken out first, as runtimes do, so that no exponential overflows.
+void run_log_sum_exp(OpCall& op) {
+  const std::vector<double> totals = accumulate(op, -HUGE_VAL, [](double total, double next) {
+    const double high = larger(total, next);
+    return std::isfinite(high) ? high + std::log1p(std::exp(std::min(total, next) - high)) : high;
+  });
+  op.out().store(0, op.out().size(), totals.data());
+}
+
 void follow_product(OpCall& op) {
   const std::optional<Dims> elements = op.operand(0).integers();
   if (!elements || op.dtype(0) != DType::I64 || op.rank(0) != 1 || !reduced_axes(op)[0]) return;
-  op.set_elements(0, {product(*elements)});
+  if (const Dim total = product(*elements); never_wraps(total)) op.set_elements(0, {total});
 }
 
 /// Another reduction over the same axes as the composite's.
@@ -109,7 +135,6 @@ void reduce_l2(Parts& parts) { parts.yield({as_float(parts, "Sqrt", sum_of_squar
 void reduce_sum_square(Parts& parts) { parts.yield({sum_of_squares(parts)}); }
 void reduce_log_sum(Parts& parts) { parts.yield({as_float(parts, "Log", sum_of(parts, parts.operand(0)))}); }
 
-// Double precision keeps the exponentials of ordinary floats from overflowing.
 void reduce_log_sum_exp(Parts& parts) {
   const ValueId data = parts.operand(0);
   const ValueId total = sum_of(parts, parts("Exp", {parts.cast(data, DType::F64)}));
@@ -138,19 +163,22 @@ OpList reduce_ops() {
   constexpr std::string_view kOrdered = "T:num|bool, i64?!@18+ -> T";
   constexpr std::string_view kAttributes = "keepdims:int=1 axes:ints@17- noop_with_empty_axes:int=0@18+";
   return {
-      {"ReduceSum", "T:num, i64?!@13+ -> T", "keepdims:int=1 axes:ints@12- noop_with_empty_axes:int=0@13+",
-       reduce_shape, reduce_sum, kRounds, 1},
-      {"ReduceMean", kSignature, kAttributes, reduce_shape, reduce_mean, kRounds, 1},
+      with_slack({"ReduceSum", "T:num, i64?!@13+ -> T",
+                  "keepdims:int=1 axes:ints@12- noop_with_empty_axes:int=0@13+", reduce_shape, reduce_sum,
+                  kRounds, 1},
+                 slack_of_reduction),
+      with_slack({"ReduceMean", kSignature, kAttributes, mean_shape, reduce_mean, kRounds, 1},
+                 slack_of_reduction),
       {"ReduceProd", kSignature, kAttributes, reduce_shape, reduce_product, kRounds, 1, nullptr,
        follow_product},
-      {"ReduceMax", kOrdered, kAttributes, reduce_shape, reduce_max, 0, 1},
-      {"ReduceMin", kOrdered, kAttributes, reduce_shape, reduce_min, 0, 1},
+      {"ReduceMax", kOrdered, kAttributes, reduce_shape, reduce_max, kExtreme, 1},
+      {"ReduceMin", kOrdered, kAttributes, reduce_shape, reduce_min, kExtreme, 1},
       composite("ReduceL1", kSignature, kAttributes, reduce_l1, 1),
       composite("ReduceL2", kSignature, kAttributes, reduce_l2, 1),
       composite("ReduceSumSquare", kSignature, kAttributes, reduce_sum_square, 1),
       composite("ReduceLogSum", kSignature, kAttributes, reduce_log_sum, 1),
       composite("GlobalLpPool", "T:float -> T", "p:int=2", global_lp_pool, 2),
-      composite("ReduceLogSumExp", kSignature, kAttributes, reduce_log_sum_exp, 1),
+      {"ReduceLogSumExp", kSignature, kAttributes, reduce_shape, run_log_sum_exp, 0, 1, reduce_log_sum_exp},
       composite(
           "GlobalAveragePool", "T:float -> T", "", [](Parts& parts) { global_pool(parts, "ReduceMean"); }, 1),
       composite(

@@ -244,19 +244,35 @@ void resize(OpCall& op) {
   });
 }
 
+// A runtime works out positions in f32, so its weights are off by a rounding error of the source's length.
+std::vector<double> slack_of_resize(OpCall& op) {
+  const Tensor& data = op.in(0);
+  double largest = 0;
+  for (int64_t at = 0; at < data.size() && Method(op).mode != Mode::Nearest; ++at)
+    largest = std::max(largest, std::abs(data.real(at)));
+  double lengths = 0;
+  for (int axis = 0; axis < data.rank(); ++axis)
+    lengths += data.shape()[axis] != op.out().shape()[axis] ? static_cast<double>(data.shape()[axis] + 4) : 0;
+  std::vector<double> slack(op.out().size(), 2 * unit_roundoff(DType::F32) * lengths * largest);
+  return slack;
+}
+
 }  // namespace
 
 OpList resize_ops() {
   return {
       // In opset 10, the second operand holds the scales.
-      {"Resize", "T:any, float?!, f32?!@11+, i64?!@11+ -> T",
-       "mode:string=nearest coordinate_transformation_mode:string=half_pixel@11+ "
-       "cubic_coeff_a:float=-0.75@11+ "
-       "exclude_outside:int=0@11+ extrapolation_value:float=0@11+ nearest_mode:string=round_prefer_floor@11+ "
-       "antialias:int=0@18+ axes:ints@18+ keep_aspect_ratio_policy:string=stretch@18+",
-       resize_shape, resize, kRounds, 10},
-      {"Upsample", "T:any, f32?!@9+ -> T", "mode:string=nearest scales:floats!@8-", resize_shape, resize,
-       kRounds},
+      with_slack({"Resize", "T:any, float?!, f32?!@11+, i64?!@11+ -> T",
+                  "mode:string=nearest coordinate_transformation_mode:string=half_pixel@11+ "
+                  "cubic_coeff_a:float=-0.75@11+ "
+                  "exclude_outside:int=0@11+ extrapolation_value:float=0@11+ "
+                  "nearest_mode:string=round_prefer_floor@11+ "
+                  "antialias:int=0@18+ axes:ints@18+ keep_aspect_ratio_policy:string=stretch@18+",
+                  resize_shape, resize, kRounds, 10},
+                 slack_of_resize),
+      with_slack({"Upsample", "T:any, f32?!@9+ -> T", "mode:string=nearest scales:floats!@8-", resize_shape,
+                  resize, kRounds},
+                 slack_of_resize),
   };
 }
 

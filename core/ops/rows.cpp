@@ -87,12 +87,15 @@ void eye_like(OpCall& op) {
 OpList row_ops() {
   constexpr std::string_view kCumulative = "exclusive:int=0 reverse:int=0";
   return {
-      {"CumSum", "T:num, index -> T", kCumulative, cumulative_shape, cumulate<false>, kRounds, 11},
+      with_slack({"CumSum", "T:num, index -> T", kCumulative, cumulative_shape, cumulate<false>, kRounds, 11},
+                 [](OpCall& op) {
+                   return slack_of_sum(op, op.in(0).shape()[normalize_axis(op.in(1).index(0), op.rank(0))]);
+                 }),
       {"CumProd", "T:num, index -> T", kCumulative, cumulative_shape, cumulate<true>, kRounds, 26},
       {"ReverseSequence", "T:any, i64 -> T", "batch_axis:int=1 time_axis:int=0", reverse_sequence_shape,
        reverse_sequence, kMoves, 10},
       {"Trilu", "T:any, i64? -> T", "upper:int=1", trilu_shape, trilu, kMoves, 14},
-      {"EyeLike", "any~ -> _", "dtype:int k:int=0", eye_like_shape, eye_like, 0, 9},
+      {"EyeLike", "any~ -> _", "dtype:int k:int=0", eye_like_shape, eye_like, kFinite, 9},
   };
 }
 

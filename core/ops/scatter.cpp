@@ -132,12 +132,12 @@ void one_hot(OpCall& op) {
 
 OpList scatter_ops() {
   return {
-      {"Scatter", "T:any, index, T -> T", "axis:int=0", scatter_elements_shape, scatter_elements, 0, 9},
+      {"Scatter", "T:any, index, T -> T", "axis:int=0", scatter_elements_shape, scatter_elements, kFinite, 9},
       {"ScatterElements", "T:any, index, T -> T", "axis:int=0 reduction:string=none@16+",
        scatter_elements_shape, scatter_elements, kRounds, 11},
       {"ScatterND", "T:any, i64, T -> T", "reduction:string=none@16+", scatter_nd_shape, scatter_nd, kRounds,
        11},
-      {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, 0, 9},
+      {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9},
   };
 }
 

@@ -110,12 +110,12 @@ void concat_from_sequence(Parts& parts) {
 
 OpList sequence_ops() {
   return {
-      {"SequenceEmpty", "-> seq", "dtype:int=1", sequence_empty, nullptr, 0, 11},
-      {"SequenceConstruct", "T:any* -> T:seq", "", sequence_construct, nullptr, 0, 11},
+      {"SequenceEmpty", "-> seq", "dtype:int=1", sequence_empty, nullptr, kFinite, 11},
+      {"SequenceConstruct", "T:any* -> T:seq", "", sequence_construct, nullptr, kFinite, 11},
       {"SequenceLength", "seq~ -> i64", "", sequence_length, nullptr, 0, 11},
-      {"SequenceAt", "T:seq, index! -> T", "", sequence_at, nullptr, 0, 11},
-      {"SequenceInsert", "T:seq, T, index?! -> T:seq", "", sequence_insert, nullptr, 0, 11},
-      {"SequenceErase", "T:seq, index?! -> T:seq", "", sequence_erase, nullptr, 0, 11},
+      {"SequenceAt", "T:seq, index! -> T", "", sequence_at, nullptr, kFinite, 11},
+      {"SequenceInsert", "T:seq, T, index?! -> T:seq", "", sequence_insert, nullptr, kFinite, 11},
+      {"SequenceErase", "T:seq, index?! -> T:seq", "", sequence_erase, nullptr, kFinite, 11},
       composite("SplitToSequence", "T:any, index?! -> T:seq", "axis:int=0 keepdims:int=1", split_to_sequence,
                 11),
       composite("ConcatFromSequence", "T:seq -> T", "axis:int! new_axis:int=0", concat_from_sequence, 11),

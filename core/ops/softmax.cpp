@@ -51,9 +51,9 @@ void hardmax(Parts& parts) {
 OpList softmax_ops() {
   constexpr std::string_view kAxis = "axis:int=1@12- axis:int=-1@13+";
   return {
-      composite("Softmax", "T:float -> T", kAxis, softmax, 1),
+      composite("Softmax", "T:float -> T", kAxis, softmax, 1, kBounded),
       composite("LogSoftmax", "T:float -> T", kAxis, log_softmax, 1),
-      composite("Hardmax", "T:float -> T", kAxis, hardmax, 1),
+      composite("Hardmax", "T:float -> T", kAxis, hardmax, 1, kBounded),
   };
 }
 

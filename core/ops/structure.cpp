@@ -120,18 +120,18 @@ size_t taken_branch(const Tensor& selector, size_t count) {
 OpList structure_ops() {
   constexpr Traits kOwner = kLazy | kBodies;
   return {
-      {"Input", "-> _", "", nothing, nullptr, kNative, 1},
-      {"Data", "-> _", "parent_index:int index:int", nothing, nullptr, kNative, 1},
+      {"Input", "-> _", "", nothing, nullptr, kNative | kFinite, 1},
+      {"Data", "-> _", "parent_index:int index:int", nothing, nullptr, kNative | kFinite, 1},
       {"Call", "all*? -> _*?", "", call, nullptr, kNative | kOwner, 1},
       {"Case", "index, all*? -> _*?", "multi_batch:int=0", case_of, nullptr, kNative | kOwner, 1},
       {"If", "bool, all*? -> _*", "", if_then_else, nullptr, kOwner, 1},
       // What is left of a Case or an If once its branches are inlined.
-      {"Select", "index|bool!, all* -> _", "", select, nullptr, kNative | kLazy, 1},
+      {"Select", "index|bool!, all* -> _", "", select, nullptr, kNative | kLazy | kFinite, 1},
       // Only carries control edges.
-      {"NoOp", "->", "", nothing, nullptr, kNative, 1},
-      {"Variable", "T:any -> T", "", pass_through, nullptr, kNative | kState, 1},
-      {"Assign", "T:any, T -> T", "", assign, nullptr, kNative | kEffect, 1},
-      {"Print", "T:any -> T", "", pass_through, nullptr, kNative | kEffect, 1},
+      {"NoOp", "->", "", nothing, nullptr, kNative | kFinite, 1},
+      {"Variable", "T:any -> T", "", pass_through, nullptr, kNative | kState | kFinite, 1},
+      {"Assign", "T:any, T -> T", "", assign, nullptr, kNative | kEffect | kFinite, 1},
+      {"Print", "T:any -> T", "", pass_through, nullptr, kNative | kEffect | kFinite, 1},
   };
 }
 

@@ -125,7 +125,6 @@ Change change_between(const Graph& before, const Graph& after) {
   const bool same_outputs =
       !compare_interfaces(before, after) && std::ranges::equal(before.outputs, after.outputs, same_output);
   Change change{!same_outputs || operator_terms(before, old_terms) != operator_terms(after, new_terms)};
-  change.same_terms = !change.any && std::ranges::none_of(before.nodes, has_identity);
   if (!change.any) return change;
   std::set<uint64_t> traits;
   add_traits_of_removed(before, missing_from(after, before, terms), traits);

@@ -11,8 +11,6 @@ namespace passproof {
 struct Change {
   /// An operator or an input came, went or reads something else. Names, order and defaults aside.
   bool any = false;
-  /// Every output is the same term over the same inputs, and no operator has an identity: that is a proof.
-  bool same_terms = false;
   /// A hash for each thing that it did, such as "removed a Transpose that read a Transpose". One that has not
   /// been seen before means that the graph reached a new part of the optimizer.
   std::vector<uint64_t> traits;

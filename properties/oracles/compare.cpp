@@ -95,6 +95,7 @@ bool rounding_moves_a_shape(const Graph& graph, const std::vector<Tensor>& input
     return dims && std::ranges::none_of(*dims, &Dim::has_unknown);
   };
   if (std::ranges::all_of(graph.outputs, is_inferred)) return false;
+  options.spares_constants = true;
   for (options.jitter_seed = 1; options.jitter_seed <= kNoiseRuns; ++options.jitter_seed) {
     if (!std::ranges::equal(run(graph, inputs, options).outputs, plain.outputs, {}, &Fact::type, &Fact::type))
       return true;
@@ -220,12 +221,19 @@ void excuse_in_doubles(std::vector<Suspect>& suspects, const Observations& plain
     excuse_by(suspects, old_seen, observe(before, run_wide(before, inputs, options)));
 }
 
+/// Over the reals inputs are finite, but an initializer that is not overridden is what it is.
+bool are_ordinary(const Graph& graph, const std::vector<Tensor>& inputs) {
+  return std::ranges::equal(inputs, graph.inputs, [](const Tensor& given, const Input& input) {
+    return is_finite(given) || given == input.fallback;
+  });
+}
+
 std::optional<Failure> compare_over_reals(const Graph& before, const Graph& after, const Sample& sample,
                                           const RunResult& actual, const Contract& contract,
                                           RunOptions options) {
   const Observations old_seen = observe(before, sample.result);
   const Observations new_seen = observe(after, actual);
-  if (!std::ranges::all_of(sample.inputs, is_finite)) return std::nullopt;
+  if (!are_ordinary(before, sample.inputs)) return std::nullopt;
   if (std::optional<Failure> failure = compare_forms(sample.result, actual, old_seen, new_seen)) {
     const bool is_rounding =
         failure->kind == FailureKind::Shape &&
@@ -251,22 +259,12 @@ Failure undefined_after(const Graph& after, const std::vector<Tensor>& inputs, c
   Facts shapes = facts_of(inputs);
   for (Fact& fact : shapes) fact.value = {};
   const Facts facts = infer(after, shapes);
-  const bool by_shape = std::ranges::any_of(
-      after.outputs, [&](const Output& output) { return facts[output.value].undefined != nullptr; });
+  const bool by_shape =
+      std::ranges::any_of(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
   return {by_shape ? FailureKind::Shape : FailureKind::Value,
           "the result becomes undefined",
           {},
           absence.message};
-}
-
-/// An overflow or a rounding error can push a cast or an index out of range. Over the reals it would not.
-bool is_undefined_in_doubles(const Graph& graph, const std::vector<Tensor>& inputs,
-                             const RunOptions& options) {
-  const WideRun wide = run_wide(graph, inputs, options);
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    if (wide.result.outputs[i].undefined != nullptr && !wide.left_range[i]) return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -292,8 +290,9 @@ Comparison compare_on(const Graph& before, const Graph& after, const Sample& sam
   if (actual.failure && actual.failure->unsupported) return {.unsupported = actual.failure};
   std::optional<Failure> failure;
   if (actual.failure) {
+    // An overflow or a rounding error can push a cast or an index out of range. Over the reals it would not.
     if (contract.floats == Floats::Exact ||
-        (std::ranges::all_of(inputs, is_finite) && is_undefined_in_doubles(after, inputs, options)))
+        (are_ordinary(before, sample.inputs) && run_wide(after, inputs, options).fails))
       failure = undefined_after(after, inputs, *actual.failure);
   } else if (contract.floats == Floats::Exact) {
     failure = compare_exactly(before, sample.result, actual);

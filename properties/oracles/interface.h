@@ -1,29 +1,9 @@
 #pragma once
 
-#include "core/interp/infer.h"
+#include "core/interp/interface.h"
 #include "properties/verdict.h"
 
 namespace passproof {
-
-/// For each input of AFTER, the position of BEFORE's input of that name. Needs equal interfaces.
-std::vector<size_t> input_positions(const Graph& before, const Graph& after);
-
-/// What AFTER receives when BEFORE receives `arguments`.
-template <class Item>
-std::vector<Item> arguments_for(const Graph& before, const Graph& after, const std::vector<Item>& arguments) {
-  if (after.inputs.size() == before.inputs.size()) return arguments;
-  std::vector<Item> kept;
-  for (const size_t position : input_positions(before, after)) kept.push_back(arguments[position]);
-  return kept;
-}
-
-/// What an outside optimizer may do to an interface without being wrong for that alone.
-struct Leniency {
-  std::vector<std::string> warnings;  ///< One for each input that was dropped.
-  /// Not empty: AFTER fixes or ties dimensions that were free, which matters only if BEFORE is defined on a
-  /// shape that is now refused.
-  std::string narrowing;
-};
 
 /// Whether AFTER's declared inputs accept these tensors, which are given for BEFORE's.
 bool accepts(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs);

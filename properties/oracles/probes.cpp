@@ -5,6 +5,7 @@
 
 #include "core/ir/strings.h"
 #include "core/ops/kernel.h"
+#include "properties/oracles/boundaries.h"
 #include "properties/oracles/interface.h"
 #include "properties/oracles/witness.h"
 
@@ -12,7 +13,8 @@ namespace passproof {
 namespace {
 
 // Beyond this, the sizes in a model from Z3 are not worth running.
-constexpr double kLargestSizeProduct = 1 << 20;
+constexpr double kMostElementsForALead = 1 << 24;
+constexpr int64_t kWorkOfANode = 300;
 constexpr int64_t kMostSpecialWork = 200'000;
 
 void set_element(Tensor& tensor, int64_t at, long double value) {
@@ -44,10 +46,9 @@ std::optional<Failure> Prober::try_inputs(std::vector<Tensor> inputs) const {
 }
 
 std::optional<Failure> Prober::follow(const Lead& lead) const {
-  double volume = 1;
-  for (const auto& size : lead.sizes) volume *= static_cast<double>(std::max<int64_t>(size.second, 1));
-  const std::optional<Sample> base =
-      volume > kLargestSizeProduct ? std::nullopt : samples.finder().next(lead.sizes);
+  if (!lead.sizes.empty() && elements_at(infer(before), lead.sizes) > kMostElementsForALead)
+    return std::nullopt;
+  const std::optional<Sample> base = samples.finder().next(lead.sizes);
   if (!base) return std::nullopt;
   // The model's positions may be off where a function was uninterpreted, so its values are also tried
   // everywhere.
@@ -76,6 +77,18 @@ std::optional<Failure> Prober::try_landmarks_of_after() const {
   Samples others(after, sampling);
   for (size_t i = 0; const Sample* sample = others.at(i); ++i) {
     if (std::optional<Failure> failure = try_inputs(sample->inputs)) return failure;
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> Prober::try_boundaries(int64_t work) const {
+  if (samples.at(0) == nullptr) return std::nullopt;
+  const int64_t each = samples.at(0)->result.work + kWorkOfANode * before.node_count();
+  Boundaries boundaries(before, after, samples, sampling.seed);
+  for (; work >= each; work -= each) {
+    std::optional<std::vector<Tensor>> inputs = boundaries.next();
+    if (!inputs) break;
+    if (std::optional<Failure> failure = try_inputs(*std::move(inputs))) return failure;
   }
   return std::nullopt;
 }

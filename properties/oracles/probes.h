@@ -2,7 +2,8 @@
 #pragma once
 
 #include "properties/oracles/samples.h"
-#include "properties/sweep/sweep.h"
+#include "properties/search/lead.h"
+#include "properties/verdict.h"
 
 namespace passproof {
 
@@ -17,6 +18,8 @@ struct Prober {
   std::optional<Failure> follow(const Lead& lead) const;
   /// On inputs that are drawn around AFTER's constants.
   std::optional<Failure> try_landmarks_of_after() const;
+  /// On the inputs of boundaries.h, until about this much work is done.
+  std::optional<Failure> try_boundaries(int64_t work) const;
   /// How a pair that is equal over the reals differs on NaN, infinities or the sign of a zero; empty if it
   /// was not seen to.
   std::string special_difference() const;

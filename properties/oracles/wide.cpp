@@ -65,14 +65,12 @@ class WideRunner {
         facts_(graph.values.size()),
         histories_(graph.nodes.size()),
         evaluation_(start_run(options)) {
+    evaluation_.filler.reset();
     if (error_seed != 0) errors_.emplace(error_seed);
   }
 
   WideRun run() && {
-    const std::vector<bool> live = live_nodes(graph_);
-    for (NodeId id = 0; id < graph_.node_count(); ++id) {
-      if (live[id]) step(id);
-    }
+    for (NodeId id = 0; id < graph_.node_count(); ++id) step(id);
     for (const Output& output : graph_.outputs) {
       wide_.result.outputs.push_back(facts_[output.value]);
       const History& history = histories_[graph_.values[output.value].producer];
@@ -89,6 +87,9 @@ class WideRunner {
     std::feclearexcept(FE_ALL_EXCEPT);
     Facts results = node.is_parameter() ? Facts{arguments_[parent_slot(graph_, id)]} : results_of(id);
     histories_[id] = history_of(node, results);
+    const bool fails =
+        std::exchange(evaluation_.first_failure, nullptr) || (!results.empty() && results[0].undefined);
+    wide_.fails = wide_.fails || (fails && !histories_[id].left_range);
     const bool approximates = histories_[id].is_fixed && is_approximated(node);
     wide_.approximates = wide_.approximates || approximates;
     for (size_t index = 0; index < results.size(); ++index) {

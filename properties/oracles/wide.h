@@ -12,6 +12,7 @@ struct WideRun {
   /// it gives.
   std::vector<bool> is_doubtful;
   std::vector<bool> left_range;  ///< For the first two of those reasons.
+  bool fails = false;            ///< A node does, read or not, and not for those two reasons.
   /// It has an operator on constants that runtimes only approximate, such as Sigmoid.
   bool approximates = false;
 };

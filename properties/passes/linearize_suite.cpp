@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "properties/kernel/multiplicity.h"
 #include "properties/oracles/compare.h"
 #include "properties/passes/planned_run.h"
 #include "properties/passes/suites.h"
@@ -228,16 +229,16 @@ Outcome prove_lifetimes(Trial& trial) {
     if (moment.kind == Moment::Kind::Release) released[moment.subject] = time;
     for (const ValueId tensor : touched_at(graph, moment)) touches.emplace_back(tensor, time);
   }
-  for (size_t first = 0; first < touches.size(); first += kRegionSize) {
+  for (size_t first = 0; first < touches.size(); first += kernel::kRegionSize) {
     std::string goal;
-    for (size_t i = first; i < std::min(first + kRegionSize, touches.size()); ++i) {
+    for (size_t i = first; i < std::min(first + kernel::kRegionSize, touches.size()); ++i) {
       const auto [tensor, time] = touches[i];
       goal += fmt::format("\n  (< 0 {} {})", smt_integer(time - claimed[tensor]),
                           smt_integer(released[tensor] - claimed[tensor]));
     }
     const Query query{"lifetimes", "Counting from a tensor's claim, each touch comes before its release.",
                       smt_denial(goal)};
-    if (trial.solver.decide(query).answer != Answer::Holds)
+    if (trial.solver.dump_and_decide(query) != Answer::Holds)
       return {.unproved = "a tensor may be touched outside its lifetime"};
   }
   return {};
@@ -255,29 +256,32 @@ Rewrite apply_linearize(const Graph& graph) {
 }  // namespace
 
 Suite linearize_suite() {
-  return {.name = "linearize",
-          .summary = "Orders operators into sequences and stages, and plans the lifetimes of their tensors.",
-          .profile = {.case_weight = 2, .scratch_rate = 8},
-          .apply = apply_linearize,
-          .properties = {
-              {"L1", Engine::Checker, "Every operator appears once, after its predecessors.",
-               each_op_once_in_order},
-              {"L2", Engine::Checker,
-               "Sequences are chains with complete interfaces, and only their last results escape.",
-               sequences_are_chains},
-              {"L3", Engine::Checker, "Two operators share a sequence exactly when the rules allow it.",
-               sequences_are_maximal},
-              {"L4", Engine::Checker, "Kernel order equals operator order.", kernels_follow_the_schedule},
-              {"L5", Engine::Checker,
-               "Each tensor is claimed once, released once, and live whenever it is touched.",
-               tensors_live_when_touched},
-              {"L6", Engine::Checker,
-               "A tensor is claimed at its producer and, unless held, released at its last reader.",
-               lifetimes_are_short},
-              {"EQ", Engine::Interpreter, "Results are identical with released storage poisoned and reused.",
-               runs_in_reused_storage},
-              {"lifetimes", Engine::Z3, "No tensor is touched outside its lifetime.", prove_lifetimes},
-          }};
+  Suite suite{
+      .name = "linearize",
+      .summary = "Orders operators into sequences and stages, and plans the lifetimes of their tensors.",
+      .profile = {.case_weight = 2, .scratch_rate = 8},
+      .apply = apply_linearize,
+      .properties = {
+          {"L1", Engine::Checker, "Every operator appears once, after its predecessors.",
+           each_op_once_in_order},
+          {"L2", Engine::Checker,
+           "Sequences are chains with complete interfaces, and only their last results escape.",
+           sequences_are_chains},
+          {"L3", Engine::Checker, "Two operators share a sequence exactly when the rules allow it.",
+           sequences_are_maximal},
+          {"L4", Engine::Checker, "Kernel order equals operator order.", kernels_follow_the_schedule},
+          {"L5", Engine::Checker,
+           "Each tensor is claimed once, released once, and live whenever it is touched.",
+           tensors_live_when_touched},
+          {"L6", Engine::Checker,
+           "A tensor is claimed at its producer and, unless held, released at its last reader.",
+           lifetimes_are_short},
+          {"EQ", Engine::Interpreter, "Results are identical with released storage poisoned and reused.",
+           runs_in_reused_storage},
+          {"lifetimes", Engine::Z3, "No tensor is touched outside its lifetime.", prove_lifetimes},
+      }};
+  add_proofs(suite.properties);
+  return suite;
 }
 
 }  // namespace passproof

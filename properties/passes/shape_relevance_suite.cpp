@@ -5,6 +5,7 @@
 
 #include "core/ir/queries.h"
 #include "core/passes/shape_relevance.h"
+#include "properties/kernel/multiplicity.h"
 #include "properties/passes/slot_marks.h"
 #include "properties/passes/suites.h"
 
@@ -179,15 +180,15 @@ Outcome prove_shapes_are_fixed(Trial& trial) {
   const View& view = view_of(trial);
   const int count = view.flat.graph.node_count();
   std::vector<bool> fixed(count);
-  for (NodeId first = 0; first < count; first += kRegionSize) {
+  for (NodeId first = 0; first < count; first += kernel::kRegionSize) {
     TwoRuns runs(view, fixed, first);
-    for (NodeId id = first; id < std::min(first + kRegionSize, count); ++id) {
+    for (NodeId id = first; id < std::min(first + kernel::kRegionSize, count); ++id) {
       if (view.considered[id]) runs.add(id);
     }
     const Query query{"shapes",
                       "Two runs with equal input shapes and equal flagged inputs have equal shapes.",
                       runs.text()};
-    if (trial.solver.decide(query).answer != Answer::Holds)
+    if (trial.solver.dump_and_decide(query) != Answer::Holds)
       return {.unproved = "an unflagged input may decide a shape"};
   }
   return {};
@@ -203,7 +204,7 @@ Rewrite apply_shape_relevance(const Graph& graph) {
 }  // namespace
 
 Suite shape_relevance_suite() {
-  return {
+  Suite suite{
       .name = "shape-relevance",
       .summary = "Flags the graph inputs whose contents can influence a shape.",
       .profile = {.dynamic_weight = 30, .case_weight = 6, .tangle_rate = 0},
@@ -218,6 +219,8 @@ Suite shape_relevance_suite() {
            "Only flags change, the report is accurate, and a second run changes nothing.", only_flags_change},
           {"flags", Engine::Z3, "S1, for all inputs.", prove_shapes_are_fixed},
       }};
+  add_proofs(suite.properties);
+  return suite;
 }
 
 }  // namespace passproof

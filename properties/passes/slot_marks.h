@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/interp/fact.h"
-#include "properties/prover/flatten.h"
+#include "properties/kernel/flatten.h"
 
 namespace passproof {
 

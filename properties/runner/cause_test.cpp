@@ -25,16 +25,9 @@ TEST(Change, IgnoresNamesAndOrder) {
   const auto change_to = [&](const std::string& body) {
     return change_between(before, valid_graph("input x: f32; " + body + "; output y"));
   };
-  EXPECT_TRUE(change_to("q = Cos(x); p = Sin(x); y = Sub(p, q)").same_terms);
-  EXPECT_FALSE(change_to("a = Sin(x); b = Cos(x); y = Sub(b, a)").same_terms);
+  EXPECT_FALSE(change_to("q = Cos(x); p = Sin(x); y = Sub(p, q)").any);
+  EXPECT_TRUE(change_to("a = Sin(x); b = Cos(x); y = Sub(b, a)").any);
   EXPECT_NE(change_to("a = Sin(x); y = Sub(a, x)").traits, change_to("b = Cos(x); y = Sub(x, b)").traits);
-}
-
-TEST(Change, EqualTermsOfRandomDrawsProveNothing) {
-  const std::string head = "input x: f32; a = RandomUniformLike(x); b = RandomUniformLike(x); ";
-  EXPECT_FALSE(change_between(valid_graph(head + "y = Sub(a, b); output y"),
-                              valid_graph(head + "y = Sub(a, a); output y"))
-                   .same_terms);
 }
 
 TEST(Command, QuotesKeepWordsTogether) {

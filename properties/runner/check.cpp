@@ -1,6 +1,7 @@
 #include "properties/runner/check.h"
 
 #include "core/ir/error.h"
+#include "properties/kernel/flatten.h"
 #include "properties/runner/check_optimizer.h"
 #include "properties/verify.h"
 
@@ -26,7 +27,6 @@ class Stage {
     std::optional<Graph> after = is_last ? std::nullopt : std::optional(std::move(rewrite->after));
     rewrite.reset();
     if (suite_.apply_otherwise && !check(suite_.apply_otherwise)) return std::nullopt;
-    if (!proved_) result_.weaken(Verdict::Tested, "no proof was asked for");
     return after;
   }
 
@@ -46,7 +46,7 @@ class Stage {
                 rewrite,
                 samples_,
                 solver_,
-                {suite_.regroups, options_.sampling.hints.empty_dims}};
+                {.empty_dims = options_.sampling.hints.empty_dims, .regroups = suite_.regroups}};
     return check_properties(trial) ? std::optional(std::move(rewrite)) : std::nullopt;
   }
 
@@ -55,14 +55,17 @@ class Stage {
       if (property.check && !guarded(property, &trial.after, [&] { return property.check(trial); }))
         return false;
     }
-    proved_ = true;
+    bool is_all_asked = true;
     for (const Property& property : suite_.properties) {
       if (!options_.selects(property.name, property.engine)) {
-        proved_ = proved_ && property.engine != Engine::Z3;
+        is_all_asked = is_all_asked && property.engine != Engine::Z3;
       } else if (!guarded(property, &trial.after, [&] { return property.check(trial); })) {
         return false;
       }
     }
+    const bool has_theorem = is_all_asked && trial.proof && trial.proof->theorem;
+    result_.weaken(has_theorem ? verdict_of(*trial.proof->theorem) : Verdict::Tested,
+                   "no proof was asked for");
     return true;
   }
 
@@ -106,7 +109,6 @@ class Stage {
   CaseResult& result_;
   const Facts facts_ = infer(before_);
   Samples samples_{before_, options_.sampling};
-  bool proved_ = false;
 };
 
 }  // namespace

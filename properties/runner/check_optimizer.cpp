@@ -58,7 +58,7 @@ class OptimizerStage {
       result_.weaken(Verdict::Unsupported, fmt::format("{} {}", suite_.name, attempt_.message));
       return std::nullopt;
     }
-    if (is_untouched_ && !options_.is_model && suite_.properties.empty()) return std::move(before_);
+    if (is_untouched_ && suite_.properties.empty() && is_plainly_kept(before_)) return std::move(before_);
     try {
       std::optional<Failure> failure = read_result(attempt_, after_);
       result_.changed = result_.changed || (failure && failure->kind == FailureKind::Invalid);
@@ -75,11 +75,17 @@ class OptimizerStage {
   }
 
  private:
+  /// Most generated graphs come back as they were, and need no run.
+  bool is_plainly_kept(const Graph& after) const {
+    Solver solver;
+    return !options_.is_model && prove(before_, after, {}, solver).theorem.has_value();
+  }
+
   std::optional<Failure> judge() {
     const Change change = change_between(before_, *after_);
     result_.changed = result_.changed || change.any;
     result_.traits.insert(result_.traits.end(), change.traits.begin(), change.traits.end());
-    if (change.same_terms && !options_.is_model) return std::nullopt;
+    if (!change.any && is_plainly_kept(*after_)) return std::nullopt;
     VerifyOptions options{.contract = options_.contract};
     const int trials = options.sampling.trials;
     options.sampling = options_.sampling;

@@ -95,7 +95,7 @@ std::optional<std::string> fuzz_verifier(FuzzBytes bytes) {
   options.sampling.trials = 2;
   const Deadline deadline(kSecondsForAPair);
   try {
-    const std::optional<Graph> mutant = mutant_of(*graph, choices);
+    const std::optional<Graph> mutant = soundness::mutant_of(*graph, choices);
     const Verification result = verify(*graph, mutant.value_or(*graph), options);
     const std::string text = report(result, *graph);
     if (!mutant && result.failure) return "a graph differs from itself:\n" + text + to_text(*graph);

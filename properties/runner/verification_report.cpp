@@ -31,7 +31,7 @@ std::string sizes_text(const Sizes& sizes) {
 std::string headline(const Verification& verification) {
   if (const std::optional<Failure>& failure = verification.failure)
     return fmt::format("{} ({})", failure->message, to_string(failure->kind));
-  const std::string level = to_string(verification.level);
+  const std::string level = to_string(verification.proof.level);
   switch (verification.verdict) {
     case Verdict::Proved:
       return fmt::format("outputs, shapes and edge multiplicity are kept, for all inputs and sizes ({})",
@@ -49,7 +49,8 @@ std::vector<std::pair<std::string, std::string>> notes_on(const Verification& ve
   const std::string& inexact_on = verification.inexact_on;
   const std::string progress = fmt::format("{} of AFTER's {} operators, for all sizes",
                                            verification.proved_operators, verification.operators);
-  return {{"sizes", join(verification.sizes, "\n", sizes_text)},
+  return {{"proof", verification.verdict <= Verdict::Bounded ? to_string(verification.proof) : ""},
+          {"sizes", join(verification.sizes, "\n", sizes_text)},
           {"note", inexact_on.empty() ? "" : "in IEEE 754 the graphs differ on " + inexact_on},
           {"because", verification.blocker},
           {"proved", verification.operators == 0 ? "" : progress}};
@@ -67,17 +68,26 @@ std::string report(const Verification& verification, const Graph& before) {
 std::string to_json(const Verification& verification, const Graph& before, double seconds,
                     const Path& witness_folder) {
   const std::optional<Failure>& failure = verification.failure;
-  Json json{{"verdict", to_string(verification.verdict)},
-            {"level", or_null(verification.verdict <= Verdict::Bounded ? to_string(verification.level) : "")},
-            {"kind", or_null(failure ? to_string(failure->kind) : "")},
-            {"seconds", seconds},
-            {"witness", failure ? witness(*failure, before, witness_folder) : nullptr},
-            {"message", or_null(failure ? failure->message : verification.blocker)},
-            {"warnings", verification.warnings},
-            {"inexact_on", or_null(verification.inexact_on)},
-            {"sizes", verification.sizes},
-            {"location", nullptr},
-            {"progress", nullptr}};
+  Json json{
+      {"verdict", to_string(verification.verdict)},
+      {"level", or_null(verification.verdict <= Verdict::Bounded ? to_string(verification.proof.level) : "")},
+      {"kind", or_null(failure ? to_string(failure->kind) : "")},
+      {"seconds", seconds},
+      {"witness", failure ? witness(*failure, before, witness_folder) : nullptr},
+      {"message", or_null(failure ? failure->message : verification.blocker)},
+      {"warnings", verification.warnings},
+      {"inexact_on", or_null(verification.inexact_on)},
+      {"sizes", verification.sizes},
+      {"location", nullptr},
+      {"progress", nullptr},
+      {"proof", nullptr}};
+  if (const ProofSummary& proof = verification.proof; verification.verdict <= Verdict::Bounded) {
+    json["proof"] = {{"steps", proof.steps},
+                     {"queries", proof.queries},
+                     {"folds", proof.folds},
+                     {"largest_deviation", proof.largest_deviation.relative},
+                     {"constant", or_null(proof.largest_deviation.constant)}};
+  }
   if (const std::optional<Location>& location = verification.location)
     json["location"] = {
         {"before", location->old_name}, {"after", location->new_name}, {"differs", location->failure.detail}};

@@ -3,12 +3,12 @@
 #include "core/io/graph_file.h"
 #include "core/testing.h"
 
-namespace passproof {
+namespace passproof::soundness {
 namespace {
 
 // A prover that proves nothing has no false proofs either, so these also demand that the pairs are proved.
 
-TEST(Soundness, NoMutantOfAGeneratedPairIsProvedAgainstTheInterpreter) {
+TEST(Soundness, NoMutantOfAGeneratedPairIsProved) {
   MutantTally tally;
   for (int number = 0; number < 60; ++number) {
     Choices choices(1, number);
@@ -19,7 +19,31 @@ TEST(Soundness, NoMutantOfAGeneratedPairIsProvedAgainstTheInterpreter) {
   EXPECT_GE(tally.told_apart, 100);
 }
 
-TEST(Soundness, NoMutantOfARealRewriteIsProvedAgainstTheInterpreter) {
+TEST(Soundness, NoMutantOfAHostilePairIsProved) {
+  MutantTally tally;
+  for (int number = 0; number < 60; ++number) {
+    Choices choices(1, number);
+    attack(generate_hostile_pair(choices), Floats::Real, 12, choices, tally);
+  }
+  EXPECT_THAT(tally.false_proofs, IsEmpty());
+  EXPECT_LE(tally.unproved_pairs, 6);
+  EXPECT_GE(tally.told_apart, 100);
+}
+
+TEST(Soundness, AProverThatBelievesItsSampleIsCaught) {
+  const Prover gullible = [](const Graph& before, const Graph& after, Floats,
+                             const std::vector<Tensor>& sample) {
+    return !sample.empty() && outputs_of(before, sample) == outputs_of(after, sample);
+  };
+  MutantTally tally;
+  for (int number = 0; number < 30; ++number) {
+    Choices choices(1, number);
+    attack(generate_hostile_pair(choices), Floats::Real, 12, choices, tally, gullible);
+  }
+  EXPECT_GE(tally.false_proofs.size(), 10);
+}
+
+TEST(Soundness, NoMutantOfARealRewriteIsProved) {
   MutantTally tally;
   for (const auto& entry : std::filesystem::directory_iterator(Path(PASSPROOF_CORPUS) / "pairs")) {
     if (!entry.path().string().ends_with("-ok")) continue;
@@ -33,4 +57,4 @@ TEST(Soundness, NoMutantOfARealRewriteIsProvedAgainstTheInterpreter) {
 }
 
 }  // namespace
-}  // namespace passproof
+}  // namespace passproof::soundness

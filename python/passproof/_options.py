@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 PathName = str | os.PathLike[str]
 
 
-class VerifyOptions(TypedDict, total=False):
+class _PairOptions(TypedDict, total=False):
     floats: Literal["real", "exact"]
     rtol: float
     atol: float
@@ -22,7 +22,11 @@ class VerifyOptions(TypedDict, total=False):
     junit: PathName
 
 
-class CheckOptions(VerifyOptions, total=False):
+class VerifyOptions(_PairOptions, total=False):
+    certificate: PathName
+
+
+class CheckOptions(_PairOptions, total=False):
     cases: int
     time: float
     nodes: int

@@ -46,6 +46,12 @@ def test_the_tutorial(root, tmp_path):
     assert "1 passed" in third and "1 passed" in saved
 
 
+def test_the_worked_proof(root, tmp_path):
+    (tmp_path / "corpus").symlink_to(root / "corpus")
+    proved, replayed = follow(root / "docs/prover.md", tmp_path)
+    assert "2 folded constants" in proved and replayed.startswith("PROVED (real)")
+
+
 def test_the_page_on_ci(root, tmp_path):
     assert "200 of 200 proved" in follow(root / "docs/ci.md", tmp_path)[-1]
 

@@ -3,6 +3,7 @@
 import conformance
 import numpy as np
 import onnx
+import opset_types
 import pytest
 from onnx import TensorProto, helper
 from onnx_helpers import assert_same, in_onnxruntime, in_passproof
@@ -57,3 +58,7 @@ def test_real_models_match_onnxruntime(passproof, root, name):
         if "mask" in feeds:
             feeds["mask"] = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0]])
         assert_same(in_passproof(passproof, path, feeds), in_onnxruntime(path, feeds))
+
+
+def test_the_types_of_each_opset_are_those_of_onnxs_schemas(root):
+    assert (root / "core/ops/opset_types.inc").read_text() == opset_types.table()

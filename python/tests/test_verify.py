@@ -12,6 +12,7 @@ from onnx_helpers import assert_same, in_onnxruntime, in_passproof
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 PAIRS = sorted(folder.name for folder in (CORPUS / "pairs").iterdir())
+TRAPS = sorted(folder.name for folder in (CORPUS / "traps").iterdir())
 MODELS = [
     (index.parent.name, name, label["expect"])
     for index in sorted(CORPUS.glob("models/*/pairs.json"))
@@ -36,6 +37,15 @@ def test_pairs(passproof, name):
     result = passproof.json("verify", *pair(name), "--floats", case.get("floats", "real"), status=int(wrong))
     assert result["verdict"] == ("refuted" if wrong else "proved")
     assert result["level"] != "exact" or case["exact"]
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_traps(passproof, name):
+    folder = CORPUS / "traps" / name
+    case = json.loads((folder / "case.json").read_text())
+    files = folder / "before.onnx", folder / "after.onnx"
+    done = passproof("verify", *files, "--floats", case["floats"], status=None)
+    assert done.returncode in ([1] if case["expect"] == "refuted" else [0, 3]), done.stdout + done.stderr
 
 
 def test_small_graphs(passproof):

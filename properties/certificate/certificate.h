@@ -1,0 +1,29 @@
+// A proof as text: the moves that the kernel was told to make. docs/formats.md describes it.
+//
+// Neither direction is trusted. A certificate is only a list of suggestions, which the kernel checks again
+// against the two graphs.
+#pragma once
+
+#include <string>
+
+#include "properties/kernel/kernel.h"
+
+namespace passproof {
+
+constexpr std::string_view kCertificateHeader = "passproof-certificate 1";
+
+/// The kernel must have recorded its moves.
+std::string write_certificate(const kernel::Kernel& kernel, const kernel::Question& question,
+                              const Graph& before, const Graph& after);
+
+/// Throws kernel::Rejected, which names the line that fails. The graphs must be valid.
+kernel::Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after,
+                                   Solver& solver);
+
+/// These tell a damaged certificate, or one for other graphs, from a wrong one. No proof rests on them.
+std::string fingerprint(const Graph& graph);
+std::string checksum(const std::vector<std::string>& words);
+/// The words of a line, up to its comment.
+std::vector<std::string> words_of(std::string_view line);
+
+}  // namespace passproof

@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "core/ir/strings.h"
+#include "properties/certificate/certificate.h"
+#include "properties/kernel/smt.h"
+
+namespace passproof {
+namespace {
+
+using namespace kernel;
+
+constexpr size_t kLongestComment = 160;
+
+class Writer {
+ public:
+  explicit Writer(const Kernel& kernel) : kernel_(kernel) {}
+
+  void line(const std::string& content, std::string comment = "") {
+    std::ranges::copy(words_of(content), std::back_inserter(words_));
+    std::ranges::replace_if(
+        comment, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    if (comment.size() > kLongestComment)
+      comment = comment.substr(0, comment.rfind(' ', kLongestComment)) + " ..";
+    text_ += comment.empty() ? content + "\n" : fmt::format("{}  # {}\n", content, comment);
+  }
+
+  void write_moves() {
+    const std::vector<Move>& moves = kernel_.moves();
+    for (size_t i = 0; i < moves.size(); ++i) {
+      const auto [a, b, c] = moves[i].numbers;
+      switch (moves[i].verb) {
+        case Move::Verb::Place: {
+          int last = b;
+          while (i + 1 < moves.size() && moves[i + 1].verb == Move::Verb::Place &&
+                 moves[i + 1].numbers == std::array{a, last + 1, 0}) {
+            ++i;
+            ++last;
+          }
+          line(fmt::format("place {} {} {}", a, b, last), "up to " + node_name(a, last));
+          break;
+        }
+        case Move::Verb::Pair:
+          line(fmt::format("pair {} {}", a, b), node_name(kAfter, b));
+          break;
+        case Move::Verb::Evaluate:
+          line(fmt::format("evaluate {} {}", a, b), node_name(a, b));
+          break;
+        case Move::Verb::EnterLoops:
+          line(fmt::format("enter {} {} {}", a, b, c), node_name(a, b));
+          break;
+        case Move::Verb::LeaveLoops:
+          line(fmt::format("leave {}", a));
+          break;
+        default:
+          write_lemma(*moves[i].lemma);
+      }
+    }
+  }
+
+  std::string finish() && {
+    line("end " + checksum(words_));
+    return std::move(text_);
+  }
+
+ private:
+  std::string node_name(int frame, NodeId id) const {
+    return fmt::format("{} of {}", describe(kernel_.frame(frame).graph, id),
+                       frame % 2 == kBefore ? "BEFORE" : "AFTER");
+  }
+
+  void write_lemma(const Lemma& lemma) {
+    const Claim& claim = lemma.claim();
+    const auto numbers = [](const auto& list) {
+      return join(list, "", [](int number) { return fmt::format(" {}", number); });
+    };
+    line(fmt::format("lemma {} {} {} {} {} open{} given{}", kTopicWords[static_cast<size_t>(claim.topic)],
+                     to_string(claim.floats), claim.frame, claim.place, claim.subject, numbers(claim.opened),
+                     numbers(claim.givens)),
+         lemma.description());
+    names_.clear();
+    for (const Step& step : lemma.steps()) {
+      const auto names = [&](const TermList& terms) {
+        return join(terms, "", [&](Term term) { return " " + name_of(term); });
+      };
+      std::string content =
+          fmt::format("  by {}{}", kRuleWords[static_cast<size_t>(step.rule)], names(step.terms));
+      if (!step.premises.empty()) content += " from" + names(step.premises);
+      line(content, step.rule == Rule::Fold ? to_text(step.terms[0]) + " stands for " + to_text(step.terms[1])
+                                            : to_text(inference_of(step, lemma.folds()).conclusion));
+    }
+    line("qed");
+  }
+
+  /// Writes the term's definition if it is the first use.
+  std::string name_of(Term term) {
+    if (const auto known = names_.find(term); known != names_.end()) return known->second;
+    std::string definition(kKindWords[static_cast<size_t>(term->kind)]);
+    if (term->value) definition = (term->sort == kInt ? "int " : "rational ") + term->value->get_str();
+    if (term->is(Kind::Literal) && !term->value)
+      definition = fmt::format("{} {}", to_string(term->sort), term->tag);
+    if (term->is(Kind::Apply)) definition += " " + term->symbol().name;
+    if (term->is(Kind::Variable) || term->is(Kind::Wrap)) definition += fmt::format(" {}", term->tag);
+    for (const Term arg : term->args) definition += " " + name_of(arg);
+    const std::string name = fmt::format("t{}", names_.size());
+    line(fmt::format("  {} = {}", name, definition),
+         term->is(Kind::Apply) && !term->is_a(kFunction) ? term->symbol().meaning : "");
+    return names_[term] = name;
+  }
+
+  const Kernel& kernel_;
+  std::string text_;
+  std::vector<std::string> words_;
+  std::map<Term, std::string> names_;
+};
+
+}  // namespace
+
+std::string write_certificate(const Kernel& kernel, const Question& question, const Graph& before,
+                              const Graph& after) {
+  Writer writer(kernel);
+  writer.line(std::string(kCertificateHeader));
+  writer.line(fmt::format("graphs {} {}", fingerprint(before), fingerprint(after)),
+              "fingerprints of BEFORE and AFTER");
+  writer.line(fmt::format("sizes from {}", question.empty_dims == EmptyDims::Included ? 0 : 1));
+  writer.write_moves();
+  return std::move(writer).finish();
+}
+
+}  // namespace passproof

@@ -1,0 +1,229 @@
+#include "properties/kernel/fold.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "properties/kernel/enclosure.h"
+
+namespace passproof::kernel {
+namespace {
+
+using enum Kind;
+
+constexpr size_t kMostBitsOfANumber = 20;
+constexpr double kRoundingsOfAnAddend = 64;
+
+TermList parts_of(Term term, Kind kind) { return term->is(kind) ? term->args : TermList{term}; }
+
+/// The constant that a term reads, perhaps with its sign changed; else -1.
+int64_t table_in(Term term) {
+  TermList factors = parts_of(term, Mul);
+  std::erase_if(factors, [](Term factor) { return factor->is_literal(-1); });
+  if (factors.size() == 1 && factors[0] != term) return table_in(factors[0]);
+  return term->is_a(kTable) || term->is_a(kStored) ? term->tag : -1;
+}
+
+bool is_small(const mpz_class& number) {
+  return number == 0 ||
+         mpz_sizeinbase(number.get_mpz_t(), 2) - mpz_scan1(number.get_mpz_t(), 0) <= kMostBitsOfANumber;
+}
+
+void demand_multiplied_out(Term sum, const Constants& old) {
+  for (const Term part : subterms({sum})) {
+    demand(!part->is(Apply) || part->is_a(kFunction) || (part->is_a(kTable) && old.read.contains(part->tag)),
+           "its expression has something other than BEFORE's constants");
+    demand(part->sort != kReal || !part->value ||
+               (is_small(part->value->get_num()) && is_small(part->value->get_den())),
+           "its expression has a number that is not BEFORE's");
+  }
+  std::set<std::multiset<Term>> seen;
+  for (const Term term : parts_of(sum, Add)) {
+    std::multiset<Term> factors;
+    for (const Term factor : parts_of(term, Mul)) {
+      const Term base = factor->is(Inverse) ? factor->args[0] : factor;
+      const bool cancels = base != factor && std::ranges::count(term->args, base) > 0 && term != factor;
+      demand(!factor->is(Add) && !base->is(Mul) && !base->is(Inverse) && !cancels,
+             "its expression is not multiplied out");
+      if (!factor->value) factors.insert(factor);
+    }
+    demand(seen.insert(std::move(factors)).second, "its expression has like terms");
+  }
+}
+
+/// The expression for some of the elements.
+struct Piece {
+  TermList terms;
+  bool is_bits = false;
+  std::vector<bool> is_always_stored;  ///< By term.
+  bool is_inexact = false;
+  /// If the piece is a weight times factors that change more slowly: the two.
+  Term weight;
+  Term factor;
+};
+
+class FoldChecker {
+ public:
+  FoldChecker(Term stored, Term bits, Term expression, const Constants& old, bool is_added)
+      : stored_(stored),
+        expression_(expression),
+        old_(old),
+        is_added_(is_added),
+        is_kept_(old.read.contains(table_in(bits))) {
+    split(expression, bits);
+    evaluator_.emplace(*stored->pool, stored->symbol().to);
+  }
+
+  double run() && {
+    for (int64_t at = 0; at < table_.size(); ++at) largest_ = std::max(largest_, std::abs(table_.real(at)));
+    // The variables of the factors go outermost, where they change least often.
+    TermList order = stored_->args;
+    std::erase_if(order, [](Term index) { return !index->is(Variable); });
+    std::ranges::stable_partition(order, [&](Term variable) {
+      return std::ranges::any_of(pieces_, [&](const auto& entry) {
+        return entry.second.factor && entry.second.factor->mentions(variable);
+      });
+    });
+    check_all(order, 0);
+    for (const auto& [sum, piece] : pieces_) {
+      demand(!piece.is_inexact || piece.terms.size() < 2 ||
+                 std::ranges::count(piece.is_always_stored, true) == 0,
+             "it is one term of its expression, and lacks the others");
+    }
+    return deviation_;
+  }
+
+ private:
+  void split(Term expression, Term bits) {
+    if (expression->is(Choose)) {
+      split(expression->args[1], bits);
+      return split(expression->args[2], bits);
+    }
+    Piece piece{parts_of(expression, Add), expression == bits};
+    if (!piece.is_bits) demand_multiplied_out(expression, old_);
+    piece.is_always_stored.assign(piece.terms.size(), true);
+    TermList factors = parts_of(expression, Mul);
+    const auto weight = std::ranges::max_element(
+        factors, {}, [](Term factor) { return factor->is_a(kTable) ? factor->variables.size() : 0; });
+    if ((*weight)->is_a(kTable) && !(*weight)->variables.empty()) {
+      piece.weight = std::exchange(*weight, number_like(expression, 1));
+      piece.factor = make(Mul, std::move(factors));
+    }
+    pieces_.emplace(expression, std::move(piece));
+  }
+
+  void check_all(std::span<const Term> variables, int64_t at) {
+    if (variables.empty()) return check_element(at);
+    const size_t axis = std::ranges::find(stored_->args, variables[0]) - stored_->args.begin();
+    const int64_t stride = element_count({table_.shape().begin() + axis + 1, table_.shape().end()});
+    for (int64_t i = 0; i < table_.shape()[axis]; ++i) {
+      evaluator_->assign(variables[0], i);
+      check_all(variables.subspan(1), at + i * stride);
+    }
+  }
+
+  void check_element(int64_t at) {
+    Term sum = expression_;
+    while (sum->is(Choose)) sum = sum->args[evaluator_->integer(sum->args[0]) != 0 ? 1 : 2];
+    Piece& piece = pieces_.at(sum);
+    const double stored = table_.real(at);
+    if (piece.is_bits || (piece.weight && passes_quickly(piece, stored))) return;
+
+    const Enclosure& exact = evaluator_->real(sum);
+    const double gap = exact.value.distance(stored);
+    double magnitudes = 0;
+    double cap = std::sqrt(unit_roundoff(type_)) * largest_;
+    double smallest = HUGE_VAL;
+    for (size_t i = 0; i < piece.terms.size(); ++i) {
+      const Interval& term = evaluator_->real(piece.terms[i]).value;
+      magnitudes += term.magnitude();
+      if (term.magnitude() > 0) smallest = std::min(smallest, term.magnitude());
+      const auto cancels = [&](Term other) {
+        return evaluator_->real(other).value.distance(-term.least()) == 0;
+      };
+      if (is_added_ && old_.added.contains(table_in(piece.terms[i])) &&
+          std::ranges::none_of(piece.terms, cancels))
+        cap += kRoundingsOfAnAddend * unit_roundoff(type_) * term.magnitude();
+      if (piece.is_always_stored[i] && term.distance(stored) > 0) piece.is_always_stored[i] = false;
+    }
+    if (gap == 0) return;
+    double allowed = exact.error + evaluator_->storing_error(stored);
+    if (stored != 0 && allowed > 0 && table_.size() > 1)
+      allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
+    allowed = is_kept_ ? 0 : std::min({allowed, cap, table_.size() == 1 ? smallest / 2 : HUGE_VAL});
+    demand(gap <= allowed, "element {} of '{}' is {:.9g}, where {:.9g} is exact and rounding explains {:.2g}",
+           at, stored_->symbol().meaning, stored, exact.value.least(), allowed);
+    piece.is_inexact = true;
+    deviation_ = std::max(deviation_, gap / magnitudes);
+  }
+
+  // This accepts only what the rest of `check_element` would. The product in doubles is within 2^-50 of the
+  // exact one, as the factor is a normal double within 2^-51 of its own. That is added to the gap, and the
+  // allowance leaves out the errors of storing, and 2^-20 of itself for its own rounding.
+  bool passes_quickly(const Piece& piece, double stored) {
+    const double weight = evaluator_->element(piece.weight);
+    if (piece.factor->is_literal(1) || piece.factor->is_literal(-1))
+      return stored == (piece.factor->is_literal(1) ? weight : -weight);
+    const Enclosure& factor = evaluator_->real(piece.factor);
+    if (&factor != last_factor_ || mpfr_cmp_d(&factor.value.get()->left, low_) < 0 ||
+        mpfr_cmp_d(&factor.value.get()->right, high_) > 0) {
+      std::tie(last_factor_, low_, high_) = std::tuple(&factor, factor.value.least(), factor.value.most());
+      is_rounded_ = !std::ranges::all_of(parts_of(piece.factor, Mul), is_exact_factor);
+    }
+    const double product = std::abs(weight * low_);
+    if (is_kept_ || !is_rounded_ || !std::isnormal(low_) || high_ - low_ > 0x1p-51 * std::abs(low_) ||
+        !std::isnormal(product * 0x1p-60))
+      return weight == 0 && stored == 0;
+    const double gap = std::abs(stored - weight * low_) + 0x1p-50 * product;
+    const double allowed =
+        (1 - 0x1p-20) * (factor.error * std::abs(weight) + evaluator_->rounding() * product);
+    if (gap > std::min(allowed, std::sqrt(unit_roundoff(type_)) * largest_)) return false;
+    deviation_ = std::max(deviation_, gap / product);
+    return true;
+  }
+
+  Term stored_;
+  Term expression_;
+  const Constants& old_;
+  bool is_added_;
+  bool is_kept_;
+  const Tensor& table_ = stored_->symbol().table;
+  DType type_ = stored_->symbol().to;
+  std::map<Term, Piece> pieces_;
+  std::optional<Evaluator> evaluator_;
+  double largest_ = 0;
+  double deviation_ = 0;
+
+  // The latest factor, as doubles.
+  const Enclosure* last_factor_ = nullptr;
+  double low_ = 0;
+  double high_ = 0;
+  bool is_rounded_ = false;
+};
+
+}  // namespace
+
+Constants::Constants(Term element) {
+  for (const Term part : subterms({element})) {
+    if (part->is_a(kTable)) read.insert(part->tag);
+    for (const Term addend : part->is(Add) ? part->args : TermList()) added.insert(table_in(addend));
+  }
+  added.erase(-1);
+}
+
+double check_fold(Term stored, Term bits, Term expression, Term old_element, Term new_element) {
+  const Shape& shape = stored->symbol().table.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const Term index = stored->args[axis];
+    demand(shape[axis] == 1 ? index->is_literal(0)
+                            : index->is(Variable) && index->args[0]->is_literal(shape[axis]) &&
+                                  std::ranges::count(stored->args, index) == 1,
+           "a fold needs a variable of its own for each axis");
+  }
+  demand(expression->sort == kReal && std::ranges::includes(stored->variables, expression->variables),
+         "its expression is no real, or has a stray variable");
+  if (expression == bits) return 0;
+  const Constants old(old_element);
+  return FoldChecker(stored, bits, expression, old, Constants(new_element).added.contains(stored->tag)).run();
+}
+
+}  // namespace passproof::kernel

@@ -1,0 +1,352 @@
+#include "properties/kernel/kernel.h"
+
+#include <algorithm>
+
+#include "core/interp/interface.h"
+#include "core/ir/queries.h"
+#include "core/ir/validate.h"
+#include "core/ops/structure.h"
+#include "properties/kernel/multiplicity.h"
+#include "properties/kernel/smt.h"
+
+namespace passproof::kernel {
+namespace {
+
+bool is_index(int index, size_t count) { return index >= 0 && static_cast<size_t>(index) < count; }
+
+Facts pinned(Facts arguments, const Sizes& sizes) {
+  for (Fact& argument : arguments) {
+    for (size_t axis = 0; argument.type.dims && axis < argument.type.dims->size(); ++axis) {
+      Dim& dim = (*argument.type.dims)[axis];
+      if (const auto size = sizes.find(dim.symbol_name()); size != sizes.end()) dim = size->second;
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)
+    : before_(before), after_(after), question_(std::move(question)), solver_(solver), records_(records) {
+  Leniency leniency;
+  const std::string change = interface_change(before, after, &leniency);
+  demand(change.empty(), "{}", change);
+  summary_.sizes = question_.sizes;
+  arguments_ = pinned(input_facts(before, question_.empty_dims), question_.sizes);
+  input_positions_ = input_positions(before, after);
+  std::vector<ValueId> inputs;
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    // Inputs are finite, but an initializer that is not overridden is what it is.
+    const bool is_ordinary = is_finite(before.inputs[i].fallback);
+    inputs.push_back(
+        joint_.add_input(before.values[before.inputs[i].value].name, arguments_[i], !is_ordinary));
+    if (is_ordinary) joint_.mark_total(inputs.back());
+  }
+  add_frame(before, inputs, kAlways);
+  add_frame(after, arguments_for(before, after, inputs), kAlways);
+}
+
+void Kernel::add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard) {
+  Frame& frame = frames_.emplace_back(Frame{flatten(graph)});
+  frame.values.assign(frame.graph.values.size(), kNone);
+  frame.nodes.assign(frame.graph.nodes.size(), kNone);
+  frame.tokens.assign(frame.graph.nodes.size(), kNone);
+  frame.outer_guard = outer_guard;
+  for (size_t i = 0; i < arguments.size(); ++i) frame.values[frame.graph.inputs[i].value] = arguments[i];
+}
+
+Frame& Kernel::checked_frame(int number) {
+  demand(is_index(number, frames_.size()), "there is no such graph");
+  return frames_[number];
+}
+
+void Kernel::record(Move move) {
+  newest_ = kNone;
+  if (move.verb != Move::Verb::Place) ++summary_.steps;
+  if (records_) moves_.push_back(std::move(move));
+}
+
+int Kernel::guard_within(int parent, ValueId selector, int branch, int branch_count) {
+  if (parent == kNever) return kNever;
+  if (selector != kNone && joint_.is_literal(selector) && joint_.fact(selector).value.size() == 1)
+    return static_cast<int>(taken_branch(joint_.fact(selector).value, branch_count)) == branch ? parent
+                                                                                               : kNever;
+  const auto [entry, is_new] =
+      guard_numbers_.try_emplace({parent, selector, branch, branch_count}, guards_.size());
+  if (is_new) guards_.push_back(entry->first);
+  return entry->second;
+}
+
+int Kernel::joint_guard(const Frame& frame, int guard) {
+  if (guard == kNone) return frame.outer_guard;
+  const Guard& own = frame.guards[guard];
+  demand(frame.values[own.selector] != kNone, "a selector has not been placed");
+  return guard_within(joint_guard(frame, own.parent), frame.values[own.selector], own.branch,
+                      own.branch_count);
+}
+
+int Kernel::guard_of(int frame, NodeId id) {
+  demand(is_index(id, checked_frame(frame).places.size()), "there is no such node");
+  return joint_guard(frames_[frame], frames_[frame].places[id].guard);
+}
+
+bool Kernel::is_sure(NodeId id, int guard) const {
+  if (guard == kNever || !joint_.node(id).is_operator() ||
+      (id < std::ssize(always_sure_) && always_sure_[id]))
+    return true;
+  for (; guard > kAlways; guard = guards_[guard].parent) {
+    if (sure_.contains({id, guard})) return true;
+  }
+  return false;
+}
+
+void Kernel::make_sure(NodeId id, int guard) {
+  always_sure_.resize(joint_.graph().nodes.size());
+  if (guard == kAlways) always_sure_[id] = true;
+  if (guard > kAlways) sure_.emplace(id, guard);
+}
+
+bool Kernel::has_sure_operands(NodeId id, int guard) {
+  const std::vector<ValueId>& operands = joint_.node(id).operands;
+  for (int slot = 0; slot < std::ssize(operands); ++slot) {
+    const bool is_branch = slot > 0 && joint_.node(id).is("Select");
+    const int needed =
+        is_branch ? guard_within(guard, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) : guard;
+    if (operands[slot] != kNone && !is_sure(joint_.producer(operands[slot]), needed)) return false;
+  }
+  return true;
+}
+
+/// What a lemma has shown a value to be, or inference knows of its contents, takes its place.
+ValueId Kernel::settled(ValueId value, bool takes_bits) {
+  if (const auto replaced = replacements_.find(value); replaced != replacements_.end())
+    return replaced->second;
+  if (!joint_.fact(value).elements && !joint_.fact(value).value) return value;
+  const Fact fact = joint_.fact(value);
+  const bool is_known = fact.elements || (fact.value && (takes_bits || !is_float(fact.type.dtype)));
+  return is_known ? joint_.known(fact, std::string(joint_.graph().values[value].name)) : value;
+}
+
+void Kernel::pair(NodeId old_node, NodeId new_node) {
+  Frame& after = frames_[kAfter];
+  demand(is_index(old_node, frames_[kBefore].tokens.size()) && is_index(new_node, after.tokens.size()),
+         "there is no such node");
+  demand(same_operation(frames_[kBefore].graph.nodes[old_node], after.graph.nodes[new_node]),
+         "the partners differ");
+  demand(after.nodes[new_node] == kNone && after.tokens[new_node] == kNone && paired_.insert(old_node).second,
+         "a node can have only one partner");
+  after.tokens[new_node] = old_node;
+  record({Move::Verb::Pair, {old_node, new_node}});
+}
+
+void Kernel::place(int number, NodeId id) {
+  const int guard = guard_of(number, id);
+  Frame& frame = frames_[number];
+  const Node& node = frame.graph.nodes[id];
+  const bool is_old = number % 2 == kBefore;
+  demand(!is_old || frame.nodes[id] == kNone, "a node of BEFORE is placed only once");
+  record({Move::Verb::Place, {number, id}});
+  if (node.is_parameter()) return;
+  std::vector<ValueId> operands = node.operands;
+  for (ValueId& operand : operands) {
+    demand(operand == kNone || frame.values[operand] != kNone, "an operand has not been placed");
+    if (operand != kNone) operand = frame.values[operand];
+  }
+  for (const ValueId result : std::span(node.results).subspan(node.data_result_count()))
+    frame.values[result] = joint_.literal(scratch_fact().value);
+
+  ValueId same = node.is("Identity") ? operands[0] : kNone;
+  if (node.is_constant()) same = joint_.literal(node.payload(), frame.graph.values[node.results[0]].name);
+  for (int slot = 1; node.is("Select") && slot < std::ssize(operands); ++slot) {
+    if (guard_within(kAlways, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) == kAlways)
+      same = operands[slot];
+  }
+  if (same != kNone) {
+    frame.values[node.results[0]] = same;
+    frame.nodes[id] = joint_.producer(same);
+    return;
+  }
+
+  // A Dropout that is known not to train draws nothing.
+  const Tensor& training =
+      node.is("Dropout") && operands.size() > 2 ? joint_.fact(operands[2]).value : Tensor();
+  const bool needs_token =
+      has_identity(node) && !(training && training.size() == 1 && training.index(0) == 0);
+  int& token = frame.tokens[id];
+  if (!needs_token || token == kNone)
+    token = !needs_token ? kNone : is_old ? id : frames_[kBefore].graph.node_count() + id;
+  const NodeId count = joint_.graph().node_count();
+  const NodeId placed = frame.nodes[id] = joint_.intern(frame.graph, id, std::move(operands), token);
+  if (is_old) joint_.mark_old(placed);
+  const auto is_known = [&](ValueId value) { return value == kNone || joint_.fact(value).is_known(); };
+  const bool is_computed = !node.results.empty() && token == kNone &&
+                           std::ranges::all_of(joint_.node(placed).operands, is_known) &&
+                           std::ranges::all_of(joint_.node(placed).results, is_known);
+  if (is_old || ((is_computed || node.is("NoOp")) && has_sure_operands(placed, guard)))
+    make_sure(placed, guard);
+  // AFTER's own constants are the bits that it computes. Where those are rounded, a fold must account for it.
+  for (int i = 0; i < node.data_result_count(); ++i) {
+    const ValueId result = joint_.node(placed).results[i];
+    frame.values[node.results[i]] = settled(result, !joint_.is_old(placed) || evaluated_.contains(placed));
+  }
+  if (placed == count) newest_ = placed;
+}
+
+// Only before anything reads it: a constant must not be exact for one reader and rounded for another.
+void Kernel::evaluate(int number, NodeId id) {
+  Frame& frame = checked_frame(number);
+  demand(is_index(id, frame.nodes.size()) && newest_ != kNone && frame.nodes[id] == newest_,
+         "only a node that has just been made can be evaluated");
+  evaluated_.insert(newest_);
+  for (int i = 0; i < frame.graph.nodes[id].data_result_count(); ++i)
+    frame.values[frame.graph.nodes[id].results[i]] = settled(joint_.node(newest_).results[i], true);
+  record({Move::Verb::Evaluate, {number, id}});
+}
+
+std::pair<Dims, Dims> Kernel::accepted_sizes() const {
+  const Facts declared = input_facts(frames_[kAfter].graph);
+  std::map<std::string, Dim> bound;
+  Dims given;
+  Dims wanted;
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const Dims dims = arguments_[input_positions_[i]].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      const Dim& dim = declared[i].type.dims.value()[axis];
+      given.push_back(dims[axis]);
+      wanted.push_back(dim.is_constant() ? dim : bound.emplace(dim.key(), dims[axis]).first->second);
+    }
+  }
+  return {given, wanted};
+}
+
+std::shared_ptr<Lemma> Kernel::state(Claim claim) {
+  const Frame& frame = checked_frame(claim.frame);
+  const size_t value_count = joint_.graph().values.size();
+  const size_t node_count = joint_.graph().nodes.size();
+  const bool is_equation = claim.topic == Topic::Equal;
+  demand(is_index(claim.subject, claim.topic == Topic::Defined ? node_count : value_count) ||
+             claim.topic == Topic::Accepts,
+         "there is no such subject");
+  demand(!is_equation || (is_index(claim.place, frame.values.size()) && frame.values[claim.place] != kNone),
+         "the value has not been placed");
+  const int guard = is_equation ? guard_of(claim.frame, frame.graph.values[claim.place].producer)
+                    : claim.topic == Topic::Defined ? guard_of(claim.frame, claim.place)
+                                                    : kAlways;
+  for (const NodeId given : claim.givens)
+    demand(is_index(given, node_count) && joint_.is_old(given) && is_sure(given, guard) &&
+               claim.topic != Topic::Total,
+           "a node that may fail is taken as given");
+  const bool may_be_real = claim.topic == Topic::Total || (is_equation && claim.frame % 2 == kAfter);
+  demand(claim.floats == Floats::Real ? may_be_real : claim.topic != Topic::Total,
+         "the claim cannot have this float contract");
+
+  std::shared_ptr<Lemma> lemma(new Lemma(joint_, claim, solver_));
+  lemma->guard_ = guard;
+  if (is_equation) {
+    const ValueId own = frame.values[claim.place];
+    demand(is_sure(joint_.producer(own), guard) && is_sure(joint_.producer(claim.subject), guard),
+           "it may fail where BEFORE does not");
+    const auto [is_watched, is_rigid] =
+        claim.floats == Floats::Real ? sensitivity(claim.frame, claim.place) : std::pair(false, false);
+    demand(!is_rigid, "it decides a shape, so it must be kept exactly");
+    demand(joint_.is_old(joint_.producer(claim.subject)) || joint_.is_literal(claim.subject),
+           "only a value of BEFORE can take its place");
+    lemma->description_ = describe(frame.graph, frame.graph.values[claim.place].producer);
+    lemma->replaced_ = own;
+    lemma->is_watched_ = is_watched;
+    lemma->state_equation(claim.subject, own);
+  } else if (claim.topic == Topic::Defined) {
+    demand(has_sure_operands(claim.subject, guard), "an operand may fail where BEFORE does not");
+    lemma->description_ = describe(joint_.graph(), claim.subject) + " not to fail";
+    lemma->lowering_.requirements(claim.subject, Lowering::Use::Required, lemma->goals_);
+  } else if (claim.topic == Topic::Total) {
+    lemma->description_ = describe_value(joint_.graph(), claim.subject) + " to have a value";
+    lemma->state_total(claim.subject);
+  } else {
+    lemma->description_ = "the shapes of the inputs";
+    std::apply([&](const Dims& given, const Dims& wanted) { lemma->state_equal_sizes(given, wanted); },
+               accepted_sizes());
+  }
+  return lemma;
+}
+
+void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
+  demand(&lemma->joint_ == &joint_, "the lemma is about other graphs");
+  if (const Term goal = lemma->open_goal()) throw Rejected("it has not been shown that {}", to_text(goal));
+  const Claim& claim = lemma->claim();
+  if (claim.topic == Topic::Equal && claim.floats == Floats::Exact && lemma->guard_ == kAlways)
+    replacements_.emplace(lemma->replaced_, claim.subject);
+  if (claim.topic == Topic::Equal) frames_[claim.frame].values[claim.place] = claim.subject;
+  if (claim.topic == Topic::Defined) make_sure(claim.subject, lemma->guard_);
+  if (claim.topic == Topic::Total) joint_.mark_total(claim.subject);
+  if (claim.topic == Topic::Accepts) accepts_inputs_ = true;
+
+  summary_.add(lemma->summary_);
+  if (claim.topic == Topic::Equal) summary_.level = std::min(summary_.level, claim.floats);
+  summary_.steps += std::ssize(lemma->steps());
+  for (const Query& query : lemma->queries_) solver_.dump(query);
+  record({Move::Verb::Use, {}, lemma});
+}
+
+void Kernel::admit(int frame, ValueId value, ValueId old_value) {
+  is_admitted_ = true;
+  frames_.at(frame).values.at(value) = old_value;
+  make_sure(joint_.producer(old_value), kAlways);
+}
+
+std::string Kernel::gap_in(int number) {
+  const Frame& before = frames_[number - 1];
+  const Frame& after = frames_[number];
+  for (size_t i = 0; i < before.graph.outputs.size(); ++i) {
+    const ValueId value = before.values[before.graph.outputs[i].value];
+    if (value == kNone || value != after.values[after.graph.outputs[i].value])
+      return fmt::format("output '{}' has not been shown to be kept", before.graph.outputs[i].name);
+  }
+  for (NodeId id = 0; id < after.graph.node_count(); ++id) {
+    const Node& node = after.graph.nodes[id];
+    if (node.is_parameter()) continue;
+    if (after.nodes[id] == kNone || !is_sure(after.nodes[id], guard_of(number, id)))
+      return fmt::format("{} in AFTER may fail where BEFORE does not", describe(after.graph, id));
+    const int partner = after.tokens[id];
+    if (has_effects(node) && is_index(partner, before.nodes.size()) &&
+        before.nodes[partner] != after.nodes[id])
+      return fmt::format("{} in AFTER has not been shown to have its partner's operands",
+                         describe(after.graph, id));
+  }
+  return "";
+}
+
+std::string Kernel::gap() {
+  if (is_admitted_) return "a step was left unproved";
+  const Frame& before = frames_[kBefore];
+  for (NodeId id = 0; id < before.graph.node_count(); ++id) {
+    if (before.nodes[id] == kNone && !before.graph.nodes[id].is_parameter())
+      return "not all of BEFORE has been placed";
+  }
+  const auto [given, wanted] = accepted_sizes();
+  if (given != wanted && !accepts_inputs_)
+    return "AFTER refuses input shapes on which BEFORE was not shown to fail";
+  return gap_in(kAfter);
+}
+
+Conclusion Kernel::conclude() {
+  Conclusion result{gap()};
+  const Frame& before = frames_[kBefore];
+  const Frame& after = frames_[kAfter];
+  Obligations obligations(solver_);
+  result.multiplicity = obligations.same_multisets(before, after, question_.regroups);
+  if (result.multiplicity != Answer::Holds) return result;
+  if (question_.regroups) result.crossings = obligations.single_crossings(after);
+  result.order = obligations.same_order(before, after);
+  if (!result.gap.empty() || result.crossings != Answer::Holds || result.order != Answer::Holds)
+    return result;
+  result.gap = new_refusal(before_, after_, validate(after_));
+  if (!result.gap.empty()) return result;
+  ProofSummary summary = summary_;
+  ++summary.steps;
+  summary.queries += obligations.queries();
+  result.theorem = Theorem(std::move(summary));
+  return result;
+}
+
+}  // namespace passproof::kernel

@@ -1,0 +1,137 @@
+// The proof kernel. Nothing else can make a Theorem, and a mistake anywhere else can only lose a proof.
+//
+// The argument. Both graphs are flattened, and their nodes are placed one by one in the joint graph. Suppose
+// that BEFORE does not fail. Then two things stay true:
+//
+// 1. Wherever a node runs and does not fail, each of its results equals the joint value that stands for it.
+// That
+//    holds when the node is placed, by congruence, and a finished lemma lets another value take its place.
+// 2. A joint node that is `sure` under a guard does not fail where the guard holds. BEFORE's nodes are sure
+// under
+//    their own guards. Any other needs a lemma.
+//
+// So if every node of AFTER is sure where it runs, and each pair of outputs has become one value, AFTER keeps
+// the outputs and their shapes. Z3 then shows that effects, draws and edges are kept as well.
+//
+// Over the reals, "equals" allows AFTER's element to have a value where BEFORE's has none, and speaks of
+// AFTER with its folded constants replaced by what they stand for. BEFORE must be valid.
+#pragma once
+
+#include <deque>
+
+#include "core/interp/infer.h"
+#include "properties/kernel/frame.h"
+#include "properties/kernel/lemma.h"
+
+namespace passproof::kernel {
+
+struct Question {
+  EmptyDims empty_dims = EmptyDims::Excluded;
+  Sizes sizes;  ///< Of some of the dimensions of BEFORE's inputs.
+  /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
+  bool regroups = false;
+};
+
+/// What the kernel was told to do, for a certificate.
+struct Move {
+  enum class Verb : uint8_t { Pair, Place, Evaluate, Use, EnterLoops, LeaveLoops } verb;
+  std::array<int, 3> numbers{};
+  std::shared_ptr<const Lemma> lemma;
+};
+
+struct Conclusion {
+  std::string gap;  ///< Not empty: why the outputs are not proved.
+  Answer multiplicity = Answer::Holds;
+  Answer crossings = Answer::Holds;
+  Answer order = Answer::Holds;
+  std::optional<Theorem> theorem;
+};
+
+/// Any function throws Rejected if it is asked for something that does not follow.
+class Kernel {
+ public:
+  Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records = false);
+
+  const Joint& joint() const { return joint_; }
+  const Frame& frame(int number) const { return frames_.at(number); }
+  const std::vector<Move>& moves() const { return moves_; }
+  /// The joint node that the latest move made, if it made one.
+  NodeId newest() const { return newest_; }
+  bool is_sure(NodeId joint_node, int frame, NodeId place) {
+    return is_sure(joint_node, guard_of(frame, place));
+  }
+
+  /// Makes two nodes with an identity partners, before AFTER's is placed.
+  void pair(NodeId old_node, NodeId new_node);
+  /// Places a node whose operands have been placed. One of AFTER may be placed again.
+  void place(int frame, NodeId id);
+  /// Takes the constant results of the node just placed at their bits, and not at their exact values.
+  void evaluate(int frame, NodeId id);
+
+  std::shared_ptr<Lemma> state(Claim claim);
+  void use(const std::shared_ptr<Lemma>& lemma);
+
+  /// Begins an induction over two Loops that start alike. Returns the frame of BEFORE's body; AFTER's is
+  /// next.
+  int enter_loops(int frame, NodeId new_loop, NodeId old_joint_loop);
+  void leave_loops(int after_body);
+
+  /// Takes a match on trust, to learn how much of the rest can be proved. There will be no theorem.
+  void admit(int frame, ValueId value, ValueId old_value);
+
+  /// Why the outputs are not proved yet; empty if they are.
+  std::string gap();
+  Conclusion conclude();
+
+ private:
+  struct JointGuard {
+    int parent;
+    ValueId selector;  ///< kNone within a Loop, which may not run at all.
+    int branch;
+    int branch_count;
+    auto operator<=>(const JointGuard&) const = default;
+  };
+  static constexpr int kAlways = 0;
+  static constexpr int kNever = -1;
+
+  Frame& checked_frame(int number);
+  void add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard);
+  int guard_within(int parent, ValueId selector, int branch, int branch_count);
+  int joint_guard(const Frame& frame, int guard);
+  int guard_of(int frame, NodeId id);
+  bool is_sure(NodeId id, int guard) const;
+  void make_sure(NodeId id, int guard);
+  bool has_sure_operands(NodeId id, int guard);
+  ValueId settled(ValueId value, bool takes_bits);
+  std::string gap_in(int after_frame);
+  std::pair<Dims, Dims> accepted_sizes() const;
+  /// Whether NaN or an infinity in the value can be told apart; and whether it only serves to compute a
+  /// shape.
+  std::pair<bool, bool> sensitivity(int frame, ValueId value);
+  void record(Move move);
+
+  const Graph& before_;
+  const Graph& after_;
+  Question question_;
+  Solver& solver_;
+  bool records_;
+  Joint joint_;
+  Facts arguments_;
+  std::vector<size_t> input_positions_;
+  std::deque<Frame> frames_;
+  std::vector<JointGuard> guards_{{kNever, kNone, 0, 0}};
+  std::map<JointGuard, int> guard_numbers_;
+  std::vector<bool> always_sure_;
+  std::set<std::pair<NodeId, int>> sure_;
+  std::set<NodeId> paired_;
+  std::set<NodeId> evaluated_;
+  std::map<ValueId, ValueId> replacements_;  ///< Exact, and under no guard.
+  std::map<int, std::array<std::vector<bool>, 2>> sensitivities_;
+  NodeId newest_ = kNone;
+  bool accepts_inputs_ = false;
+  bool is_admitted_ = false;
+  ProofSummary summary_;
+  std::vector<Move> moves_;
+};
+
+}  // namespace passproof::kernel

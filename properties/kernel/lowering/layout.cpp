@@ -1,0 +1,226 @@
+// Rules for operators that move elements: each says where a position of the result reads.
+
+#include <algorithm>
+
+#include "core/ops/kernel.h"
+#include "core/ops/layout.h"
+#include "properties/kernel/lowering/site.h"
+
+namespace passproof::kernel {
+namespace {
+
+constexpr int64_t kMostScatteredTuples = 256;
+
+/// Axes are cut into the shortest runs that hold equally many elements on both sides, and only within a run
+/// is anything divided.
+Term reshape(Site& site) {
+  const Dims& from = site.op.dims(0);
+  TermList position;
+  size_t result_start = 0;
+  const auto take_run = [&](size_t from_end, size_t result_end) {
+    Term offset = site.terms.index(0);
+    for (size_t axis = result_start; axis < result_end; ++axis)
+      offset = offset * site.size(site.dims[axis]) + site.at[axis];
+    const size_t first = position.size();
+    position.resize(from_end, offset);
+    for (size_t axis = from_end; axis-- > first + 1;) {
+      position[axis] = remainder(position[first], site.size(from[axis]));
+      position[first] = quotient(position[first], site.size(from[axis]));
+    }
+    result_start = result_end;
+  };
+  for (size_t from_end = 1; from_end <= from.size(); ++from_end) {
+    const Dim count = product(from, position.size(), from_end);
+    for (size_t result_end = result_start; result_end <= site.dims.size(); ++result_end) {
+      if (count != product(site.dims, result_start, result_end)) continue;
+      take_run(from_end, result_end);
+      break;
+    }
+  }
+  take_run(from.size(), site.dims.size());
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] == 1) position[axis] = site.terms.index(0);
+  }
+  return site.operand(0, position);
+}
+
+Term transpose(Site& site) {
+  const std::vector<int> permutation = transpose_permutation(site.op);
+  TermList position(site.at.size());
+  for (size_t axis = 0; axis < permutation.size(); ++axis) position[permutation[axis]] = site.at[axis];
+  return site.operand(0, position);
+}
+
+Term expand(Site& site) { return site.paired(0); }
+
+Term tile(Site& site) {
+  TermList position = site.at;
+  for (size_t axis = 0; axis < position.size(); ++axis)
+    position[axis] = remainder(position[axis], site.size(site.op.dims(0)[axis]));
+  return site.operand(0, position);
+}
+
+Term concat_from(Site& site, int slot, TermList position) {
+  const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
+  if (slot + 1 == site.op.operand_count()) return site.operand(slot, position);
+  const Term size = site.size(site.op.dims(slot)[axis]);
+  const Term beyond = size->is_literal(0) ? site.terms.truth(true) : non_negative(position[axis] - size);
+  const Term here = beyond->is_literal(1) ? Term() : site.operand(slot, position);
+  if (beyond->is_literal(0)) return here;
+  position[axis] = position[axis] - size;
+  const Term later = concat_from(site, slot + 1, std::move(position));
+  return here ? choose(beyond, later, here) : later;
+}
+
+Term concat(Site& site) {
+  if (site.op.operand_count() > kMostScatteredTuples) throw NotStatic();
+  return concat_from(site, 0, site.at);
+}
+
+Term split(Site& site) {
+  const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
+  TermList position = site.at;
+  Dim start = 0;
+  for (int earlier = 0; earlier < site.result; ++earlier) {
+    const Type& piece = site.scope.fact(site.op.node().results[earlier]).type;
+    start = start + piece.dims.value()[axis];
+  }
+  if (start.has_unknown()) throw NotStatic();
+  position[axis] = position[axis] + site.size(start);
+  return site.operand(0, position);
+}
+
+Term slice(Site& site) {
+  const std::vector<SliceAxis> axes = slice_axes(site.op);
+  TermList position = site.at;
+  for (size_t axis = 0; axis < axes.size(); ++axis)
+    position[axis] = position[axis] * axes[axis].step + site.size(axes[axis].start);
+  return site.operand(0, position);
+}
+
+/// Which of the `kept` elements a position reads, in a mode that copies them.
+Term padded_position(Term position, Term kept, PadMode mode) {
+  if (mode == PadMode::Edge) return minimum(maximum(position, kept->pool->index(0)), kept - 1);
+  if (mode == PadMode::Wrap) return remainder(position, kept);
+  const Term from_end = remainder(position, kept * 2 - 2) - (kept - 1);
+  const Term reflected = kept - 1 - maximum(from_end, from_end * -1);
+  return choose(non_negative(kept - 2), reflected, kept->pool->index(0));
+}
+
+Term pad(Site& site) {
+  const Padding padding = padding_of(site.op);
+  TermList position = site.at;
+  Term inside = site.terms.truth(true);
+  for (size_t axis = 0; axis < position.size(); ++axis) {
+    const Dim cropped = max(-padding.before[axis], 0);
+    const Term kept = site.size(site.op.dims(0)[axis] - cropped + min(padding.after[axis], 0));
+    Term index = position[axis] - site.size(max(padding.before[axis], 0));
+    if (padding.before[axis].most() > 0 || padding.after[axis].most() > 0) {
+      if (padding.mode == PadMode::Constant) inside = both(inside, within(index, kept));
+      if (padding.mode != PadMode::Constant) index = padded_position(index, kept, padding.mode);
+    }
+    position[axis] = index + site.size(cropped);
+  }
+  const double attribute = site.op.has("value") ? site.op.real("value") : 0;
+  if (!is_float(site.type) && attribute != 0) throw NotStatic();
+  const Term filler = site.op.has(2) ? site.single(2)
+                      : is_float(site.type)
+                          ? site.lowering.constant(Tensor::scalar(site.type, attribute), {}, "")
+                          : site.number(0);
+  return inside->is_literal(0) ? filler : choose(inside, site.operand(0, position), filler);
+}
+
+/// A negative index counts from the end.
+Term indexed(Site& site, const TermList& position, const Dim& size) {
+  const Term index = site.operand(1, position);
+  const Term from_end = index + site.size(size);
+  return choose(non_negative(index), index, from_end);
+}
+
+Term gather(Site& site) {
+  const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
+  const auto first = site.at.begin() + axis;
+  TermList position(site.at.begin(), first);
+  position.push_back(indexed(site, {first, first + site.op.rank(1)}, site.op.dims(0)[axis]));
+  position.insert(position.end(), first + site.op.rank(1), site.at.end());
+  return site.operand(0, position);
+}
+
+Term gather_elements(Site& site) {
+  const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
+  TermList position = site.at;
+  position[axis] = indexed(site, site.at, site.op.dims(0)[axis]);
+  return site.operand(0, position);
+}
+
+Term gather_nd(Site& site) {
+  const int64_t batch = site.op.integer("batch_dims");
+  const auto rest = site.at.begin() + site.op.rank(1) - 1;
+  TermList position(site.at.begin(), site.at.begin() + batch);
+  TermList tuple(site.at.begin(), rest);
+  tuple.emplace_back();
+  for (int64_t i = 0; i < fixed(site.op.dims(1).back()); ++i) {
+    tuple.back() = site.terms.index(i);
+    position.push_back(indexed(site, tuple, site.op.dims(0)[batch + i]));
+  }
+  position.insert(position.end(), rest, site.at.end());
+  return site.operand(0, position);
+}
+
+Term scatter_nd(Site& site) {
+  const Shape tuples = site.op.in(1).shape();
+  const int64_t depth = tuples.back();
+  const Shape places(tuples.begin(), tuples.end() - 1);
+  if (site.op.has("reduction") || element_count(places) > kMostScatteredTuples) throw NotStatic();
+  Term result = site.operand(0, site.at);
+  for_each_index(places, [&](const Index& index, int64_t) {
+    TermList place = site.lowering.sizes({index.begin(), index.end()});
+    Term hit = site.terms.truth(true);
+    for (int64_t i = 0; i < depth; ++i) {
+      place.push_back(site.terms.index(i));
+      hit = both(hit, equal(site.at[i], indexed(site, place, site.dims[i])));
+      place.pop_back();
+    }
+    place.insert(place.end(), site.at.begin() + depth, site.at.end());
+    result = choose(hit, site.operand(2, place), result);
+  });
+  return result;
+}
+
+Term trilu(Site& site) {
+  const Term diagonal = site.at.back() - site.at.end()[-2];
+  const Term above = site.op.has(1) ? diagonal - site.single(1) : diagonal;
+  const Term element = site.operand(0, site.at);
+  const Term zero = site.number(0);
+  return choose(non_negative(site.op.flag("upper") ? above : above * -1), element, zero);
+}
+
+Term sequence_at(Site& site) {
+  const Scope* scope = &site.scope;
+  NodeId maker = scope->producer(site.op.node().operands[0]);
+  if (const Scope* parts = scope->parts(maker)) {
+    scope = parts;
+    maker = parts->producer(parts->graph().outputs[0].value);
+  }
+  if (!scope->node(maker).is("SequenceConstruct")) throw NotStatic();
+  const int64_t slot = normalize_index(fixed(site.op.scalar(1)), std::ssize(scope->node(maker).operands));
+  return site.lowering.operand(*scope, maker, static_cast<int>(slot), site.at);
+}
+
+}  // namespace
+
+LoweringRules layout_rules() {
+  return {
+      {"Identity", {expand}},    {"Reshape", {reshape}},
+      {"Flatten", {reshape}},    {"Squeeze", {reshape}},
+      {"Unsqueeze", {reshape}},  {"Transpose", {transpose}},
+      {"Expand", {expand}},      {"Tile", {tile}},
+      {"Concat", {concat}},      {"Split", {split}},
+      {"Slice", {slice}},        {"Pad", {pad}},
+      {"Gather", {gather}},      {"GatherElements", {gather_elements}},
+      {"GatherND", {gather_nd}}, {"ScatterND", {scatter_nd}},
+      {"Trilu", {trilu}},        {"SequenceAt", {sequence_at}},
+  };
+}
+
+}  // namespace passproof::kernel

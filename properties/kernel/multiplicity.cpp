@@ -1,0 +1,179 @@
+// The obligation for edge multiplicity.
+//
+// Two multisets are equal exactly when their weights are, for every way of giving each element a weight. So
+// each graph becomes a sum over its elements of unknown weights, each term counted only if its
+// branch is taken, and Z3 is asked whether the two sums can differ. The elements are the effects, live
+// draws and unknown operators and, for a pass that only regroups, the edges (value, reader, slot).
+
+#include "properties/kernel/multiplicity.h"
+
+#include <algorithm>
+#include <span>
+
+#include "core/ir/error.h"
+#include "core/ir/queries.h"
+#include "core/ir/strings.h"
+
+namespace passproof::kernel {
+namespace {
+
+constexpr size_t kLongestGoal = 4000;
+
+/// A constant is identified by its payload, so a migrated one is the same as its copies.
+std::pair<int, int> identify(const Frame& frame, ValueId value) {
+  const NodeId id = frame.graph.values[value].producer;
+  const Node& node = frame.graph.nodes[id];
+  if (node.is_constant()) return {-2, frame.values[value]};
+  return {node.origin, frame.graph.values[value].index + frame.places[id].result};
+}
+
+/// The two sums of one region. It numbers its own symbols, so that like regions give the same query.
+class Sums {
+ public:
+  explicit Sums(bool commented) : commented_(commented) {}
+
+  void define(std::string_view name, const Frame& side, const std::vector<Element>& elements) {
+    definitions_ += fmt::format("(define-fun {} () Int (+ 0 0", name);
+    for (const Element& element : elements) {
+      std::string term = weight_of(side, element);
+      for (int id = element.node == kNone ? kNone : side.places[element.node].guard; id != kNone;
+           id = side.guards[id].parent) {
+        const Guard& guard = side.guards[id];
+        term = fmt::format("(ite (= {} {}) {} 0)", selector_of(side, guard), guard.branch, term);
+      }
+      definitions_ += " " + term;
+    }
+    definitions_ += "))\n";
+  }
+
+  std::string text() const { return declarations_ + definitions_ + smt_denial(" (= before after)"); }
+
+ private:
+  std::string weight_of(const Frame& side, const Element& element) {
+    const auto [entry, is_new] = weights_.try_emplace(element.identity, weights_.size());
+    std::string symbol = "weight" + std::to_string(entry->second);
+    if (is_new && commented_) declarations_ += smt_comment(describe(side, element));
+    if (is_new) declarations_ += "(declare-const " + symbol + " Int)\n";
+    return symbol;
+  }
+
+  std::string selector_of(const Frame& side, const Guard& guard) {
+    const auto [entry, is_new] =
+        selectors_.try_emplace({side.values[guard.selector], guard.branch_count}, selectors_.size());
+    std::string symbol = "branch" + std::to_string(entry->second);
+    if (is_new)
+      declarations_ +=
+          fmt::format("(declare-const {0} Int)\n(assert (<= 0 {0} {1}))\n", symbol, guard.branch_count);
+    return symbol;
+  }
+
+  bool commented_;
+  std::map<std::array<int, 5>, size_t> weights_;
+  std::map<std::pair<int, int>, size_t> selectors_;
+  std::string declarations_;
+  std::string definitions_;
+};
+
+/// Equal values are adjacent once sorted, so a long list is cut into pieces that share their ends.
+void claim_distinct(std::vector<ValueId> values, std::vector<std::string>& goals) {
+  std::ranges::sort(values);
+  for (size_t first = 0; first + 1 < values.size(); first += kRegionSize) {
+    const auto piece =
+        std::span(values).subspan(first, std::min<size_t>(kRegionSize + 1, values.size() - first));
+    if (goals.empty() || goals.back().size() > kLongestGoal) goals.emplace_back();
+    goals.back() += "\n  (distinct " +
+                    join(piece, " ", [&](ValueId value) { return std::to_string(value - piece[0]); }) + ")";
+  }
+}
+
+}  // namespace
+
+std::vector<bool> counted_nodes(const Frame& frame) {
+  const Graph& graph = frame.graph;
+  std::vector<bool> live(graph.nodes.size());
+  for (const Output& output : graph.outputs) live[graph.values[output.value].producer] = true;
+  std::vector<bool> counted(graph.nodes.size());
+  for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
+    const Node& node = graph.nodes[id];
+    if (!live[id] && !has_effects(node)) continue;
+    counted[id] = frame.tokens[id] != kNone && !node.is("Variable");
+    for (const ValueId operand : node.operands) {
+      if (operand != kNone) live[graph.values[operand].producer] = true;
+    }
+    // An effect also depends on the selectors that decide whether it happens.
+    for (int guard = has_effects(node) ? frame.places[id].guard : kNone; guard != kNone;
+         guard = frame.guards[guard].parent)
+      live[graph.values[frame.guards[guard].selector].producer] = true;
+  }
+  return counted;
+}
+
+std::string describe(const Frame& frame, const Element& element) {
+  const int slot = element.identity.back();
+  const std::string reader =
+      element.node == kNone ? "the graph's outputs" : describe(frame.graph, element.node);
+  return slot == kNone ? reader : fmt::format("the edge into slot {} of {}", slot, reader);
+}
+
+std::map<int, Elements> elements_of(const Frame& before, const Frame& after, bool regroups) {
+  std::map<int, Elements> regions{{0, {}}};
+  for (const Side side : {kBefore, kAfter}) {
+    const Frame& frame = side == kBefore ? before : after;
+    const auto add_edge = [&](ValueId value, NodeId reader, int slot) {
+      const auto [source, result] = identify(frame, value);
+      const int origin = reader == kNone ? -2 : frame.graph.nodes[reader].origin;
+      const int part = reader == kNone ? 0 : frame.places[reader].result;
+      regions[(std::max(origin, 0) + slot) / kRegionSize][side].push_back(
+          {{source, result, origin, part, slot}, reader});
+    };
+    const std::vector<bool> counted = counted_nodes(frame);
+    for (NodeId id = 0; id < frame.graph.node_count(); ++id) {
+      if (counted[id])
+        regions[frame.tokens[id] / kRegionSize][side].push_back({{frame.tokens[id], 0, 0, 0, kNone}, id});
+      const std::vector<ValueId>& operands = frame.graph.nodes[id].operands;
+      for (int slot = 0; regroups && slot < std::ssize(operands); ++slot) {
+        if (operands[slot] != kNone) add_edge(operands[slot], id, slot);
+      }
+    }
+    for (int slot = 0; slot < std::ssize(frame.graph.outputs); ++slot) {
+      // Whatever the pass, an output that is listed twice is read twice.
+      if (regroups) add_edge(frame.graph.outputs[slot].value, kNone, slot);
+      regions[slot / kRegionSize][side].push_back({{-3, 0, -2, 0, slot}, kNone});
+    }
+  }
+  return regions;
+}
+
+Answer Obligations::decide(std::string claim, std::string text) {
+  const Query query{"multiplicity", std::move(claim), std::move(text)};
+  ++queries_;
+  return solver_.dump_and_decide(query);
+}
+
+Answer Obligations::same_multisets(const Frame& before, const Frame& after, bool regroups) {
+  for (const auto& [number, elements] : elements_of(before, after, regroups)) {
+    Sums sums(solver_.is_dumping());
+    sums.define("before", before, elements[kBefore]);
+    sums.define("after", after, elements[kAfter]);
+    const Answer answer =
+        decide("Both graphs have the same multiset of edges, effects and draws.", sums.text());
+    if (answer != Answer::Holds) return answer;
+  }
+  return Answer::Holds;
+}
+
+Answer Obligations::single_crossings(const Frame& after) {
+  std::vector<std::string> goals;
+  for (const Boundary& boundary : after.new_calls) {
+    claim_distinct(boundary.operands, goals);
+    claim_distinct(boundary.results, goals);
+  }
+  for (const std::string& goal : goals) {
+    const Answer answer =
+        decide("No value, numbered from the first, crosses a new call's boundary twice.", smt_denial(goal));
+    if (answer != Answer::Holds) return answer;
+  }
+  return Answer::Holds;
+}
+
+}  // namespace passproof::kernel

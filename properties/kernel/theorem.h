@@ -1,0 +1,60 @@
+// What a proof comes to. Only the kernel can make a Theorem, and no verdict is `proved` or `bounded` without
+// one.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "core/ir/dim.h"
+
+namespace passproof {
+
+enum class Floats : uint8_t { Real, Exact };
+constexpr std::array<std::string_view, 2> kFloatsNames{"real", "exact"};
+inline std::string to_string(Floats floats) { return std::string(kFloatsNames[static_cast<size_t>(floats)]); }
+
+/// How far a constant that AFTER stores is from the exact expression that it stands for.
+struct Deviation {
+  /// As a share of the sum of the magnitudes of the expression's terms, in the worst element.
+  double relative = 0;
+  std::string constant;
+};
+
+struct ProofSummary {
+  Floats level = Floats::Exact;  ///< The strongest float contract shown.
+  Sizes sizes;                   ///< Not empty: it holds at these sizes only.
+  int64_t steps = 0;
+  int64_t queries = 0;  ///< That Z3 decided.
+  int64_t folds = 0;    ///< That are not exact.
+  Deviation largest_deviation;
+
+  void add(const ProofSummary& part) {
+    level = std::min(level, part.level);
+    steps += part.steps;
+    queries += part.queries;
+    folds += part.folds;
+    if (part.largest_deviation.relative > largest_deviation.relative)
+      largest_deviation = part.largest_deviation;
+  }
+};
+
+/// "12 steps, 3 Z3 queries", and what there is to say of folds.
+std::string to_string(const ProofSummary& proof);
+
+namespace kernel {
+
+class Theorem {
+ public:
+  const ProofSummary& summary() const { return summary_; }
+
+ private:
+  friend class Kernel;
+  explicit Theorem(ProofSummary summary) : summary_(std::move(summary)) {}
+
+  ProofSummary summary_;
+};
+
+}  // namespace kernel
+}  // namespace passproof

@@ -1,0 +1,173 @@
+// What the normal form knows of functions: reciprocals, roots, choices by position, factors of Max and Min,
+// and how Exp and Log turn sums and products into each other. The last makes a Softmax that subtracts the
+// maximum equal to one that does not.
+
+#include <algorithm>
+
+#include "properties/search/normal_form.h"
+
+namespace passproof::search {
+namespace {
+
+using enum Kind;
+
+Term indicator(Term condition) {
+  Terms& terms = *condition->pool;
+  return choose(condition, terms.number(kReal, 1), terms.number(kReal, 0));
+}
+
+bool commutes(Term atom) {
+  const std::string& op = atom->is_a(kFunction) ? atom->symbol().meaning : "";
+  return atom->is(Max) || atom->is(Min) || op == "Add" || op == "Mul" || op == "Equal";
+}
+
+/// The magnitude of the largest coefficient that is not the constant one; else 1.
+Rational scale_of(const std::vector<Polynomial>& polynomials) {
+  Rational largest = 0;
+  for (const Polynomial& polynomial : polynomials) {
+    for (const auto& [factors, coefficient] : polynomial) {
+      if (!factors.empty()) largest = std::max<Rational>(largest, abs(coefficient));
+    }
+  }
+  return largest == 0 ? Rational(1) : largest;
+}
+
+/// Factors whose product is the polynomial: a number, the atoms that all monomials share, and what is left.
+TermList factorized(const Polynomial& polynomial, Terms& terms) {
+  Monomial common = polynomial.begin()->first;
+  Rational total = 0;
+  for (const auto& [factors, coefficient] : polynomial) {
+    Monomial shared;
+    std::ranges::set_intersection(common, factors, std::back_inserter(shared));
+    common = std::move(shared);
+    total += coefficient;
+  }
+  const Rational scale = polynomial.size() == 1 ? total : scale_of({polynomial}) * (total < 0 ? -1 : 1);
+  Polynomial rest;
+  for (const auto& [factors, coefficient] : polynomial) {
+    Monomial own;
+    std::ranges::set_difference(factors, common, std::back_inserter(own));
+    rest[own] = coefficient / scale;
+  }
+  common.insert(common.end(), {terms.number(kReal, scale), term_of(rest, kReal, terms)});
+  std::erase_if(common, [](Term factor) { return factor->is_literal(1); });
+  return common;
+}
+
+}  // namespace
+
+Term Normalizer::simplified_atom(Term atom) {
+  const auto by_z3 = [&](Term simple, const TermList& hidden) {
+    plan_.by_z3(equal(atom, simple), {}, hidden);
+    return simple;
+  };
+  if (atom->is_a(kStored) && plan_.lemma.folds().contains(atom->tag))
+    return plan_.add(Rule::Unfold, {atom})->args[1];
+  if (const Term number = laws_.keeps_scalars ? Term() : table_element(atom)) return by_z3(number, {});
+  if (atom->args.empty()) return atom;
+  const Term first = atom->args[0];
+  if (commutes(atom) && atom->args[1] < first)
+    return by_z3(make(atom->kind, {atom->args[1], first}, atom->tag), atom->args);
+  if ((atom->is(Max) || atom->is(Min)) && first == atom->args[1]) return by_z3(first, {first});
+  if (atom->is(Choose) && first->is(Not) && !is_indicator(atom))
+    return by_z3(choose(first->args[0], atom->args[2], atom->args[1]),
+                 {first->args[0], atom->args[1], atom->args[2]});
+  if (atom->sort != kReal) return atom;
+
+  if (atom->is_a(kFunction) && is_float(atom->symbol().from) && atom->symbol().to == DType::F64)
+    return by_z3(first, {first});
+  if (atom->is(ToReal) && (first->is(Add) || first->is(Mul))) {
+    TermList parts;
+    for (const Term arg : first->args) parts.push_back(make(ToReal, {arg}));
+    return by_z3(make(first->kind, std::move(parts)), first->args);
+  }
+  if (atom->is(Choose) && (first->roles & kValue) == 0 && !is_indicator(atom) &&
+      (atom->roles & kInfinity) == 0)
+    return as_guarded_sum(atom);
+  if (atom->is(Inverse) && !first->is_literal(0)) return split_inverse(atom);
+  if (atom->is(Max) || atom->is(Min)) return scaled_extreme(atom);
+  if (atom->calls("Exp") && laws_.splits_exponents) return split_exponential(atom);
+  return atom->calls("Log") && laws_.splits_exponents && !first->is_literal(0) ? split_logarithm(atom) : atom;
+}
+
+/// Null unless the product of the two atoms is simpler.
+Term Normalizer::simplified_pair(Term a, Term b) {
+  const Term one = number_like(a, 1);
+  // An exponential that AFTER computes by itself may underflow, so it is not cancelled.
+  if (b->is(Inverse) && b->args[0] == a && intervals_.sign(a).nonzero &&
+      (laws_.splits_exponents || !a->calls("Exp"))) {
+    plan_.detach(plan_.add(Rule::Reciprocal, {a}), intervals_.by_sign(nonzero(a), a), equal(a * b, one));
+    return one;
+  }
+  if (a == b && a->calls("Sqrt") && intervals_.sign(a->args[0]).non_negative) {
+    const Term radicand = a->args[0];
+    plan_.detach(plan_.add(Rule::Root, {radicand}), intervals_.by_sign(non_negative(radicand), radicand),
+                 equal(a * b, radicand));
+    return radicand;
+  }
+  if (!is_indicator(a) || !is_indicator(b)) return {};
+  const Term merged = indicator(both(a->args[0], b->args[0]));
+  plan_.by_z3(equal(a * b, merged), {}, {a->args[0], b->args[0]});
+  return merged;
+}
+
+Term Normalizer::as_guarded_sum(Term choice) {
+  const Term condition = choice->args[0];
+  const Term taken = indicator(condition) * choice->args[1];
+  const Term sum =
+      choice->args[2]->is_literal(0) ? taken : taken + indicator(opposite(condition)) * choice->args[2];
+  plan_.by_z3(equal(choice, sum), {}, choice->args);
+  return sum;
+}
+
+/// The law is an equation on the atom's function of `operand`, which equals the atom's own by multiplying
+/// out.
+Term Normalizer::with_operand(Term atom, Term operand, Term law) {
+  if (!law->is(Equal)) return atom;
+  const Term start = make(atom->kind, {operand}, atom->tag);
+  plan_.by_z3(equal(atom, start), {by_ring(atom->args[0], operand)});
+  plan_.by_z3(equal(atom, law->args[1]), {equal(atom, start), law});
+  return law->args[1];
+}
+
+Term Normalizer::split_inverse(Term atom) {
+  const TermList factors = factorized(polynomial_of(atom->args[0]), plan_.terms);
+  if (factors.size() == 1 && !factors[0]->is(Inverse)) return atom;
+  return with_operand(atom, make(Mul, factors), plan_.add(Rule::Reciprocals, factors));
+}
+
+Term Normalizer::split_exponential(Term atom) {
+  TermList addends;
+  for (const auto& [factors, coefficient] : polynomial_of(atom->args[0])) {
+    const Term magnitude = term_of(factors, abs(coefficient), kReal, plan_.terms);
+    addends.push_back(coefficient < 0 ? magnitude * -1 : magnitude);
+  }
+  if (addends.empty()) addends.push_back(atom->args[0]);
+  return with_operand(atom, make(Add, addends), plan_.add(Rule::Exponential, addends));
+}
+
+Term Normalizer::split_logarithm(Term atom) {
+  const TermList factors = factorized(polynomial_of(atom->args[0]), plan_.terms);
+  if (factors.empty() ||
+      !std::ranges::all_of(factors, [&](Term factor) { return intervals_.sign(factor).is_positive(); }))
+    return atom;
+  for (const Term factor : factors) intervals_.fact(factor);
+  return with_operand(atom, make(Mul, factors), plan_.add(Rule::Logarithm, factors));
+}
+
+Term Normalizer::scaled_extreme(Term atom) {
+  const std::vector<Polynomial> args{polynomial_of(atom->args[0]), polynomial_of(atom->args[1])};
+  const Rational scale = scale_of(args);
+  if (scale == 1 || (atom->roles & kInfinity) != 0) return atom;
+  TermList scaled;
+  TermList atoms;
+  for (const Polynomial& arg : args) {
+    scaled.push_back(term_of(product(arg, {{{}, 1 / scale}}), kReal, plan_.terms));
+    for (const auto& entry : arg) std::ranges::copy(entry.first, std::back_inserter(atoms));
+  }
+  const Term result = plan_.terms.number(kReal, scale) * make(atom->kind, scaled);
+  plan_.by_z3(equal(atom, result), {}, atoms);
+  return result;
+}
+
+}  // namespace passproof::search

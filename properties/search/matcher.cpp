@@ -1,0 +1,338 @@
+#include "properties/search/matcher.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/ir/queries.h"
+#include "properties/search/sampled_run.h"
+#include "properties/search/tactics.h"
+
+namespace passproof::search {
+namespace {
+
+constexpr size_t kMostCandidates = 3;
+constexpr int kLongestNoOp = 4;
+/// After a failed match, regions only grow. Beyond this size the match is recorded as a gap.
+constexpr size_t kLargestOpenCone = 32;
+
+class Matcher {
+ public:
+  Matcher(Kernel& kernel, const ProofOptions& options, Solver& solver)
+      : kernel_(kernel),
+        options_(options),
+        solver_(solver),
+        leads_(solver, kernel.frame(kBefore).graph.inputs.size()),
+        tactics_(kernel, options.floats, options.wants_leads ? &leads_ : nullptr) {
+    for (const Node& node : kernel.frame(kAfter).graph.nodes) {
+      if (node.is_constant() && options.floats == Floats::Real) stored_by_after_.insert(node.payload());
+    }
+    for (ValueId input = 0; input < joint_.graph().value_count(); ++input)
+      adopt(input, joint_.graph().values[input].name);
+  }
+
+  void run(Proof& proof) && {
+    place_frames(kBefore);
+    if (gaps_.empty() && kernel_.gap().starts_with("AFTER refuses") && !tactics_.accept_inputs())
+      gaps_.push_back({{}, "AFTER refuses input shapes on which BEFORE was not proved undefined"});
+    proof.leads = std::move(leads_.found);
+    if (gaps_.empty()) return;
+    if (leads_.failed_query) solver_.dump(*leads_.failed_query);
+    explain(proof);
+  }
+
+ private:
+  /// Something that no lemma proved.
+  struct Gap {
+    std::set<NodeId> nodes;  ///< Of the joint graph.
+    std::string obstacle;
+  };
+
+  void place_frames(int old_frame) {
+    const Frame& before = kernel_.frame(old_frame);
+    const Frame& after = kernel_.frame(old_frame + 1);
+    for (NodeId id = 0; id < before.graph.node_count(); ++id) place_old(old_frame, id);
+    for (NodeId id = 0; id < after.graph.node_count(); ++id) place_new(old_frame + 1, id);
+    for (size_t i = 0; i < before.graph.outputs.size(); ++i) {
+      const ValueId output = after.graph.outputs[i].value;
+      const Effort effort = old_frame == kBefore ? Effort::Output : Effort::Guess;
+      if (tactics_.replace(old_frame + 1, output, before.values[before.graph.outputs[i].value], effort))
+        continue;
+      gaps_.push_back(
+          {unmatched_cone(after.values[output]),
+           fmt::format("for output '{}', {}", before.graph.outputs[i].name, tactics_.obstacle())});
+    }
+  }
+
+  void place(int number, NodeId id) {
+    kernel_.place(number, id);
+    if (is_new_constant(kernel_, number, id) && wants_bits(kernel_.frame(number).nodes[id]))
+      kernel_.evaluate(number, id);
+    const Frame& frame = kernel_.frame(number);
+    const Node& node = frame.graph.nodes[id];
+    for (int i = 0; frame.nodes[id] != kNone && !node.is("Identity") && !node.is("Select") &&
+                    i < node.data_result_count();
+         ++i)
+      run_.suggest(frame.values[node.results[i]], joint_.node(frame.nodes[id]).results[i]);
+  }
+
+  /// A computed constant stays exact only where a fold may need to see what it is made of.
+  bool wants_bits(NodeId id) {
+    const Node& node = joint_.node(id);
+    const bool is_exact = !node.def->has(kRounds) && node.def->parts == nullptr &&
+                          std::ranges::all_of(node.operands, [&](ValueId operand) {
+                            return operand == kNone || joint_.is_literal(operand);
+                          });
+    return options_.floats == Floats::Exact || is_exact ||
+           std::ranges::any_of(node.results, [&](ValueId result) {
+             const Tensor& bits = joint_.fact(result).value;
+             return stored_by_after_.contains(bits) || !is_finite(bits) ||
+                    !tactics_.regions().can_lower(result, Floats::Real);
+           });
+  }
+
+  void adopt(ValueId value, const std::string& name) {
+    old_by_name_.emplace(name, value);
+    const Tensor& sample = run_.of(value);
+    if (sample && !joint_.fact(value).value && adopted_.insert(value).second)
+      old_by_shape_[{sample.dtype(), sample.shape()}].push_back(value);
+  }
+
+  void place_old(int number, NodeId id) {
+    const NodeId count = joint_.graph().node_count();
+    place(number, id);
+    const Frame& frame = kernel_.frame(number);
+    const NodeId placed = frame.nodes[id];
+    if (placed >= count && joint_.node(placed).is_operator()) {
+      old_by_operation_[joint_.node(placed).is("Loop") ? kNone : joint_.operation(placed)].push_back(placed);
+      tactics_.regions().offer(placed);
+    }
+    for (const ValueId result : frame.graph.nodes[id].results) {
+      merge_no_op(number, result);
+      adopt(frame.values[result], frame.graph.values[result].name);
+    }
+  }
+
+  /// Without this, every reader of a no-op that AFTER has dropped would need a lemma.
+  void merge_no_op(int number, ValueId own) {
+    const ValueId value = kernel_.frame(number).values[own];
+    const auto is_known = [&](ValueId other) {
+      return other == kNone || joint_.fact(other).value || joint_.fact(other).elements;
+    };
+    const Tensor sample = run_.of(value);
+    ValueId earlier = value;
+    for (int steps = 0; steps < (sample ? kLongestNoOp : 2) && !is_known(value); ++steps) {
+      const Node& node = joint_.graph().producer(earlier);
+      const auto source = std::ranges::find_if_not(node.operands, is_known);
+      if (source == node.operands.end() || node.def == nullptr || !node.bodies.empty() || has_identity(node))
+        break;
+      // With no run to go by, only an operator on one value is tried, and a pair that may undo itself.
+      if (!sample && (!std::all_of(source + 1, node.operands.end(), is_known) ||
+                      node.def != joint_.graph().producer(value).def))
+        break;
+      earlier = *source;
+      if ((!sample || sample == run_.of(earlier)) && joint_.fact(earlier).type == joint_.fact(value).type &&
+          tactics_.replace(number, own, earlier, Effort::Glance))
+        return;
+    }
+  }
+
+  void place_new(int number, NodeId id) {
+    place(number, id);
+    const Frame& frame = kernel_.frame(number);
+    const Node& node = frame.graph.nodes[id];
+    if (!node.is_operator()) return;
+    if (!joint_.is_old(frame.nodes[id]) && !node.is("Identity")) match_twin(number, id);
+    const NodeId placed = frame.nodes[id];
+    if (!tactics_.define(number, id, placed)) {
+      gaps_.push_back({{placed}, tactics_.obstacle()});
+      for (const ValueId result : number == kAfter ? node.results : std::vector<ValueId>())
+        kernel_.admit(number, result, frame.values[result]);
+      return;
+    }
+    for (const ValueId result : node.results) {
+      const ValueId value = frame.values[result];
+      if (joint_.is_old(joint_.producer(value)) && (number != kAfter || frame.places[id].guard != kNone))
+        merge_no_op(number, result);
+      if (!joint_.is_old(joint_.producer(value)) && !joint_.is_literal(value))
+        merge_by_sample(number, result);
+    }
+  }
+
+  /// Looks for a node of BEFORE that does the same, to operands that can be proved equal.
+  void match_twin(int number, NodeId id) {
+    const Frame& frame = kernel_.frame(number);
+    const Node node = joint_.node(frame.nodes[id]);
+    if (node.results.empty() || joint_.fact(node.results[0]).value || joint_.fact(node.results[0]).elements)
+      return;
+    const auto own_count = [](const Node& any) {
+      return any.operands.size() - (any.is("Loop") ? any.capture_count : 0);
+    };
+    const auto may_match = [&](ValueId a, ValueId b) {
+      return a == b || (a != kNone && b != kNone && run_.may_match(a, b));
+    };
+    std::vector<NodeId> twins =
+        old_by_operation_[node.is("Loop") ? kNone : joint_.operation(frame.nodes[id])];
+    if (frame.tokens[id] != kNone && frame.tokens[id] < kernel_.frame(kBefore).graph.node_count())
+      twins = {kernel_.frame(kBefore).nodes[frame.tokens[id]]};
+    std::erase_if(twins, [&](NodeId twin) {
+      const Node& other = joint_.node(twin);
+      return own_count(other) != own_count(node) || other.results.size() < node.results.size() ||
+             !std::equal(node.results.begin(), node.results.end(), other.results.begin(), may_match) ||
+             !std::equal(node.operands.begin(), node.operands.begin() + static_cast<int64_t>(own_count(node)),
+                         other.operands.begin(), may_match);
+    });
+    // Where nothing could be run, a twin is most likely to have the same name.
+    std::ranges::stable_partition(twins, [&](NodeId twin) {
+      return name_of(joint_.node(twin).results[0]) == name_of(node.results[0]);
+    });
+    twins.resize(std::min(twins.size(), kMostCandidates));
+    for (const NodeId twin : twins) {
+      const bool is_same = joint_.operation(twin) == joint_.operation(frame.nodes[id]) &&
+                           joint_.node(twin).operands.size() == node.operands.size();
+      if (is_same && takes_operands_of(number, id, twin, node.operands.size())) return;
+      if (node.is("Loop") && takes_operands_of(number, id, twin, own_count(node)) &&
+          has_equal_body(number, id, twin))
+        return;
+    }
+  }
+
+  bool takes_operands_of(int number, NodeId id, NodeId twin, size_t count) {
+    const Frame& frame = kernel_.frame(number);
+    const std::vector<ValueId>& operands = frame.graph.nodes[id].operands;
+    const std::vector<ValueId> old_operands = joint_.node(twin).operands;
+    std::vector<NodeId> borrowed;
+    bool are_equal = true;
+    for (size_t slot = 0; are_equal && slot < count; ++slot) {
+      if (operands[slot] == kNone || frame.values[operands[slot]] == old_operands[slot]) continue;
+      are_equal = tactics_.replace(number, operands[slot], old_operands[slot], Effort::Guess);
+      if (are_equal && frame.graph.producer(operands[slot]).is_constant())
+        borrowed.push_back(frame.graph.values[operands[slot]].producer);
+    }
+    if (are_equal) place(number, id);
+    // To its other readers, a constant may stand for something else.
+    for (const NodeId constant : borrowed) place(number, constant);
+    return are_equal;
+  }
+
+  bool has_equal_body(int number, NodeId id, NodeId old_loop) {
+    const size_t known_gaps = gaps_.size();
+    try {
+      const ValueId counter = joint_.graph().value_count();
+      const int body = kernel_.enter_loops(number, id, old_loop);
+      const std::optional<Shape> flag = joint_.fact(counter + 1).type.static_shape();
+      if (run_.of(joint_.node(old_loop).results[0]) && flag) {
+        run_.suggest(counter, Tensor::scalar(DType::I64, 2));
+        run_.suggest(counter + 1,
+                     Tensor::of(DType::Bool, *flag, std::vector<double>(element_count(*flag), 1)));
+      }
+      for (ValueId state = counter + 2; state < joint_.graph().value_count(); ++state)
+        run_.suggest(state, joint_.node(old_loop).results[state - counter - 2]);
+      place_frames(body);
+      gaps_.resize(known_gaps);
+      kernel_.leave_loops(body + 1);
+      return true;
+    } catch (const Rejected&) {
+      return false;
+    }
+  }
+
+  void merge_by_sample(int number, ValueId own) {
+    const ValueId value = kernel_.frame(number).values[own];
+    std::vector<ValueId> candidates;
+    const auto consider = [&](ValueId candidate) {
+      if (candidates.size() < kMostCandidates && std::ranges::count(candidates, candidate) == 0 &&
+          run_.may_match(candidate, value))
+        candidates.push_back(candidate);
+    };
+    const std::string& name = kernel_.frame(number).graph.values[own].name;
+    if (!name.empty() && old_by_name_.contains(name)) consider(old_by_name_.at(name));
+    if (const Tensor sample = run_.of(value))
+      std::ranges::for_each(old_by_shape_[{sample.dtype(), sample.shape()}], consider);
+    // An output would get every tactic in the end anyway.
+    const ValueId wanted = number == kAfter ? old_output_for(own) : kNone;
+    for (const ValueId candidate : candidates) {
+      if (tactics_.replace(number, own, candidate, candidate == wanted ? Effort::Output : Effort::Guess))
+        return;
+    }
+    if (candidates.empty() || number != kAfter) return;
+    std::set<NodeId> cone = unmatched_cone(value);
+    if (cone.size() <= kLargestOpenCone) return;
+    gaps_.push_back({std::move(cone), tactics_.obstacle()});
+    kernel_.admit(number, own, candidates.front());
+  }
+
+  ValueId old_output_for(ValueId own) const {
+    const std::vector<Output>& outputs = kernel_.frame(kAfter).graph.outputs;
+    const auto output = std::ranges::find(outputs, own, &Output::value);
+    const Frame& before = kernel_.frame(kBefore);
+    return output == outputs.end() ? kNone
+                                   : before.values[before.graph.outputs[output - outputs.begin()].value];
+  }
+
+  /// The nodes that only AFTER has and that `value` depends on, other than constants.
+  std::set<NodeId> unmatched_cone(ValueId value) const {
+    std::set<NodeId> cone;
+    for (std::vector<ValueId> pending{value}; !pending.empty();) {
+      const ValueId next = pending.back();
+      pending.pop_back();
+      if (next == kNone || joint_.is_literal(next) || joint_.is_old(joint_.producer(next)) ||
+          !cone.insert(joint_.producer(next)).second)
+        continue;
+      std::ranges::copy(joint_.graph().producer(next).operands, std::back_inserter(pending));
+    }
+    return cone;
+  }
+
+  const std::string& name_of(ValueId value) const { return joint_.graph().values[value].name; }
+
+  void explain(Proof& proof) const {
+    std::set<NodeId> unproved;
+    for (const Gap& gap : gaps_) unproved.insert(gap.nodes.begin(), gap.nodes.end());
+    const Frame& after = kernel_.frame(kAfter);
+    for (NodeId id = 0; id < after.graph.node_count(); ++id) {
+      if (!after.graph.nodes[id].is_operator()) continue;
+      ++proof.operators;
+      proof.proved_operators += unproved.contains(after.nodes[id]) ? 0 : 1;
+    }
+    const Gap& first = gaps_.front();
+    proof.outputs.reason = first.obstacle;
+    if (first.nodes.empty()) return;
+    const auto name = [&](NodeId id) { return describe(joint_.graph(), id); };
+    const std::string region = first.nodes.size() == 1
+                                   ? name(*first.nodes.begin())
+                                   : fmt::format("the {} operators from {} to {}", first.nodes.size(),
+                                                 name(*first.nodes.begin()), name(*first.nodes.rbegin()));
+    proof.outputs.reason = fmt::format("no proof for {} in AFTER: {}", region, first.obstacle);
+  }
+
+  Kernel& kernel_;
+  const Joint& joint_ = kernel_.joint();
+  const ProofOptions& options_;
+  Solver& solver_;
+  Leads leads_;
+  Tactics tactics_;
+  SampledRun run_{joint_, options_.sample};
+  std::unordered_set<Tensor, TensorHash> stored_by_after_;
+  std::set<ValueId> adopted_;
+  std::map<int, std::vector<NodeId>> old_by_operation_;  ///< All Loops are under kNone.
+  std::map<std::pair<DType, Shape>, std::vector<ValueId>> old_by_shape_;
+  std::map<std::string, ValueId> old_by_name_;
+  std::vector<Gap> gaps_;
+};
+
+}  // namespace
+
+bool is_new_constant(const Kernel& kernel, int number, NodeId id) {
+  const Frame& frame = kernel.frame(number);
+  const Joint& joint = kernel.joint();
+  return frame.nodes[id] != kNone && frame.nodes[id] == kernel.newest() &&
+         std::ranges::any_of(frame.graph.nodes[id].results, [&](ValueId result) {
+           return joint.fact(frame.values[result]).value && !joint.is_literal(frame.values[result]);
+         });
+}
+
+void match_by_meaning(Kernel& kernel, const ProofOptions& options, Solver& solver, Proof& proof) {
+  Matcher(kernel, options, solver).run(proof);
+}
+
+}  // namespace passproof::search

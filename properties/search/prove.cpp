@@ -1,0 +1,48 @@
+#include "properties/search/prove.h"
+
+#include "properties/certificate/certificate.h"
+#include "properties/search/matcher.h"
+#include "properties/search/partners.h"
+
+namespace passproof {
+namespace {
+
+using namespace search;
+
+/// Most rewrites need no lemma, and then no run either.
+void place_by_structure(Kernel& kernel) {
+  for (const Side side : {kBefore, kAfter}) {
+    for (NodeId id = 0; id < kernel.frame(side).graph.node_count(); ++id) {
+      kernel.place(side, id);
+      if (is_new_constant(kernel, side, id)) kernel.evaluate(side, id);
+    }
+  }
+}
+
+}  // namespace
+
+Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver) try {
+  const Question question{options.empty_dims, options.sizes, options.regroups};
+  Proof proof;
+  std::optional<Kernel> kernel(std::in_place, before, after, question, solver, options.wants_certificate);
+  const bool partners_are_certain = pair_partners(*kernel);
+  place_by_structure(*kernel);
+  if (!kernel->gap().empty()) {
+    kernel.emplace(before, after, question, solver, options.wants_certificate);
+    pair_partners(*kernel);
+    match_by_meaning(*kernel, options, solver, proof);
+  }
+  Conclusion conclusion = kernel->conclude();
+  if (!conclusion.gap.empty())
+    proof.outputs = {Answer::Fails, proof.outputs.reason.empty() ? conclusion.gap : proof.outputs.reason};
+  proof.multiplicity = explain_multiplicity(*kernel, conclusion, options.regroups, partners_are_certain);
+  proof.theorem = std::move(conclusion.theorem);
+  if (proof.theorem && options.wants_certificate)
+    proof.certificate = write_certificate(*kernel, question, before, after);
+  return proof;
+} catch (const Error& error) {
+  // Better facts about its operands may show a node to be invalid, or a size to overflow.
+  return {.outputs = {Answer::Fails, error.what()}};
+}
+
+}  // namespace passproof

@@ -1,0 +1,50 @@
+// Searches for a proof that a rewrite keeps outputs, shapes and edge multiplicity. Nothing in this folder is
+// trusted: it only suggests steps, which the kernel checks.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/interp/infer.h"
+#include "properties/kernel/solver.h"
+#include "properties/kernel/theorem.h"
+#include "properties/search/lead.h"
+
+namespace passproof {
+
+struct ProofOptions {
+  Floats floats = Floats::Exact;
+  EmptyDims empty_dims = EmptyDims::Excluded;
+  Sizes sizes;  ///< Not empty: prove it at these sizes only.
+  /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
+  bool regroups = false;
+  std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
+  bool wants_leads = false;
+  bool wants_certificate = false;
+};
+
+struct Obligation {
+  Answer answer = Answer::Holds;
+  std::string reason;  ///< Why it does not hold.
+  /// It fails on the graphs themselves, and not merely on what the solver was told about them.
+  bool confirmed = false;
+};
+
+struct Proof {
+  std::optional<kernel::Theorem> theorem;
+  std::string certificate;
+
+  // Without a theorem.
+  Obligation outputs;  ///< And their shapes.
+  Obligation multiplicity;
+  std::vector<Lead> leads;
+  int operators = 0;  ///< Of AFTER.
+  int proved_operators = 0;
+
+  const std::string& blocker() const { return outputs.reason.empty() ? multiplicity.reason : outputs.reason; }
+};
+
+/// The graphs must be valid.
+Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver);
+
+}  // namespace passproof

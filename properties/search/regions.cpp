@@ -1,0 +1,159 @@
+#include "properties/search/regions.h"
+
+#include <algorithm>
+
+namespace passproof::search {
+namespace {
+
+constexpr int kMostOpened = 64;
+constexpr int kMostOpenedNearby = 4;
+constexpr int kMostOpenedInCommon = 4;
+constexpr int kFromBoth = 3;
+constexpr size_t kMostGivens = 32;
+
+void add_sizes(const Dim& dim, std::set<std::string>& sizes) {
+  for (const Dim::Term& term : dim.terms()) {
+    for (const auto& atom : term.factors) {
+      if (atom->kind == Dim::Atom::Kind::Symbol || atom->kind == Dim::Atom::Kind::Unknown)
+        sizes.insert(atom->key);
+      add_sizes(atom->left, sizes);
+      add_sizes(atom->right, sizes);
+    }
+  }
+}
+
+void add_constraints(const Scope& scope, NodeId id, std::vector<Constraint>& found) {
+  const Node& node = scope.node(id);
+  if (!node.is_operator() || node.results.empty() || !scope.fact(node.results[0]).conditional) return;
+  std::ranges::copy(scope.constraints(id), std::back_inserter(found));
+  const Scope* parts = scope.parts(id);
+  for (NodeId part = 0; parts != nullptr && part < parts->graph().node_count(); ++part)
+    add_constraints(*parts, part, found);
+}
+
+/// Whether the node can fail on the contents of its second operand.
+bool checks_elements(const Joint& joint, NodeId id) {
+  const Node& node = joint.node(id);
+  if (node.def == nullptr || node.operands.size() < 2 || node.results.empty()) return false;
+  return (node.def->has(kChecksElements) && is_integer(joint.fact(node.results[0]).type.dtype)) ||
+         std::ranges::count(joint.constraints(id), Constraint::Kind::Indices, &Constraint::kind) > 0;
+}
+
+}  // namespace
+
+bool Regions::can_lower(ValueId value, Floats floats) {
+  if (const auto known = lowerable_.find({value, floats}); known != lowerable_.end()) return known->second;
+  const std::optional<Dims>& dims = joint_.fact(value).type.dims;
+  bool& answer = lowerable_[{value, floats}];
+  if (!dims || !joint_.graph().producer(value).is_operator()) return answer;
+  try {
+    Terms terms;
+    Lowering trial(joint_, terms, floats, {value});
+    trial.at(value, trial.variables(*dims));
+    answer = true;
+  } catch (const Rejected&) {
+    answer = false;
+  }
+  return answer;
+}
+
+// Values are numbered in topological order. So when the latest is taken, every path to it has been seen.
+std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats floats) {
+  std::set<ValueId> opened;
+  std::map<ValueId, int, std::greater<>> frontier{{a, 1}};
+  frontier[b] |= 2;
+  std::array<int, 4> room{0, kMostOpened, kMostOpened, reach == Reach::Inputs ? kMostOpened : 0};
+  if (reach == Reach::Near) room = {0, kMostOpenedNearby, kMostOpenedNearby, 0};
+  if (reach == Reach::Beyond) room[kFromBoth] = kMostOpenedInCommon;
+  while (!frontier.empty()) {
+    const auto [value, sides] = *frontier.begin();
+    frontier.erase(frontier.begin());
+    const Node& source = joint_.graph().producer(value);
+    // A constant that BEFORE computes is of no use unless it is seen to be one.
+    const bool is_free = joint_.fact(value).value || source.is("SequenceConstruct");
+    if (!source.is("SequenceConstruct") && ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
+        !(joint_.fact(value).type.is_sequence && joint_.parts(joint_.producer(value)) != nullptr))
+      continue;
+    room[sides] -= is_free || room[sides] == 0 ? 0 : 1;
+    opened.insert(value);
+    for (const ValueId operand : source.operands) {
+      if (operand != kNone) frontier[operand] |= sides;
+    }
+  }
+  return opened;
+}
+
+void Regions::read_offers() {
+  for (const NodeId id : std::exchange(unread_, {})) {
+    std::vector<Constraint> constraints;
+    add_constraints(joint_, id, constraints);
+    if (checks_elements(joint_, id)) checkers_.push_back(id);
+    for (const Constraint& constraint : constraints) {
+      if (constraint.kind == Constraint::Kind::Unstated || constraint.kind == Constraint::Kind::Indices)
+        continue;
+      Given given{id};
+      add_sizes(constraint.a, given.sizes);
+      add_sizes(constraint.b, given.sizes);
+      givens_[fmt::format("{} {} {}", static_cast<int>(constraint.kind), constraint.a.key(),
+                          constraint.b.key())]
+          .push_back(std::move(given));
+    }
+  }
+}
+
+void Regions::add_givens(Claim& claim, NodeId place, const std::vector<ValueId>& values) {
+  std::set<std::string> sizes;
+  for (const ValueId value : values) {
+    if (value == kNone) continue;
+    const Fact& fact = joint_.fact(value);
+    for (const Dim& dim : fact.type.dims.value_or(Dims{})) add_sizes(dim, sizes);
+    for (const Dim& dim : fact.elements ? *fact.elements : Dims()) add_sizes(dim, sizes);
+  }
+  if (sizes.empty()) return;
+  read_offers();
+  // The second round reaches the sizes that the first has tied to these.
+  for (int round = 0; round < 2; ++round) {
+    for (const auto& [key, candidates] : givens_) {
+      const auto given = std::ranges::find_if(candidates, [&](const Given& candidate) {
+        return kernel_.is_sure(candidate.node, claim.frame, place);
+      });
+      const auto is_of_interest = [&](const std::string& size) { return sizes.contains(size); };
+      if (given == candidates.end() || claim.givens.size() >= kMostGivens ||
+          std::ranges::count(claim.givens, given->node) > 0 ||
+          !(round == 0 ? std::ranges::all_of(given->sizes, is_of_interest)
+                       : std::ranges::any_of(given->sizes, is_of_interest)))
+        continue;
+      claim.givens.push_back(given->node);
+    }
+  }
+}
+
+/// The earliest value that has the same elements, in whatever order.
+ValueId Regions::source_of(ValueId value, std::set<ValueId>& passed) {
+  while (true) {
+    const Node& node = joint_.graph().producer(value);
+    if (node.def == nullptr || !(node.def->has(kMoves) || node.is("Cast")) ||
+        !can_lower(value, Floats::Exact))
+      return value;
+    passed.insert(value);
+    value = node.operands[0];
+  }
+}
+
+void Regions::add_checks(Claim& claim) {
+  if (!checks_elements(joint_, claim.subject)) return;
+  read_offers();
+  const ValueId checked = joint_.node(claim.subject).operands[1];
+  const ValueId source = source_of(checked, claim.opened);
+  for (const NodeId checker : checkers_) {
+    std::set<ValueId> passed;
+    if (source_of(joint_.node(checker).operands[1], passed) != source ||
+        !kernel_.is_sure(checker, claim.frame, claim.place))
+      continue;
+    claim.opened.merge(passed);
+    if (std::ranges::count(claim.givens, checker) == 0) claim.givens.push_back(checker);
+  }
+  claim.opened.merge(between(source, source, Reach::Beyond, Floats::Exact));
+}
+
+}  // namespace passproof::search

@@ -1,0 +1,52 @@
+// Chooses how much of the joint graph a lemma lowers, and what it takes as given.
+#pragma once
+
+#include "properties/kernel/kernel.h"
+
+namespace passproof::search {
+
+using namespace kernel;
+
+enum class Reach : uint8_t {
+  Common,  ///< Back to the values that both depend on.
+  Near,    ///< Only the two values' own producers and a few before them.
+  Beyond,  ///< Also into what they have in common, in case its meaning matters.
+  Inputs,  ///< As far as the budget goes.
+};
+
+class Regions {
+ public:
+  explicit Regions(Kernel& kernel) : kernel_(kernel), joint_(kernel.joint()) {}
+
+  bool can_lower(ValueId value, Floats floats);
+  /// The values to open in order to compare two.
+  std::set<ValueId> between(ValueId a, ValueId b, Reach reach, Floats floats);
+
+  /// Notes a node of BEFORE, whose not failing may serve as a hypothesis.
+  void offer(NodeId id) { unread_.push_back(id); }
+  /// Fills in the claim's givens, with nodes that ask something of the sizes of these values. They must be
+  /// sure wherever the frame's node runs.
+  void add_givens(Claim& claim, NodeId place, const std::vector<ValueId>& values);
+  /// For a claim that a node is defined: opens what its indices or divisors are made of, and takes as given
+  /// the nodes that check the same elements.
+  void add_checks(Claim& claim);
+
+ private:
+  struct Given {
+    NodeId node;
+    std::set<std::string> sizes;
+  };
+
+  void read_offers();
+  ValueId source_of(ValueId value, std::set<ValueId>& passed);
+
+  Kernel& kernel_;
+  const Joint& joint_;
+  std::map<std::pair<ValueId, Floats>, bool> lowerable_;
+  std::vector<NodeId> unread_;
+  /// By what they ask of sizes.
+  std::map<std::string, std::vector<Given>> givens_;
+  std::vector<NodeId> checkers_;
+};
+
+}  // namespace passproof::search

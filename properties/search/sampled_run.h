@@ -1,0 +1,31 @@
+// The contents of the joint graph's values in one run. They only ever suggest matches.
+#pragma once
+
+#include "core/interp/run.h"
+#include "properties/kernel/joint.h"
+
+namespace passproof::search {
+
+class SampledRun {
+ public:
+  SampledRun(const kernel::Joint& joint, const std::vector<Tensor>& inputs)
+      : joint_(joint), samples_(facts_of(inputs)) {}
+
+  /// Null if it could not be run.
+  const Tensor& of(ValueId value);
+  /// For a value that is not computed from others.
+  void suggest(ValueId value, ValueId like);
+  void suggest(ValueId value, Tensor contents);
+
+  /// Nothing speaks against the two being equal.
+  bool may_match(ValueId a, ValueId b);
+
+ private:
+  void catch_up();
+
+  const kernel::Joint& joint_;
+  Facts samples_;
+  NodeId next_ = 0;
+};
+
+}  // namespace passproof::search

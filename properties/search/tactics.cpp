@@ -1,0 +1,279 @@
+#include "properties/search/tactics.h"
+
+#include <algorithm>
+
+#include "properties/search/conditions.h"
+#include "properties/search/equations.h"
+
+namespace passproof::search {
+
+struct Tactic {
+  const char* name;
+  Floats floats;
+  Reach reach;
+  Effort effort;  ///< The least at which it is tried.
+  Method method;
+};
+
+namespace {
+
+constexpr Floats kExact = Floats::Exact;
+constexpr Floats kOverReals = Floats::Real;
+constexpr Laws kUnrolling{.unrolls_up_to = 64};
+
+const std::vector<Tactic> kTactics{
+    {"same form", kExact, Reach::Common, Effort::Glance, {}},
+    {"order and indices", kExact, Reach::Common, Effort::Guess, {.asks = Rule::Z3Linear}},
+    {"spelled-out extremes",
+     kExact,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = kUnrolling, .asks = Rule::Z3Linear}},
+    {"folds", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"folds through bounds",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.finds_folds = true, .scales_extremes = true}},
+    {"exponentials",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = {.splits_exponents = true}, .finds_folds = true}},
+    {"folds nearby", kOverReals, Reach::Near, Effort::Guess, {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"spelled-out sums",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = kUnrolling, .finds_folds = true, .asks = Rule::Z3Linear}},
+    {"shared operands", kExact, Reach::Beyond, Effort::Guess, {.asks = Rule::Z3Linear}},
+    {"shared operands",
+     kOverReals,
+     Reach::Beyond,
+     Effort::Guess,
+     {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"each position",
+     kExact,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = kUnrolling, .takes_each_position = true}},
+    {"each position",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = kUnrolling, .finds_folds = true, .takes_each_position = true}},
+    {"products", kOverReals, Reach::Common, Effort::Output, {.finds_folds = true, .asks = Rule::Z3}},
+    {"IEEE 754", kExact, Reach::Common, Effort::Guess, {.asks = Rule::Z3Ieee}},
+};
+
+/// A value that seems to change nothing, but draws on more than this, only does so on the sample.
+constexpr size_t kLargestGlance = 16;
+// In calls that build a term, of which a million take a few tenths of a second.
+constexpr int64_t kTermsForGuess = 150'000;
+constexpr int64_t kTermsForOutput = 1'000'000;
+constexpr int kMostUndecided = 2;
+
+/// Dropping the maximum from a Softmax is right over the reals, and ruins it in floats. So the laws that
+/// would show it are not used for a value that is computed by an Exp or a Log of its own.
+bool has_bare_exponential(const Joint& joint, const std::set<ValueId>& opened) {
+  return std::ranges::any_of(opened, [&](ValueId value) {
+    const Node& node = joint.graph().producer(value);
+    return !joint.is_old(joint.producer(value)) && (node.is("Exp") || node.is("Log"));
+  });
+}
+
+bool touches_floats(const Joint& joint, const std::set<ValueId>& values) {
+  const auto is_float_value = [&](ValueId value) {
+    return value != kNone && is_float(joint.fact(value).type.dtype);
+  };
+  return std::ranges::any_of(values, [&](ValueId value) {
+    return is_float_value(value) ||
+           std::ranges::any_of(joint.graph().producer(value).operands, is_float_value);
+  });
+}
+
+}  // namespace
+
+bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort) {
+  const ValueId own = kernel_.frame(frame).values[value];
+  const NodeId place = kernel_.frame(frame).graph.values[value].producer;
+  if (own == old_value) return true;
+  if (const auto known = failed_.find({old_value, own});
+      known != failed_.end() && known->second.first >= effort) {
+    obstacle_ = known->second.second;
+    return false;
+  }
+  if (!define(frame, place, joint_.producer(old_value))) return false;
+  obstacle_ = "Z3 did not show the elements to be equal";
+  is_explained_ = false;
+
+  Budget budget{effort == Effort::Output ? kTermsForOutput : kTermsForGuess, kMostUndecided};
+  Claim claim{Topic::Equal, kExact, frame, value, old_value};
+  std::map<std::pair<Reach, Floats>, std::set<ValueId>> regions;
+  for (const Tactic& tactic : kTactics) {
+    if (tactic.effort > effort || tactic.floats < floats_ || budget.undecided == 0) continue;
+    if (!regions.contains({tactic.reach, tactic.floats}))
+      regions[{tactic.reach, tactic.floats}] = regions_.between(old_value, own, tactic.reach, tactic.floats);
+    claim.floats = tactic.floats;
+    claim.opened = regions.at({tactic.reach, tactic.floats});
+    const bool has_floats = is_float(joint_.fact(own).type.dtype) || touches_floats(joint_, claim.opened);
+    const bool is_pointless =
+        (tactic.reach != Reach::Common && claim.opened == regions.at({Reach::Common, tactic.floats})) ||
+        (tactic.floats == kOverReals && !has_floats) ||
+        (effort == Effort::Glance && claim.opened.size() > kLargestGlance) ||
+        // Once one lemma has needed the reals, there is nothing to gain by an exact one.
+        (tactic.floats == kExact && floats_ == kOverReals && has_floats && tactic.effort != Effort::Glance &&
+         !is_still_exact_) ||
+        (tactic.method.asks == Rule::Z3Ieee && (floats_ == kOverReals || !has_floats)) ||
+        ((tactic.method.laws.splits_exponents || tactic.method.asks == Rule::Z3) &&
+         has_bare_exponential(joint_, claim.opened));
+    if (is_pointless) continue;
+    std::vector<ValueId> values{own, old_value};
+    for (const ValueId opened : claim.opened)
+      std::ranges::copy(joint_.graph().producer(opened).operands, std::back_inserter(values));
+    claim.givens.clear();
+    if (effort != Effort::Glance) regions_.add_givens(claim, place, values);
+    if (!attempt(tactic, claim, budget)) continue;
+    is_still_exact_ = is_still_exact_ && tactic.floats == kExact;
+    return true;
+  }
+  if (effort != Effort::Glance) failed_[{old_value, own}] = {effort, obstacle_};
+  if (effort == Effort::Output && leads_ != nullptr) look_for_leads(claim);
+  return false;
+}
+
+bool Tactics::attempt(const Tactic& tactic, const Claim& claim, Budget& budget) {
+  const auto note = [&](const std::string& reason, bool explains) {
+    if (!is_explained_ && explains) obstacle_ = reason;
+    is_explained_ = is_explained_ || explains;
+  };
+  std::shared_ptr<Lemma> lemma;
+  try {
+    lemma = kernel_.state(claim);
+    if (lemma->old_element() && claim.floats == kOverReals && lemma->is_watched()) {
+      make_reads_total(*lemma);
+      lemma = kernel_.state(claim);
+    }
+  } catch (const Rejected& error) {
+    note(error.what(), true);
+    return false;
+  }
+  Equation equation(*lemma, tactic.method);
+  try {
+    lemma->terms().allow(budget.terms);
+    if (lemma->new_element() && !equation.prove()) {
+      note(equation.refusal(), !equation.refusal().empty());
+      return false;
+    }
+    for (const Term goal : lemma->goals()) {
+      if (lemma->knows(goal)) continue;
+      try {
+        equation.prove_condition(goal);
+      } catch (const Undecided&) {
+        throw;
+      } catch (const Rejected&) {
+        const bool is_on_sizes = (goal->roles & ~kSize) == 0;
+        note(is_on_sizes ? "its shape may differ at some sizes"
+                         : "it may have no value where BEFORE's has one",
+             true);
+        return false;
+      }
+    }
+    kernel_.use(lemma);
+    return true;
+  } catch (const Undecided&) {
+    note("Z3 could not decide in time whether the elements are equal", --budget.undecided == 0);
+  } catch (const Rejected&) {
+    note(equation.refusal(), !equation.refusal().empty());
+  }
+  return false;
+}
+
+bool Tactics::prove_conditions(const Claim& claim) {
+  std::shared_ptr<Lemma> lemma;
+  Term open;
+  try {
+    lemma = kernel_.state(claim);
+    lemma->terms().allow(kTermsForGuess);
+    Equation prover(*lemma, {});
+    while ((open = lemma->open_goal())) prover.prove_condition(open);
+    kernel_.use(lemma);
+    return true;
+  } catch (const Rejected& error) {
+    obstacle_ = !open                         ? error.what()
+                : (open->roles & ~kSize) == 0 ? "it may fail at some sizes at which BEFORE does not"
+                                              : "it may fail on some inputs on which BEFORE does not";
+    if (open && leads_ != nullptr && claim.topic != Topic::Total) leads_->add_for_condition(*lemma, open);
+    return false;
+  }
+}
+
+bool Tactics::define(int frame, NodeId place, NodeId joint_node) {
+  if (kernel_.is_sure(joint_node, frame, place)) return true;
+  const Node node = joint_.node(joint_node);
+  // An operand of BEFORE may be sure only within a branch. One of AFTER has had its turn.
+  for (size_t slot = 0; slot < (node.is("Select") ? 1 : node.operands.size()); ++slot) {
+    const NodeId source = node.operands[slot] == kNone ? kNone : joint_.producer(node.operands[slot]);
+    if (source != kNone && joint_.is_old(source) && !define(frame, place, source)) return false;
+  }
+  Claim claim{Topic::Defined, kExact, frame, place, joint_node};
+  regions_.add_checks(claim);
+  if (!node.results.empty() && joint_.fact(node.results[0]).conditional)
+    regions_.add_givens(claim, place, node.operands);
+  return prove_conditions(claim);
+}
+
+bool Tactics::accept_inputs() {
+  Claim claim{Topic::Accepts};
+  const Frame& before = kernel_.frame(kBefore);
+  std::vector<ValueId> inputs;
+  for (const Input& input : before.graph.inputs) inputs.push_back(before.values[input.value]);
+  if (!inputs.empty())
+    regions_.add_givens(claim, before.graph.values[before.graph.inputs[0].value].producer, inputs);
+  return prove_conditions(claim);
+}
+
+void Tactics::make_reads_total(Lemma& lemma) {
+  for (const Term part : subterms(lemma.goals())) {
+    if (const ValueId value = part->is_a(kValue) ? lemma.lowering().value_of(part->tag) : kNone;
+        value != kNone)
+      make_total(value);
+  }
+}
+
+bool Tactics::make_total(ValueId value) {
+  std::set<ValueId> cone;
+  for (std::vector<ValueId> pending{value}; !pending.empty();) {
+    const ValueId next = pending.back();
+    pending.pop_back();
+    if (next == kNone || joint_.is_literal(next) || joint_.is_total(next) || not_total_.contains(next) ||
+        !cone.insert(next).second)
+      continue;
+    std::ranges::copy(joint_.graph().producer(next).operands, std::back_inserter(pending));
+  }
+  for (const ValueId member : cone) {
+    const auto holds_with = [&](std::set<ValueId> opened) {
+      return prove_conditions({Topic::Total, kOverReals, 0, 0, member, std::move(opened)});
+    };
+    if (!regions_.can_lower(member, kOverReals) ||
+        !(holds_with({member}) || holds_with(regions_.between(member, member, Reach::Beyond, kOverReals))))
+      not_total_.insert(member);
+  }
+  return joint_.is_total(value);
+}
+
+void Tactics::look_for_leads(Claim claim) {
+  const ValueId own = kernel_.frame(claim.frame).values[claim.place];
+  for (const Floats floats : {kOverReals, kExact}) {
+    claim.floats = floats;
+    claim.opened = regions_.between(claim.subject, own, Reach::Inputs, floats);
+    try {
+      const std::shared_ptr<Lemma> lemma = kernel_.state(claim);
+      return leads_->add_for_equation(*lemma);
+    } catch (const Rejected&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace passproof::search

@@ -1,0 +1,58 @@
+// Proves lemmas, by trying the tactics of one table within one budget.
+#pragma once
+
+#include "properties/search/leads.h"
+#include "properties/search/regions.h"
+
+namespace passproof::search {
+
+enum class Effort : uint8_t {
+  Glance,  ///< Only what is exact and quick.
+  Guess,   ///< The match is only suggested, so a failure costs no proof.
+  Output,  ///< Everything, and after a failure Z3 is asked where to look for a difference.
+};
+
+struct Tactic;
+
+class Tactics {
+ public:
+  /// With `leads`, a failure that costs the proof adds to them.
+  Tactics(Kernel& kernel, Floats floats, Leads* leads) : kernel_(kernel), floats_(floats), leads_(leads) {}
+
+  Regions& regions() { return regions_; }
+
+  /// Replaces the frame's value by one of BEFORE.
+  bool replace(int frame, ValueId value, ValueId old_value, Effort effort);
+  /// Shows that a node of the joint graph does not fail wherever the frame's node runs.
+  bool define(int frame, NodeId place, NodeId joint_node);
+  bool accept_inputs();
+
+  /// Why the latest of these failed.
+  const std::string& obstacle() const { return obstacle_; }
+
+ private:
+  /// What is left for the lemma at hand.
+  struct Budget {
+    int64_t terms;  ///< For each tactic.
+    int undecided;  ///< Further attempts would contain whatever Z3 is stuck on.
+  };
+
+  bool attempt(const Tactic& tactic, const Claim& claim, Budget& budget);
+  bool prove_conditions(const Claim& claim);
+  bool make_total(ValueId value);
+  void make_reads_total(Lemma& lemma);
+  void look_for_leads(Claim claim);
+
+  Kernel& kernel_;
+  const Joint& joint_ = kernel_.joint();
+  Floats floats_;
+  Leads* leads_;
+  Regions regions_{kernel_};
+  bool is_still_exact_ = true;
+  std::map<std::pair<ValueId, ValueId>, std::pair<Effort, std::string>> failed_;
+  std::set<ValueId> not_total_;
+  std::string obstacle_;
+  bool is_explained_ = false;
+};
+
+}  // namespace passproof::search
