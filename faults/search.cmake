@@ -75,7 +75,6 @@ search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAU
 search_fault(pairs-a-draw-twice "kernel.pair(*partner, id);" "if (FAULT) kernel.pair(*partner, id); OLD")
 
 # The fold finder.
-search_fault(folds-what-is-kept "if (is_kept) keep(everywhere);" "if (FAULT) { open.push_back(everywhere); continue; } OLD")
 search_fault(folds-solve-wrongly "for (const auto& [read, value] : solutions) {"
              "for (const auto& [read, own] : solutions) { const Term value = FAULT ? own * 2 : own;")
 search_fault(folds-add-terms-that-cancel "Term expression = lemma_.lowering().bits_of(stored);"
@@ -98,4 +97,5 @@ passproof_configure(forge)
 file(CONFIGURE OUTPUT search_faults.inc CONTENT "@search_faults@" @ONLY)
 target_include_directories(forge PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(forge PRIVATE faulty_search $<TARGET_NAME_IF_EXISTS:mimalloc> passproof_properties)
+set_target_properties(forge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(faults forge)

@@ -187,6 +187,11 @@ class Verifier {
     const Failure& failure = *result_.failure;
     if (options_.explain && failure.witness && failure.kind != FailureKind::Interface)
       result_.location = locate(before_, after_, *failure.witness, options_.contract);
+    // The query on a whole model's output is too large to ask, but that on the faulty region is not.
+    if (result_.location && solver_.is_dumping()) {
+      prove(result_.location->before, result_.location->after,
+            {.floats = options_.contract.floats, .wants_leads = true}, solver_);
+    }
   }
 
   const Graph& before_;

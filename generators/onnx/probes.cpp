@@ -64,6 +64,8 @@ bool Probes::catch_up(const Graph& graph) {
         continue;
       }
       Evaluation evaluation = start_run(kComparableRun);
+      // Runtimes differ on an unspecified element.
+      evaluation.filler.reset();
       for (Fact& fact : apply(graph, id, facts, evaluation)) {
         finite = finite && fact.is_known() && is_finite(fact.value);
         facts.push_back(std::move(fact));

@@ -99,7 +99,7 @@ inline const std::vector<Twins> kTwins{
     {"OnlyInfinitePaddingJoinsAMaximum", "input x: f32[N,2,4,5]",
      "y = MaxPool(x, kernel_shape=[3,3], pads=[1,1,1,1])",
      "p = Pad(x, i64[8] {0, 0, 1, 1, 0, 0, 1, 1}, f32 {-inf}); y = MaxPool(p, kernel_shape=[3,3])",
-     "p = Pad(x, i64[8] {0, 0, 1, 1, 0, 0, 1, 1}); y = MaxPool(p, kernel_shape=[3,3])"},
+     "p = Pad(x, i64[8] {0, 0, 1, 1, 0, 0, 1, 1}); y = MaxPool(p, kernel_shape=[3,3])", kExact},
     {"ANormalizationJoinsAConvTranspose", kImage,
      "t = ConvTranspose(x, f32[2,1,1,2] {1, 2, 3, 4}, strides=[1,2]); y = BatchNormalization(t, f32[1] "
      "{0.7}, f32[1] {0.2}, f32[1] {0.1}, f32[1] {2}, epsilon=0.0)",

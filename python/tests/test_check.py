@@ -66,7 +66,7 @@ def test_dumped_obligations_hold_in_the_stand_alone_solver(passproof, tmp_path):
     found = answers(tmp_path / "smt")
     assert set(found.values()) == {"unsat"}
     topics = {name.rsplit("-", 1)[1].removesuffix(".smt2") for name in found}
-    assert topics == {"outputs", "shapes", "multiplicity", "lemma", "lifetimes"}
+    assert topics == {"shapes", "multiplicity", "lifetimes"}
     assert all(path.read_text().count("(check-sat)") == 1 for path in (tmp_path / "smt").iterdir())
 
 

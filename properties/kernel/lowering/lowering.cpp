@@ -300,8 +300,14 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
   }
   const Term element = by_rule(scope, value, position);
   // Under `exact`, only the same operator on the same terms is known to give the same bits.
-  const bool is_tagged = floats == Floats::Exact && rounds_as_it_likes(scope, scope.producer(value));
-  return is_tagged ? function(source.op + ".whole", type, {element}) : element;
+  if (floats != Floats::Exact || !rounds_as_it_likes(scope, scope.producer(value))) return element;
+  // A runtime may skip an operator's own padding, where it would add and multiply the zeros of a Pad.
+  Attributes padding;
+  for (const char* key : {"pads", "auto_pad"}) {
+    const auto given = source.attributes.find(key);
+    if (given != source.attributes.end()) padding.insert(*given);
+  }
+  return function(source.op + ".whole", type, {element}, padding);
 }
 
 Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& position) {
