@@ -2,7 +2,7 @@ passproof_find_sources()
 passproof_unite(sources all ".*")
 add_library(passproof_api STATIC ${sources})
 passproof_configure(passproof_api)
-target_link_libraries(passproof_api PRIVATE passproof_properties)
+target_link_libraries(passproof_api PRIVATE passproof_harness)
 target_include_directories(passproof_api PRIVATE include)
 # Users see the public headers and no others.
 set_target_properties(

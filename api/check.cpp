@@ -2,106 +2,78 @@
 
 #include "api/graph_state.h"
 #include "api/judge.h"
-#include "core/ir/queries.h"
-#include "core/ir/strings.h"
-#include "properties/runner/replay.h"
-#include "properties/runner/report.h"
-#include "properties/runner/retrial.h"
-#include "properties/runner/steering.h"
-#include "properties/runner/verification_report.h"
+#include "core/support/strings.h"
+#include "harness/campaign/campaign.h"
+#include "harness/cases/finding_text.h"
+#include "harness/cases/replay.h"
+#include "harness/reports/verification_report.h"
+#include "harness/triage/diagnosis.h"
 
 namespace passproof::v1 {
 namespace {
 
 using detail::GraphState;
 
-/// Adds up the cases of one run.
-class Score {
- public:
-  void add(const CaseResult& outcome) {
-    ++result.cases;
-    if (outcome.declined) {
-      if (declined_++ == 0) refusal_ = outcome.blocker;
-      return;
-    }
-    result.changed += outcome.changed ? 1 : 0;
-    result.proved += outcome.changed && outcome.verdict == own::Verdict::Proved ? 1 : 0;
-    result.verdict = std::max(result.verdict, static_cast<Verdict>(outcome.verdict));
-    if (!outcome.finding && blocker_.empty()) blocker_ = outcome.blocker;
+Result result_of(std::string_view name, const Tally& tally) {
+  Result result{.verdict = tally.changed == 0 && tally.count(own::Verdict::Refuted) == 0
+                               ? Verdict::Unsupported
+                               : static_cast<Verdict>(tally.weakest()),
+                .cases = static_cast<int>(tally.cases),
+                .changed = static_cast<int>(tally.changed),
+                .proved = static_cast<int>(tally.rewrites.front())};
+  result.report =
+      fmt::format("{} changed {} of {} graphs, and {} of those rewrites are proved\n", name, result.changed,
+                  result.cases, result.proved) +
+      section("unproved", tally.first_blocker) +
+      section("declined",
+              tally.declined == 0 ? "" : fmt::format("{}: {}", tally.declined, tally.first_refusal));
+  return result;
+}
+
+Result check_generated(std::string_view name, const Judge& judge) {
+  const Tally tally = run_campaign(judge.pipeline(), judge.campaign());
+  Result result = result_of(name, tally);
+  if (const auto& shortfalls = tally.findings.empty() ? tally.unproved : tally.findings;
+      !shortfalls.empty()) {
+    result.report = judge.keep(shortfalls.front());
+    result.counterexample = GraphState::wrap(shortfalls.front().finding.before);
+  } else if (tally.changed == 0) {
+    result.report =
+        "UNCHECKED  the pass never changed anything, so nothing was shown about it\n" +
+        section("cases", result.report) +
+        section("try", "naming the operators that it rewrites in .ops, or giving an example in .graphs");
+  } else {
+    result.holds = true;
   }
-
-  std::string summary(std::string_view name) const {
-    std::string text = fmt::format("{} changed {} of {} graphs, and {} of those rewrites are proved\n", name,
-                                   result.changed, result.cases, result.proved);
-    text += section("unproved", blocker_);
-    return declined_ == 0 ? text : text + section("declined", fmt::format("{}: {}", declined_, refusal_));
-  }
-
-  Result result{.verdict = Verdict::Proved};
-
- private:
-  int declined_ = 0;
-  std::string refusal_;
-  std::string blocker_;
-};
-
-Result check_generated(std::string_view name, const Judge& judge, const CheckOptions& options) {
-  CampaignOptions campaign;
-  campaign.seed = options.seed;
-  campaign.profile = judge.profile();
-  Steering steering(campaign, 0);
-  Score score;
-  const int64_t given = std::ssize(options.graphs);
-  for (int64_t number = 0; number < given + options.cases; ++number) {
-    const own::Graph graph = number < given ? GraphState::of(options.graphs[number]).finished()
-                                            : steering.choose(number - given, {});
-    const own::CheckOptions check = judge.settings(Random(~options.seed, number).next());
-    CaseResult outcome = judge.run(graph, check);
-    std::optional<Shortfall> shortfall;
-    if (judge.falls_short(outcome)) {
-      shortfall = judge.conclude(graph, outcome, check);
-      if (!shortfall)
-        outcome = {.blocker = "a call timed out, but not when it was repeated", .declined = true};
-    }
-    score.add(outcome);
-    if (shortfall) {
-      score.result.report = shortfall->report;
-      score.result.counterexample = GraphState::wrap(shortfall->smallest);
-      return score.result;
-    }
-    // Each mutant of a whole model would cost as much as the model.
-    if (operator_count(graph) < kSmallGraph)
-      steering.learn(graph, {.verdict = outcome.verdict, .traits = std::move(outcome.traits)});
-  }
-  score.result.holds = score.result.changed > 0;
-  score.result.report = score.summary(name);
-  if (score.result.holds) return score.result;
-  score.result.verdict = Verdict::Unsupported;
-  score.result.report =
-      "UNCHECKED  the pass never changed anything, so nothing was shown about it\n" +
-      section("cases", score.result.report) +
-      section("try", "naming the operators that it rewrites in .ops, or giving an example in .graphs");
-  return score.result;
+  return result;
 }
 
 Result check_saved(std::string_view name, const Judge& judge, const Path& corpus) {
   if (corpus.empty()) throw InputError("there is nothing to replay without a corpus folder");
-  Score score;
+  Tally tally;
   std::string failures;
   for (const Path& file : std::filesystem::exists(corpus) ? case_files_in(corpus) : std::vector<Path>()) {
     const Case saved = load_case(file, PassNames::Any);
-    own::CheckOptions check = judge.settings(0);
+    own::CheckOptions check = judge.campaign().check;
     check.sampling = options_for(saved).sampling;
-    const CaseResult outcome = judge.run(saved.graph, check);
-    score.add(outcome);
-    if (judge.falls_short(outcome))
-      failures += judge.describe(saved.graph, outcome, "") + section("case", file.string());
+    const CaseResult outcome = check_case(judge.pipeline(), saved.graph, check);
+    tally.add({.verdict = outcome.verdict,
+               .changed = outcome.changed,
+               .note = outcome.blocker,
+               .declined = outcome.declined},
+              file.filename());
+    if (!judge.falls_short(outcome)) continue;
+    failures += report(outcome.finding ? *outcome.finding
+                                       : diagnose_shortfall(judge.pipeline(), saved.graph,
+                                                            judge.campaign().required.value(), check, 0)) +
+                section("case", file.string());
   }
-  score.result.holds = failures.empty();
-  if (score.result.changed == 0 && score.result.holds) score.result.verdict = Verdict::Unsupported;
-  score.result.report = score.result.cases == 0 ? fmt::format("{} has no cases yet\n", corpus.string())
-                                                : failures + score.summary(name);
-  return score.result;
+  Result result = result_of(name, tally);
+  result.holds = failures.empty();
+  if (tally.count(own::Verdict::Refuted) > 0) result.verdict = Verdict::Refuted;
+  result.report =
+      tally.cases == 0 ? fmt::format("{} has no cases yet\n", corpus.string()) : failures + result.report;
+  return result;
 }
 
 }  // namespace
@@ -122,7 +94,7 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
 }
 
 Result check(std::string_view name, const Pass& pass, const CheckOptions& options) {
-  return publicly([&] { return check_generated(name, Judge(name, pass, options), options); });
+  return publicly([&] { return check_generated(name, Judge(name, pass, options)); });
 }
 
 Result replay(std::string_view name, const Pass& pass, const CheckOptions& options) {

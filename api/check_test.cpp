@@ -51,7 +51,8 @@ TEST_F(UserPass, ThatIsWrongIsShrunkSavedAndReplayedUntilItIsFixed) {
   ASSERT_EQ(result.verdict, Verdict::Refuted);
   EXPECT_FALSE(result.holds);
   EXPECT_EQ(result.counterexample->nodes().size(), 2) << result.report;
-  EXPECT_THAT(result.report, AllOf(HasSubstr("Merge breaks EQ (value)"), HasSubstr(corpus_.string())));
+  EXPECT_THAT(result.report,
+              AllOf(HasSubstr("Merge changes the values of an output (value)"), HasSubstr(corpus_.string())));
 
   const Result again = replay("Renamed", merging("Neg"), options);
   EXPECT_FALSE(again.holds);

@@ -74,10 +74,6 @@ std::string_view kind_of(const Attribute& attribute) {
   return kKinds[attribute.index()];
 }
 
-std::string qualified_op(const own::Node& node) {
-  return node.domain.empty() ? node.op : node.domain + "::" + node.op;
-}
-
 std::pair<std::string, std::string> split_op(std::string_view op) {
   const size_t colons = op.rfind("::");
   if (colons == std::string_view::npos) return {"", std::string(op)};

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/ir/error.h"
 #include "core/ir/graph.h"
+#include "core/support/error.h"
 #include "passproof/v1/graph.h"
 
 namespace passproof::v1 {
@@ -32,9 +32,7 @@ own::Attribute to_own(const Attribute& attribute);
 /// As an operator's definition names it: "int", "floats".
 std::string_view kind_of(const Attribute& attribute);
 
-/// "Relu" or "acme::Swish".
-std::string qualified_op(const own::Node& node);
-/// The reverse: the domain and the operator.
+/// The domain and the operator in "Relu" or "acme::Swish".
 std::pair<std::string, std::string> split_op(std::string_view op);
 
 }  // namespace passproof::v1

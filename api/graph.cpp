@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "api/graph_state.h"
-#include "core/io/graph_file.h"
-#include "core/io/onnx.h"
+#include "core/formats/graph_file.h"
+#include "core/formats/onnx/onnx.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
 
@@ -62,7 +62,9 @@ bool Value::is_output() const {
   return std::ranges::count(GraphState::of(*this).raw().outputs, id_, &Output::value) > 0;
 }
 
-std::string Node::op() const { return qualified_op(graph_->raw().nodes[id_]); }
+std::string Node::op() const {
+  return qualified_name(graph_->raw().nodes[id_].domain, graph_->raw().nodes[id_].op);
+}
 std::vector<Value> Node::operands() const { return graph_->values(graph_->raw().nodes[id_].operands); }
 std::vector<Value> Node::results() const { return graph_->values(graph_->raw().nodes[id_].results); }
 Value Node::operand(int slot) const { return item_of(*graph_, graph_->raw().nodes[id_].operands, slot); }
@@ -135,7 +137,8 @@ std::vector<Node> Graph::nodes(std::string_view op) const {
   std::vector<Node> found;
   for (const NodeId id : state_->live()) {
     const own::Node& node = state_->raw().nodes[id];
-    if (node.is_operator() && (op.empty() || qualified_op(node) == op)) found.push_back(state_->node(id));
+    if (node.is_operator() && (op.empty() || qualified_name(node.domain, node.op) == op))
+      found.push_back(state_->node(id));
   }
   return found;
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/ir/edit.h"
-#include "core/ir/limits.h"
 #include "core/ir/queries.h"
-#include "core/ir/validate.h"
-#include "generators/reduction_steps.h"
+#include "core/ops/validate.h"
+#include "core/support/limits.h"
+#include "generators/reduce/steps.h"
 
 namespace passproof::v1::detail {
 namespace {

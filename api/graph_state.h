@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/conversions.h"
-#include "core/interp/typed_graph.h"
+#include "core/ops/typed_graph.h"
 
 namespace passproof::v1::detail {
 

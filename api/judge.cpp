@@ -1,12 +1,7 @@
 #include "api/judge.h"
 
 #include "api/graph_state.h"
-#include "core/io/text.h"
-#include "core/ir/queries.h"
-#include "generators/reduce.h"
-#include "properties/runner/case_file.h"
-#include "properties/runner/diagnosis.h"
-#include "properties/runner/report.h"
+#include "harness/cases/finding_text.h"
 
 namespace passproof::v1 {
 namespace {
@@ -43,94 +38,43 @@ own::Verdict required(Verdict verdict) {
 
 Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& options)
     : pass_(std::make_shared<LinkedPass>(pass, options.isolate)),
-      suite_{.name = std::string(name), .optimizer = pass_},
-      profile_{options.nodes, {options.ops.begin(), options.ops.end()}, options.opset},
-      contract_(contract_of(options.floats, options.rtol, options.atol)),
-      required_(required(options.require)),
-      timeout_(options.timeout),
+      campaign_{
+          .cases = std::ssize(options.graphs) + options.cases,
+          .seed = options.seed,
+          .profile = {options.nodes, {options.ops.begin(), options.ops.end()}, options.opset},
+          .jobs = 0,
+          .required = required(options.require),
+          .check = {.contract = contract_of(options.floats, options.rtol, options.atol),
+                    .call = {.timeout = options.timeout},
+                    .proof_seconds = options.require == Verdict::Tested ? kOptionalProofSeconds : HUGE_VAL},
+          .triage = {.out = ""}},
       corpus_(options.corpus) {
-  check_profile(profile_);
+  check_profile(campaign_.profile);
   if (options.cases < 0) throw InputError("cases cannot be negative");
-  if (!(timeout_ > 0)) throw InputError("timeout must be above 0");
-  for (const Property& property : options.properties) suite_.properties.push_back(to_own(property));
-}
-
-own::CheckOptions Judge::settings(uint64_t seed) const {
-  return {.sampling = {.seed = seed},
-          .contract = contract_,
-          .call = {.timeout = timeout_},
-          .proof_seconds = required_ == own::Verdict::Tested ? kOptionalProofSeconds : HUGE_VAL};
-}
-
-CaseResult Judge::run(const own::Graph& graph, const own::CheckOptions& check) const {
-  return check_case({&suite_}, graph, check);
-}
-
-std::string Judge::describe(const own::Graph& graph, const CaseResult& result,
-                            std::string_view remark) const {
-  if (result.finding) return report(*result.finding, remark);
-  return fmt::format("TOO WEAK  {} gets '{}' where '{}' is required{}\n", suite_.name,
-                     to_string(result.verdict), to_string(required_), remark) +
-         section("because", result.blocker) + section("before", to_excerpt(graph));
-}
-
-bool Judge::shrink(own::Graph& graph, CaseResult& outcome, const own::CheckOptions& check) const {
-  const double seconds = TriageOptions().reduce_seconds;
-  if (outcome.finding) {
-    outcome.finding =
-        diagnose_unless([](const Cause&) { return false; }, *std::move(outcome.finding), check, seconds);
-    if (outcome.finding) graph = outcome.finding->before;
-    return outcome.finding.has_value();
+  if (!(options.timeout > 0)) throw InputError("timeout must be above 0");
+  pass_->name = name;
+  for (const Property& property : options.properties) pass_->properties.push_back(to_own(property));
+  for (const Graph& graph : options.graphs) {
+    campaign_.models.push_back({fmt::format("graph {}", campaign_.models.size()),
+                                std::make_shared<own::Graph>(GraphState::of(graph).finished())});
   }
-  const auto is_as_weak = [&](const own::Graph& candidate) {
-    CaseResult again = run(candidate, check);
-    if (!again.changed || again.declined || again.verdict != outcome.verdict) return false;
-    outcome = std::move(again);
-    return true;
-  };
-  const Stopwatch stopwatch;
-  graph = reduce(graph, is_as_weak, [&] { return stopwatch.seconds() > seconds; });
-  return true;
 }
 
-Path Judge::save(const own::Graph& graph, const CaseResult& outcome) const {
-  Case saved{.graph = graph,
-             .symptom = {suite_.name},
-             .expect = required_,
-             .note = outcome.blocker,
-             .contract = contract_};
-  if (const std::optional<Finding>& finding = outcome.finding) {
-    saved.symptom = finding->symptom;
-    saved.witness = finding->failure.witness;
-    saved.note = finding->failure.message;
-  }
-  const std::string text = to_text(saved);
-  Path file =
-      corpus_ / fmt::format("{}-{:012x}.ppg",
-                            outcome.finding ? to_string(saved.symptom.kind) : to_string(outcome.verdict),
-                            stable_hash(text) >> 16);
-  write_file(file, text);
-  return file;
-}
-
-std::optional<Shortfall> Judge::conclude(own::Graph graph, CaseResult outcome,
-                                         const own::CheckOptions& check) const {
-  const int original_nodes = operator_count(graph);
-  // One report of a failed assertion is enough.
-  pass_->noise = Subprocess::Noise::Hidden;
-  const bool repeats = shrink(graph, outcome, check);
-  pass_->noise = Subprocess::Noise::Shown;
-  if (!repeats) return std::nullopt;
-  std::string text =
-      describe(graph, outcome,
-               fmt::format(", reduced from {} operators to {}", original_nodes, operator_count(graph)));
+std::string Judge::keep(const SavedFinding& shrunk) const {
+  const std::string text = report(shrunk, "");
+  if (corpus_.empty()) return text;
+  Case saved = case_of(shrunk.finding);
+  const std::string kind = saved.expect == own::Verdict::Refuted ? to_string(saved.symptom.kind) : "unproved";
+  saved.expect = campaign_.required.value_or(own::Verdict::Tested);
+  const std::string contents = to_text(saved);
+  const Path file = corpus_ / fmt::format("{}-{:012x}.ppg", kind, stable_hash(contents) >> 16);
   try {
-    if (!corpus_.empty()) text += section("saved", save(graph, outcome).string());
+    write_file(file, contents);
+    return text + section("saved", file.string());
   } catch (const InputError& error) {
     // The sources may be read-only, and the finding matters more than its file.
-    text += section("unsaved", error.what());
+    return text + section("unsaved", error.what());
   }
-  return Shortfall{std::move(graph), std::move(text)};
 }
 
 }  // namespace passproof::v1

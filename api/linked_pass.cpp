@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "properties/runner/isolated.h"
+#include "harness/cases/isolated.h"
 
 namespace passproof::v1 {
 
@@ -26,7 +26,7 @@ Attempt LinkedPass::optimize(std::string_view model, const Call& call) {
         std::fflush(stdout);
         send(encode(attempt));
       },
-      noise);
+      call.is_quiet ? Subprocess::Noise::Hidden : Subprocess::Noise::Shown);
   if (const std::optional<std::string> message = child.receive(call.timeout)) return decode_attempt(*message);
   if (!child.timed_out())
     return {.end = Attempt::End::Crashed, .message = "dies with " + child.cause_of_death()};

@@ -2,24 +2,21 @@
 #pragma once
 
 #include "core/support/subprocess.h"
+#include "harness/adapters/optimizer.h"
 #include "passproof/v1/check.h"
-#include "properties/optimizers/optimizer.h"
 
 namespace passproof::v1 {
 
 class LinkedPass final : public Optimizer {
  public:
-  LinkedPass(Pass pass, bool isolated) : pass_(std::move(pass)), isolated_(isolated) {}
+  LinkedPass(v1::Pass pass, bool isolated) : pass_(std::move(pass)), isolated_(isolated) {}
 
   Attempt optimize(std::string_view model, const Call& call) override;
-
-  /// Of isolated calls.
-  Subprocess::Noise noise = Subprocess::Noise::Shown;
 
  private:
   Attempt call_here(std::string_view model) const;
 
-  Pass pass_;
+  v1::Pass pass_;
   bool isolated_;
 };
 

@@ -5,8 +5,11 @@
 
 #include "api/graph_state.h"
 #include "api/judge.h"
-#include "core/ir/strings.h"
-#include "properties/runner/fuzz_inputs.h"
+#include "core/ir/queries.h"
+#include "core/support/strings.h"
+#include "generators/mutate/mutate.h"
+#include "harness/fuzzing/fuzz_inputs.h"
+#include "harness/triage/diagnosis.h"
 
 namespace passproof::v1::detail {
 namespace {
@@ -21,34 +24,28 @@ std::map<std::string, Suite (*)()>& suites() {
   return by_name;
 }
 
-class Fuzzer {
- public:
-  explicit Fuzzer(const Suite& suite) : judge_(suite.name, suite.pass, suite.options) {
-    for (const Graph& graph : suite.options.graphs) examples_.push_back(GraphState::of(graph).finished());
-  }
+/// The report, if the pass falls short.
+std::optional<std::string> fuzz_once(const Judge& judge, FuzzBytes bytes) {
+  const CampaignOptions& options = judge.campaign();
+  Choices choices(bytes);
+  const own::Graph graph = !options.models.empty() && choices.chance(50)
+                               ? mutate_graph(*choices.one_of(options.models).graph, choices, options.profile)
+                               : generate_graph(choices, options.profile);
+  own::CheckOptions check = options.check;
+  check.sampling.seed = stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const bool proves = (check.sampling.seed >> 32) % kInputsPerProof == 0;
+  if (!proves) check.only = {"checker", "interpreter"};
+  CaseResult outcome = check_case(judge.pipeline(), graph, check);
+  if (!outcome.finding && !(proves && judge.falls_short(outcome))) return std::nullopt;
+  const double seconds = options.triage.reduce_seconds;
+  std::optional<Finding> shrunk =
+      outcome.finding
+          ? diagnose_unless([](const Cause&) { return false; }, *std::move(outcome.finding), check, seconds)
+          : diagnose_shortfall(judge.pipeline(), graph, options.required.value(), check, seconds);
+  return shrunk ? std::optional(judge.keep({*std::move(shrunk), operator_count(graph)})) : std::nullopt;
+}
 
-  /// The report, if the pass falls short.
-  std::optional<std::string> run(FuzzBytes bytes) const {
-    Choices choices(bytes);
-    const own::Graph graph = !examples_.empty() && choices.chance(50)
-                                 ? mutate_graph(choices.one_of(examples_), choices, judge_.profile())
-                                 : generate_onnx_graph(choices, judge_.profile());
-    const uint64_t hash = stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    const bool proves = (hash >> 32) % kInputsPerProof == 0;
-    own::CheckOptions check = judge_.settings(hash);
-    if (!proves) check.only = {"interpreter"};
-    CaseResult outcome = judge_.run(graph, check);
-    if (!outcome.finding && !(proves && judge_.falls_short(outcome))) return std::nullopt;
-    const std::optional<Shortfall> shortfall = judge_.conclude(graph, std::move(outcome), check);
-    return shortfall ? std::optional(shortfall->report) : std::nullopt;
-  }
-
- private:
-  Judge judge_;
-  std::vector<own::Graph> examples_;
-};
-
-std::optional<Fuzzer> fuzzer;
+std::optional<Judge> fuzzed;
 
 }  // namespace
 
@@ -69,13 +66,13 @@ void start_fuzzing(const char* name, int argc, char** argv) {
     // libFuzzer sees only the coverage of its own process. But it dies of a crash, so shrinking one takes
     // others.
     suite.options.isolate = std::count(argv, argv + argc, std::string_view("--shrink")) > 0;
-    fuzzer.emplace(suite);
+    fuzzed.emplace(suite.name, suite.pass, suite.options);
   } catch (const std::exception& error) {
     fmt::print(stderr, "passproof: {}\n", error.what());
     std::exit(kBadUsage);
   }
 }
 
-void fuzz(const uint8_t* data, size_t size) { abort_on(fuzzer->run({data, size})); }
+void fuzz(const uint8_t* data, size_t size) { abort_on(fuzz_once(fuzzed.value(), {data, size})); }
 
 }  // namespace passproof::v1::detail

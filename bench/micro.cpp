@@ -5,12 +5,11 @@
 
 #include <benchmark/benchmark.h>
 
-#include "core/io/graph_file.h"
-#include "core/ir/error.h"
+#include "core/formats/graph_file.h"
 #include "core/ir/queries.h"
+#include "core/support/error.h"
 #include "generators/generate.h"
-#include "generators/inputs.h"
-#include "generators/onnx_graphs.h"
+#include "generators/inputs/inputs.h"
 
 namespace passproof {
 namespace {
@@ -18,8 +17,8 @@ namespace {
 constexpr int kSavedGraphs = 500;
 constexpr const char* kFolder = "graphs";
 
-Graph for_the_passes(Choices& choices) { return generate_graph(choices, {}); }
-Graph for_optimizers(Choices& choices) { return generate_onnx_graph(choices, {}); }
+Graph for_the_passes(Choices& choices) { return generate_graph(choices, {.mix = Mix()}); }
+Graph for_optimizers(Choices& choices) { return generate_graph(choices, {}); }
 
 void generate(benchmark::State& state, Graph (*make)(Choices&)) {
   double operators = 0;

@@ -5,7 +5,7 @@ passproof_unite(sources all_but_main "([^m].*|merge)")
 add_library(passproof_cli OBJECT ${sources})
 passproof_configure(passproof_cli)
 target_compile_definitions(passproof_cli PRIVATE PASSPROOF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(passproof_cli PUBLIC $<TARGET_NAME_IF_EXISTS:mimalloc> passproof_properties PRIVATE CLI11::CLI11)
+target_link_libraries(passproof_cli PUBLIC $<TARGET_NAME_IF_EXISTS:mimalloc> passproof_harness PRIVATE CLI11::CLI11)
 
 add_executable(passproof)
 target_link_libraries(passproof PRIVATE passproof_cli)

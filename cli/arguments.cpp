@@ -7,11 +7,11 @@
 #include <random>
 
 #include "cli/commands.h"
-#include "core/io/graph_file.h"
-#include "core/ir/error.h"
-#include "core/ir/strings.h"
-#include "properties/optimizers/scripts.h"
-#include "properties/runner/report.h"
+#include "core/formats/graph_file.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
+#include "harness/cases/finding_text.h"
+#include "harness/process/scripts.h"
 
 namespace passproof::cli {
 namespace {
@@ -45,6 +45,18 @@ void say(const Arguments& arguments, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void warn(std::string_view text) { fmt::print(stderr, "warning: {}\n", printable(text)); }
+
+void clear_dumped_queries(const Arguments& arguments) {
+  std::error_code no_folder;
+  for (const Path& file : std::filesystem::directory_iterator(arguments.dump_smt, no_folder)) {
+    // The folder may hold the user's own queries too.
+    if (file.extension() == ".smt2" &&
+        read_file(file).find("\n; unsat means that this holds.\n") != std::string::npos)
+      std::filesystem::remove(file);
+  }
+}
+
 uint64_t seed_of(const Arguments& arguments) {
   return arguments.seed ? *arguments.seed : std::random_device()();
 }
@@ -74,8 +86,8 @@ Contract contract_of(const Arguments& arguments) {
   return {arguments.floats == "exact" ? Floats::Exact : Floats::Real, arguments.rtol, arguments.atol};
 }
 
-OnnxProfile onnx_profile_of(const Arguments& arguments) {
-  OnnxProfile profile{arguments.nodes, {arguments.ops.begin(), arguments.ops.end()}, arguments.opset};
+Profile onnx_profile_of(const Arguments& arguments) {
+  Profile profile{arguments.nodes, {arguments.ops.begin(), arguments.ops.end()}, arguments.opset};
   check_profile(profile);
   return profile;
 }
@@ -86,7 +98,7 @@ ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual)
 }
 
 Verdict usually_required(const Pipeline& pipeline) {
-  return optimizers_in(pipeline).empty() ? Verdict::Proved : Verdict::Tested;
+  return are_all_ours(pipeline) ? Verdict::Proved : Verdict::Tested;
 }
 
 std::string replay_command(const Arguments& arguments, const SavedFinding& saved) {
@@ -97,7 +109,7 @@ std::string replay_command(const Arguments& arguments, const SavedFinding& saved
                             ? fmt::format("{} check {} --pass {}", arguments.program,
                                           shell_word(saved.before_file), shell_word(pass))
                             : fmt::format("{} replay {}", arguments.program, shell_word(saved.case_file));
-  if (!saved.finding.suite->optimizer) return command;
+  if (saved.finding.pass->is_ours()) return command;
   const OptimizerSettings usual;
   if (arguments.optimizer.python != usual.python)
     command += " --python " + shell_word(arguments.optimizer.python);

@@ -2,10 +2,11 @@
 
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph_file.h"
 #include "core/ir/queries.h"
-#include "properties/runner/json.h"
-#include "properties/runner/report.h"
+#include "harness/cases/finding_text.h"
+#include "harness/reports/json.h"
+#include "harness/triage/diagnosis.h"
 
 namespace passproof::cli {
 namespace {
@@ -29,10 +30,11 @@ std::string replay_report(const Path& path, const Replay& result) {
                            : result.as_expected() ? "ok"
                            : result.is_fixed()    ? "FIXED"
                                                   : "FAIL";
-  const std::string text = fmt::format("{:6}{}: {}\n", lead, path.string(), outcome_of(result));
+  const std::string text =
+      fmt::format("{:6}{}: {}\n", lead, printable(path.string()), printable(outcome_of(result)));
   if (result.finding) return text + report(*result.finding);
   const bool says_it_all = result.unavailable || result.as_expected() || result.is_fixed();
-  return says_it_all ? text : text + fmt::format("      {}\n", result.blocker);
+  return says_it_all ? text : text + fmt::format("      {}\n", printable(result.blocker));
 }
 
 reports::Entry entry_for(const Path& path, const Replay& result, const Arguments& arguments) {
@@ -101,32 +103,31 @@ ExitStatus reduce(const Arguments& arguments) {
   const Pipeline pipeline = parse_pipeline(arguments.passes.front(), arguments.optimizer);
   const Graph graph = load_graph(arguments.paths.front());
   const Path out = arguments.out;
-  const TriageOptions triage{out, arguments.timeout.value_or(kCaseTimeout), arguments.reduce_seconds};
   const CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph)},
-                           .is_model = true,
+                           .model_file = arguments.paths.front(),
                            .contract = contract_of(arguments),
-                           .call = {triage.timeout}};
+                           .call = {arguments.timeout.value_or(kCaseTimeout)}};
   catch_interrupts();
   Solver::warm_up();
-  const Summary summary = summarize_isolated(pipeline, graph, check, triage.timeout, Subprocess::Noise::Shown)
-                              .value_or(Summary{.verdict = Verdict::Unsupported});
+  CaseResult result = check_safely(pipeline, graph, check);
   Tally tally;
-  tally.add(summary, arguments.paths.front());
+  tally.add({.verdict = result.verdict, .changed = result.changed, .note = result.blocker},
+            arguments.paths.front());
   const Stopwatch stopwatch;
-  if (summary.verdict == Verdict::Refuted) {
-    Finding found = finding_behind(summary, pipeline, graph, check, triage.timeout);
-    const int original_nodes = operator_count(found.before);
-    tally.findings.push_back(save_finding_as(minimize(std::move(found), check, triage), original_nodes, out));
+  if (result.finding) {
+    const int original_nodes = operator_count(result.finding->before);
+    tally.findings.push_back(save_finding_as(
+        diagnose(*std::move(result.finding), check, arguments.reduce_seconds), original_nodes, out));
     say(arguments,
         with_colored_lead(arguments, Verdict::Refuted,
                           report(tally.findings.front(), replay_command(arguments, tally.findings.front()))));
   } else {
     say(arguments, fmt::format("{} on {} is {}, so there is nothing to reduce\n", to_string(pipeline),
-                               arguments.paths.front(), to_string(summary.verdict)));
+                               arguments.paths.front(), to_string(result.verdict)));
   }
   if (arguments.json)
     print(to_json({{to_string(pipeline), tally}}, check.sampling.seed, stopwatch.seconds()));
-  return status_of(summary.verdict, arguments, usually_required(pipeline));
+  return status_of(result.verdict, arguments, usually_required(pipeline));
 }
 
 ExitStatus replay(const Arguments& arguments) { return with_report_files(arguments, "replay", replay_cases); }

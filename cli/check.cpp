@@ -5,11 +5,11 @@
 #include "cli/conclusion.h"
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/io/graph_file.h"
-#include "properties/runner/checkpoint.h"
-#include "properties/runner/json.h"
-#include "properties/runner/report.h"
-#include "properties/runner/shards.h"
+#include "core/formats/graph_file.h"
+#include "harness/campaign/checkpoint.h"
+#include "harness/campaign/shards.h"
+#include "harness/cases/finding_text.h"
+#include "harness/reports/json.h"
 
 namespace passproof::cli {
 namespace {
@@ -19,6 +19,7 @@ using reports::Result;
 
 // A proof that takes longer keeps a hunt from a hundred other graphs.
 constexpr double kProofSecondsForEachNode = 0.05;
+constexpr double kTimeoutOfOurPasses = 30;
 
 void read_shard(const std::string& text, CampaignOptions& options) {
   std::istringstream in(text);
@@ -43,33 +44,44 @@ CampaignOptions campaign_options(const Arguments& arguments) {
   CampaignOptions options{.cases = arguments.cases,
                           .seconds = arguments.seconds,
                           .seed = seed_of(arguments),
-                          .nodes = arguments.nodes,
                           .jobs = arguments.jobs,
                           .keep_going = arguments.keep_going};
   read_shard(arguments.shard, options);
   for (const std::string& path : arguments.paths) {
     Graph graph = load_graph(path);
     InputHints hints = hints_for(arguments, graph);
-    options.models.push_back({path, std::move(graph), std::move(hints)});
+    options.models.push_back({path, std::make_shared<Graph>(std::move(graph)), std::move(hints), path});
   }
   if (options.models.empty()) options.check.sampling.hints = hints_for(arguments, {});
   std::ranges::for_each(arguments.only, require_known_property);
   options.check.only = {arguments.only.begin(), arguments.only.end()};
   options.check.dump_smt = arguments.dump_smt;
   if (!arguments.out.empty()) options.triage.out = arguments.out;
-  options.triage.timeout = arguments.timeout.value_or(
-      options.models.empty() && arguments.nodes <= 1000 ? options.triage.timeout : kSlowModelSeconds);
+  options.model_timeout = arguments.timeout.value_or(kSlowModelSeconds);
   options.triage.reduce_seconds = arguments.reduce_seconds;
 
   options.check.contract = contract_of(arguments);
-  options.check.call.timeout =
-      arguments.timeout.value_or(arguments.nodes <= 1000 ? Call().timeout : kSlowModelSeconds);
   if (arguments.require.empty() || arguments.require == "tested")
     options.check.proof_seconds = kProofSecondsForEachNode * std::max(arguments.nodes, 10);
   options.profile = onnx_profile_of(arguments);
-  options.pieces = arguments.cases_given || arguments.seconds > 0;
-  options.feedback = !arguments.no_feedback;
+  if (!arguments.require.empty() && arguments.only.empty())
+    options.required = parse_word<Verdict>(kVerdictNames, arguments.require);
   options.baseline = arguments.baseline;
+  return options;
+}
+
+/// Our passes run inside the check, and get graphs that suit them without any feedback.
+CampaignOptions options_for(const Pipeline& pipeline, CampaignOptions options, const Arguments& arguments) {
+  using Sequel = CampaignOptions::Sequel;
+  const bool is_ours = are_all_ours(pipeline);
+  const double usual_timeout = arguments.nodes > 1000 ? kSlowModelSeconds
+                               : is_ours              ? kTimeoutOfOurPasses
+                                                      : Call().timeout;
+  options.check.call.timeout = arguments.timeout.value_or(usual_timeout);
+  options.feedback = !arguments.no_feedback && (!is_ours || arguments.seconds > 0);
+  if (!options.models.empty())
+    options.sequel =
+        !is_ours && (arguments.cases_given || arguments.seconds > 0) ? Sequel::Pieces : Sequel::None;
   return options;
 }
 
@@ -83,7 +95,7 @@ uint64_t seed_to_go_on_with(const std::vector<Pipeline>& pipelines, const Campai
 }
 
 std::string coverage_line(const Tally& total) {
-  std::string line = fmt::format("generated {} kinds of operator, and graphs with", total.op_kinds.count());
+  std::string line = fmt::format("generated {} kinds of operator, and graphs with", total.op_kinds.size());
   for (size_t i = 0; i < kFeatureNames.size(); ++i) {
     line += fmt::format("{}{} {}%", i % 5 == 0 ? "\n  " : ", ", kFeatureNames[i],
                         percent(total.features[i], total.cases));
@@ -114,15 +126,16 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   for (const std::string& names : arguments.passes)
     pipelines.push_back(parse_pipeline(names, arguments.optimizer));
   if (pipelines.empty()) {
-    for (const Suite& suite : builtin_suites()) pipelines.push_back({&suite});
+    for (const Suite& suite : builtin_suites()) pipelines.push_back(parse_pipeline(suite.name));
   }
   CampaignOptions options = campaign_options(arguments);
   options.seconds /= static_cast<double>(pipelines.size());
   if (!arguments.seed) options.seed = seed_to_go_on_with(pipelines, options);
   // One that is missing should say so before the others have taken their time.
   for (const Pipeline& pipeline : pipelines) {
-    for (Optimizer* optimizer : optimizers_in(pipeline)) optimizer->start(1);
+    for (Pass* pass : pipeline) pass->start(1);
   }
+  clear_dumped_queries(arguments);
   record.seed = options.seed;
   say(arguments, fmt::format("seed {0}; repeat this run with --seed {0}\n", options.seed));
   catch_interrupts();
@@ -135,7 +148,7 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
       record.entries.push_back({pass, pass, Result::Skipped, "not run", "the run ended before this pass"});
       continue;
     }
-    const Tally tally = run_with_progress(pipeline, options);
+    const Tally tally = run_with_progress(pipeline, options_for(pipeline, options, arguments));
     if (options.shard_count > 1 && !interrupted()) save_shard(pipeline, options, tally);
     const ExitStatus own = conclude(pipeline, tally, arguments, record);
     if (status == kHolds || own == kRefuted) status = own;

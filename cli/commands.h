@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "generators/inputs.h"
-#include "generators/onnx_graphs.h"
-#include "properties/runner/findings.h"
+#include "generators/generate.h"
+#include "generators/inputs/inputs.h"
+#include "harness/adapters/catalog.h"
+#include "harness/triage/findings.h"
 
 namespace passproof::cli {
 
@@ -75,14 +76,18 @@ ExitStatus list(const Arguments& arguments);
 /// Prose goes to standard output, unless that is kept for JSON.
 void say(const Arguments& arguments, std::string_view text);
 void print(std::string_view text);
+/// One line on standard error.
+void warn(std::string_view text);
 
+/// Makes --dump-smt hold this run's queries alone.
+void clear_dumped_queries(const Arguments& arguments);
 /// The given seed, or a new one.
 uint64_t seed_of(const Arguments& arguments);
 /// --shape, --range, --inputs, --floats and --empty-dims, checked against the graph.
 InputHints hints_for(const Arguments& arguments, const Graph& graph);
 Contract contract_of(const Arguments& arguments);
 /// --nodes, --ops and --opset, checked.
-OnnxProfile onnx_profile_of(const Arguments& arguments);
+Profile onnx_profile_of(const Arguments& arguments);
 /// `usual` is required unless --require says otherwise.
 ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual = Verdict::Proved);
 /// `proved`, but only `tested` of an optimizer from outside.

@@ -9,17 +9,6 @@ namespace {
 using reports::Entry;
 using reports::Result;
 
-/// An optimizer may decline some graphs, and a baseline excuses its bugs.
-Verdict weakest_in(const Tally& tally) {
-  if (!tally.findings.empty()) return Verdict::Refuted;
-  if (tally.count(Verdict::Unsupported) > tally.declined ||
-      (tally.declined > 0 && tally.declined == tally.cases))
-    return Verdict::Unsupported;
-  return tally.count(Verdict::Tested) > 0    ? Verdict::Tested
-         : tally.count(Verdict::Bounded) > 0 ? Verdict::Bounded
-                                             : Verdict::Proved;
-}
-
 Entry entry_for(const SavedFinding& saved, const Pipeline& pipeline, const Arguments& arguments) {
   const std::string command = replay_command(arguments, saved);
   const Path& file = saved.case_file.empty() ? saved.before_file : saved.case_file;
@@ -43,8 +32,10 @@ std::string tally_line(const Pipeline& pipeline, const Tally& tally, const Empha
 ExitStatus conclude(const Pipeline& pipeline, const Tally& tally, const Arguments& arguments,
                     reports::Record& record) {
   const std::string pass = to_string(pipeline);
-  const Verdict weakest = weakest_in(tally);
-  const ExitStatus status = status_of(weakest, arguments, usually_required(pipeline));
+  const Verdict weakest = tally.weakest();
+  const bool wants_proofs = arguments.require == "proved" || arguments.require == "bounded";
+  const bool is_vacuous = wants_proofs && tally.checked_nothing();
+  const ExitStatus status = is_vacuous ? kTooWeak : status_of(weakest, arguments, usually_required(pipeline));
   record.passes.emplace_back(pass, tally);
   record.total += tally;
   say(arguments, tally_line(pipeline, tally, std::bind_front(colored, arguments)) + "\n" + remarks_on(tally));
@@ -59,6 +50,10 @@ ExitStatus conclude(const Pipeline& pipeline, const Tally& tally, const Argument
     entry.seconds = tally.seconds / static_cast<double>(tally.findings.size());
     say(arguments, "\n" + with_colored_lead(arguments, Verdict::Refuted, entry.text) + "\n");
   }
+  for (const SavedFinding& weak : tally.unproved)
+    say(arguments,
+        "\n" + with_colored_lead(arguments, Verdict::Tested, report(weak, replay_command(arguments, weak))) +
+            "\n");
   for (const SavedFinding& known : tally.known) {
     Entry& entry = record.entries.emplace_back(entry_for(known, pipeline, arguments));
     entry.result = Result::Skipped;

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "properties/reports/record.h"
-#include "properties/runner/report.h"
+#include "harness/cases/finding_text.h"
+#include "harness/reports/record.h"
+#include "harness/reports/tally_text.h"
 
 namespace passproof::cli {
 

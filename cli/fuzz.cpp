@@ -1,7 +1,7 @@
 #include "cli/terminal.h"
-#include "properties/runner/fuzzing.h"
-#include "properties/runner/json.h"
-#include "properties/runner/report.h"
+#include "harness/cases/finding_text.h"
+#include "harness/fuzzing/fuzzing.h"
+#include "harness/reports/json.h"
 
 namespace passproof::cli {
 
@@ -22,7 +22,7 @@ ExitStatus fuzz(const Arguments& arguments) {
     become(std::move(words));
   }
   if (!arguments.out.empty()) options.triage.out = arguments.out;
-  options.triage.timeout = arguments.timeout.value_or(options.triage.timeout);
+  options.timeout = arguments.timeout.value_or(options.timeout);
   options.triage.reduce_seconds = arguments.reduce_seconds;
   say(arguments, fmt::format("seed {}; the coverage corpus is in {}\n", options.seed,
                              coverage_corpus(options).string()));

@@ -1,38 +1,23 @@
 // The commands that make and run graphs without judging them: run and gen.
 
 #include "cli/commands.h"
-#include "core/io/graph_file.h"
-#include "generators/onnx_graphs.h"
-#include "properties/runner/json.h"
+#include "core/formats/graph_file.h"
+#include "generators/generate.h"
+#include "generators/mutate/mutate.h"
+#include "harness/campaign/source.h"
+#include "harness/reports/json.h"
 
 namespace passproof::cli {
 namespace {
 
-using Source = std::function<Graph(uint64_t seed, int64_t number)>;
-
-Source onnx_source(const Arguments& arguments) {
-  const OnnxProfile profile = onnx_profile_of(arguments);
-  std::vector<Graph> models;
-  models.reserve(arguments.paths.size());
-  for (const std::string& path : arguments.paths) models.push_back(load_graph(path));
-  return [profile, models = std::move(models)](uint64_t seed, int64_t number) {
-    Choices choices(seed, number);
-    if (models.empty()) return generate_onnx_graph(choices, profile);
-    Graph piece = piece_of(choices.one_of(models), choices, profile);
-    for (int64_t count = number % 4; count > 0; --count) piece = mutate_graph(piece, choices, profile);
-    return piece;
-  };
-}
-
-Source source_of(const Arguments& arguments) {
-  const Pipeline pipeline = arguments.passes.empty() ? Pipeline{} : parse_pipeline(arguments.passes.front());
-  const bool narrowed = !arguments.ops.empty() || arguments.opset != 0 || !arguments.paths.empty();
-  if (narrowed || (pipeline.empty() ? arguments.format == "onnx" : !optimizers_in(pipeline).empty()))
-    return onnx_source(arguments);
-  Profile profile = pipeline.empty() ? Profile{} : pipeline.front()->profile;
-  profile.nodes = arguments.nodes;
-  if (arguments.format == "onnx") profile = profile.onnx_only();
-  return [profile](uint64_t seed, int64_t number) { return generated_case(profile, seed, number); };
+Graph graph_to_write(const Pipeline& pipeline, const Profile& profile, const std::vector<Graph>& models,
+                     uint64_t seed, int64_t number) {
+  if (models.empty() && !pipeline.empty()) return new_graph(pipeline, profile, seed, number);
+  Choices choices(seed, number);
+  if (models.empty()) return generate_graph(choices, profile);
+  Graph piece = piece_of(choices.one_of(models), choices, profile);
+  for (int64_t count = number % 4; count > 0; --count) piece = mutate_graph(piece, choices, profile);
+  return piece;
 }
 
 }  // namespace
@@ -59,18 +44,26 @@ ExitStatus run(const Arguments& arguments) {
   for (const Effect& effect : result.effects)
     say(arguments, fmt::format("{} {}\n", effect.op, to_string(effect.operands.back())));
   for (size_t i = 0; i < tensors.size(); ++i)
-    say(arguments, fmt::format("{} = {}\n", names[i], to_string(tensors[i])));
+    say(arguments, fmt::format("{} = {}\n", printable(names[i]), to_string(tensors[i])));
   if (arguments.json) print(outputs_to_json(names, tensors, arguments.out));
   return kHolds;
 }
 
 ExitStatus gen(const Arguments& arguments) {
-  const Source source = source_of(arguments);
+  Pipeline pipeline = arguments.passes.empty() ? Pipeline{} : parse_pipeline(arguments.passes.front());
+  Profile profile = onnx_profile_of(arguments);
+  std::vector<Graph> models(arguments.paths.size());
+  std::ranges::transform(arguments.paths, models.begin(), load_graph);
+  if (profile.ops.empty() && profile.opset == 0 && models.empty()) {
+    if (pipeline.empty() && arguments.format == "ppg") profile.mix.emplace();
+    if (!pipeline.empty() && are_all_ours(pipeline) && arguments.format == "onnx")
+      profile.mix = std::exchange(pipeline, {}).front()->mix.value_or(Mix()).onnx_only();
+  }
   const uint64_t seed = seed_of(arguments);
   std::vector<std::vector<std::string>> files;
   for (int64_t number = 0; number < arguments.cases; ++number) {
     const Path path = Path(arguments.out) / fmt::format("{:06}.{}", number, arguments.format);
-    save_graph(source(seed, number), path);
+    save_graph(graph_to_write(pipeline, profile, models, seed, number), path);
     files.push_back({path.string()});
   }
   say(arguments,

@@ -2,9 +2,12 @@
 
 #include "cli/commands.h"
 #include "core/ops/registry.h"
+#include "generators/features.h"
+#include "generators/recipes/table.h"
+#include "harness/adapters/optimizer.h"
+#include "harness/cases/check.h"
+#include "harness/reports/json.h"
 #include "properties/kernel/lowering/lowering.h"
-#include "properties/runner/check_optimizer.h"
-#include "properties/runner/json.h"
 
 namespace passproof::cli {
 namespace {
@@ -34,29 +37,27 @@ Table properties() {
   };
   add("every pass", basic_properties());
   for (const Suite& suite : builtin_suites()) add(suite.name, suite.properties);
-  add("every optimizer", optimizer_properties());
+  add("every optimizer", {same_meaning()});
   return table;
 }
 
 Table ops() {
-  // The generator is asked, so that this column cannot go stale.
+  // What motifs add is in no table, so the generator is asked.
   constexpr int kGraphs = 3000;
-  Features generated;
-  for (int number = 0; number < kGraphs; ++number)
-    generated.op_kinds |= features_of(generated_case({}, 0, number)).op_kinds;
-  const std::vector<std::string> for_optimizers = generated_onnx_ops();
+  std::set<std::string> generated;
+  for (int number = 0; number < kGraphs; ++number) {
+    Choices choices(0, number);
+    generated.merge(features_of(generate_graph(choices, {.mix = Mix{.large_rate = 0}})).op_kinds);
+  }
   Table table{{"op", "since", "run", "generate", "prove"}};
   for (const OpDef& def : all_ops()) {
-    const std::string name =
-        def.domain.empty() ? std::string(def.name) : fmt::format("{}::{}", def.domain, def.name);
+    const std::string name = qualified_name(def.domain, def.name);
     const bool is_source = def.name == "Input" || def.name == "Data" || def.name == "Constant";
-    table.rows.push_back({name, def.has(kNative) ? "passproof" : std::to_string(def.since),
-                          def.parts != nullptr ? "by parts" : "yes",
-                          is_source || generated.op_kinds[&def - all_ops().data()] ||
-                                  std::ranges::binary_search(for_optimizers, name)
-                              ? "yes"
-                              : "no",
-                          std::string(kernel::proof_support(def))});
+    table.rows.push_back(
+        {name, def.has(kNative) ? "passproof" : std::to_string(def.since),
+         def.parts != nullptr ? "by parts" : "yes",
+         is_source || generated.contains(name) || find_operator(name) != nullptr ? "yes" : "no",
+         std::string(kernel::proof_support(def))});
   }
   return table;
 }

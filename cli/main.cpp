@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "cli/commands.h"
-#include "core/ir/error.h"
-#include "properties/runner/report.h"
+#include "core/support/error.h"
+#include "harness/cases/finding_text.h"
 
 namespace passproof::cli {
 namespace {
@@ -27,6 +27,24 @@ Exit status: 0 holds as required, 1 refuted, 2 bad usage or input,
 3 weaker than required or unsupported, 4 a fault of passproof itself.)";
 
 using Command = ExitStatus (*)(const Arguments&);
+
+/// CLI11's own range lets a NaN through.
+CLI::Validator real_between(double least, double most) {
+  const auto complaint = [=](const std::string& word) {
+    const double number = std::strtod(word.c_str(), nullptr);
+    return number >= least && number <= most
+               ? ""
+               : fmt::format("{} is no number from {:g} to {:g}", word, least, most);
+  };
+  return {complaint, ""};
+}
+
+/// CLI11 would read 010 as an octal number.
+std::string without_leading_zeros(std::string word) {
+  while (word.size() > 1 && word[0] == '0' && std::isdigit(static_cast<unsigned char>(word[1])) != 0)
+    word.erase(0, 1);
+  return word;
+}
 
 class Parser {
  public:
@@ -68,6 +86,8 @@ class Parser {
   static CLI::Option* option(CLI::App& sub, const char* name, Target& target, const char* value,
                              const char* description) {
     CLI::Option* added = sub.add_option(name, target, description)->option_text(value);
+    if constexpr (std::is_integral_v<Target> || std::is_same_v<Target, std::optional<uint64_t>>)
+      added->transform(without_leading_zeros);
     // Otherwise an option that may be repeated would swallow the paths after it.
     return name[0] == '-' ? added->allow_extra_args(false) : added;
   }
@@ -95,7 +115,7 @@ class Parser {
   }
   void timeout(CLI::App& sub) {
     option(sub, "--timeout", arguments_.timeout, "SECONDS", "A case that takes longer is a hang")
-        ->check(CLI::Range(0.001, 1e9));
+        ->check(real_between(0.001, 1e9));
   }
   void optimizer(CLI::App& sub) {
     option(sub, "--python", arguments_.optimizer.python, "PATH",
@@ -105,13 +125,13 @@ class Parser {
     sub.add_option("--host", arguments_.optimizer.host)->group("");
     option(sub, "--memory", arguments_.optimizer.memory_gib, "GIB",
            "An optimizer that takes more has run away (default 4)")
-        ->check(CLI::Range(0.001, 1e9));
+        ->check(real_between(0.001, 1e9));
   }
   void triage(CLI::App& sub) {
     timeout(sub);
     option(sub, "--reduce-time", arguments_.reduce_seconds, "SECONDS",
            "Keep the smallest graph found by then (default 60)")
-        ->check(CLI::Range(0.0, 1e9));
+        ->check(real_between(0.0, 1e9));
   }
 
   void input_hints(CLI::App& sub) {
@@ -128,10 +148,10 @@ class Parser {
         ->check(CLI::IsMember({"real", "exact"}));
     option(sub, "--rtol", arguments_.rtol, "X",
            "With real floats, relative difference allowed beyond rounding")
-        ->check(CLI::Range(0.0, 1e30));
+        ->check(real_between(0.0, 1e30));
     option(sub, "--atol", arguments_.atol, "X",
            "With real floats, absolute difference allowed beyond rounding")
-        ->check(CLI::Range(0.0, 1e30));
+        ->check(real_between(0.0, 1e30));
   }
 
   void report_files(CLI::App& sub) {
@@ -148,8 +168,7 @@ class Parser {
 
   void findings(CLI::App& sub) {
     option(sub, "--out", arguments_.out, "DIR", "Where findings go (default findings)");
-    option(sub, "--baseline", arguments_.baseline, "DIR",
-           "An optimizer's bugs that have a case here fail nothing")
+    option(sub, "--baseline", arguments_.baseline, "DIR", "Bugs that have a case here fail nothing")
         ->check(CLI::ExistingPath);
   }
 
@@ -172,7 +191,7 @@ class Parser {
                              ->check(CLI::Range(int64_t{1}, INT64_MAX))
                              ->each([this](const std::string&) { arguments_.cases_given = true; });
     option(sub, "--time", arguments_.seconds, "SECONDS", "Generate for this long, shared among the passes")
-        ->check(CLI::Range(0.001, 1e9))
+        ->check(real_between(0.001, 1e9))
         ->excludes(cases);
     seed(sub, "Repeat an earlier run");
     nodes(sub);
@@ -182,7 +201,7 @@ class Parser {
     option(sub, "--shard", arguments_.shard, "I/N", "Take every Nth case, starting at case I (from 0)");
     findings(sub);
     option(sub, "--only", arguments_.only, "NAME", "Check only this property, or those of this engine");
-    sub.add_flag("--no-feedback", arguments_.no_feedback, "Choose an optimizer's graphs from the seed alone");
+    sub.add_flag("--no-feedback", arguments_.no_feedback, "Choose the graphs from the seed alone");
     optimizer(sub);
     triage(sub);
     verdict_options(sub);
@@ -215,7 +234,7 @@ class Parser {
         ->expected(1)
         ->required();
     option(sub, "--time", arguments_.seconds, "SECONDS", "How long (default: until Ctrl-C)")
-        ->check(CLI::Range(1.0, 1e9));
+        ->check(real_between(1.0, 1e9));
     option(sub, "--runs", arguments_.runs, "N", "Stop each job after this many inputs")
         ->check(CLI::Range(0, INT32_MAX));
     jobs(sub);

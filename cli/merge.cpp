@@ -1,8 +1,8 @@
 #include "cli/conclusion.h"
 #include "cli/report_files.h"
-#include "core/ir/strings.h"
-#include "properties/runner/json.h"
-#include "properties/runner/shards.h"
+#include "core/support/strings.h"
+#include "harness/campaign/shards.h"
+#include "harness/reports/json.h"
 
 namespace passproof::cli {
 namespace {
@@ -11,7 +11,7 @@ ExitStatus merge_folders(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   CampaignOptions options{.baseline = arguments.baseline};
   if (!arguments.out.empty()) options.triage.out = arguments.out;
-  options.triage.timeout = arguments.timeout.value_or(options.triage.timeout);
+  options.model_timeout = arguments.timeout.value_or(options.model_timeout);
   options.check.call.timeout = arguments.timeout.value_or(options.check.call.timeout);
   ExitStatus status = kHolds;
   for (const Merged& merged :

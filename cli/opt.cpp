@@ -1,12 +1,12 @@
 #include <cmath>
 
 #include "cli/commands.h"
-#include "core/io/graph_file.h"
-#include "core/ir/strings.h"
+#include "core/formats/graph_file.h"
 #include "core/passes/linearize.h"
-#include "properties/reports/dot.h"
-#include "properties/reports/graphviz.h"
-#include "properties/runner/json.h"
+#include "core/support/strings.h"
+#include "harness/reports/dot.h"
+#include "harness/reports/graphviz.h"
+#include "harness/reports/json.h"
 
 namespace passproof::cli {
 namespace {
@@ -39,9 +39,10 @@ ExitStatus opt(const Arguments& arguments) {
   for (const std::string& names : arguments.passes) {
     const Pipeline pipeline = parse_pipeline(names, arguments.optimizer);
     try {
-      graph = run_passes(pipeline, std::move(graph), {arguments.timeout.value_or(HUGE_VAL)});
+      graph = run_passes(pipeline, std::move(graph), {arguments.timeout.value_or(HUGE_VAL)},
+                         &names == &arguments.passes.front() ? arguments.paths.front() : "");
     } catch (const PassError& error) {
-      if (optimizers_in(pipeline).empty()) throw;
+      if (are_all_ours(pipeline)) throw;
       fmt::print(stderr, "passproof: {}: {}\n", arguments.paths.front(), error.what());
       return kRefuted;
     }

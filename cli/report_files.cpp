@@ -1,7 +1,7 @@
 #include "cli/report_files.h"
 
-#include "core/ir/strings.h"
-#include "properties/runner/report.h"
+#include "core/support/strings.h"
+#include "harness/cases/finding_text.h"
 
 namespace passproof::cli {
 namespace {

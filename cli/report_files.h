@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "properties/reports/record.h"
+#include "harness/reports/record.h"
 
 namespace passproof::cli {
 

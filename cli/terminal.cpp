@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/ir/error.h"
+#include "core/support/error.h"
 
 namespace passproof::cli {
 namespace {

@@ -1,12 +1,12 @@
-#include "properties/verify.h"
+#include "properties/verify/verify.h"
 
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/io/graph_file.h"
+#include "core/formats/graph_file.h"
 #include "core/support/subprocess.h"
+#include "harness/cases/finding_text.h"
+#include "harness/reports/verification_report.h"
 #include "properties/kernel/solver.h"
-#include "properties/runner/report.h"
-#include "properties/runner/verification_report.h"
 
 namespace passproof::cli {
 namespace {
@@ -64,6 +64,7 @@ std::string save_region(const Location& location, const Arguments& arguments) {
 ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Solver::start_server();
+  clear_dumped_queries(arguments);
   const Graph before = load_graph(arguments.paths[0]);
   std::optional<Graph> after;
   const Verification result = verify_file(before, after, arguments);
@@ -74,7 +75,7 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
       to_string(result.verdict), headline(result), report(result, before), stopwatch.seconds()});
   if (wants_exhibits(arguments)) entry.exhibit = reports::exhibit_of(result, before, std::move(after));
 
-  for (const std::string& warning : result.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& warning : result.warnings) warn(warning);
   say(arguments, with_colored_lead(arguments, result.verdict, entry.text));
   const auto tell = [&](std::string_view label, const std::string& command) {
     say(arguments, section(label, command));
@@ -88,8 +89,8 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
                 fmt::format("{}-recheck {} {} {}", arguments.program, shell_word(arguments.certificate),
                             shell_word(arguments.paths[0]), shell_word(arguments.paths[1]))));
   } else if (!arguments.certificate.empty()) {
-    fmt::print(stderr, "warning: only the verdict 'proved' has a certificate, so {} was not written\n",
-               arguments.certificate);
+    warn(fmt::format("only the verdict 'proved' has a certificate, so {} was not written",
+                     arguments.certificate));
   }
   if (!arguments.out.empty() && result.failure && result.failure->witness) {
     save_tensors(*result.failure->witness, input_names(before), arguments.out, "input");

@@ -2,11 +2,11 @@
 include(CMakePackageConfigHelpers)
 
 # Only passproof::passproof and passproof::gtest are public. They need the others to link.
-foreach(part core generators kernel properties)
+foreach(part core generators kernel properties harness)
   set_target_properties(passproof_${part} PROPERTIES EXPORT_NAME detail_${part})
 endforeach()
 install(TARGETS passproof_api passproof_gtest passproof_core passproof_generators passproof_kernel
-        passproof_properties
+        passproof_properties passproof_harness
         EXPORT passproof ARCHIVE DESTINATION lib/passproof COMPONENT library INCLUDES DESTINATION include)
 install(DIRECTORY api/include/passproof DESTINATION include COMPONENT library)
 

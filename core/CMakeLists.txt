@@ -1,35 +1,34 @@
 passproof_find_sources()
 # Files that have options of their own are left out, as are the passes, which planted faults displace one by one.
-passproof_unite(sources interp/all "interp/.*")
-passproof_unite(sources io/all_onnx "io/onnx.*")
-passproof_unite(sources io/all "io/.*")
-passproof_unite(sources ir/validate_and_edit "ir/(validate|edit)")
-passproof_unite(sources ir/all "ir/([^t].*|type)")
-passproof_unite(sources ops/all_vectorized "ops/(arithmetic|kernel)")
-passproof_unite(sources ops/all_a_to_l "ops/([ac-l].*|blocks)")
-passproof_unite(sources ops/all_m_to_q "ops/[m-q].*")
-passproof_unite(sources ops/all_r_to_z "ops/[r-z].*")
+passproof_unite(sources ops/vectorized "ops/(onnx/arithmetic|kernel)")
+passproof_unite(sources ops/onnx/a_to_l "ops/onnx/([ac-l].*|blocks)")
+passproof_unite(sources ops/onnx/m_to_q "ops/onnx/[m-q].*")
+passproof_unite(sources ops/onnx/r_to_z "ops/onnx/[r-z].*")
+passproof_unite(sources ops/all "ops/[^/]*")
+passproof_unite(sources ir/all "(support/.*|ir/([^t].*|type))")
+passproof_unite(sources formats/onnx "formats/onnx/.*")
+passproof_unite(sources formats/all "formats/.*")
 add_library(passproof_core STATIC ${sources})
 passproof_configure(passproof_core)
 target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 # The loops over elements only vectorize at this level.
-set_property(SOURCE ir/tensor.cpp ${CMAKE_CURRENT_BINARY_DIR}/ops/all_vectorized.cxx APPEND PROPERTY COMPILE_OPTIONS
+set_property(SOURCE ir/tensor.cpp ${PASSPROOF_GENERATED}/core/ops/vectorized.cxx APPEND PROPERTY COMPILE_OPTIONS
              $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${PASSPROOF_SANITIZE}>>>:-O3>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND NOT PASSPROOF_SANITIZE AND NOT PASSPROOF_FUZZ_ENGINE)
-  add_library(passproof_avx2_kernel OBJECT ops/blas_kernel.cpp)
+  add_library(passproof_avx2_kernel OBJECT ops/onnx/blas_kernel.cpp)
   passproof_configure(passproof_avx2_kernel)
   target_compile_options(passproof_avx2_kernel PRIVATE -mavx2 -mfma)
   # Renaming Eigen keeps the linker from mixing up the two sets of templates.
   target_compile_definitions(passproof_avx2_kernel PRIVATE PASSPROOF_KERNEL_NAME=multiply_with_avx2 Eigen=EigenAvx2)
   target_link_libraries(passproof_avx2_kernel PRIVATE Eigen3::Eigen)
   target_sources(passproof_core PRIVATE $<TARGET_OBJECTS:passproof_avx2_kernel>)
-  set_property(SOURCE ops/blas.cpp APPEND PROPERTY COMPILE_DEFINITIONS PASSPROOF_AVX2_KERNEL)
+  set_property(SOURCE ops/onnx/blas.cpp APPEND PROPERTY COMPILE_DEFINITIONS PASSPROOF_AVX2_KERNEL)
 endif()
 
-passproof_guide_fuzzer("/core/io/")
+passproof_guide_fuzzer("/core/formats/")
 # Tracing comparisons helps to guess the words of a file, but not choices.
-passproof_guide_fuzzer("/core/(passes/|ops/|ir/(validate|edit))" -fno-sanitize-coverage=trace-cmp)
+passproof_guide_fuzzer("/core/(passes|ops)/" -fno-sanitize-coverage=trace-cmp)
 
 passproof_tests(core passproof_core onnx_proto)

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/interp/run.h"
-#include "core/io/literals.h"
-#include "core/io/text.h"
-#include "core/ir/strings.h"
-#include "core/ir/validate.h"
+#include "core/formats/text/literals.h"
+#include "core/formats/text/text.h"
+#include "core/ops/run.h"
+#include "core/ops/validate.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 

@@ -17,7 +17,7 @@ function(passproof_fuzz_program program target source)
   add_executable(${program} ${ARGN} ${source})
   passproof_configure(${program})
   target_compile_definitions(${program} PRIVATE PASSPROOF_FUZZ_TARGET="${target}")
-  target_link_libraries(${program} PRIVATE fuzz_limits passproof_properties ${engine})
+  target_link_libraries(${program} PRIVATE fuzz_limits passproof_harness passproof_attack ${engine})
 endfunction()
 
 function(passproof_fuzz_target target source)

@@ -1,4 +1,4 @@
-#include "properties/runner/fuzz_inputs.h"
+#include "harness/fuzzing/fuzz_inputs.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return passproof::abort_on(passproof::fuzz_onnx_importer({data, size}));

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/ops/registry.h"
-
 namespace passproof {
 namespace {
 
@@ -31,7 +29,8 @@ void collect(const Graph& graph, bool in_case, Features& features) {
     if (found) features.present.set(feature);
   };
   for (const Node& node : graph.nodes) {
-    if (node.def != nullptr && node.is_operator()) features.op_kinds.set(node.def - all_ops().data());
+    if (node.def != nullptr && node.is_operator())
+      features.op_kinds.insert(qualified_name(node.domain, node.op));
     note(kOperands, node.operands.size() > 1 && has_repeat(node.operands));
     note(kResults, node.data_result_count() > 1);
     note(kControl, !node.control.empty());

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bitset>
+#include <set>
 #include <string_view>
 
 #include "core/ir/graph.h"
@@ -21,7 +22,7 @@ constexpr std::array<std::string_view, 9> kFeatureNames{"repeated operands",
 
 struct Features {
   std::bitset<kFeatureNames.size()> present;
-  std::bitset<256> op_kinds;  ///< By position in all_ops().
+  std::set<std::string> op_kinds;
 };
 
 Features features_of(const Graph& graph);

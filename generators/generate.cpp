@@ -1,60 +1,95 @@
 #include "generators/generate.h"
 
+#include <algorithm>
 #include <array>
 
-#include "core/ir/edit.h"
-#include "generators/recipes.h"
+#include "generators/motifs/motifs.h"
+#include "generators/motifs/pair_cover.h"
+#include "generators/recipes/finish.h"
 
 namespace passproof {
 namespace {
 
-const Recipes& choose_family(Draft& draft) {
-  const Profile& profile = draft.profile;
-  if (draft.tangled) return tangle_recipes();
-  const std::array<std::pair<int, const Recipes*>, 7> families{{
-      {profile.elementwise_weight, &elementwise_recipes()},
-      {profile.tensor_weight, &tensor_recipes()},
-      {profile.redundant_weight, &redundant_recipes()},
-      {profile.dynamic_weight, &dynamic_recipes()},
-      {profile.stateful_weight, &stateful_recipes()},
-      {draft.depth < 2 ? profile.case_weight : 0, &case_recipes()},
-      {draft.depth < 2 ? profile.multi_batch_weight : 0, &multi_batch_recipes()},
-  }};
-  int total = 0;
-  for (const auto& family : families) total += family.first;
-  int ticket = draft.choices.pick(total);
-  for (const auto& [weight, recipes] : families) {
-    ticket -= weight;
-    if (ticket < 0) return *recipes;
+/// More than any pass treats in its simplest way.
+constexpr int kLargeGraph = 200;
+constexpr int kFallibleOperators = 4;
+
+/// What successive graphs begin with. One that has no cover consists of motifs.
+constexpr std::array<std::optional<Cover>, 12> kRota{
+    std::nullopt, Cover::Common, Cover::Hubs, std::nullopt, Cover::Common, Cover::Repeats,
+    std::nullopt, Cover::Common, Cover::Hubs, std::nullopt, Cover::All,    std::nullopt};
+
+Stretch stretch_for(int64_t turn, const Profile& profile) {
+  const auto place = kRota.begin() + turn % std::ssize(kRota);
+  if (!*place) return {};
+  const int64_t earlier =
+      turn / std::ssize(kRota) * std::ranges::count(kRota, *place) + std::count(kRota.begin(), place, *place);
+  return stretch_of_cover(profile, **place, earlier);
+}
+
+int choose_opset(Choices& choices, const Profile& profile, const Stretch& stretch) {
+  if (profile.opset != 0) return profile.opset;
+  int opset = choices.one_of({18, 17, 13, 21, 18, 17, 13, 18, 11, 12, 14, 15, 16, 19, 20, 22, 23});
+  Stretch wanted = stretch;
+  if (!profile.ops.empty())
+    wanted.push_back(find_operator(*std::next(profile.ops.begin(), choices.pick(std::ssize(profile.ops)))));
+  for (const Operator* op : wanted) opset = std::clamp(opset, op->first_opset, op->accepts.last_opset);
+  return opset;
+}
+
+Graph graph_for_optimizers(Choices& choices, const Profile& profile) {
+  const Stretch stretch = profile.nodes > 1 ? stretch_for(choices.turn(), profile) : Stretch{};
+  Draft draft(choices, profile, choose_opset(choices, profile, stretch));
+  draft.shares_results = choices.chance(15);
+  draft.prefers_integers = choices.chance(8);
+  follow(draft, stretch);
+  grow(draft, profile.nodes);
+  if (draft.operator_count() == 0) {
+    // SequenceAt, for one, cannot stand alone.
+    draft.may_use_any_operator = true;
+    grow(draft, profile.nodes);
   }
-  return elementwise_recipes();
+  if (draft.operator_count() == 0) draft.add("Identity", {draft.input(DType::F32, {})});
+  Graph graph = finish(draft, revealing_outputs(draft));
+  decorate(graph, choices);
+  return graph;
+}
+
+Graph mixed_graph(Choices& choices, const Profile& profile, const Mix& mix) {
+  Draft draft(choices, profile, kDefaultOpset);
+  draft.is_tangled = choices.chance(mix.tangle_rate);
+  draft.fallible_operators = kFallibleOperators;
+  const bool is_large = draft.is_tangled && choices.chance(mix.large_rate);
+  grow(draft, std::max(profile.nodes, is_large ? choices.between(kLargeGraph, kLargeGraph + 60) : 0));
+  const std::vector<ValueId> outputs = loose_outputs(draft);
+  // Flags left by an earlier analysis, which need not be right.
+  for (Input& input : draft.graph().inputs) input.shape_relevant = !mix.is_onnx && choices.chance(15);
+  return finish(draft, outputs);
 }
 
 }  // namespace
 
-Profile Profile::onnx_only() const {
-  Profile profile = *this;
-  profile.onnx = true;
-  profile.stateful_weight = profile.multi_batch_weight = profile.control_rate = profile.scratch_rate = 0;
-  return profile;
-}
-
-void grow(Draft& draft, int count) {
-  // A recipe may add nothing, so the attempts are counted too.
-  for (int64_t attempts = 0; draft.operator_count() < count && attempts < int64_t{8} * count; ++attempts) {
-    if (draft.choices.exhausted() && attempts > 0) return;
-    draft.attempt(draft.choices.one_of(choose_family(draft)));
+void check_profile(const Profile& profile) {
+  if (profile.nodes < 1) throw InputError("a graph needs at least one operator");
+  if (profile.opset != 0 && (profile.opset < kFirstGeneratedOpset || profile.opset > kLastGeneratedOpset)) {
+    throw InputError("opset {} is not generated; choose one from {} to {}", profile.opset,
+                     kFirstGeneratedOpset, kLastGeneratedOpset);
+  }
+  for (const std::string& name : profile.ops) {
+    const Operator* op = find_operator(name);
+    if (op == nullptr)
+      throw InputError("operator '{}' is never generated; 'passproof list ops' shows which are", name);
+    if (profile.opset != 0 && !op->exists_in(profile.opset)) {
+      throw InputError("{} is generated for opsets {} to {}, not for {}", name,
+                       std::max(op->first_opset, kFirstGeneratedOpset),
+                       std::min(op->accepts.last_opset, kLastGeneratedOpset), profile.opset);
+    }
   }
 }
 
 Graph generate_graph(Choices& choices, const Profile& profile) {
-  Draft draft(choices, profile, 0);
-  draft.tangled = choices.chance(profile.tangle_rate);
-  grow(draft, profile.nodes);
-  draft.choose_outputs();
-  // Flags left by an earlier analysis, which need not be right.
-  for (Input& input : draft.graph().inputs) input.shape_relevant = !profile.onnx && choices.chance(15);
-  return compact(std::move(draft.graph()));
+  check_profile(profile);
+  return profile.mix ? mixed_graph(choices, profile, *profile.mix) : graph_for_optimizers(choices, profile);
 }
 
 }  // namespace passproof

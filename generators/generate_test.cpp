@@ -2,10 +2,10 @@
 // RapidCheck's header needs GoogleTest's first.
 #include <rapidcheck/gtest.h>
 
-#include "core/io/onnx.h"
+#include "core/formats/onnx/onnx.h"
 #include "core/ir/queries.h"
 #include "generators/features.h"
-#include "generators/inputs.h"
+#include "generators/inputs/inputs.h"
 #include "generators/rapidcheck.h"
 
 namespace passproof {
@@ -54,7 +54,7 @@ RC_GTEST_PROP(Semantics, TheTextFormIsLossless, ()) {
 }
 
 RC_GTEST_PROP(Semantics, OnnxKeepsTheMeaningAndThenTheGraph, ()) {
-  const Graph graph = *graphs(Profile().onnx_only());
+  const Graph graph = *graphs(Mix().onnx_only());
   const Graph imported = import_onnx(export_onnx(graph));
   const std::optional<Sample> sample = InputFinder(graph, kNoHints, 1).next();
   RC_PRE(sample.has_value());
@@ -67,7 +67,7 @@ TEST(Generator, MakesEveryFeatureOften) {
   std::array<int, kFeatureNames.size()> counts{};
   for (int seed = 0; seed < 500; ++seed) {
     Choices choices{Random(seed)};
-    const Features features = features_of(generate_graph(choices, {}));
+    const Features features = features_of(generate_graph(choices, {.mix = Mix()}));
     for (size_t i = 0; i < counts.size(); ++i) counts[i] += features.present[i] ? 1 : 0;
   }
   for (size_t i = 0; i < counts.size(); ++i) EXPECT_GE(counts[i], 15) << kFeatureNames[i];
@@ -75,7 +75,7 @@ TEST(Generator, MakesEveryFeatureOften) {
 
 TEST(Generator, NoChoicesGiveOneOperator) {
   Choices none{std::span<const uint8_t>()};
-  EXPECT_EQ(to_excerpt(generate_graph(none, {})), "input x0: f32[]\ny1 = Neg(x0)\noutput y1\n");
+  EXPECT_EQ(to_excerpt(generate_graph(none, {.mix = Mix()})), "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
 }
 
 TEST(Generator, ShrinksToAFewOperators) {

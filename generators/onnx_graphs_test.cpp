@@ -1,15 +1,16 @@
-#include "generators/onnx_graphs.h"
+#include "generators/generate.h"
 
 #include <cmath>
 
-#include "core/io/graph_file.h"
+#include "core/formats/graph_file.h"
 #include "core/ir/queries.h"
 #include "core/testing.h"
-#include "generators/inputs.h"
-#include "generators/onnx/forms.h"
-#include "generators/onnx/formula.h"
-#include "generators/onnx/motifs.h"
-#include "generators/reduce.h"
+#include "generators/inputs/inputs.h"
+#include "generators/motifs/formula.h"
+#include "generators/motifs/motifs.h"
+#include "generators/mutate/mutate.h"
+#include "generators/recipes/forms.h"
+#include "generators/reduce/reduce.h"
 
 namespace passproof {
 namespace {
@@ -18,9 +19,9 @@ using Pair = std::pair<std::string, std::string>;
 
 const InputHints kUnhinted;
 
-Graph generated(int number, const OnnxProfile& profile = {}) {
+Graph generated(int number, const Profile& profile = {}) {
   Choices choices(1, number);
-  return generate_onnx_graph(choices, profile);
+  return generate_graph(choices, profile);
 }
 
 std::set<Pair> pairs_in(const Graph& graph) {
@@ -73,16 +74,17 @@ TEST(OnnxGraphs, AreValidAndNearlyAlwaysFinite) {
 }
 
 TEST(OnnxGraphs, ASeriesCoversEveryPairOfSomeOperatorsInFewGraphs) {
-  const OnnxProfile profile{.ops = {"Add", "Cast", "Concat", "Gather", "MatMul", "Neg", "Pad", "ReduceMax",
-                                    "Reshape", "Slice", "Transpose"}};
+  const Profile profile{.ops = {"Add", "Cast", "Concat", "Gather", "MatMul", "Neg", "Pad", "ReduceMax",
+                                "Reshape", "Slice", "Transpose"}};
   std::set<Pair> pairs;
   for (int number = 0; number < 72; ++number) pairs.merge(pairs_in(generated(number, profile)));
   EXPECT_EQ(pairs.size(), profile.ops.size() * profile.ops.size());
 }
 
 TEST(OnnxGraphs, EachOperatorCanBeAskedFor) {
-  ASSERT_GE(generated_onnx_ops().size(), 100);
-  for (const std::string& op : generated_onnx_ops()) {
+  ASSERT_GE(onnx_operators().size(), 100);
+  for (const Operator& entry : onnx_operators()) {
+    const std::string op(entry.name);
     const std::set<std::string> found = ops_in(generated(0, {.nodes = 2, .ops = {op}}));
     EXPECT_THAT(found, testing::Contains(op));
     // A sequence has to be built and taken apart.
@@ -91,10 +93,10 @@ TEST(OnnxGraphs, EachOperatorCanBeAskedFor) {
 }
 
 TEST(OnnxGraphs, EachFormulaCanBeBuilt) {
-  const OnnxProfile profile;
+  const Profile profile;
   for (const std::string_view formula : motif_formulas()) {
     Choices choices{Random(1)};
-    OnnxDraft draft(choices, profile, kDefaultOpset);
+    Draft draft(choices, profile, kDefaultOpset);
     EXPECT_NE(draft.tentatively([&] { return add_formula(draft, formula); }, 100), kNone) << formula;
   }
 }
@@ -109,11 +111,11 @@ TEST(OnnxGraphs, AxesAreAttributesInOldOpsets) {
 
 TEST(OnnxGraphs, NoChoicesGiveOneOperator) {
   Choices none{std::span<const uint8_t>()};
-  EXPECT_EQ(to_excerpt(generate_onnx_graph(none, {})), "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
+  EXPECT_EQ(to_excerpt(generate_graph(none, {})), "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
 }
 
 TEST(OnnxGraphs, BadProfilesAreExplained) {
-  const auto refused = [](const OnnxProfile& profile, const char* reason) {
+  const auto refused = [](const Profile& profile, const char* reason) {
     EXPECT_THAT([&] { check_profile(profile); },
                 testing::ThrowsMessage<InputError>(testing::HasSubstr(reason)));
   };
@@ -132,8 +134,8 @@ TEST(OnnxGraphs, MutantsAreValidNeighbours) {
     Choices choices(2, number);
     const Graph mutant = mutate_graph(parent, choices, {});
     validate(mutant);
-    EXPECT_EQ(mutant.opset, parent.opset);
-    changed += same_graph(parent, mutant, Names::Ignore) ? 0 : 1;
+    const bool same_inputs = std::ranges::equal(input_facts(parent), input_facts(mutant), {}, &Fact::type, &Fact::type);
+    changed += same_inputs && same_graph(parent, mutant, Names::Ignore) ? 0 : 1;
     distance += std::abs(operator_count(mutant) - operator_count(parent));
   }
   EXPECT_EQ(changed, kParents);

@@ -52,7 +52,8 @@ bool seed_rapidcheck(int cases) {
   return setenv("RC_PARAMS", ("seed=1 max_success=" + std::to_string(cases)).c_str(), 0) == 0;
 }
 
-rc::Gen<Graph> graphs(const Profile& profile) {
+rc::Gen<Graph> graphs(const Mix& mix) {
+  const Profile profile{.mix = mix};
   const rc::Gen<Bytes> streams = [](const rc::Random& seed, int size) {
     rc::Random random = seed;
     Bytes bytes(16 + 4 * size_t(size));

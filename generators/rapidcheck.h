@@ -5,14 +5,14 @@
 
 #include <ostream>
 
-#include "core/io/text.h"
+#include "core/formats/text/text.h"
 #include "generators/generate.h"
 
 namespace passproof {
 
 /// Graphs that grow with RapidCheck's size. They shrink by deleting, and then zeroing, runs of the choices
 /// that made them, so every shrunk graph is valid too.
-rc::Gen<Graph> graphs(const Profile& profile = {});
+rc::Gen<Graph> graphs(const Mix& mix = {});
 
 /// Makes RapidCheck repeatable, with this many cases for each property, unless RC_PARAMS says otherwise. Call
 /// it before any property runs; it returns true so that it can initialize a global.

@@ -56,6 +56,9 @@ struct Contract {
   double atol = 0;
 };
 
+/// A magnitude above the tolerances that people use. Nothing that simplifies a failure takes it below this.
+constexpr double kClearDifference = 0.02;
+
 /// A confirmed refutation.
 struct Failure {
   FailureKind kind = FailureKind::Property;

@@ -1,7 +1,7 @@
 // passproof-recheck replays a certificate. It links the kernel, and none of the search.
 
-#include "core/io/graph_file.h"
-#include "core/ir/strings.h"
+#include "core/formats/graph_file.h"
+#include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
 namespace passproof {

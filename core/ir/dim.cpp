@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/ir/dtype.h"
-#include "core/ir/error.h"
-#include "core/ir/strings.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/ir/error.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ir/error.h"
+#include "core/ir/queries.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {
@@ -100,6 +101,20 @@ void redirect(Graph& graph, const std::vector<ValueId>& target) {
   };
   for (Node& node : graph.nodes) std::ranges::for_each(node.operands, follow);
   for (Output& output : graph.outputs) follow(output.value);
+}
+
+Graph rebuilt(Graph graph, const std::vector<ValueId>& target, std::vector<bool> removed) {
+  removed.resize(graph.nodes.size());
+  redirect(graph, target);
+  for (Node& node : graph.nodes)
+    std::erase_if(node.control, [&](NodeId earlier) { return removed[earlier]; });
+  return compact(std::move(graph), removed);
+}
+
+Graph without_dead_nodes(const Graph& graph) {
+  std::vector<bool> dead = live_nodes(graph);
+  dead.flip();
+  return rebuilt(graph, {}, std::move(dead));
 }
 
 void tidy_control(Node& node) {

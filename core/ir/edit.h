@@ -12,6 +12,12 @@ namespace passproof {
 /// node.
 Graph compact(Graph graph, const std::vector<bool>& removed = {});
 
+/// The same, after a `redirect`. Control edges from removed nodes go with them.
+Graph rebuilt(Graph graph, const std::vector<ValueId>& target, std::vector<bool> removed);
+
+/// Without the nodes, inputs among them, that no output and no effect needs.
+Graph without_dead_nodes(const Graph& graph);
+
 /// Makes every operand and graph output that reads a value `v` read `target[v]`, unless that is kNone.
 void redirect(Graph& graph, const std::vector<ValueId>& target);
 

@@ -1,7 +1,7 @@
 #include "core/ir/graph.h"
 
-#include "core/ir/error.h"
-#include "core/ops/registry.h"
+#include "core/ir/op_def.h"
+#include "core/support/error.h"
 
 namespace passproof {
 
@@ -12,11 +12,19 @@ const Tensor& Node::payload() const {
 }
 
 Node make_node(std::string_view op, std::vector<ValueId> operands, Attributes attributes, int opset) {
+  const size_t colons = op.rfind("::");
+  const std::string_view domain = colons == std::string_view::npos ? "" : op.substr(0, colons);
+  op.remove_prefix(colons == std::string_view::npos ? 0 : colons + 2);
   return {.op = std::string(op),
+          .domain = std::string(domain),
           .opset = opset,
-          .def = find_op("", op, opset),
+          .def = find_op(domain, op, opset),
           .operands = std::move(operands),
           .attributes = std::move(attributes)};
+}
+
+std::string qualified_name(std::string_view domain, std::string_view op) {
+  return domain.empty() ? std::string(op) : fmt::format("{}::{}", domain, op);
 }
 
 NodeId Graph::add(Node node, int result_count) {

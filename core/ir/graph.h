@@ -71,9 +71,11 @@ struct Node {
   const Tensor& payload() const;
 };
 
-/// A node for an ONNX or passproof operator. An operator that passproof does not know stays opaque.
+/// `op` is a name, or DOMAIN::NAME. An operator that passproof does not know stays opaque.
 Node make_node(std::string_view op, std::vector<ValueId> operands = {}, Attributes attributes = {},
                int opset = kDefaultOpset);
+/// "Relu" or "com.microsoft::Gelu".
+std::string qualified_name(std::string_view domain, std::string_view op);
 
 struct Value {
   NodeId producer = kNone;

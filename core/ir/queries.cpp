@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/op_def.h"
+#include "core/ir/op_def.h"
 
 namespace passproof {
 namespace {
@@ -41,6 +41,15 @@ std::vector<bool> live_nodes(const Graph& graph) {
     }
   }
   return live;
+}
+
+std::vector<NodeId> predecessors(const Graph& graph, NodeId id) {
+  std::vector<NodeId> found;
+  for (const ValueId operand : graph.nodes[id].operands) {
+    if (operand != kNone) found.push_back(graph.values[operand].producer);
+  }
+  found.insert(found.end(), graph.nodes[id].control.begin(), graph.nodes[id].control.end());
+  return found;
 }
 
 int parent_slot(const Graph& body, NodeId parameter) {

@@ -17,6 +17,9 @@ bool has_identity(const Node& node);
 /// Which nodes an output or an effect depends on through data edges.
 std::vector<bool> live_nodes(const Graph& graph);
 
+/// The producers of its operands, and then its control predecessors.
+std::vector<NodeId> predecessors(const Graph& graph, NodeId id);
+
 /// The position of an Input among its graph's inputs, or the parent index of a Data; kNone if it has none.
 int parent_slot(const Graph& body, NodeId parameter);
 

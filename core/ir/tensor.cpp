@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/ir/error.h"
-#include "core/ir/limits.h"
-#include "core/ir/strings.h"
+#include "core/support/error.h"
+#include "core/support/limits.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/ops/op_def.h"
+#include "core/ir/op_def.h"
 
 namespace passproof {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <functional>
 
-#include "core/ir/limits.h"
-#include "core/ir/strings.h"
 #include "core/ops/signature.h"
+#include "core/support/limits.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/interp/evaluate.h"
-#include "core/ir/error.h"
-#include "core/ops/op_def.h"
+#include "core/ir/op_def.h"
+#include "core/ops/evaluate.h"
+#include "core/support/error.h"
 
 namespace passproof {
 

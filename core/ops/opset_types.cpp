@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "core/ir/strings.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "core/interp/typed_graph.h"
 #include "core/ops/op_call.h"
+#include "core/ops/typed_graph.h"
 
 namespace passproof {
 

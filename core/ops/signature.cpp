@@ -5,9 +5,9 @@
 #include <bit>
 #include <string>
 
-#include "core/ir/error.h"
-#include "core/ir/strings.h"
 #include "core/ops/op_call.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/ir/graph.h"
-#include "core/ops/op_def.h"
+#include "core/ir/op_def.h"
 
 namespace passproof {
 

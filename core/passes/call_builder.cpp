@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "core/ir/edit.h"
-#include "core/ir/error.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {

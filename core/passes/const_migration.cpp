@@ -6,9 +6,9 @@
 #include <set>
 
 #include "core/ir/edit.h"
-#include "core/ir/error.h"
 #include "core/ir/queries.h"
 #include "core/ir/uses.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/ir/error.h"
-#include "core/ir/strings.h"
 #include "core/ir/uses.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "core/ir/error.h"
 #include "core/passes/call_builder.h"
 #include "core/passes/contraction.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/edit.h"
-#include "core/ir/error.h"
 #include "core/ir/queries.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/interp/typed_graph.h"
+#include "core/ops/typed_graph.h"
 
 namespace passproof {
 

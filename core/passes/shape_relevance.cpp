@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "core/interp/infer.h"
 #include "core/ir/queries.h"
+#include "core/ops/infer.h"
 #include "core/ops/signature.h"
 
 namespace passproof {

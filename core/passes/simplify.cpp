@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/edit.h"
+#include "core/ir/op_def.h"
 #include "core/ir/queries.h"
-#include "core/ops/op_def.h"
 
 namespace passproof {
 namespace {

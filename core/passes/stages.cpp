@@ -1,6 +1,6 @@
 #include "core/passes/stages.h"
 
-#include "core/ir/error.h"
+#include "core/support/error.h"
 
 namespace passproof {
 

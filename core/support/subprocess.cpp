@@ -13,7 +13,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "core/ir/error.h"
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {
@@ -82,13 +82,13 @@ bool Subprocess::is_running() {
 }
 
 bool Subprocess::fill(size_t size, double seconds) {
-  const Stopwatch waited;
+  Patience patience;
   std::array<char, 16384> block;
   while (buffer_.size() < size) {
-    timed_out_ = waited.seconds() > seconds || (deadline != nullptr && deadline->has_passed());
+    timed_out_ = patience.seconds_waited() > seconds || (deadline != nullptr && deadline->has_passed());
     if (timed_out_ || interrupted()) return false;
     pollfd wanted{pipe_, POLLIN, 0};
-    if (poll(&wanted, 1, 100) <= 0) continue;
+    if (poll(&wanted, 1, Patience::kPollMilliseconds) <= 0) continue;
     const ssize_t count = read(pipe_, block.data(), block.size());
     if (count <= 0) return false;
     buffer_.append(block.data(), count);
@@ -139,8 +139,8 @@ void catch_interrupts() {
 
 bool interrupted() { return interrupt_seen != 0; }
 
-Deadline::Deadline(double seconds) : seconds_(seconds) { deadline = this; }
-Deadline::~Deadline() { deadline = nullptr; }
+Deadline::Deadline(double seconds) : seconds_(seconds), outer_(std::exchange(deadline, this)) {}
+Deadline::~Deadline() { deadline = outer_; }
 
 double Stopwatch::now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

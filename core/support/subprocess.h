@@ -3,9 +3,11 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace passproof {
@@ -66,8 +68,27 @@ class Stopwatch {
   double start_ = now();
 };
 
+/// Times a wait for another process. It stands still while this one is suspended, since the other then is
+/// too.
+class Patience {
+ public:
+  /// The caller polls for no longer than this between two readings.
+  static constexpr int kPollMilliseconds = 100;
+
+  double seconds_waited() {
+    const double now = stopwatch_.seconds();
+    return waited_ += std::min(now - std::exchange(last_, now), kLongestStep);
+  }
+
+ private:
+  static constexpr double kLongestStep = 0.25;
+  Stopwatch stopwatch_;
+  double last_ = 0;
+  double waited_ = 0;
+};
+
 /// While one exists, `Subprocess::receive` waits no longer than until it is due. It bounds work, such as a
-/// proof, that leaves its long steps to children and copes with their silence. They do not nest.
+/// proof, that leaves its long steps to children and copes with their silence.
 class Deadline {
  public:
   explicit Deadline(double seconds);
@@ -75,10 +96,13 @@ class Deadline {
   Deadline& operator=(const Deadline&) = delete;
   ~Deadline();
 
-  bool has_passed() const { return stopwatch_.seconds() > seconds_; }
+  bool has_passed() const {
+    return stopwatch_.seconds() > seconds_ || (outer_ != nullptr && outer_->has_passed());
+  }
 
  private:
   double seconds_;
+  const Deadline* outer_;
   Stopwatch stopwatch_;
 };
 

@@ -1,5 +1,5 @@
-#include "core/ir/random.h"
-#include "core/ir/strings.h"
+#include "core/support/random.h"
+#include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
 namespace passproof {

@@ -2,7 +2,7 @@
 #include <bit>
 #include <charconv>
 
-#include "core/ir/strings.h"
+#include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
 namespace passproof {

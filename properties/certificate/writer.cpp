@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/ir/strings.h"
+#include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 #include "properties/kernel/smt.h"
 

@@ -4,7 +4,7 @@
 
 #include <mpfi.h>
 
-#include "properties/kernel/term.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::kernel {
 

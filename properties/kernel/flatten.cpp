@@ -1,7 +1,7 @@
 #include "properties/kernel/flatten.h"
 
-#include "core/interp/fact.h"
 #include "core/ir/queries.h"
+#include "core/ops/fact.h"
 #include "core/ops/signature.h"
 
 namespace passproof {
@@ -34,6 +34,7 @@ class Flattener {
     flat_.graph.outputs = graph.outputs;
     for (Input& input : flat_.graph.inputs) input.value = root.values[input.value];
     for (Output& output : flat_.graph.outputs) output.value = root.values[output.value];
+    flat_.flattened = root.values;
     return std::move(flat_);
   }
 

@@ -31,7 +31,8 @@ struct Flat {
   };
 
   Graph graph;
-  std::vector<Place> places;  ///< For each node.
+  std::vector<Place> places;       ///< For each node.
+  std::vector<ValueId> flattened;  ///< For each value of the original graph.
   std::vector<Guard> guards;
   std::vector<Boundary> new_calls;
 };

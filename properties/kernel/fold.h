@@ -14,7 +14,7 @@
 
 #include <set>
 
-#include "properties/kernel/term.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::kernel {
 

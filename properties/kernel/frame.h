@@ -9,7 +9,7 @@ namespace passproof::kernel {
 /// Even frames are BEFORE's, and odd ones AFTER's. The later ones are the bodies of pairs of Loops.
 enum Side : uint8_t { kBefore, kAfter };
 
-/// A flattened graph, and where it has gone in the joint graph.
+/// A flattened graph, and where it has gone in the miter.
 struct Frame : Flat {
   std::vector<ValueId> values;  ///< kNone until it is placed.
   std::vector<NodeId> nodes;
@@ -19,8 +19,7 @@ struct Frame : Flat {
 
   // Of the body of a Loop of AFTER.
   int parent = kNone;
-  std::array<NodeId, 2> loops{kNone,
-                              kNone};  ///< BEFORE's Loop in the joint graph, and AFTER's in the parent.
+  std::array<NodeId, 2> loops{kNone, kNone};  ///< BEFORE's Loop in the miter, and AFTER's in the parent.
 };
 
 }  // namespace passproof::kernel

@@ -20,14 +20,14 @@ bool may_draw(const Node& node) {
 
 }  // namespace
 
-int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_joint_loop) {
+int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   const int guard = guard_of(number, new_loop);
   const NodeId placed = frames_[number].nodes[new_loop];
-  demand(number % 2 == kAfter && placed != kNone && old_joint_loop >= 0 &&
-             old_joint_loop < joint_.graph().node_count() && joint_.is_old(old_joint_loop) &&
+  demand(number % 2 == kAfter && placed != kNone && old_miter_loop >= 0 &&
+             old_miter_loop < miter_.graph().node_count() && miter_.is_old(old_miter_loop) &&
              frames_[number].graph.nodes[new_loop].is("Loop"),
          "a Loop of each graph is needed");
-  const std::array<Node, 2> loops{joint_.node(old_joint_loop), joint_.node(placed)};
+  const std::array<Node, 2> loops{miter_.node(old_miter_loop), miter_.node(placed)};
   const auto own_operands = [](const Node& loop) {
     return std::span(loop.operands).first(loop.operands.size() - loop.capture_count);
   };
@@ -37,17 +37,17 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_joint_loop) {
   demand(std::ranges::equal(own_operands(first), own_operands(loops[kAfter])) &&
              first.results.size() == loops[kAfter].results.size(),
          "the Loops do not start alike");
-  demand(is_sure(old_joint_loop, guard) && has_sure_operands(placed, guard),
+  demand(is_sure(old_miter_loop, guard) && has_sure_operands(placed, guard),
          "it may fail where BEFORE does not");
 
   const Type flag =
-      first.operands[1] != kNone ? joint_.fact(first.operands[1]).type : Type{DType::Bool, Dims{}};
+      first.operands[1] != kNone ? miter_.fact(first.operands[1]).type : Type{DType::Bool, Dims{}};
   std::vector<Type> types{{DType::I64, Dims{}}, flag};
   for (size_t state = 0; state + 2 < own_operands(first).size(); ++state) {
     // Inference gives a state's result the type that holds in every turn, unless it has computed that.
-    demand(!joint_.fact(first.results[state]).is_known() && !joint_.fact(first.results[state]).undefined,
+    demand(!miter_.fact(first.results[state]).is_known() && !miter_.fact(first.results[state]).undefined,
            "the Loop is constant");
-    Type& type = types.emplace_back(joint_.fact(first.results[state]).type);
+    Type& type = types.emplace_back(miter_.fact(first.results[state]).type);
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
       if ((*type.dims)[axis].has_unknown()) (*type.dims)[axis] = Dim::unknown();
     }
@@ -55,7 +55,7 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_joint_loop) {
   // That a state stays finite is part of the induction.
   std::vector<ValueId> shared;
   for (size_t i = 0; i < types.size(); ++i)
-    shared.push_back(joint_.add_input("", {types[i]}, i >= 2 && joint_.may_be_infinite(first.operands[i])));
+    shared.push_back(miter_.add_input("", {types[i]}, i >= 2 && miter_.may_be_infinite(first.operands[i])));
 
   const int body = static_cast<int>(frames_.size());
   const int within_loop = guard_within(guard, kNone, body, 0);
@@ -64,9 +64,9 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_joint_loop) {
     arguments.insert(arguments.end(), loop.operands.end() - loop.capture_count, loop.operands.end());
     add_frame(*loop.bodies[0].graph, arguments, within_loop);
   }
-  frames_.back().loops = {old_joint_loop, new_loop};
+  frames_.back().loops = {old_miter_loop, new_loop};
   frames_.back().parent = number;
-  record({Move::Verb::EnterLoops, {number, new_loop, old_joint_loop}});
+  record({Move::Verb::EnterLoops, {number, new_loop, old_miter_loop}});
   return body;
 }
 
@@ -77,17 +77,17 @@ void Kernel::leave_loops(int number) {
   demand(gap.empty(), "in its body, {}", gap);
   const auto argument = [&](size_t i) { return after.values[after.graph.inputs[i].value]; };
   const auto output = [&](size_t i) { return after.values[after.graph.outputs[i].value]; };
-  const Node& old_loop = joint_.node(after.loops[kBefore]);
-  demand(joint_.fact(output(0)).type == joint_.fact(argument(1)).type, "its condition changes its shape");
+  const Node& old_loop = miter_.node(after.loops[kBefore]);
+  demand(miter_.fact(output(0)).type == miter_.fact(argument(1)).type, "its condition changes its shape");
   for (size_t i = 2; i + old_loop.capture_count < old_loop.operands.size(); ++i)
-    demand(joint_.may_be_infinite(argument(i)) || !joint_.may_be_infinite(output(i - 1)),
+    demand(miter_.may_be_infinite(argument(i)) || !miter_.may_be_infinite(output(i - 1)),
            "a state may become infinite");
   // With no turn at all, the shape of what a Loop stacks is the one that inference finds in its body.
   Frame& outer = frames_[after.parent];
   const NodeId new_loop = after.loops[kAfter];
   for (size_t i = old_loop.operands.size() - old_loop.capture_count - 2; i < old_loop.results.size(); ++i) {
-    demand(to_string(joint_.fact(old_loop.results[i]).type) ==
-               to_string(joint_.fact(joint_.node(outer.nodes[new_loop]).results[i]).type),
+    demand(to_string(miter_.fact(old_loop.results[i]).type) ==
+               to_string(miter_.fact(miter_.node(outer.nodes[new_loop]).results[i]).type),
            "the Loops' results have different types");
   }
   outer.nodes[new_loop] = after.loops[kBefore];

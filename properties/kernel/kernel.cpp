@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/interp/interface.h"
 #include "core/ir/queries.h"
-#include "core/ir/validate.h"
+#include "core/ops/interface.h"
 #include "core/ops/structure.h"
+#include "core/ops/validate.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/kernel/smt.h"
 
@@ -39,8 +39,8 @@ Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solve
     // Inputs are finite, but an initializer that is not overridden is what it is.
     const bool is_ordinary = is_finite(before.inputs[i].fallback);
     inputs.push_back(
-        joint_.add_input(before.values[before.inputs[i].value].name, arguments_[i], !is_ordinary));
-    if (is_ordinary) joint_.mark_total(inputs.back());
+        miter_.add_input(before.values[before.inputs[i].value].name, arguments_[i], !is_ordinary));
+    if (is_ordinary) miter_.mark_total(inputs.back());
   }
   add_frame(before, inputs, kAlways);
   add_frame(after, arguments_for(before, after, inputs), kAlways);
@@ -68,8 +68,8 @@ void Kernel::record(Move move) {
 
 int Kernel::guard_within(int parent, ValueId selector, int branch, int branch_count) {
   if (parent == kNever) return kNever;
-  if (selector != kNone && joint_.is_literal(selector) && joint_.fact(selector).value.size() == 1)
-    return static_cast<int>(taken_branch(joint_.fact(selector).value, branch_count)) == branch ? parent
+  if (selector != kNone && miter_.is_literal(selector) && miter_.fact(selector).value.size() == 1)
+    return static_cast<int>(taken_branch(miter_.fact(selector).value, branch_count)) == branch ? parent
                                                                                                : kNever;
   const auto [entry, is_new] =
       guard_numbers_.try_emplace({parent, selector, branch, branch_count}, guards_.size());
@@ -77,21 +77,21 @@ int Kernel::guard_within(int parent, ValueId selector, int branch, int branch_co
   return entry->second;
 }
 
-int Kernel::joint_guard(const Frame& frame, int guard) {
+int Kernel::miter_guard(const Frame& frame, int guard) {
   if (guard == kNone) return frame.outer_guard;
   const Guard& own = frame.guards[guard];
   demand(frame.values[own.selector] != kNone, "a selector has not been placed");
-  return guard_within(joint_guard(frame, own.parent), frame.values[own.selector], own.branch,
+  return guard_within(miter_guard(frame, own.parent), frame.values[own.selector], own.branch,
                       own.branch_count);
 }
 
 int Kernel::guard_of(int frame, NodeId id) {
   demand(is_index(id, checked_frame(frame).places.size()), "there is no such node");
-  return joint_guard(frames_[frame], frames_[frame].places[id].guard);
+  return miter_guard(frames_[frame], frames_[frame].places[id].guard);
 }
 
 bool Kernel::is_sure(NodeId id, int guard) const {
-  if (guard == kNever || !joint_.node(id).is_operator() ||
+  if (guard == kNever || !miter_.node(id).is_operator() ||
       (id < std::ssize(always_sure_) && always_sure_[id]))
     return true;
   for (; guard > kAlways; guard = guards_[guard].parent) {
@@ -101,18 +101,18 @@ bool Kernel::is_sure(NodeId id, int guard) const {
 }
 
 void Kernel::make_sure(NodeId id, int guard) {
-  always_sure_.resize(joint_.graph().nodes.size());
+  always_sure_.resize(miter_.graph().nodes.size());
   if (guard == kAlways) always_sure_[id] = true;
   if (guard > kAlways) sure_.emplace(id, guard);
 }
 
 bool Kernel::has_sure_operands(NodeId id, int guard) {
-  const std::vector<ValueId>& operands = joint_.node(id).operands;
+  const std::vector<ValueId>& operands = miter_.node(id).operands;
   for (int slot = 0; slot < std::ssize(operands); ++slot) {
-    const bool is_branch = slot > 0 && joint_.node(id).is("Select");
+    const bool is_branch = slot > 0 && miter_.node(id).is("Select");
     const int needed =
         is_branch ? guard_within(guard, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) : guard;
-    if (operands[slot] != kNone && !is_sure(joint_.producer(operands[slot]), needed)) return false;
+    if (operands[slot] != kNone && !is_sure(miter_.producer(operands[slot]), needed)) return false;
   }
   return true;
 }
@@ -121,10 +121,10 @@ bool Kernel::has_sure_operands(NodeId id, int guard) {
 ValueId Kernel::settled(ValueId value, bool takes_bits) {
   if (const auto replaced = replacements_.find(value); replaced != replacements_.end())
     return replaced->second;
-  if (!joint_.fact(value).elements && !joint_.fact(value).value) return value;
-  const Fact fact = joint_.fact(value);
+  if (!miter_.fact(value).elements && !miter_.fact(value).value) return value;
+  const Fact fact = miter_.fact(value);
   const bool is_known = fact.elements || (fact.value && (takes_bits || !is_float(fact.type.dtype)));
-  return is_known ? joint_.known(fact, std::string(joint_.graph().values[value].name)) : value;
+  return is_known ? miter_.known(fact, std::string(miter_.graph().values[value].name)) : value;
 }
 
 void Kernel::pair(NodeId old_node, NodeId new_node) {
@@ -153,41 +153,41 @@ void Kernel::place(int number, NodeId id) {
     if (operand != kNone) operand = frame.values[operand];
   }
   for (const ValueId result : std::span(node.results).subspan(node.data_result_count()))
-    frame.values[result] = joint_.literal(scratch_fact().value);
+    frame.values[result] = miter_.literal(scratch_fact().value);
 
   ValueId same = node.is("Identity") ? operands[0] : kNone;
-  if (node.is_constant()) same = joint_.literal(node.payload(), frame.graph.values[node.results[0]].name);
+  if (node.is_constant()) same = miter_.literal(node.payload(), frame.graph.values[node.results[0]].name);
   for (int slot = 1; node.is("Select") && slot < std::ssize(operands); ++slot) {
     if (guard_within(kAlways, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) == kAlways)
       same = operands[slot];
   }
   if (same != kNone) {
     frame.values[node.results[0]] = same;
-    frame.nodes[id] = joint_.producer(same);
+    frame.nodes[id] = miter_.producer(same);
     return;
   }
 
   // A Dropout that is known not to train draws nothing.
   const Tensor& training =
-      node.is("Dropout") && operands.size() > 2 ? joint_.fact(operands[2]).value : Tensor();
+      node.is("Dropout") && operands.size() > 2 ? miter_.fact(operands[2]).value : Tensor();
   const bool needs_token =
       has_identity(node) && !(training && training.size() == 1 && training.index(0) == 0);
   int& token = frame.tokens[id];
   if (!needs_token || token == kNone)
     token = !needs_token ? kNone : is_old ? id : frames_[kBefore].graph.node_count() + id;
-  const NodeId count = joint_.graph().node_count();
-  const NodeId placed = frame.nodes[id] = joint_.intern(frame.graph, id, std::move(operands), token);
-  if (is_old) joint_.mark_old(placed);
-  const auto is_known = [&](ValueId value) { return value == kNone || joint_.fact(value).is_known(); };
+  const NodeId count = miter_.graph().node_count();
+  const NodeId placed = frame.nodes[id] = miter_.intern(frame.graph, id, std::move(operands), token);
+  if (is_old) miter_.mark_old(placed);
+  const auto is_known = [&](ValueId value) { return value == kNone || miter_.fact(value).is_known(); };
   const bool is_computed = !node.results.empty() && token == kNone &&
-                           std::ranges::all_of(joint_.node(placed).operands, is_known) &&
-                           std::ranges::all_of(joint_.node(placed).results, is_known);
+                           std::ranges::all_of(miter_.node(placed).operands, is_known) &&
+                           std::ranges::all_of(miter_.node(placed).results, is_known);
   if (is_old || ((is_computed || node.is("NoOp")) && has_sure_operands(placed, guard)))
     make_sure(placed, guard);
   // AFTER's own constants are the bits that it computes. Where those are rounded, a fold must account for it.
   for (int i = 0; i < node.data_result_count(); ++i) {
-    const ValueId result = joint_.node(placed).results[i];
-    frame.values[node.results[i]] = settled(result, !joint_.is_old(placed) || evaluated_.contains(placed));
+    const ValueId result = miter_.node(placed).results[i];
+    frame.values[node.results[i]] = settled(result, !miter_.is_old(placed) || evaluated_.contains(placed));
   }
   if (placed == count) newest_ = placed;
 }
@@ -199,7 +199,7 @@ void Kernel::evaluate(int number, NodeId id) {
          "only a node that has just been made can be evaluated");
   evaluated_.insert(newest_);
   for (int i = 0; i < frame.graph.nodes[id].data_result_count(); ++i)
-    frame.values[frame.graph.nodes[id].results[i]] = settled(joint_.node(newest_).results[i], true);
+    frame.values[frame.graph.nodes[id].results[i]] = settled(miter_.node(newest_).results[i], true);
   record({Move::Verb::Evaluate, {number, id}});
 }
 
@@ -221,8 +221,8 @@ std::pair<Dims, Dims> Kernel::accepted_sizes() const {
 
 std::shared_ptr<Lemma> Kernel::state(Claim claim) {
   const Frame& frame = checked_frame(claim.frame);
-  const size_t value_count = joint_.graph().values.size();
-  const size_t node_count = joint_.graph().nodes.size();
+  const size_t value_count = miter_.graph().values.size();
+  const size_t node_count = miter_.graph().nodes.size();
   const bool is_equation = claim.topic == Topic::Equal;
   demand(is_index(claim.subject, claim.topic == Topic::Defined ? node_count : value_count) ||
              claim.topic == Topic::Accepts,
@@ -233,23 +233,23 @@ std::shared_ptr<Lemma> Kernel::state(Claim claim) {
                     : claim.topic == Topic::Defined ? guard_of(claim.frame, claim.place)
                                                     : kAlways;
   for (const NodeId given : claim.givens)
-    demand(is_index(given, node_count) && joint_.is_old(given) && is_sure(given, guard) &&
+    demand(is_index(given, node_count) && miter_.is_old(given) && is_sure(given, guard) &&
                claim.topic != Topic::Total,
            "a node that may fail is taken as given");
   const bool may_be_real = claim.topic == Topic::Total || (is_equation && claim.frame % 2 == kAfter);
   demand(claim.floats == Floats::Real ? may_be_real : claim.topic != Topic::Total,
          "the claim cannot have this float contract");
 
-  std::shared_ptr<Lemma> lemma(new Lemma(joint_, claim, solver_));
+  std::shared_ptr<Lemma> lemma(new Lemma(miter_, claim, solver_));
   lemma->guard_ = guard;
   if (is_equation) {
     const ValueId own = frame.values[claim.place];
-    demand(is_sure(joint_.producer(own), guard) && is_sure(joint_.producer(claim.subject), guard),
+    demand(is_sure(miter_.producer(own), guard) && is_sure(miter_.producer(claim.subject), guard),
            "it may fail where BEFORE does not");
     const auto [is_watched, is_rigid] =
         claim.floats == Floats::Real ? sensitivity(claim.frame, claim.place) : std::pair(false, false);
     demand(!is_rigid, "it decides a shape, so it must be kept exactly");
-    demand(joint_.is_old(joint_.producer(claim.subject)) || joint_.is_literal(claim.subject),
+    demand(miter_.is_old(miter_.producer(claim.subject)) || miter_.is_literal(claim.subject),
            "only a value of BEFORE can take its place");
     lemma->description_ = describe(frame.graph, frame.graph.values[claim.place].producer);
     lemma->replaced_ = own;
@@ -257,10 +257,10 @@ std::shared_ptr<Lemma> Kernel::state(Claim claim) {
     lemma->state_equation(claim.subject, own);
   } else if (claim.topic == Topic::Defined) {
     demand(has_sure_operands(claim.subject, guard), "an operand may fail where BEFORE does not");
-    lemma->description_ = describe(joint_.graph(), claim.subject) + " not to fail";
+    lemma->description_ = describe(miter_.graph(), claim.subject) + " not to fail";
     lemma->lowering_.requirements(claim.subject, Lowering::Use::Required, lemma->goals_);
   } else if (claim.topic == Topic::Total) {
-    lemma->description_ = describe_value(joint_.graph(), claim.subject) + " to have a value";
+    lemma->description_ = describe_value(miter_.graph(), claim.subject) + " to have a value";
     lemma->state_total(claim.subject);
   } else {
     lemma->description_ = "the shapes of the inputs";
@@ -271,14 +271,14 @@ std::shared_ptr<Lemma> Kernel::state(Claim claim) {
 }
 
 void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
-  demand(&lemma->joint_ == &joint_, "the lemma is about other graphs");
+  demand(&lemma->miter_ == &miter_, "the lemma is about other graphs");
   if (const Term goal = lemma->open_goal()) throw Rejected("it has not been shown that {}", to_text(goal));
   const Claim& claim = lemma->claim();
   if (claim.topic == Topic::Equal && claim.floats == Floats::Exact && lemma->guard_ == kAlways)
     replacements_.emplace(lemma->replaced_, claim.subject);
   if (claim.topic == Topic::Equal) frames_[claim.frame].values[claim.place] = claim.subject;
   if (claim.topic == Topic::Defined) make_sure(claim.subject, lemma->guard_);
-  if (claim.topic == Topic::Total) joint_.mark_total(claim.subject);
+  if (claim.topic == Topic::Total) miter_.mark_total(claim.subject);
   if (claim.topic == Topic::Accepts) accepts_inputs_ = true;
 
   summary_.add(lemma->summary_);
@@ -291,7 +291,7 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
 void Kernel::admit(int frame, ValueId value, ValueId old_value) {
   is_admitted_ = true;
   frames_.at(frame).values.at(value) = old_value;
-  make_sure(joint_.producer(old_value), kAlways);
+  make_sure(miter_.producer(old_value), kAlways);
 }
 
 std::string Kernel::gap_in(int number) {

@@ -1,12 +1,12 @@
 // The proof kernel. Nothing else can make a Theorem, and a mistake anywhere else can only lose a proof.
 //
-// The argument. Both graphs are flattened, and their nodes are placed one by one in the joint graph. Suppose
+// The argument. Both graphs are flattened, and their nodes are placed one by one in the miter. Suppose
 // that BEFORE does not fail. Then two things stay true:
 //
-// 1. Wherever a node runs and does not fail, each of its results equals the joint value that stands for it.
+// 1. Wherever a node runs and does not fail, each of its results equals the miter value that stands for it.
 // That
 //    holds when the node is placed, by congruence, and a finished lemma lets another value take its place.
-// 2. A joint node that is `sure` under a guard does not fail where the guard holds. BEFORE's nodes are sure
+// 2. A miter node that is `sure` under a guard does not fail where the guard holds. BEFORE's nodes are sure
 // under
 //    their own guards. Any other needs a lemma.
 //
@@ -19,7 +19,7 @@
 
 #include <deque>
 
-#include "core/interp/infer.h"
+#include "core/ops/infer.h"
 #include "properties/kernel/frame.h"
 #include "properties/kernel/lemma.h"
 
@@ -52,13 +52,13 @@ class Kernel {
  public:
   Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records = false);
 
-  const Joint& joint() const { return joint_; }
+  const Miter& miter() const { return miter_; }
   const Frame& frame(int number) const { return frames_.at(number); }
   const std::vector<Move>& moves() const { return moves_; }
-  /// The joint node that the latest move made, if it made one.
+  /// The miter node that the latest move made, if it made one.
   NodeId newest() const { return newest_; }
-  bool is_sure(NodeId joint_node, int frame, NodeId place) {
-    return is_sure(joint_node, guard_of(frame, place));
+  bool is_sure(NodeId miter_node, int frame, NodeId place) {
+    return is_sure(miter_node, guard_of(frame, place));
   }
 
   /// Makes two nodes with an identity partners, before AFTER's is placed.
@@ -73,7 +73,7 @@ class Kernel {
 
   /// Begins an induction over two Loops that start alike. Returns the frame of BEFORE's body; AFTER's is
   /// next.
-  int enter_loops(int frame, NodeId new_loop, NodeId old_joint_loop);
+  int enter_loops(int frame, NodeId new_loop, NodeId old_miter_loop);
   void leave_loops(int after_body);
 
   /// Takes a match on trust, to learn how much of the rest can be proved. There will be no theorem.
@@ -84,12 +84,12 @@ class Kernel {
   Conclusion conclude();
 
  private:
-  struct JointGuard {
+  struct MiterGuard {
     int parent;
     ValueId selector;  ///< kNone within a Loop, which may not run at all.
     int branch;
     int branch_count;
-    auto operator<=>(const JointGuard&) const = default;
+    auto operator<=>(const MiterGuard&) const = default;
   };
   static constexpr int kAlways = 0;
   static constexpr int kNever = -1;
@@ -97,7 +97,7 @@ class Kernel {
   Frame& checked_frame(int number);
   void add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard);
   int guard_within(int parent, ValueId selector, int branch, int branch_count);
-  int joint_guard(const Frame& frame, int guard);
+  int miter_guard(const Frame& frame, int guard);
   int guard_of(int frame, NodeId id);
   bool is_sure(NodeId id, int guard) const;
   void make_sure(NodeId id, int guard);
@@ -115,12 +115,12 @@ class Kernel {
   Question question_;
   Solver& solver_;
   bool records_;
-  Joint joint_;
+  Miter miter_;
   Facts arguments_;
   std::vector<size_t> input_positions_;
   std::deque<Frame> frames_;
-  std::vector<JointGuard> guards_{{kNever, kNone, 0, 0}};
-  std::map<JointGuard, int> guard_numbers_;
+  std::vector<MiterGuard> guards_{{kNever, kNone, 0, 0}};
+  std::map<MiterGuard, int> guard_numbers_;
   std::vector<bool> always_sure_;
   std::set<std::pair<NodeId, int>> sure_;
   std::set<NodeId> paired_;

@@ -27,8 +27,8 @@ struct Placed {
       const NodeId placed = kernel.frame(kAfter).nodes[id];
       if (placed != kNone) kernel.use(kernel.state({Topic::Defined, Floats::Exact, kAfter, id, placed}));
     }
-    for (ValueId id = 0; id < kernel.joint().graph().value_count(); ++id) {
-      if (kernel.joint().graph().producer(id).is_operator()) claim.opened.insert(id);
+    for (ValueId id = 0; id < kernel.miter().graph().value_count(); ++id) {
+      if (kernel.miter().graph().producer(id).is_operator()) claim.opened.insert(id);
     }
     return kernel.state(claim);
   }

@@ -21,11 +21,11 @@ bool surely_has_a_value(Term variable) {
 
 }  // namespace
 
-Lemma::Lemma(const Joint& joint, Claim claim, Solver& solver)
-    : joint_(joint),
+Lemma::Lemma(const Miter& miter, Claim claim, Solver& solver)
+    : miter_(miter),
       claim_(std::move(claim)),
       solver_(solver),
-      lowering_(joint, terms_, claim_.floats, claim_.opened) {
+      lowering_(miter, terms_, claim_.floats, claim_.opened) {
   terms_.allow(kMostLoweredTerms);
   for (const NodeId given : claim_.givens) lowering_.requirements(given, Lowering::Use::Assumed, hypotheses_);
   known_.insert(hypotheses_.begin(), hypotheses_.end());
@@ -39,8 +39,8 @@ void Lemma::state_equal_sizes(const Dims& a, const Dims& b) {
 }
 
 void Lemma::state_equation(ValueId old_value, ValueId new_value) {
-  const Type& old_type = joint_.fact(old_value).type;
-  const Type& new_type = joint_.fact(new_value).type;
+  const Type& old_type = miter_.fact(old_value).type;
+  const Type& new_type = miter_.fact(new_value).type;
   demand(old_type.dims && new_type.dims && !old_type.is_sequence && !new_type.is_sequence,
          "its rank cannot be inferred");
   demand(old_type.dtype == new_type.dtype && old_type.dims->size() == new_type.dims->size(),
@@ -77,10 +77,10 @@ void Lemma::state_equation(ValueId old_value, ValueId new_value) {
 }
 
 void Lemma::state_total(ValueId value) {
-  const std::optional<Dims>& dims = joint_.fact(value).type.dims;
+  const std::optional<Dims>& dims = miter_.fact(value).type.dims;
   demand(dims.has_value(), "its rank cannot be inferred");
   // With stored constants as symbols, this would be about another graph.
-  demand(joint_.is_old(joint_.producer(value)), "only a value of BEFORE can be shown to be total");
+  demand(miter_.is_old(miter_.producer(value)), "only a value of BEFORE can be shown to be total");
   position_ = lowering_.variables(*dims);
   old_element_ = lowering_.at(value, position_);
   goals_ = lowering_.conditions(old_element_);

@@ -1,4 +1,4 @@
-// One claim about values of the joint graph, as statements about their elements at a symbolic position.
+// One claim about values of the miter, as statements about their elements at a symbolic position.
 //
 // The kernel lowers both sides itself, and says what may be assumed and what must be shown. Whoever searches
 // for the proof then offers steps, and each is checked. A lemma that is not finished has no effect.
@@ -8,6 +8,7 @@
 #include "properties/kernel/lowering/lowering.h"
 #include "properties/kernel/rules.h"
 #include "properties/kernel/solver.h"
+#include "properties/kernel/theorem.h"
 
 namespace passproof::kernel {
 
@@ -16,8 +17,8 @@ class Undecided : public Rejected {
 };
 
 enum class Topic : uint8_t {
-  Equal,    ///< The frame's value can be replaced by `subject`, a value of the joint graph.
-  Defined,  ///< The node `subject` of the joint graph does not fail wherever the frame's node `place` runs.
+  Equal,    ///< The frame's value can be replaced by `subject`, a value of the miter.
+  Defined,  ///< The node `subject` of the miter does not fail wherever the frame's node `place` runs.
   Total,    ///< Each element of the value `subject` has a value over the reals.
   Accepts,  ///< AFTER accepts the input shapes on which BEFORE is defined.
 };
@@ -29,7 +30,7 @@ struct Claim {
   int frame = 0;
   int place = 0;  ///< A value or a node of the frame.
   int subject = 0;
-  std::set<ValueId> opened;    ///< The values of the joint graph that are lowered, and not merely read.
+  std::set<ValueId> opened;    ///< The values of the miter that are lowered, and not merely read.
   std::vector<NodeId> givens;  ///< Nodes that are known not to fail. What that takes is assumed.
 };
 
@@ -64,7 +65,7 @@ class Lemma {
 
  private:
   friend class Kernel;
-  Lemma(const Joint& joint, Claim claim, Solver& solver);
+  Lemma(const Miter& miter, Claim claim, Solver& solver);
 
   void state_equation(ValueId old_value, ValueId new_value);
   void state_total(ValueId value);
@@ -72,7 +73,7 @@ class Lemma {
   void fold(const TermList& terms);
   void ask_z3(const Step& step);
 
-  const Joint& joint_;
+  const Miter& miter_;
   Claim claim_;
   Solver& solver_;
   Terms terms_;

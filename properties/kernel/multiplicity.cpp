@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <span>
 
-#include "core/ir/error.h"
 #include "core/ir/queries.h"
-#include "core/ir/strings.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
 
 namespace passproof::kernel {
 namespace {

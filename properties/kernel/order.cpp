@@ -4,19 +4,12 @@
 #include <algorithm>
 #include <map>
 
-#include "core/ir/error.h"
+#include "core/ir/queries.h"
+#include "core/support/error.h"
 #include "properties/kernel/multiplicity.h"
 
 namespace passproof::kernel {
 namespace {
-
-std::vector<NodeId> predecessors(const Graph& graph, NodeId id) {
-  std::vector<NodeId> earlier = graph.nodes[id].control;
-  for (const ValueId operand : graph.nodes[id].operands) {
-    if (operand != kNone) earlier.push_back(graph.values[operand].producer);
-  }
-  return earlier;
-}
 
 /// Pairs of tokens with a path between them that passes no other. All other orderings follow from these.
 std::vector<std::pair<int, int>> ordered_pairs(const Frame& side) {

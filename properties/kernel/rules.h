@@ -5,7 +5,7 @@
 // conclusion has too, or that it reduces over, or that surely have a value to take.
 #pragma once
 
-#include "properties/kernel/term.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::kernel {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/ir/strings.h"
+#include "core/support/strings.h"
 
 namespace passproof::kernel {
 namespace {

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "properties/kernel/solver.h"
-#include "properties/kernel/term.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::kernel {
 

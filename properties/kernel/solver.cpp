@@ -12,8 +12,8 @@
 #include <system_error>
 #include <unordered_map>
 
-#include "core/ir/error.h"
-#include "core/ir/strings.h"
+#include "core/support/error.h"
+#include "core/support/strings.h"
 #include "core/support/subprocess.h"
 
 namespace passproof {

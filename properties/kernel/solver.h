@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/io/files.h"
 #include "core/ir/dtype.h"
+#include "core/support/files.h"
 
 namespace passproof {
 

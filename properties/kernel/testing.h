@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/ir/random.h"
+#include "core/support/random.h"
 #include "core/testing.h"
 #include "properties/kernel/kernel.h"
 #include "properties/kernel/smt.h"
@@ -140,7 +140,7 @@ class RandomTerms {
     }
     lemma = kernel_.state({Topic::Total, Floats::Real});
     terms().allow(INT64_MAX);
-    size = lemma->lowering().size(kernel_.joint().fact(0).type.dims.value()[0]);
+    size = lemma->lowering().size(kernel_.miter().fact(0).type.dims.value()[0]);
     meaning.read = [seed](Term term, const Meaning::Numbers& at) {
       if (term->is_a(kSize)) return Rational(seed % 4);
       Rational element(Random(seed + term->tag, at[0].get_num().get_si()).between(-6, 6),

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/ir/strings.h"
+#include "core/support/strings.h"
 #include "properties/kernel/smt.h"
 #include "properties/kernel/theorem.h"
 

@@ -21,29 +21,35 @@ class Matcher {
       : kernel_(kernel),
         options_(options),
         solver_(solver),
-        leads_(solver, kernel.frame(kBefore).graph.inputs.size()),
-        tactics_(kernel, options.floats, options.wants_leads ? &leads_ : nullptr) {
+        candidates_(solver, kernel.frame(kBefore).graph.inputs.size()),
+        tactics_(kernel, options.floats, options.wants_candidates ? &candidates_ : nullptr) {
     for (const Node& node : kernel.frame(kAfter).graph.nodes) {
       if (node.is_constant() && options.floats == Floats::Real) stored_by_after_.insert(node.payload());
     }
-    for (ValueId input = 0; input < joint_.graph().value_count(); ++input)
-      adopt(input, joint_.graph().values[input].name);
+    for (ValueId input = 0; input < miter_.graph().value_count(); ++input)
+      adopt(input, miter_.graph().values[input].name);
   }
 
   void run(Proof& proof) && {
     place_frames(kBefore);
     if (gaps_.empty() && kernel_.gap().starts_with("AFTER refuses") && !tactics_.accept_inputs())
       gaps_.push_back({{}, "AFTER refuses input shapes on which BEFORE was not proved undefined"});
-    proof.leads = std::move(leads_.found);
+    proof.candidates = std::move(candidates_.found);
     if (gaps_.empty()) return;
-    if (leads_.failed_query) solver_.dump(*leads_.failed_query);
+    if (candidates_.failed_query) solver_.dump(*candidates_.failed_query);
     explain(proof);
+  }
+
+  std::set<ValueId> admit_what_looks_equal() && {
+    admitted_.emplace();
+    place_frames(kBefore);
+    return *std::move(admitted_);
   }
 
  private:
   /// Something that no lemma proved.
   struct Gap {
-    std::set<NodeId> nodes;  ///< Of the joint graph.
+    std::set<NodeId> nodes;  ///< Of the miter.
     std::string obstacle;
   };
 
@@ -52,6 +58,7 @@ class Matcher {
     const Frame& after = kernel_.frame(old_frame + 1);
     for (NodeId id = 0; id < before.graph.node_count(); ++id) place_old(old_frame, id);
     for (NodeId id = 0; id < after.graph.node_count(); ++id) place_new(old_frame + 1, id);
+    if (admitted_ && old_frame == kBefore) return;
     for (size_t i = 0; i < before.graph.outputs.size(); ++i) {
       const ValueId output = after.graph.outputs[i].value;
       const Effort effort = old_frame == kBefore ? Effort::Output : Effort::Guess;
@@ -72,19 +79,19 @@ class Matcher {
     for (int i = 0; frame.nodes[id] != kNone && !node.is("Identity") && !node.is("Select") &&
                     i < node.data_result_count();
          ++i)
-      run_.suggest(frame.values[node.results[i]], joint_.node(frame.nodes[id]).results[i]);
+      run_.suggest(frame.values[node.results[i]], miter_.node(frame.nodes[id]).results[i]);
   }
 
   /// A computed constant stays exact only where a fold may need to see what it is made of.
   bool wants_bits(NodeId id) {
-    const Node& node = joint_.node(id);
+    const Node& node = miter_.node(id);
     const bool is_exact = !node.def->has(kRounds) && node.def->parts == nullptr &&
                           std::ranges::all_of(node.operands, [&](ValueId operand) {
-                            return operand == kNone || joint_.is_literal(operand);
+                            return operand == kNone || miter_.is_literal(operand);
                           });
     return options_.floats == Floats::Exact || is_exact ||
            std::ranges::any_of(node.results, [&](ValueId result) {
-             const Tensor& bits = joint_.fact(result).value;
+             const Tensor& bits = miter_.fact(result).value;
              return stored_by_after_.contains(bits) || !is_finite(bits) ||
                     !tactics_.regions().can_lower(result, Floats::Real);
            });
@@ -93,17 +100,17 @@ class Matcher {
   void adopt(ValueId value, const std::string& name) {
     old_by_name_.emplace(name, value);
     const Tensor& sample = run_.of(value);
-    if (sample && !joint_.fact(value).value && adopted_.insert(value).second)
+    if (sample && !miter_.fact(value).value && adopted_.insert(value).second)
       old_by_shape_[{sample.dtype(), sample.shape()}].push_back(value);
   }
 
   void place_old(int number, NodeId id) {
-    const NodeId count = joint_.graph().node_count();
+    const NodeId count = miter_.graph().node_count();
     place(number, id);
     const Frame& frame = kernel_.frame(number);
     const NodeId placed = frame.nodes[id];
-    if (placed >= count && joint_.node(placed).is_operator()) {
-      old_by_operation_[joint_.node(placed).is("Loop") ? kNone : joint_.operation(placed)].push_back(placed);
+    if (placed >= count && miter_.node(placed).is_operator()) {
+      old_by_operation_[miter_.node(placed).is("Loop") ? kNone : miter_.operation(placed)].push_back(placed);
       tactics_.regions().offer(placed);
     }
     for (const ValueId result : frame.graph.nodes[id].results) {
@@ -116,21 +123,21 @@ class Matcher {
   void merge_no_op(int number, ValueId own) {
     const ValueId value = kernel_.frame(number).values[own];
     const auto is_known = [&](ValueId other) {
-      return other == kNone || joint_.fact(other).value || joint_.fact(other).elements;
+      return other == kNone || miter_.fact(other).value || miter_.fact(other).elements;
     };
     const Tensor sample = run_.of(value);
     ValueId earlier = value;
     for (int steps = 0; steps < (sample ? kLongestNoOp : 2) && !is_known(value); ++steps) {
-      const Node& node = joint_.graph().producer(earlier);
+      const Node& node = miter_.graph().producer(earlier);
       const auto source = std::ranges::find_if_not(node.operands, is_known);
       if (source == node.operands.end() || node.def == nullptr || !node.bodies.empty() || has_identity(node))
         break;
       // With no run to go by, only an operator on one value is tried, and a pair that may undo itself.
       if (!sample && (!std::all_of(source + 1, node.operands.end(), is_known) ||
-                      node.def != joint_.graph().producer(value).def))
+                      node.def != miter_.graph().producer(value).def))
         break;
       earlier = *source;
-      if ((!sample || sample == run_.of(earlier)) && joint_.fact(earlier).type == joint_.fact(value).type &&
+      if ((!sample || sample == run_.of(earlier)) && miter_.fact(earlier).type == miter_.fact(value).type &&
           tactics_.replace(number, own, earlier, Effort::Glance))
         return;
     }
@@ -141,7 +148,7 @@ class Matcher {
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
     if (!node.is_operator()) return;
-    if (!joint_.is_old(frame.nodes[id]) && !node.is("Identity")) match_twin(number, id);
+    if (!miter_.is_old(frame.nodes[id]) && !node.is("Identity")) match_twin(number, id);
     const NodeId placed = frame.nodes[id];
     if (!tactics_.define(number, id, placed)) {
       gaps_.push_back({{placed}, tactics_.obstacle()});
@@ -151,9 +158,9 @@ class Matcher {
     }
     for (const ValueId result : node.results) {
       const ValueId value = frame.values[result];
-      if (joint_.is_old(joint_.producer(value)) && (number != kAfter || frame.places[id].guard != kNone))
+      if (miter_.is_old(miter_.producer(value)) && (number != kAfter || frame.places[id].guard != kNone))
         merge_no_op(number, result);
-      if (!joint_.is_old(joint_.producer(value)) && !joint_.is_literal(value))
+      if (!miter_.is_old(miter_.producer(value)) && !miter_.is_literal(value))
         merge_by_sample(number, result);
     }
   }
@@ -161,8 +168,8 @@ class Matcher {
   /// Looks for a node of BEFORE that does the same, to operands that can be proved equal.
   void match_twin(int number, NodeId id) {
     const Frame& frame = kernel_.frame(number);
-    const Node node = joint_.node(frame.nodes[id]);
-    if (node.results.empty() || joint_.fact(node.results[0]).value || joint_.fact(node.results[0]).elements)
+    const Node node = miter_.node(frame.nodes[id]);
+    if (node.results.empty() || miter_.fact(node.results[0]).value || miter_.fact(node.results[0]).elements)
       return;
     const auto own_count = [](const Node& any) {
       return any.operands.size() - (any.is("Loop") ? any.capture_count : 0);
@@ -171,11 +178,11 @@ class Matcher {
       return a == b || (a != kNone && b != kNone && run_.may_match(a, b));
     };
     std::vector<NodeId> twins =
-        old_by_operation_[node.is("Loop") ? kNone : joint_.operation(frame.nodes[id])];
+        old_by_operation_[node.is("Loop") ? kNone : miter_.operation(frame.nodes[id])];
     if (frame.tokens[id] != kNone && frame.tokens[id] < kernel_.frame(kBefore).graph.node_count())
       twins = {kernel_.frame(kBefore).nodes[frame.tokens[id]]};
     std::erase_if(twins, [&](NodeId twin) {
-      const Node& other = joint_.node(twin);
+      const Node& other = miter_.node(twin);
       return own_count(other) != own_count(node) || other.results.size() < node.results.size() ||
              !std::equal(node.results.begin(), node.results.end(), other.results.begin(), may_match) ||
              !std::equal(node.operands.begin(), node.operands.begin() + static_cast<int64_t>(own_count(node)),
@@ -183,12 +190,12 @@ class Matcher {
     });
     // Where nothing could be run, a twin is most likely to have the same name.
     std::ranges::stable_partition(twins, [&](NodeId twin) {
-      return name_of(joint_.node(twin).results[0]) == name_of(node.results[0]);
+      return name_of(miter_.node(twin).results[0]) == name_of(node.results[0]);
     });
     twins.resize(std::min(twins.size(), kMostCandidates));
     for (const NodeId twin : twins) {
-      const bool is_same = joint_.operation(twin) == joint_.operation(frame.nodes[id]) &&
-                           joint_.node(twin).operands.size() == node.operands.size();
+      const bool is_same = miter_.operation(twin) == miter_.operation(frame.nodes[id]) &&
+                           miter_.node(twin).operands.size() == node.operands.size();
       if (is_same && takes_operands_of(number, id, twin, node.operands.size())) return;
       if (node.is("Loop") && takes_operands_of(number, id, twin, own_count(node)) &&
           has_equal_body(number, id, twin))
@@ -199,7 +206,7 @@ class Matcher {
   bool takes_operands_of(int number, NodeId id, NodeId twin, size_t count) {
     const Frame& frame = kernel_.frame(number);
     const std::vector<ValueId>& operands = frame.graph.nodes[id].operands;
-    const std::vector<ValueId> old_operands = joint_.node(twin).operands;
+    const std::vector<ValueId> old_operands = miter_.node(twin).operands;
     std::vector<NodeId> borrowed;
     bool are_equal = true;
     for (size_t slot = 0; are_equal && slot < count; ++slot) {
@@ -217,16 +224,16 @@ class Matcher {
   bool has_equal_body(int number, NodeId id, NodeId old_loop) {
     const size_t known_gaps = gaps_.size();
     try {
-      const ValueId counter = joint_.graph().value_count();
+      const ValueId counter = miter_.graph().value_count();
       const int body = kernel_.enter_loops(number, id, old_loop);
-      const std::optional<Shape> flag = joint_.fact(counter + 1).type.static_shape();
-      if (run_.of(joint_.node(old_loop).results[0]) && flag) {
+      const std::optional<Shape> flag = miter_.fact(counter + 1).type.static_shape();
+      if (run_.of(miter_.node(old_loop).results[0]) && flag) {
         run_.suggest(counter, Tensor::scalar(DType::I64, 2));
         run_.suggest(counter + 1,
                      Tensor::of(DType::Bool, *flag, std::vector<double>(element_count(*flag), 1)));
       }
-      for (ValueId state = counter + 2; state < joint_.graph().value_count(); ++state)
-        run_.suggest(state, joint_.node(old_loop).results[state - counter - 2]);
+      for (ValueId state = counter + 2; state < miter_.graph().value_count(); ++state)
+        run_.suggest(state, miter_.node(old_loop).results[state - counter - 2]);
       place_frames(body);
       gaps_.resize(known_gaps);
       kernel_.leave_loops(body + 1);
@@ -249,14 +256,15 @@ class Matcher {
     if (const Tensor sample = run_.of(value))
       std::ranges::for_each(old_by_shape_[{sample.dtype(), sample.shape()}], consider);
     // An output would get every tactic in the end anyway.
-    const ValueId wanted = number == kAfter ? old_output_for(own) : kNone;
+    const ValueId wanted = number == kAfter && !admitted_ ? old_output_for(own) : kNone;
     for (const ValueId candidate : candidates) {
       if (tactics_.replace(number, own, candidate, candidate == wanted ? Effort::Output : Effort::Guess))
         return;
     }
     if (candidates.empty() || number != kAfter) return;
     std::set<NodeId> cone = unmatched_cone(value);
-    if (cone.size() <= kLargestOpenCone) return;
+    if (admitted_ ? !run_.of(value) : cone.size() <= kLargestOpenCone) return;
+    if (admitted_) admitted_->insert(own);
     gaps_.push_back({std::move(cone), tactics_.obstacle()});
     kernel_.admit(number, own, candidates.front());
   }
@@ -275,15 +283,15 @@ class Matcher {
     for (std::vector<ValueId> pending{value}; !pending.empty();) {
       const ValueId next = pending.back();
       pending.pop_back();
-      if (next == kNone || joint_.is_literal(next) || joint_.is_old(joint_.producer(next)) ||
-          !cone.insert(joint_.producer(next)).second)
+      if (next == kNone || miter_.is_literal(next) || miter_.is_old(miter_.producer(next)) ||
+          !cone.insert(miter_.producer(next)).second)
         continue;
-      std::ranges::copy(joint_.graph().producer(next).operands, std::back_inserter(pending));
+      std::ranges::copy(miter_.graph().producer(next).operands, std::back_inserter(pending));
     }
     return cone;
   }
 
-  const std::string& name_of(ValueId value) const { return joint_.graph().values[value].name; }
+  const std::string& name_of(ValueId value) const { return miter_.graph().values[value].name; }
 
   void explain(Proof& proof) const {
     std::set<NodeId> unproved;
@@ -297,7 +305,7 @@ class Matcher {
     const Gap& first = gaps_.front();
     proof.outputs.reason = first.obstacle;
     if (first.nodes.empty()) return;
-    const auto name = [&](NodeId id) { return describe(joint_.graph(), id); };
+    const auto name = [&](NodeId id) { return describe(miter_.graph(), id); };
     const std::string region = first.nodes.size() == 1
                                    ? name(*first.nodes.begin())
                                    : fmt::format("the {} operators from {} to {}", first.nodes.size(),
@@ -306,33 +314,38 @@ class Matcher {
   }
 
   Kernel& kernel_;
-  const Joint& joint_ = kernel_.joint();
+  const Miter& miter_ = kernel_.miter();
   const ProofOptions& options_;
   Solver& solver_;
-  Leads leads_;
+  CandidateInputs candidates_;
   Tactics tactics_;
-  SampledRun run_{joint_, options_.sample};
+  SampledRun run_{miter_, options_.sample};
   std::unordered_set<Tensor, TensorHash> stored_by_after_;
   std::set<ValueId> adopted_;
   std::map<int, std::vector<NodeId>> old_by_operation_;  ///< All Loops are under kNone.
   std::map<std::pair<DType, Shape>, std::vector<ValueId>> old_by_shape_;
   std::map<std::string, ValueId> old_by_name_;
   std::vector<Gap> gaps_;
+  std::optional<std::set<ValueId>> admitted_;  ///< Only when no proof is the aim.
 };
 
 }  // namespace
 
 bool is_new_constant(const Kernel& kernel, int number, NodeId id) {
   const Frame& frame = kernel.frame(number);
-  const Joint& joint = kernel.joint();
+  const Miter& miter = kernel.miter();
   return frame.nodes[id] != kNone && frame.nodes[id] == kernel.newest() &&
          std::ranges::any_of(frame.graph.nodes[id].results, [&](ValueId result) {
-           return joint.fact(frame.values[result]).value && !joint.is_literal(frame.values[result]);
+           return miter.fact(frame.values[result]).value && !miter.is_literal(frame.values[result]);
          });
 }
 
 void match_by_meaning(Kernel& kernel, const ProofOptions& options, Solver& solver, Proof& proof) {
   Matcher(kernel, options, solver).run(proof);
+}
+
+std::set<ValueId> match_what_looks_equal(Kernel& kernel, const ProofOptions& options, Solver& solver) {
+  return Matcher(kernel, options, solver).admit_what_looks_equal();
 }
 
 }  // namespace passproof::search

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/queries.h"
-#include "core/ir/strings.h"
 #include "core/ops/signature.h"
+#include "core/support/strings.h"
 #include "properties/kernel/multiplicity.h"
 
 namespace passproof::search {

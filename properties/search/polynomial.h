@@ -1,7 +1,7 @@
 // Sums of products with exact coefficients.
 #pragma once
 
-#include "properties/kernel/term.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::search {
 

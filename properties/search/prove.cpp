@@ -45,4 +45,23 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
   return {.outputs = {Answer::Fails, error.what()}};
 }
 
+Matches find_matches(const Graph& before, const Graph& after, const ProofOptions& options,
+                     Solver& solver) try {
+  Kernel kernel(before, after, {options.empty_dims, options.sizes}, solver);
+  pair_partners(kernel);
+  const std::set<ValueId> unproved = match_what_looks_equal(kernel, options, solver);
+  Matches matches;
+  for (const Side side : {kBefore, kAfter}) {
+    const Frame& frame = kernel.frame(side);
+    for (const ValueId value : frame.flattened) {
+      if (side == kAfter && unproved.contains(value))
+        matches.unproved.push_back(std::ssize(matches.classes[side]));
+      matches.classes[side].push_back(value == kNone ? kNone : frame.values[value]);
+    }
+  }
+  return matches;
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace passproof

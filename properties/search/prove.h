@@ -5,10 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "core/interp/infer.h"
+#include "core/ops/infer.h"
 #include "properties/kernel/solver.h"
 #include "properties/kernel/theorem.h"
-#include "properties/search/lead.h"
+#include "properties/refuter/candidate_input.h"
+#include "properties/refuter/locate.h"
 
 namespace passproof {
 
@@ -19,7 +20,7 @@ struct ProofOptions {
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
   std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
-  bool wants_leads = false;
+  bool wants_candidates = false;
   bool wants_certificate = false;
 };
 
@@ -37,7 +38,7 @@ struct Proof {
   // Without a theorem.
   Obligation outputs;  ///< And their shapes.
   Obligation multiplicity;
-  std::vector<Lead> leads;
+  std::vector<CandidateInput> candidates;
   int operators = 0;  ///< Of AFTER.
   int proved_operators = 0;
 
@@ -46,5 +47,8 @@ struct Proof {
 
 /// The graphs must be valid.
 Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver);
+
+/// For graphs that differ: which of their values are equal all the same.
+Matches find_matches(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver);
 
 }  // namespace passproof

@@ -5,7 +5,7 @@
 #include "core/testing.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/search/twins.h"
-#include "properties/verify.h"
+#include "properties/verify/verify.h"
 
 namespace passproof {
 namespace {
@@ -34,9 +34,9 @@ TEST(Z3, RejectsAChangedOutput) {
 
 TEST(Z3, RejectsAShapeThatDiffersOnlyAtLargeSizes) {
   const Proof proof =
-      proof_of("y = Identity(x)", "y = Slice(x, i64[1] {0}, i64[1] {100})", {.wants_leads = true});
+      proof_of("y = Identity(x)", "y = Slice(x, i64[1] {0}, i64[1] {100})", {.wants_candidates = true});
   ASSERT_EQ(proof.outputs.answer, Answer::Fails);
-  EXPECT_GT(proof.leads.at(0).sizes.at("N"), 100);
+  EXPECT_GT(proof.candidates.at(0).sizes.at("N"), 100);
 }
 
 TEST(Z3, RejectsARaisedRank) {

@@ -32,23 +32,23 @@ void add_constraints(const Scope& scope, NodeId id, std::vector<Constraint>& fou
 }
 
 /// Whether the node can fail on the contents of its second operand.
-bool checks_elements(const Joint& joint, NodeId id) {
-  const Node& node = joint.node(id);
+bool checks_elements(const Miter& miter, NodeId id) {
+  const Node& node = miter.node(id);
   if (node.def == nullptr || node.operands.size() < 2 || node.results.empty()) return false;
-  return (node.def->has(kChecksElements) && is_integer(joint.fact(node.results[0]).type.dtype)) ||
-         std::ranges::count(joint.constraints(id), Constraint::Kind::Indices, &Constraint::kind) > 0;
+  return (node.def->has(kChecksElements) && is_integer(miter.fact(node.results[0]).type.dtype)) ||
+         std::ranges::count(miter.constraints(id), Constraint::Kind::Indices, &Constraint::kind) > 0;
 }
 
 }  // namespace
 
 bool Regions::can_lower(ValueId value, Floats floats) {
   if (const auto known = lowerable_.find({value, floats}); known != lowerable_.end()) return known->second;
-  const std::optional<Dims>& dims = joint_.fact(value).type.dims;
+  const std::optional<Dims>& dims = miter_.fact(value).type.dims;
   bool& answer = lowerable_[{value, floats}];
-  if (!dims || !joint_.graph().producer(value).is_operator()) return answer;
+  if (!dims || !miter_.graph().producer(value).is_operator()) return answer;
   try {
     Terms terms;
-    Lowering trial(joint_, terms, floats, {value});
+    Lowering trial(miter_, terms, floats, {value});
     trial.at(value, trial.variables(*dims));
     answer = true;
   } catch (const Rejected&) {
@@ -68,11 +68,11 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
   while (!frontier.empty()) {
     const auto [value, sides] = *frontier.begin();
     frontier.erase(frontier.begin());
-    const Node& source = joint_.graph().producer(value);
+    const Node& source = miter_.graph().producer(value);
     // A constant that BEFORE computes is of no use unless it is seen to be one.
-    const bool is_free = joint_.fact(value).value || source.is("SequenceConstruct");
+    const bool is_free = miter_.fact(value).value || source.is("SequenceConstruct");
     if (!source.is("SequenceConstruct") && ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
-        !(joint_.fact(value).type.is_sequence && joint_.parts(joint_.producer(value)) != nullptr))
+        !(miter_.fact(value).type.is_sequence && miter_.parts(miter_.producer(value)) != nullptr))
       continue;
     room[sides] -= is_free || room[sides] == 0 ? 0 : 1;
     opened.insert(value);
@@ -86,8 +86,8 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
 void Regions::read_offers() {
   for (const NodeId id : std::exchange(unread_, {})) {
     std::vector<Constraint> constraints;
-    add_constraints(joint_, id, constraints);
-    if (checks_elements(joint_, id)) checkers_.push_back(id);
+    add_constraints(miter_, id, constraints);
+    if (checks_elements(miter_, id)) checkers_.push_back(id);
     for (const Constraint& constraint : constraints) {
       if (constraint.kind == Constraint::Kind::Unstated || constraint.kind == Constraint::Kind::Indices)
         continue;
@@ -105,7 +105,7 @@ void Regions::add_givens(Claim& claim, NodeId place, const std::vector<ValueId>&
   std::set<std::string> sizes;
   for (const ValueId value : values) {
     if (value == kNone) continue;
-    const Fact& fact = joint_.fact(value);
+    const Fact& fact = miter_.fact(value);
     for (const Dim& dim : fact.type.dims.value_or(Dims{})) add_sizes(dim, sizes);
     for (const Dim& dim : fact.elements ? *fact.elements : Dims()) add_sizes(dim, sizes);
   }
@@ -131,7 +131,7 @@ void Regions::add_givens(Claim& claim, NodeId place, const std::vector<ValueId>&
 /// The earliest value that has the same elements, in whatever order.
 ValueId Regions::source_of(ValueId value, std::set<ValueId>& passed) {
   while (true) {
-    const Node& node = joint_.graph().producer(value);
+    const Node& node = miter_.graph().producer(value);
     if (node.def == nullptr || !(node.def->has(kMoves) || node.is("Cast")) ||
         !can_lower(value, Floats::Exact))
       return value;
@@ -141,13 +141,13 @@ ValueId Regions::source_of(ValueId value, std::set<ValueId>& passed) {
 }
 
 void Regions::add_checks(Claim& claim) {
-  if (!checks_elements(joint_, claim.subject)) return;
+  if (!checks_elements(miter_, claim.subject)) return;
   read_offers();
-  const ValueId checked = joint_.node(claim.subject).operands[1];
+  const ValueId checked = miter_.node(claim.subject).operands[1];
   const ValueId source = source_of(checked, claim.opened);
   for (const NodeId checker : checkers_) {
     std::set<ValueId> passed;
-    if (source_of(joint_.node(checker).operands[1], passed) != source ||
+    if (source_of(miter_.node(checker).operands[1], passed) != source ||
         !kernel_.is_sure(checker, claim.frame, claim.place))
       continue;
     claim.opened.merge(passed);

@@ -1,4 +1,4 @@
-// Chooses how much of the joint graph a lemma lowers, and what it takes as given.
+// Chooses how much of the miter a lemma lowers, and what it takes as given.
 #pragma once
 
 #include "properties/kernel/kernel.h"
@@ -16,7 +16,7 @@ enum class Reach : uint8_t {
 
 class Regions {
  public:
-  explicit Regions(Kernel& kernel) : kernel_(kernel), joint_(kernel.joint()) {}
+  explicit Regions(Kernel& kernel) : kernel_(kernel), miter_(kernel.miter()) {}
 
   bool can_lower(ValueId value, Floats floats);
   /// The values to open in order to compare two.
@@ -41,7 +41,7 @@ class Regions {
   ValueId source_of(ValueId value, std::set<ValueId>& passed);
 
   Kernel& kernel_;
-  const Joint& joint_;
+  const Miter& miter_;
   std::map<std::pair<ValueId, Floats>, bool> lowerable_;
   std::vector<NodeId> unread_;
   /// By what they ask of sizes.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/inputs.h"
-#include "properties/oracles/closeness.h"
+#include "generators/inputs/inputs.h"
+#include "properties/refuter/closeness.h"
 
 namespace passproof::search {
 namespace {
@@ -13,18 +13,18 @@ constexpr double kLenient = 16;
 }  // namespace
 
 void SampledRun::catch_up() {
-  samples_.resize(joint_.graph().values.size());
-  for (; next_ < joint_.graph().node_count(); ++next_) {
-    const Node& node = joint_.node(next_);
+  samples_.resize(miter_.graph().values.size());
+  for (; next_ < miter_.graph().node_count(); ++next_) {
+    const Node& node = miter_.node(next_);
     const auto is_ready = [&](ValueId operand) {
       return operand == kNone || samples_[operand].is_known() || samples_[operand].undefined;
     };
     if (!node.results.empty() &&
-        std::ranges::all_of(node.results, [&](ValueId result) { return joint_.fact(result).is_known(); })) {
-      for (const ValueId result : node.results) samples_[result] = joint_.fact(result);
+        std::ranges::all_of(node.results, [&](ValueId result) { return miter_.fact(result).is_known(); })) {
+      for (const ValueId result : node.results) samples_[result] = miter_.fact(result);
     } else if (!node.is_parameter() && std::ranges::all_of(node.operands, is_ready)) {
       Evaluation run = start_run(kComparableRun);
-      Facts results = apply(joint_.graph(), next_, samples_, run);
+      Facts results = apply(miter_.graph(), next_, samples_, run);
       for (size_t i = 0; i < results.size(); ++i) samples_[node.results[i]] = std::move(results[i]);
     }
   }
@@ -48,7 +48,7 @@ void SampledRun::suggest(ValueId value, Tensor contents) {
 bool SampledRun::may_match(ValueId a, ValueId b) {
   const Tensor& x = of(a);
   const Tensor& y = of(b);
-  return x && y ? are_close(x, y, kLenient) : may_be_equal(joint_.fact(a).type, joint_.fact(b).type);
+  return x && y ? are_close(x, y, kLenient) : may_be_equal(miter_.fact(a).type, miter_.fact(b).type);
 }
 
 }  // namespace passproof::search

@@ -1,15 +1,15 @@
-// The contents of the joint graph's values in one run. They only ever suggest matches.
+// The contents of the miter's values in one run. They only ever suggest matches.
 #pragma once
 
-#include "core/interp/run.h"
-#include "properties/kernel/joint.h"
+#include "core/ops/run.h"
+#include "properties/kernel/terms/miter.h"
 
 namespace passproof::search {
 
 class SampledRun {
  public:
-  SampledRun(const kernel::Joint& joint, const std::vector<Tensor>& inputs)
-      : joint_(joint), samples_(facts_of(inputs)) {}
+  SampledRun(const kernel::Miter& miter, const std::vector<Tensor>& inputs)
+      : miter_(miter), samples_(facts_of(inputs)) {}
 
   /// Null if it could not be run.
   const Tensor& of(ValueId value);
@@ -23,7 +23,7 @@ class SampledRun {
  private:
   void catch_up();
 
-  const kernel::Joint& joint_;
+  const kernel::Miter& miter_;
   Facts samples_;
   NodeId next_ = 0;
 };

@@ -75,20 +75,20 @@ constexpr int kMostUndecided = 2;
 
 /// Dropping the maximum from a Softmax is right over the reals, and ruins it in floats. So the laws that
 /// would show it are not used for a value that is computed by an Exp or a Log of its own.
-bool has_bare_exponential(const Joint& joint, const std::set<ValueId>& opened) {
+bool has_bare_exponential(const Miter& miter, const std::set<ValueId>& opened) {
   return std::ranges::any_of(opened, [&](ValueId value) {
-    const Node& node = joint.graph().producer(value);
-    return !joint.is_old(joint.producer(value)) && (node.is("Exp") || node.is("Log"));
+    const Node& node = miter.graph().producer(value);
+    return !miter.is_old(miter.producer(value)) && (node.is("Exp") || node.is("Log"));
   });
 }
 
-bool touches_floats(const Joint& joint, const std::set<ValueId>& values) {
+bool touches_floats(const Miter& miter, const std::set<ValueId>& values) {
   const auto is_float_value = [&](ValueId value) {
-    return value != kNone && is_float(joint.fact(value).type.dtype);
+    return value != kNone && is_float(miter.fact(value).type.dtype);
   };
   return std::ranges::any_of(values, [&](ValueId value) {
     return is_float_value(value) ||
-           std::ranges::any_of(joint.graph().producer(value).operands, is_float_value);
+           std::ranges::any_of(miter.graph().producer(value).operands, is_float_value);
   });
 }
 
@@ -103,7 +103,7 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
     obstacle_ = known->second.second;
     return false;
   }
-  if (!define(frame, place, joint_.producer(old_value))) return false;
+  if (!define(frame, place, miter_.producer(old_value))) return false;
   obstacle_ = "Z3 did not show the elements to be equal";
   is_explained_ = false;
 
@@ -116,7 +116,7 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
       regions[{tactic.reach, tactic.floats}] = regions_.between(old_value, own, tactic.reach, tactic.floats);
     claim.floats = tactic.floats;
     claim.opened = regions.at({tactic.reach, tactic.floats});
-    const bool has_floats = is_float(joint_.fact(own).type.dtype) || touches_floats(joint_, claim.opened);
+    const bool has_floats = is_float(miter_.fact(own).type.dtype) || touches_floats(miter_, claim.opened);
     const bool is_pointless =
         (tactic.reach != Reach::Common && claim.opened == regions.at({Reach::Common, tactic.floats})) ||
         (tactic.floats == kOverReals && !has_floats) ||
@@ -126,11 +126,11 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
          !is_still_exact_) ||
         (tactic.method.asks == Rule::Z3Ieee && (floats_ == kOverReals || !has_floats)) ||
         ((tactic.method.laws.splits_exponents || tactic.method.asks == Rule::Z3) &&
-         has_bare_exponential(joint_, claim.opened));
+         has_bare_exponential(miter_, claim.opened));
     if (is_pointless) continue;
     std::vector<ValueId> values{own, old_value};
     for (const ValueId opened : claim.opened)
-      std::ranges::copy(joint_.graph().producer(opened).operands, std::back_inserter(values));
+      std::ranges::copy(miter_.graph().producer(opened).operands, std::back_inserter(values));
     claim.givens.clear();
     if (effort != Effort::Glance) regions_.add_givens(claim, place, values);
     if (!attempt(tactic, claim, budget)) continue;
@@ -138,7 +138,7 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
     return true;
   }
   if (effort != Effort::Glance) failed_[{old_value, own}] = {effort, obstacle_};
-  if (effort == Effort::Output && leads_ != nullptr) look_for_leads(claim);
+  if (effort == Effort::Output && candidates_ != nullptr) look_for_candidates(claim);
   return false;
 }
 
@@ -203,22 +203,23 @@ bool Tactics::prove_conditions(const Claim& claim) {
     obstacle_ = !open                         ? error.what()
                 : (open->roles & ~kSize) == 0 ? "it may fail at some sizes at which BEFORE does not"
                                               : "it may fail on some inputs on which BEFORE does not";
-    if (open && leads_ != nullptr && claim.topic != Topic::Total) leads_->add_for_condition(*lemma, open);
+    if (open && candidates_ != nullptr && claim.topic != Topic::Total)
+      candidates_->add_for_condition(*lemma, open);
     return false;
   }
 }
 
-bool Tactics::define(int frame, NodeId place, NodeId joint_node) {
-  if (kernel_.is_sure(joint_node, frame, place)) return true;
-  const Node node = joint_.node(joint_node);
+bool Tactics::define(int frame, NodeId place, NodeId miter_node) {
+  if (kernel_.is_sure(miter_node, frame, place)) return true;
+  const Node node = miter_.node(miter_node);
   // An operand of BEFORE may be sure only within a branch. One of AFTER has had its turn.
   for (size_t slot = 0; slot < (node.is("Select") ? 1 : node.operands.size()); ++slot) {
-    const NodeId source = node.operands[slot] == kNone ? kNone : joint_.producer(node.operands[slot]);
-    if (source != kNone && joint_.is_old(source) && !define(frame, place, source)) return false;
+    const NodeId source = node.operands[slot] == kNone ? kNone : miter_.producer(node.operands[slot]);
+    if (source != kNone && miter_.is_old(source) && !define(frame, place, source)) return false;
   }
-  Claim claim{Topic::Defined, kExact, frame, place, joint_node};
+  Claim claim{Topic::Defined, kExact, frame, place, miter_node};
   regions_.add_checks(claim);
-  if (!node.results.empty() && joint_.fact(node.results[0]).conditional)
+  if (!node.results.empty() && miter_.fact(node.results[0]).conditional)
     regions_.add_givens(claim, place, node.operands);
   return prove_conditions(claim);
 }
@@ -246,10 +247,10 @@ bool Tactics::make_total(ValueId value) {
   for (std::vector<ValueId> pending{value}; !pending.empty();) {
     const ValueId next = pending.back();
     pending.pop_back();
-    if (next == kNone || joint_.is_literal(next) || joint_.is_total(next) || not_total_.contains(next) ||
+    if (next == kNone || miter_.is_literal(next) || miter_.is_total(next) || not_total_.contains(next) ||
         !cone.insert(next).second)
       continue;
-    std::ranges::copy(joint_.graph().producer(next).operands, std::back_inserter(pending));
+    std::ranges::copy(miter_.graph().producer(next).operands, std::back_inserter(pending));
   }
   for (const ValueId member : cone) {
     const auto holds_with = [&](std::set<ValueId> opened) {
@@ -259,17 +260,17 @@ bool Tactics::make_total(ValueId value) {
         !(holds_with({member}) || holds_with(regions_.between(member, member, Reach::Beyond, kOverReals))))
       not_total_.insert(member);
   }
-  return joint_.is_total(value);
+  return miter_.is_total(value);
 }
 
-void Tactics::look_for_leads(Claim claim) {
+void Tactics::look_for_candidates(Claim claim) {
   const ValueId own = kernel_.frame(claim.frame).values[claim.place];
   for (const Floats floats : {kOverReals, kExact}) {
     claim.floats = floats;
     claim.opened = regions_.between(claim.subject, own, Reach::Inputs, floats);
     try {
       const std::shared_ptr<Lemma> lemma = kernel_.state(claim);
-      return leads_->add_for_equation(*lemma);
+      return candidates_->add_for_equation(*lemma);
     } catch (const Rejected&) {
       continue;
     }

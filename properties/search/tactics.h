@@ -1,7 +1,7 @@
 // Proves lemmas, by trying the tactics of one table within one budget.
 #pragma once
 
-#include "properties/search/leads.h"
+#include "properties/search/candidate_inputs.h"
 #include "properties/search/regions.h"
 
 namespace passproof::search {
@@ -16,15 +16,16 @@ struct Tactic;
 
 class Tactics {
  public:
-  /// With `leads`, a failure that costs the proof adds to them.
-  Tactics(Kernel& kernel, Floats floats, Leads* leads) : kernel_(kernel), floats_(floats), leads_(leads) {}
+  /// With `candidates`, a failure that costs the proof adds to them.
+  Tactics(Kernel& kernel, Floats floats, CandidateInputs* candidates)
+      : kernel_(kernel), floats_(floats), candidates_(candidates) {}
 
   Regions& regions() { return regions_; }
 
   /// Replaces the frame's value by one of BEFORE.
   bool replace(int frame, ValueId value, ValueId old_value, Effort effort);
-  /// Shows that a node of the joint graph does not fail wherever the frame's node runs.
-  bool define(int frame, NodeId place, NodeId joint_node);
+  /// Shows that a node of the miter does not fail wherever the frame's node runs.
+  bool define(int frame, NodeId place, NodeId miter_node);
   bool accept_inputs();
 
   /// Why the latest of these failed.
@@ -41,12 +42,12 @@ class Tactics {
   bool prove_conditions(const Claim& claim);
   bool make_total(ValueId value);
   void make_reads_total(Lemma& lemma);
-  void look_for_leads(Claim claim);
+  void look_for_candidates(Claim claim);
 
   Kernel& kernel_;
-  const Joint& joint_ = kernel_.joint();
+  const Miter& miter_ = kernel_.miter();
   Floats floats_;
-  Leads* leads_;
+  CandidateInputs* candidates_;
   Regions regions_{kernel_};
   bool is_still_exact_ = true;
   std::map<std::pair<ValueId, ValueId>, std::pair<Effort, std::string>> failed_;

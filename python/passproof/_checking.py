@@ -117,7 +117,8 @@ def conclude(answer: Answer) -> CheckResult:
     )
     if not answer.holds:
         raise CheckFailed(result)
-    if result.changed == 0:
+    # Saved cases that a mended pass leaves alone are as they should be.
+    if result.changed == 0 and answer.fields["generated"] > 0:
         advice = "name the operators that it rewrites in ops=[...], or give it a model"
         warnings.warn(f"the pass changed none of {result.cases} graphs; {advice}", stacklevel=3)
     return result

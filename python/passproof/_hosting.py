@@ -105,5 +105,6 @@ class Host:
         link = self.links[connection.fileno()] = Link(connection, self.function)
         # A fork reads its own requests, and a hang-up is reported unasked.
         self.events.register(connection, 0 if self.isolate else select.POLLIN)
-        version = b""
-        send(link.replies, [version])
+        # A callable may depend on any state of this process, so no later run is known to be the same.
+        version = fingerprint = b""
+        send(link.replies, [version, fingerprint])

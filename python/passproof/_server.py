@@ -1,1 +1,1 @@
-../../properties/optimizers/scripts/server.py
+../../harness/process/scripts/server.py

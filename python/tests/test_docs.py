@@ -43,7 +43,7 @@ def test_the_tutorial(root, tmp_path):
     first, replayed, _, second, _, third, saved = follow(root / "docs/tutorial.md", tmp_path)
     assert "= Neg(" in first and "1 of 1 cases as expected" in replayed
     assert "= Abs(" in second and re.search(r"\{-(128|32768|2147483648|9223372036854775808)\}", second)
-    assert "1 passed" in third and "1 passed" in saved
+    assert "1 passed" in third and "2 passed" in saved
 
 
 def test_the_worked_proof(root, tmp_path):

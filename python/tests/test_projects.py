@@ -41,6 +41,13 @@ def test_the_examples_hold(examples, corpus):
     assert not corpus.exists()
 
 
+def test_the_released_examples_still_build_and_hold(root, examples, tmp_path):
+    project = shutil.copytree(root / "corpus/released/examples", tmp_path / "project")
+    prefix = examples.parents[1] / "prefix"
+    built = build(project, f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19")
+    assert "100% tests passed" in run("ctest", "--test-dir", built)
+
+
 def test_the_wrong_fusion_is_shrunk_saved_and_replayed(examples, corpus):
     assert "operators to 2" in run(examples / "wrong_test", status=1)
     [case] = corpus.iterdir()

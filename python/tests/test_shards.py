@@ -79,3 +79,10 @@ def test_a_cluster_that_loses_a_node_finds_what_one_process_does(tmp_path):
         timeout=600,
     )
     assert done.returncode == 0 and "the same 2 findings" in done.stdout, done.stdout + done.stderr
+
+
+def test_released_shards_still_merge(passproof, root):
+    merged = passproof.json("merge", root / "corpus/released/shards", status=1)
+    [finding] = merged["findings"]
+    assert (merged["cases"], merged["passes"]["linearize"]["proved"]) == (40, 20)
+    assert finding["count"] == merged["refuted"] > 0

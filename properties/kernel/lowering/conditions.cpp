@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ops/registry.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
@@ -10,9 +11,8 @@ namespace {
 constexpr size_t kMostConditions = 4096;
 
 bool is_total_function(const Symbol& function) {
-  static const std::set<std::string> total{"Exp",  "Tanh", "Erf",   "Sin",   "Cos",  "Atan",
-                                           "Sinh", "Cosh", "Asinh", "Floor", "Ceil", "Round"};
-  return function.sort != kReal || function.from != DType::Unknown || total.contains(function.name);
+  const OpDef* def = find_op("", function.name, kNewestOpset);
+  return function.sort != kReal || function.from != DType::Unknown || (def != nullptr && def->has(kTotal));
 }
 
 Term condition_on_sizes(const Constraint& constraint, Lowering& lowering) {
@@ -37,7 +37,7 @@ Term Lowering::own_condition(Term term) {
   if (term->is(Kind::Inverse)) return nonzero(term->args[0]);
   if (term->calls("Sqrt")) return non_negative(term->args[0]);
   if (term->calls("Log")) return positive(term->args[0]);
-  const bool is_open = term->is_a(kValue) ? !joint_.is_total(value_of(term->tag))
+  const bool is_open = term->is_a(kValue) ? !miter_.is_total(value_of(term->tag))
                                           : term->is_a(kFunction) && !is_total_function(term->symbol());
   if (!is_open) return terms.truth(true);
   const Symbol& subject = term->symbol();

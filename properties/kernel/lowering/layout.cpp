@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/kernel.h"
-#include "core/ops/layout.h"
+#include "core/ops/onnx/layout.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {

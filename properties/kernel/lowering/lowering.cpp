@@ -204,7 +204,7 @@ Term Lowering::condition_named(const std::string& name, const TermList& position
 
 bool Lowering::may_fold_in(const Scope& scope, NodeId reader) const {
   if (scope.outer() != nullptr) return may_fold_in(*scope.outer(), scope.owner());
-  return floats == Floats::Real && !joint_.is_old(reader);
+  return floats == Floats::Real && !miter_.is_old(reader);
 }
 
 Term Lowering::stored(const Scope& scope, NodeId reader, int slot, const Tensor& bits, DType rounded_in,
@@ -232,9 +232,9 @@ Term Lowering::stored(const Scope& scope, NodeId reader, int slot, const Tensor&
 }
 
 Term Lowering::as_stored(ValueId value, const TermList& position) {
-  const Tensor& bits = joint_.fact(value).value;
-  if (!joint_.is_literal(value) || sort_of(bits.dtype()) != kReal) return at(value, position);
-  return stored(joint_, value, kNone, bits, bits.dtype(), position);
+  const Tensor& bits = miter_.fact(value).value;
+  if (!miter_.is_literal(value) || sort_of(bits.dtype()) != kReal) return at(value, position);
+  return stored(miter_, value, kNone, bits, bits.dtype(), position);
 }
 
 Term Lowering::operand(const Scope& scope, NodeId reader, int slot, const TermList& position, bool may_fold) {

@@ -5,22 +5,22 @@
 // laws in arithmetic.cpp, which hold bit for bit.
 #pragma once
 
-#include "properties/kernel/joint.h"
-#include "properties/kernel/term.h"
-#include "properties/kernel/theorem.h"
+#include "properties/kernel/terms/floats.h"
+#include "properties/kernel/terms/miter.h"
+#include "properties/kernel/terms/term.h"
 
 namespace passproof::kernel {
 
 class Lowering {
  public:
   /// Values that are not `opened` are read as they are. Any function may throw Rejected.
-  Lowering(const Joint& joint, Terms& pool, Floats contract, std::set<ValueId> opened)
-      : terms(pool), floats(contract), joint_(joint), opened_(std::move(opened)) {}
+  Lowering(const Miter& miter, Terms& pool, Floats contract, std::set<ValueId> opened)
+      : terms(pool), floats(contract), miter_(miter), opened_(std::move(opened)) {}
 
   Terms& terms;
   const Floats floats;
 
-  Term at(ValueId value, const TermList& position) { return at(joint_, value, position); }
+  Term at(ValueId value, const TermList& position) { return at(miter_, value, position); }
   /// The same, except that a constant counts as one that AFTER stores.
   Term as_stored(ValueId value, const TermList& position);
 
@@ -36,9 +36,9 @@ class Lowering {
 
   enum class Use : uint8_t { Assumed, Required };
   /// Adds what holds if the node is defined; or, if `Required`, what makes it defined once its operands are.
-  void requirements(NodeId id, Use use, TermList& found) { requirements(joint_, id, use, found); }
+  void requirements(NodeId id, Use use, TermList& found) { requirements(miter_, id, use, found); }
 
-  /// The value of the joint graph whose elements a symbol reads, or says to have a value; else kNone.
+  /// The value of the miter whose elements a symbol reads, or says to have a value; else kNone.
   ValueId value_of(int64_t symbol) const { return values_.contains(symbol) ? values_.at(symbol) : kNone; }
   /// The very bits of a stored constant, at the same position.
   Term bits_of(Term stored) {
@@ -70,7 +70,7 @@ class Lowering {
   Term own_condition(Term term);
   void requirements(const Scope& scope, NodeId id, Use use, TermList& found);
 
-  const Joint& joint_;
+  const Miter& miter_;
   std::set<ValueId> opened_;
   std::map<std::tuple<const Scope*, ValueId, TermList>, Term> lowered_;
   std::map<std::pair<char, std::string>, std::string> names_;

@@ -3,9 +3,9 @@
 
 #include "core/ops/kernel.h"
 #include "core/ops/registry.h"
-#include "generators/onnx_graphs.h"
+#include "generators/generate.h"
 #include "properties/kernel/testing.h"
-#include "properties/oracles/samples.h"
+#include "properties/refuter/samples.h"
 
 namespace passproof::kernel {
 namespace {
@@ -19,29 +19,29 @@ struct Coverage {
   int open = 0;  ///< Elements that have no value over the reals.
 };
 
-/// A graph in a joint graph, with the contents that its values have on one input.
+/// A graph in a miter, with the contents that its values have on one input.
 class Lowered {
  public:
   Lowered(const Graph& graph, const std::vector<Tensor>& inputs)
       : kernel_(graph, graph, {}, solver_), contents_(facts_of(inputs)) {
     for (NodeId id = 0; id < kernel_.frame(kBefore).graph.node_count(); ++id) kernel_.place(kBefore, id);
-    contents_.resize(joint_.graph().values.size());
+    contents_.resize(miter_.graph().values.size());
     Evaluation run = start_run(kComparableRun);
-    for (NodeId id = 0; id < joint_.graph().node_count(); ++id) {
-      const Node& node = joint_.node(id);
-      if (node.is_parameter() && joint_.fact(node.results[0]).elements)
-        contents_[node.results[0]] = sizes_as_tensor(joint_.fact(node.results[0]));
-      const Facts results = node.is_parameter() ? Facts() : apply(joint_.graph(), id, contents_, run);
+    for (NodeId id = 0; id < miter_.graph().node_count(); ++id) {
+      const Node& node = miter_.node(id);
+      if (node.is_parameter() && miter_.fact(node.results[0]).elements)
+        contents_[node.results[0]] = sizes_as_tensor(miter_.fact(node.results[0]));
+      const Facts results = node.is_parameter() ? Facts() : apply(miter_.graph(), id, contents_, run);
       for (size_t i = 0; i < results.size(); ++i) contents_[node.results[i]] = results[i];
       std::ranges::for_each(node.results, [&](ValueId result) { note_sizes(result); });
     }
   }
 
   void compare_all(Coverage& coverage) {
-    for (ValueId value = 0; value < joint_.graph().value_count(); ++value) {
-      const Node& node = joint_.graph().producer(value);
-      if (!node.is_operator() || !contents_[value].value || joint_.fact(value).value ||
-          !joint_.fact(value).type.dims || proof_support(*node.def) == "matched" || !node.bodies.empty())
+    for (ValueId value = 0; value < miter_.graph().value_count(); ++value) {
+      const Node& node = miter_.graph().producer(value);
+      if (!node.is_operator() || !contents_[value].value || miter_.fact(value).value ||
+          !miter_.fact(value).type.dims || proof_support(*node.def) == "matched" || !node.bodies.empty())
         continue;
       try {
         compare(value, coverage);
@@ -63,7 +63,7 @@ class Lowered {
   }
 
   void note_sizes(ValueId value) {
-    const Dims dims = joint_.fact(value).type.dims.value_or(Dims{});
+    const Dims dims = miter_.fact(value).type.dims.value_or(Dims{});
     for (size_t axis = 0; contents_[value].value && axis < dims.size(); ++axis)
       sizes_.emplace(dims[axis].symbol_name(), contents_[value].value.shape()[axis]);
   }
@@ -122,7 +122,7 @@ class Lowered {
     for (uint64_t seed = 1; seed <= kShakenRuns; ++seed) {
       Evaluation run = start_run({.draws = Draws::Shared, .jitter_seed = seed});
       const Tensor shaken =
-          apply(joint_.graph(), joint_.producer(value), contents_, run)[joint_.graph().values[value].index]
+          apply(miter_.graph(), miter_.producer(value), contents_, run)[miter_.graph().values[value].index]
               .value;
       for (int64_t at = 0; at < plain.size(); ++at)
         noise[at] = std::max(noise[at], shaken ? std::abs(shaken.real(at) - plain.real(at)) : HUGE_VAL);
@@ -131,11 +131,11 @@ class Lowered {
   }
 
   void compare(ValueId value, Coverage& coverage) {
-    const Node& node = joint_.graph().producer(value);
+    const Node& node = miter_.graph().producer(value);
     const Tensor& expected = contents_[value].value;
     Terms terms;
-    Lowering lowering(joint_, terms, Floats::Real, {value});
-    const TermList variables = lowering.variables(joint_.fact(value).type.dims.value());
+    Lowering lowering(miter_, terms, Floats::Real, {value});
+    const TermList variables = lowering.variables(miter_.fact(value).type.dims.value());
     const Term element = lowering.at(value, variables);
     const std::vector<double> noise = noise_of(value);
     Meaning meaning;
@@ -159,7 +159,7 @@ class Lowered {
 
   Solver solver_;
   Kernel kernel_;
-  const Joint& joint_ = kernel_.joint();
+  const Miter& miter_ = kernel_.miter();
   Facts contents_;
   Sizes sizes_;
 };
@@ -197,7 +197,7 @@ TEST(Lowering, EveryRuleAgreesWithTheInterpreter) {
   compare_graph(valid_graph(kRareForms), 0, coverage);
   for (int number = 0; number < 600 && !HasFailure(); ++number) {
     Choices choices(5, number);
-    compare_graph(generate_onnx_graph(choices, {}), number, coverage);
+    compare_graph(generate_graph(choices, {}), number, coverage);
   }
   for (const OpDef& def : all_ops()) {
     const bool is_known_to_inference = def.name == "Shape" || def.name == "Size" ||

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/ops/einsum.h"
 #include "core/ops/kernel.h"
-#include "core/ops/reduce.h"
-#include "core/ops/window.h"
+#include "core/ops/onnx/einsum.h"
+#include "core/ops/onnx/reduce.h"
+#include "core/ops/onnx/window.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {

@@ -1,0 +1,82 @@
+#include "core/formats/graph_file.h"
+
+#include "core/formats/onnx/onnx.h"
+#include "core/ops/run.h"
+#include "core/ops/validate.h"
+#include "core/support/error.h"
+
+namespace passproof {
+namespace {
+
+bool is_onnx(const Path& path) {
+  const std::string extension = extension_of(path);
+  if (extension != ".onnx" && extension != ".ppg")
+    throw InputError("{}: a graph file ends in .onnx or .ppg", path.string());
+  return extension == ".onnx";
+}
+
+/// "FILE:LINE:COLUMN: cause" or "FILE: cause".
+std::string located(const Path& path, std::string_view message) {
+  const bool has_line = !message.empty() && message.find_first_not_of("0123456789") == message.find(':');
+  return fmt::format("{}:{}{}", path.string(), has_line ? "" : " ", message);
+}
+
+}  // namespace
+
+Document load_document(const Path& path) {
+  const MappedFile file = map_small_file(path);
+  const std::string_view bytes = file.bytes();
+  const bool onnx = is_onnx(path);
+  try {
+    Document document = onnx ? Document{import_onnx(bytes, std::filesystem::absolute(path).parent_path())}
+                             : parse_document(bytes);
+    validate(document.graph);
+    return document;
+  } catch (const InvalidGraph& error) {
+    throw InvalidGraph("{}", located(path, error.what()));
+  } catch (const Error& error) {
+    throw InputError("{}", located(path, error.what()));
+  }
+}
+
+void save_graph(const Graph& graph, const Path& path) {
+  try {
+    write_file(path, is_onnx(path) ? export_onnx(graph) : to_text(graph));
+  } catch (const Unsupported& error) {
+    throw Unsupported("{}: {}; write a .ppg file instead", path.string(), error.what());
+  }
+}
+
+std::vector<Tensor> load_inputs(const Graph& graph, const Path& folder) {
+  const auto path_of = [&](size_t number) { return folder / fmt::format("input_{}.pb", number); };
+  const bool all_given = graph.inputs.empty() || std::filesystem::exists(path_of(graph.inputs.size() - 1));
+  std::vector<Tensor> inputs;
+  size_t next = 0;
+  for (const Input& input : graph.inputs) {
+    if (input.fallback && !all_given) {
+      inputs.push_back(input.fallback);
+      continue;
+    }
+    const Path path = path_of(next++);
+    const std::string bytes = read_file(path);
+    try {
+      inputs.push_back(import_tensor(bytes));
+    } catch (const Error& error) {
+      throw InputError("{}: {}", path.string(), error.what());
+    }
+  }
+  if (const std::string mismatch = input_mismatch(graph, inputs); !mismatch.empty()) {
+    throw InputError("{}: {}", folder.string(), mismatch);
+  }
+  return inputs;
+}
+
+void save_tensors(const std::vector<Tensor>& tensors, const std::vector<std::string>& names,
+                  const Path& folder, std::string_view prefix) {
+  make_folder(folder);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    write_file(folder / fmt::format("{}_{}.pb", prefix, i), export_tensor(tensors[i], names[i]));
+  }
+}
+
+}  // namespace passproof

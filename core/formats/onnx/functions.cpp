@@ -1,0 +1,102 @@
+#include "core/formats/onnx/functions.h"
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include <set>
+#include <vector>
+
+#include "core/support/error.h"
+
+namespace passproof {
+namespace {
+
+// Fields that only some versions of the ONNX classes have, and that are therefore read by number.
+constexpr int kNodeOverload = 8;
+constexpr int kFunctionDefaults = 11;
+constexpr int kFunctionOverload = 13;
+
+std::vector<std::string> newer_field(const google::protobuf::Message& message, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  fields.ParseFromString(message.SerializeAsString());
+  std::vector<std::string> values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const google::protobuf::UnknownField& field = fields.field(i);
+    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
+      values.emplace_back(field.length_delimited());
+    }
+  }
+  return values;
+}
+
+std::string overload(const google::protobuf::Message& message, int number) {
+  const std::vector<std::string> values = newer_field(message, number);
+  return values.empty() ? "" : values.back();
+}
+
+using Bindings = std::map<std::string, onnx::AttributeProto>;
+
+void substitute(onnx::GraphProto& graph, const Bindings& bindings, const std::set<std::string>& omitted) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (std::string& input : *node.mutable_input()) {
+      if (omitted.contains(input)) input.clear();
+    }
+    google::protobuf::RepeatedPtrField<onnx::AttributeProto> attributes;
+    attributes.Swap(node.mutable_attribute());
+    for (onnx::AttributeProto& attribute : attributes) {
+      if (attribute.ref_attr_name().empty()) {
+        if (attribute.has_g()) substitute(*attribute.mutable_g(), bindings, omitted);
+        *node.add_attribute() = std::move(attribute);
+      } else if (const auto bound = bindings.find(attribute.ref_attr_name()); bound != bindings.end()) {
+        (*node.add_attribute() = bound->second).set_name(attribute.name());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+LocalFunctions::LocalFunctions(const onnx::ModelProto& model) {
+  for (const onnx::FunctionProto& function : model.functions()) {
+    by_identity_[{function.domain(), function.name(), overload(function, kFunctionOverload)}] = &function;
+  }
+}
+
+const onnx::FunctionProto* LocalFunctions::called_by(const onnx::NodeProto& node) const {
+  const auto namesake = by_identity_.lower_bound({node.domain(), node.op_type(), ""});
+  if (namesake == by_identity_.end() || std::get<1>(namesake->first) != node.op_type()) return nullptr;
+  const auto found = by_identity_.find({node.domain(), node.op_type(), overload(node, kNodeOverload)});
+  return found == by_identity_.end() ? nullptr : found->second;
+}
+
+onnx::GraphProto instantiate(const onnx::FunctionProto& function, const onnx::NodeProto& caller) {
+  if (caller.input_size() > function.input_size() || caller.output_size() > function.output_size()) {
+    throw InvalidGraph("function '{}' is called with too many operands or results", function.name());
+  }
+  Bindings bindings;
+  for (const std::string& bytes : newer_field(function, kFunctionDefaults)) {
+    onnx::AttributeProto fallback;
+    if (!fallback.ParseFromString(bytes))
+      throw InputError("function '{}' has a damaged attribute", function.name());
+    bindings[fallback.name()] = fallback;
+  }
+  for (const onnx::AttributeProto& attribute : caller.attribute()) bindings[attribute.name()] = attribute;
+
+  onnx::GraphProto graph;
+  graph.set_name(function.name());
+  *graph.mutable_node() = function.node();
+  std::set<std::string> omitted;
+  for (int i = 0; i < function.input_size(); ++i) {
+    if (i < caller.input_size() && !caller.input(i).empty()) {
+      graph.add_input()->set_name(function.input(i));
+    } else {
+      omitted.insert(function.input(i));
+    }
+  }
+  for (int i = 0; i < caller.output_size(); ++i) {
+    if (!caller.output(i).empty()) graph.add_output()->set_name(function.output(i));
+  }
+  substitute(graph, bindings, omitted);
+  return graph;
+}
+
+}  // namespace passproof

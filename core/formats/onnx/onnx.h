@@ -1,0 +1,30 @@
+// ONNX import and export. An operator that passproof does not know survives both, as an opaque node.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/ir/graph.h"
+#include "core/support/files.h"
+
+namespace passproof {
+
+/// `folder` is where external data may lie; if it is empty, there may be none. Bytes that are no model are an
+/// InputError; a dangling name or a cycle is an InvalidGraph. Local functions become Calls.
+Graph import_onnx(std::string_view bytes, const Path& folder = {});
+
+/// The model keeps some of its tensors in other files.
+bool has_external_data(std::string_view bytes);
+
+/// Calls become local functions, and a Case a chain of Ifs. Throws Unsupported if ONNX cannot express the
+/// graph: control edges, volatile results, variables and effects.
+std::string export_onnx(const Graph& graph);
+
+/// A serialized type in words, without its shapes. Empty bytes give an empty name.
+std::string foreign_type_name(const std::string& bytes);
+
+/// The .pb files of ONNX's test data.
+Tensor import_tensor(std::string_view bytes);
+std::string export_tensor(const Tensor& tensor, const std::string& name);
+
+}  // namespace passproof

@@ -1,0 +1,210 @@
+// Applying one operator: check its types, run its shape rule, then compute what can be computed.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/ir/queries.h"
+#include "core/ops/evaluate.h"
+#include "core/ops/op_call.h"
+#include "core/ops/parts.h"
+#include "core/ops/signature.h"
+#include "core/support/error.h"
+#include "core/support/limits.h"
+
+namespace passproof {
+namespace {
+
+/// Whole numbers are left alone where asked: as operands they are almost always exact (an exponent, a count).
+Tensor shaken(const Tensor& tensor, Random& random, bool spare_whole_numbers) {
+  if (!is_float(tensor.dtype())) return tensor;
+  Tensor result(tensor.dtype(), tensor.shape());
+  const double largest = largest_finite(tensor.dtype());
+  const double reach = 4 * unit_roundoff(tensor.dtype());
+  std::array<double, 1024> block;
+  for (int64_t start = 0; start < tensor.size(); start += std::ssize(block)) {
+    const std::span values(block.data(), std::min(std::ssize(block), tensor.size() - start));
+    tensor.load(start, 1, std::ssize(values), values.data());
+    for (double& value : values) {
+      if (!std::isfinite(value) || (spare_whole_numbers && value == std::trunc(value))) continue;
+      // A mask at the end of the type's range must not turn into an infinity.
+      value = std::clamp(value + value * reach * (2 * random.unit() - 1), -largest, largest);
+    }
+    result.store(start, std::ssize(values), values.data());
+  }
+  return result;
+}
+
+/// Small whole numbers, on which an elementwise operator has nothing to round.
+bool is_countable(const Fact* fact) {
+  for (int64_t at = 0; fact != nullptr && is_float(fact->type.dtype) && at < fact->value.size(); ++at) {
+    const double value = fact->value.real(at);
+    if (value != std::trunc(value) || std::abs(value) * unit_roundoff(fact->type.dtype) >= 1) return false;
+  }
+  return true;
+}
+
+void loosen(Tensor& result, const std::vector<double>& slack, Random& random) {
+  const double largest = largest_finite(result.dtype());
+  for (int64_t at = 0; at < result.size(); ++at) {
+    const double moved = result.real(at) + slack[at] * (2 * random.unit() - 1);
+    if (std::isfinite(moved)) result.set(at, std::clamp(moved, -largest, largest));
+  }
+}
+
+bool is_small(const Fact& fact, int64_t limit) {
+  const std::optional<Shape> shape = fact.type.static_shape();
+  return shape && element_count(*shape) < limit;
+}
+
+bool worth_computing(const OpCall& op) {
+  if (op.evaluation().running) return true;
+  if (op.node().def->has(kEffect | kState)) return false;
+  const bool operands_small = std::ranges::all_of(
+      op.operands(), [](const Fact* fact) { return fact == nullptr || is_small(*fact, kFoldLimit); });
+  // A result whose shape depends on the data is as small as the operands are.
+  return std::ranges::all_of(op.results(), [&](const Fact& fact) {
+    return fact.type.static_shape() ? is_small(fact, kFoldLimit) : operands_small;
+  });
+}
+
+void run_kernel(OpCall& op) {
+  Evaluation& evaluation = op.evaluation();
+  const bool is_spared =
+      evaluation.spares_constants && evaluation.on_constants && op.node().def->has(kElementwise);
+  const bool jitter = evaluation.jitter && op.node().def->has(kRounds) && !is_spared;
+  Facts shaken_operands(jitter ? op.operand_count() : 0);
+  for (int slot = 0; slot < std::ssize(shaken_operands); ++slot) {
+    if (!op.has(slot)) continue;
+    shaken_operands[slot] = Fact::of(shaken(op.in(slot), *evaluation.jitter, true));
+    op.operands()[slot] = &shaken_operands[slot];
+  }
+  op.node().def->run(op);
+  const bool is_exact = jitter && op.node().def->has(kElementwise) && op.operand_count() == 2 &&
+                        std::ranges::all_of(op.operands(), is_countable) && is_countable(&op.result(0));
+  for (int index = 0; index < op.result_count(); ++index) {
+    Tensor& result = op.out(index);
+    if (jitter && !is_exact) result = shaken(result, *evaluation.jitter, false);
+    evaluation.work += result.size() + 1;
+  }
+  if (evaluation.jitter && evaluation.on_constants && op.node().def->slack != nullptr &&
+      is_float(op.out().dtype()))
+    loosen(op.out(), op.node().def->slack(op), *evaluation.jitter);
+}
+
+/// Follows symbolic elements through an operator that only moves them, by moving their positions instead.
+void follow_moved_elements(OpCall& op) {
+  const auto followed = [](const Fact& fact) { return is_small(fact, kMostFollowedElements + 1); };
+  if (!is_integer(op.dtype(0)) || !std::ranges::all_of(op.results(), followed)) return;
+  Dims table{0};
+  Facts stand_ins(op.operand_count());
+  std::vector<const Fact*> operands = op.operands();
+  for (int slot = 0; slot < op.operand_count(); ++slot) {
+    if (!op.has(slot)) continue;
+    if (!shares_result_type(op.node(), slot)) {
+      if (!op.operand(slot).value) return;
+      continue;
+    }
+    const std::optional<Dims> elements =
+        followed(op.operand(slot)) ? op.operand(slot).integers() : std::nullopt;
+    if (!elements) return;
+    Tensor positions(DType::I64, *op.operand(slot).type.static_shape());
+    for (int64_t i = 0; i < positions.size(); ++i) positions.set(i, std::ssize(table) + i);
+    table.insert(table.end(), elements->begin(), elements->end());
+    stand_ins[slot] = Fact::of(positions);
+    operands[slot] = &stand_ins[slot];
+  }
+  OpCall mover(op.node(), operands, op.evaluation());
+  for (int index = 0; index < op.result_count(); ++index)
+    mover.result(index).type = {DType::I64, op.result(index).type.dims};
+  op.node().def->run(mover);
+  for (int index = 0; index < op.result_count(); ++index) {
+    Dims moved;
+    for (const int64_t position : mover.out(index).indices()) moved.push_back(table[position]);
+    op.set_elements(index, std::move(moved));
+  }
+}
+
+bool operands_known(const OpCall& op) {
+  return std::ranges::all_of(op.operands(), [](const Fact* fact) { return fact == nullptr || fact->value; });
+}
+
+void apply_composite(OpCall& op) {
+  evaluate_parts(op);
+  const bool unfinished = !std::ranges::all_of(op.results(), &Fact::is_known);
+  if (op.evaluation().running || !unfinished || !operands_known(op) || !worth_computing(op)) return;
+  // The results are small although some part is not.
+  Evaluation run{.running = true};
+  OpCall whole(op.node(), op.operands(), run);
+  evaluate_parts(whole);
+  op.results() = std::move(whole.results());
+}
+
+void apply_definition(OpCall& op) {
+  const OpDef& def = *op.node().def;
+  if (def.shape != nullptr) def.shape(op);
+  if (def.parts != nullptr && def.run == nullptr) return apply_composite(op);
+  for (const Fact& result : op.results()) {
+    if (result.type.dims) limits().rank.enforce(std::ssize(*result.type.dims));
+  }
+  if (def.run == nullptr) return;
+  if (operands_known(op)) {
+    if (worth_computing(op)) run_kernel(op);
+  } else if (def.follow != nullptr) {
+    def.follow(op);
+  } else if (def.has(kMoves)) {
+    follow_moved_elements(op);
+  }
+}
+
+std::shared_ptr<const Absence> try_apply(const Graph& graph, NodeId id, OpCall& op) {
+  const bool running = op.evaluation().running;
+  const auto absence = [&](const std::string& cause, bool unsupported) {
+    return std::make_shared<const Absence>(Absence{describe(graph, id) + ": " + cause, unsupported});
+  };
+  if (op.node().def == nullptr) return running ? absence("unknown operator", true) : nullptr;
+  try {
+    assign_result_types(op);
+    for (const Fact* operand : op.operands()) {
+      if (operand != nullptr && operand->undefined && !op.node().def->has(kLazy)) return operand->undefined;
+    }
+    apply_definition(op);
+  } catch (const NotStatic&) {
+    op.may_fail();
+    if (running) return absence("an operand has no usable value", true);
+  } catch (const InvalidGraph& error) {
+    throw InvalidGraph("{}: {}", describe(graph, id), error.what());
+  } catch (const Undefined& error) {
+    return absence(error.what(), false);
+  } catch (const Unsupported& error) {
+    if (running) return absence(error.what(), true);
+    op.may_fail();
+    for (Fact& result : op.results()) result.value = {};
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Facts apply(const Graph& graph, NodeId id, const Facts& facts, Evaluation& evaluation) {
+  const Node& node = graph.nodes[id];
+  std::vector<const Fact*> operands(node.operands.size());
+  std::ranges::transform(node.operands, operands.begin(),
+                         [&](ValueId operand) { return operand == kNone ? nullptr : &facts[operand]; });
+  OpCall op(node, std::move(operands), evaluation);
+  const std::shared_ptr<const Absence> absence = try_apply(graph, id, op);
+  Facts results = std::move(op.results());
+  for (Fact& result : results) {
+    if (absence)
+      result = {.type = {result.type.dtype, std::nullopt, result.type.is_sequence}, .undefined = absence};
+    result.conditional = op.is_conditional();
+  }
+  if (absence && !absence->unsupported && !evaluation.first_failure) evaluation.first_failure = absence;
+  if (absence && evaluation.running && !evaluation.failed_effect && has_effects(node)) {
+    evaluation.failed_effect = absence;
+  }
+  for (int i = 0; i < node.scratch_count; ++i) results.push_back(scratch_fact());
+  return results;
+}
+
+}  // namespace passproof

@@ -1,0 +1,167 @@
+// Elementwise arithmetic. Floats follow IEEE 754 and integers wrap.
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+#include "core/ops/parts.h"
+
+namespace passproof {
+namespace {
+
+using Followed = std::optional<Dim>;
+using Arguments = std::span<const Dim>;
+
+Wide nonzero(Wide divisor) {
+  OpCall::require(divisor != 0, "integer division by zero");
+  return divisor;
+}
+
+constexpr auto kSubtract = [](auto a, auto b) { return a - b; };
+constexpr auto kNegate = [](auto a) { return -a; };
+constexpr auto kRelu = []<class Lane>(Lane a) { return a <= 0 ? Lane{0} : a; };
+constexpr auto kAbsolute = [](auto a) { return larger(a, -a); };
+constexpr auto kSign = []<class Lane>(Lane a) { return a > 0 ? Lane{1} : a < 0 ? Lane{-1} : a; };
+
+void divide(OpCall& op) {
+  if (is_float(op.dtype(0))) return map_elements<double>(op, [](double a, double b) { return a / b; });
+  map_elements<Wide>(op, [](Wide a, Wide b) { return a / nonzero(b); });
+}
+
+void modulo_shape(OpCall& op) {
+  check(op.flag("fmod") || !is_float(op.dtype(0)), "floats need fmod=1");
+  broadcast_shape(op);
+}
+
+void modulo(OpCall& op) {
+  if (is_float(op.dtype(0)))
+    return map_elements<double>(op, [](double a, double b) { return std::fmod(a, b); });
+  const bool sign_of_dividend = op.flag("fmod");
+  map_elements<Wide>(op, [=](Wide a, Wide b) {
+    const Wide rest = a % nonzero(b);
+    return sign_of_dividend || rest == 0 || (rest < 0) == (b < 0) ? rest : rest + b;
+  });
+}
+
+Wide integer_power(Wide base, Wide exponent) {
+  if (exponent < 0) return 1 / nonzero(base) == 0 ? 0 : integer_power(base, -exponent);
+  Wide result = 1;
+  for (; exponent > 0; exponent /= 2, base = times(base, base)) {
+    if (exponent % 2 == 1) result = times(result, base);
+  }
+  return result;
+}
+
+void power(OpCall& op) {
+  if (is_integer(op.dtype(0)) && is_integer(op.dtype(1))) return map_elements<Wide>(op, integer_power);
+  map_elements<double>(op, [](double base, double exponent) { return std::pow(base, exponent); });
+}
+
+/// Combines any number of operands from left to right.
+template <auto Combine>
+void fold_operands(OpCall& op) {
+  const int count = op.operand_count();
+  with_lane(op.dtype(0), [&]<class Lane>(Lane) {
+    map_blocks<Lane>(op, [=](const Lane* const* in, Lane* out, int64_t size) {
+      std::copy_n(in[0], size, out);
+      for (int slot = 1; slot < count; ++slot) std::transform(out, out + size, in[slot], out, Combine);
+    });
+  });
+}
+
+template <Followed (*Function)(Arguments)>
+void follow(OpCall& op) {
+  follow_elementwise(op, Function);
+}
+
+template <Dim (*Combine)(const Dim&, const Dim&)>
+Followed folded(Arguments x) {
+  Dim result = x[0];
+  for (const Dim& next : x.subspan(1)) result = Combine(result, next);
+  return result;
+}
+
+Followed sum_of(Arguments x) { return x[0] + x[1]; }
+Followed difference_of(Arguments x) { return x[0] - x[1]; }
+Followed product_of(Arguments x) { return x[0] * x[1]; }
+Followed negation_of(Arguments x) { return -x[0]; }
+
+// Truncation is the floor only where nothing is negative.
+Followed quotient_of(Arguments x) {
+  return x[0].least() >= 0 && x[1].least() > 0 ? Followed(floor_div(x[0], x[1])) : std::nullopt;
+}
+
+Followed remainder_of(Arguments x) {
+  const Followed quotient = quotient_of(x);
+  return quotient ? Followed(x[0] - *quotient * x[1]) : std::nullopt;
+}
+
+ValueId add_all(Parts& parts) {
+  ValueId total = parts.operand(0);
+  for (int slot = 1; slot < parts.op().operand_count(); ++slot)
+    total = parts("Add", {total, parts.operand(slot)});
+  return total;
+}
+
+void sum(Parts& parts) { parts.yield({add_all(parts)}); }
+
+/// The same as its parts, which for a great many operands would be a large graph.
+void add_in_order(OpCall& op) {
+  map_blocks<double>(op, [&](const double* const* in, double* out, int64_t count) {
+    std::copy_n(in[0], count, out);
+    for (int slot = 1; slot < op.operand_count(); ++slot) {
+      for (int64_t i = 0; i < count; ++i) out[i] = round_to(op.dtype(0), out[i] + in[slot][i]);
+    }
+  });
+}
+
+void mean(Parts& parts) {
+  const ValueId total = add_all(parts);
+  parts.yield({parts("Div", {total, parts.number(parts.op().operand_count(), total)})});
+}
+
+// The upper bound is applied last, so it wins when the bounds cross.
+void clip(Parts& parts) {
+  OpCall& op = parts.op();
+  ValueId result = parts.operand(0);
+  const auto limit = [&](const char* combine, const char* attribute, int slot) {
+    ValueId bound = op.opset() < 11 ? parts.number(op.real(attribute), result) : parts.operand(slot);
+    if (bound == kNone) return;
+    if (parts.fact(bound).type.dims != Dims{}) bound = parts.reshape(bound, {parts.list({})});
+    result = parts(combine, {result, bound});
+  };
+  limit("Max", "min", 1);
+  limit("Min", "max", 2);
+  parts.yield({result});
+}
+
+}  // namespace
+
+OpList arithmetic_ops() {
+  constexpr std::string_view kBinary = "T:num, T -> T";
+  constexpr Traits kExact = kElementwise | kFinite;
+  constexpr Traits kInexact = kElementwise | kRounds;
+  return {
+      {"Add", kBinary, "", broadcast_shape, on_numbers<kAdd>, kInexact, 7, nullptr, follow<sum_of>},
+      {"Sub", kBinary, "", broadcast_shape, on_numbers<kSubtract>, kInexact, 7, nullptr,
+       follow<difference_of>},
+      {"Mul", kBinary, "", broadcast_shape, on_numbers<kMultiply>, kInexact, 7, nullptr, follow<product_of>},
+      {"Div", kBinary, "", broadcast_shape, divide, kInexact | kChecksElements, 7, nullptr,
+       follow<quotient_of>},
+      {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements, 10, nullptr,
+       follow<remainder_of>},
+      {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact | kChecksElements},
+      {"Max", "T:num* -> T", "", broadcast_shape, fold_operands<kLarger>, kExact, 6, nullptr,
+       follow<folded<max>>},
+      {"Min", "T:num* -> T", "", broadcast_shape, fold_operands<kSmaller>, kExact, 6, nullptr,
+       follow<folded<min>>},
+      {"Neg", "T:signed -> T", "", same_shape, on_numbers<kNegate>, kExact, 6, nullptr, follow<negation_of>},
+      {"Abs", "T:num -> T", "", same_shape, on_numbers<kAbsolute>, kExact, 6},
+      {"Sign", "T:num -> T", "", same_shape, on_numbers<kSign>, kExact | kBounded | kStep, 9},
+      {"Relu", "T:signed -> T", "", same_shape, on_numbers<kRelu>, kExact, 6},
+      {"Sum", "T:float* -> T", "", broadcast_shape, add_in_order, kRounds, 6, sum},
+      composite("Mean", "T:float* -> T", "", mean, 6),
+      composite("Clip", "T:num, T?@11+, T?@11+ -> T",
+                "min:float=-3.40282347e38@10- max:float=3.40282347e38@10-", clip, 6),
+  };
+}
+
+}  // namespace passproof

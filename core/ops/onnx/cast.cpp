@@ -1,0 +1,63 @@
+// Changes of element type.
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+#include "core/ops/parts.h"
+
+namespace passproof {
+namespace {
+
+void cast_shape(OpCall& op) {
+  op.result(0).type.dtype = dtype_from_onnx(op.integer("to"));
+  same_shape(op);
+}
+
+// Storing an element rounds it or wraps it, which is all that most casts do.
+constexpr auto kUnchanged = [](auto value) { return value; };
+
+// A float that the integer type cannot hold gives an unspecified element.
+void cast_elements(OpCall& op) {
+  const DType to = op.result(0).type.dtype;
+  if (!is_float(op.dtype(0)) || !is_integer(to)) return on_numbers<kUnchanged>(op);
+  const auto lowest = static_cast<double>(lowest_integer(to));
+  const auto beyond = static_cast<double>(highest_integer(to) + 1);
+  Evaluation& evaluation = op.evaluation();
+  map_elements<double>(op, [&](double value) {
+    if (std::trunc(value) >= lowest && value < beyond) return value;
+    if (evaluation.unspecified.empty())
+      evaluation.unspecified = fmt::format("Cast: {} does not fit in {}", value, to_string(to));
+    if (!evaluation.filler) throw Unsupported("{} does not fit in {}", value, to_string(to));
+    return std::max<double>(*evaluation.filler, lowest);
+  });
+}
+
+void follow_cast(OpCall& op) {
+  if (op.result(0).type.dtype == DType::Bool) return;
+  follow_elementwise(op, [](std::span<const Dim> x) { return x[0]; });
+}
+
+void cast_like(Parts& parts) { parts.yield({parts.cast(parts.operand(0), parts.dtype(parts.operand(1)))}); }
+
+void bit_cast_shape(OpCall& op) {
+  cast_shape(op);
+  const int from = byte_width(op.dtype(0));
+  const int to = byte_width(op.result(0).type.dtype);
+  check(from == to || from == 0 || to == 0, "the two types must have the same width");
+}
+
+void bit_cast(OpCall& op) { op.in(0).bytes().copy(op.out().mutable_bytes(), op.out().bytes().size()); }
+
+}  // namespace
+
+OpList cast_ops() {
+  return {
+      {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", cast_shape, cast_elements,
+       kElementwise | kFinite, 6, nullptr, follow_cast},
+      composite("CastLike", "any, T:any~ -> T", "saturate:int=1@19+ round_mode:string=up@24+", cast_like, 15,
+                kReadsType),
+      {"BitCast", "any -> _", "to:int!", bit_cast_shape, bit_cast, kElementwise | kWatchesNan | kReadsType,
+       26},
+  };
+}
+
+}  // namespace passproof

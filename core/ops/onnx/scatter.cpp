@@ -1,0 +1,144 @@
+// Operators that write at computed positions.
+
+#include "core/ops/families.h"
+#include "core/ops/kernel.h"
+
+namespace passproof {
+namespace {
+
+enum class Reduction : uint8_t { None, Add, Multiply, Max, Min };
+
+Reduction reduction_of(const OpCall& op) {
+  if (!op.has("reduction")) return Reduction::None;
+  return static_cast<Reduction>(op.choice("reduction", {"none", "add", "mul", "max", "min"}));
+}
+
+/// Starts from a copy of the data, and applies updates to it.
+class Scatterer {
+ public:
+  explicit Scatterer(OpCall& op)
+      : out_(op.out()), updates_(op.in(2)), reduction_(reduction_of(op)), written_(out_.size()) {
+    out_.copy(0, op.in(0), 0, out_.size());
+  }
+
+  void apply(int64_t target, int64_t update) {
+    if (reduction_ == Reduction::None) {
+      // ONNX leaves the order of updates open, so two different ones for one place have no single result.
+      const bool clash = written_[target] && bytes_at(out_, target) != bytes_at(updates_, update);
+      OpCall::require(!clash, "two different updates go to one element");
+      written_[target] = true;
+      return out_.copy(target, updates_, update);
+    }
+    with_lane(out_.dtype(), [&]<class Lane>(Lane) {
+      const auto a = out_.get<Lane>(target);
+      const auto b = updates_.get<Lane>(update);
+      if (reduction_ == Reduction::Add) out_.set(target, a + b);
+      if (reduction_ == Reduction::Multiply) out_.set(target, times(a, b));
+      if (reduction_ == Reduction::Max) out_.set(target, larger(a, b));
+      if (reduction_ == Reduction::Min) out_.set(target, smaller(a, b));
+    });
+  }
+
+ private:
+  static std::string_view bytes_at(const Tensor& tensor, int64_t at) {
+    return tensor.bytes().substr(at * byte_width(tensor.dtype()), byte_width(tensor.dtype()));
+  }
+
+  Tensor& out_;
+  const Tensor& updates_;
+  Reduction reduction_;
+  std::vector<bool> written_;
+};
+
+void scatter_elements_shape(OpCall& op) {
+  reduction_of(op);
+  op.may_fail();
+  same_shape(op);
+  const int axis = normalize_axis(op.integer("axis"), op.rank(0));
+  op.require_same_dims(op.dims(1, op.rank(0)), op.dims(2), "the indices and the updates");
+  for (int i = 0; i < op.rank(0); ++i) {
+    if (i != axis)
+      op.require_at_least(op.dims(0)[i] - op.dims(1)[i], 0, "the data's lead over the indices in size");
+  }
+}
+
+void scatter_elements(OpCall& op) {
+  const Shape& shape = op.in(0).shape();
+  const int axis = normalize_axis(op.integer("axis"), op.rank(0));
+  Scatterer scatterer(op);
+  for_each_index(op.in(1).shape(), [&](Index target, int64_t offset) {
+    target[axis] = normalize_index(op.in(1).index(offset), shape[axis]);
+    scatterer.apply(offset_of(target, shape), offset);
+  });
+}
+
+void scatter_nd_shape(OpCall& op) {
+  reduction_of(op);
+  op.may_fail();
+  same_shape(op);
+  Dims expected = op.dims(1);
+  op.require(!expected.empty(), "the indices are a scalar");
+  const int64_t depth = fixed(expected.back());
+  op.require(depth <= op.rank(0), "{} coordinates do not fit the data", depth);
+  expected.pop_back();
+  expected.insert(expected.end(), op.dims(0).begin() + depth, op.dims(0).end());
+  op.require_same_dims(op.dims(2), expected, "the updates and the places that they go to");
+}
+
+void scatter_nd(OpCall& op) {
+  const Shape& shape = op.in(0).shape();
+  const Tensor& indices = op.in(1);
+  const int64_t depth = indices.shape().back();
+  const int64_t run = extent(shape, depth);
+  Scatterer scatterer(op);
+  for (int64_t tuple = 0; tuple * run < op.in(2).size(); ++tuple) {
+    int64_t target = 0;
+    for (int64_t i = 0; i < depth; ++i)
+      target = target * shape[i] + normalize_index(indices.index(tuple * depth + i), shape[i]);
+    for (int64_t i = 0; i < run; ++i) scatterer.apply(target * run + i, tuple * run + i);
+  }
+}
+
+/// A float is truncated, as a cast would.
+int64_t whole_number(const Tensor& tensor, int64_t at) {
+  if (!is_float(tensor.dtype())) return tensor.index(at);
+  Tensor whole(DType::I64, {});
+  whole.set(0, tensor.real(at));
+  return whole.index(0);
+}
+
+void one_hot_shape(OpCall& op) {
+  op.require_single(1);
+  op.require_equal(op.dims(2, 1)[0], 2, "the number of values and 2");
+  if (is_float(op.dtype(0))) op.may_fail();
+  const Dim depth = op.operand(1).value ? whole_number(op.in(1), 0) : op.scalar(1, 0);
+  Dims dims = op.dims(0);
+  dims.insert(dims.begin() + normalize_axis(op.integer("axis"), op.rank(0) + 1), depth);
+  op.set_dims(0, std::move(dims));
+}
+
+// An index out of range selects nothing. Before opset 11, every negative one is out of range.
+void one_hot(OpCall& op) {
+  Tensor& out = op.out();
+  const Rows rows(out.shape(), normalize_axis(op.integer("axis"), out.rank()));
+  for (int64_t row = 0; row < rows.count(); ++row) {
+    int64_t hot = whole_number(op.in(0), row);
+    if (hot < 0 && op.opset() >= 11) hot += rows.length;
+    for (int64_t i = 0; i < rows.length; ++i) out.copy(rows.offset(row, i), op.in(2), i == hot ? 1 : 0);
+  }
+}
+
+}  // namespace
+
+OpList scatter_ops() {
+  return {
+      {"Scatter", "T:any, index, T -> T", "axis:int=0", scatter_elements_shape, scatter_elements, kFinite, 9},
+      {"ScatterElements", "T:any, index, T -> T", "axis:int=0 reduction:string=none@16+",
+       scatter_elements_shape, scatter_elements, kRounds | kCountsAxis, 11},
+      {"ScatterND", "T:any, i64, T -> T", "reduction:string=none@16+", scatter_nd_shape, scatter_nd, kRounds,
+       11},
+      {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9},
+  };
+}
+
+}  // namespace passproof

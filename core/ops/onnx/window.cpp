@@ -1,0 +1,138 @@
+#include "core/ops/onnx/window.h"
+
+#include <algorithm>
+
+#include "core/support/limits.h"
+
+namespace passproof {
+namespace {
+
+enum class AutoPad : uint8_t { NotSet, Valid, SameUpper, SameLower };
+
+AutoPad auto_pad(const OpCall& op) {
+  return static_cast<AutoPad>(op.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}));
+}
+
+Ints per_axis(const OpCall& op, std::string_view name, size_t count, int64_t least) {
+  const Ints values = op.ints(name, Ints(count, least));
+  op.require(values.size() == count, "'{}' must have {} entries, not {}", name, count, values.size());
+  check(std::ranges::all_of(values, [&](int64_t value) { return value >= least && value <= kLargestDim; }),
+        "'{}' is {}, but each entry must be from {} to {}", name, to_string(values), least, kLargestDim);
+  return values;
+}
+
+size_t spatial_rank(OpCall& op) {
+  op.require(op.rank(0) >= 3, "the operand needs a batch, a channel and a spatial axis");
+  return op.rank(0) - 2;
+}
+
+Window read_window(const OpCall& op, const Dims& kernel) {
+  const Ints strides = per_axis(op, "strides", kernel.size(), 1);
+  const Ints dilations = per_axis(op, "dilations", kernel.size(), 1);
+  const Ints pads = per_axis(op, "pads", 2 * kernel.size(), 0);
+  check(auto_pad(op) == AutoPad::NotSet || std::ranges::count(pads, 0) == std::ssize(pads),
+        "pads cannot be combined with auto_pad");
+  Window window;
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
+    window.push_back({kernel[axis], strides[axis], dilations[axis], pads[axis], pads[kernel.size() + axis]});
+  }
+  return window;
+}
+
+Dims weight_kernel(OpCall& op) {
+  const size_t count = spatial_rank(op);
+  const Dims& weights = op.dims(1, op.rank(0));
+  Dims kernel(weights.begin() + 2, weights.end());
+  const Ints declared = per_axis(op, "kernel_shape", count, 1);
+  for (size_t axis = 0; axis < count; ++axis) {
+    if (op.has("kernel_shape"))
+      kernel[axis] = op.require_equal(kernel[axis], declared[axis], "kernel_shape and the weights");
+    op.require_at_least(kernel[axis], 1, "the kernel's size");
+  }
+  return kernel;
+}
+
+void share_padding(WindowAxis& axis, const Dim& total, bool extra_at_end) {
+  const Dim half = floor_div(total, 2);
+  axis.pad_before = extra_at_end ? half : total - half;
+  axis.pad_after = total - axis.pad_before;
+}
+
+Window sliding_window(OpCall& op, const Dims& kernel, bool ceil_mode) {
+  Window window = read_window(op, kernel);
+  const AutoPad mode = auto_pad(op);
+  for (size_t i = 0; i < window.size(); ++i) {
+    WindowAxis& axis = window[i];
+    const Dim& size = op.dims(0)[2 + i];
+    if (mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
+      axis.result = ceil_div(size, axis.stride);
+      share_padding(axis, max((axis.result - 1) * axis.stride + axis.reach() - size, 0),
+                    mode == AutoPad::SameUpper);
+      continue;
+    }
+    const Dim slack = size + axis.pad_before + axis.pad_after - axis.reach();
+    axis.result = floor_div(slack, axis.stride) + 1;
+    if (ceil_mode && mode == AutoPad::NotSet) {
+      // No window may start in the padding at the end.
+      axis.result = min(ceil_div(slack, axis.stride) + 1, ceil_div(size + axis.pad_before, axis.stride));
+    }
+    op.require_at_least(axis.result, 1, "the number of windows");
+  }
+  return window;
+}
+
+}  // namespace
+
+Window convolution_window(OpCall& op) { return sliding_window(op, weight_kernel(op), false); }
+
+Window pooling_window(OpCall& op) {
+  const Ints kernel = per_axis(op, "kernel_shape", spatial_rank(op), 1);
+  return sliding_window(op, Dims(kernel.begin(), kernel.end()), op.flag("ceil_mode"));
+}
+
+Window transposed_window(OpCall& op) {
+  Window window = read_window(op, weight_kernel(op));
+  const Ints extra = per_axis(op, "output_padding", window.size(), 0);
+  const Ints wanted = per_axis(op, "output_shape", window.size(), 0);
+  const AutoPad mode = auto_pad(op);
+  for (size_t i = 0; i < window.size(); ++i) {
+    WindowAxis& axis = window[i];
+    const Dim& size = op.dims(0)[2 + i];
+    const Dim full = (size - 1) * axis.stride + axis.reach() + extra[i];
+    axis.result = full - axis.pad_before - axis.pad_after;
+    if (op.has("output_shape") || mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
+      axis.result = op.has("output_shape") ? wanted[i] : size * axis.stride;
+      share_padding(axis, max(full - axis.result, 0), mode == AutoPad::SameUpper);
+    }
+  }
+  return window;
+}
+
+Dims windowed_dims(const Dim& batch, const Dim& channels, const Window& window) {
+  Dims dims{batch, channels};
+  for (const WindowAxis& axis : window) dims.push_back(axis.result);
+  return dims;
+}
+
+Ints tap_offsets(OpCall& op, const Window& window, const Shape& windows, const Shape& image) {
+  Shape kernel;
+  for (const WindowAxis& axis : window) kernel.push_back(fixed(axis.kernel));
+  const int64_t count = element_count({element_count(kernel), element_count(windows)});
+  limits().tensor_bytes.enforce(element_count({count, sizeof(int64_t)}));
+  op.spend(count, 16);
+  Ints offsets;
+  offsets.reserve(count);
+  for_each_index(kernel, [&](const Index& tap, int64_t) {
+    for_each_index(windows, [&](const Index& start, int64_t) {
+      int64_t offset = 0;
+      for (size_t axis = 0; axis < window.size() && offset >= 0; ++axis) {
+        const int64_t position = window[axis].position(start[axis], tap[axis]);
+        offset = position >= 0 && position < image[axis] ? offset * image[axis] + position : -1;
+      }
+      offsets.push_back(offset);
+    });
+  });
+  return offsets;
+}
+
+}  // namespace passproof

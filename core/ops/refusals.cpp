@@ -1,0 +1,92 @@
+// Faults that leave a graph its meaning, but for which a runtime refuses it. They are no part of `validate`,
+// so that a BEFORE that has one can still be compared with its AFTER.
+
+#include <map>
+
+#include "core/ir/queries.h"
+#include "core/ops/interface.h"
+#include "core/ops/opset_types.h"
+#include "core/ops/signature.h"
+#include "core/support/error.h"
+
+namespace passproof {
+namespace {
+
+/// Messages, by a key that is equal for the same fault in another graph.
+using Refusals = std::map<std::string, std::string>;
+
+void check_declaration(const std::string& name, const Type& declared, const Type& actual, Refusals& found) {
+  if (may_be_equal({declared.dtype, {}, declared.is_sequence}, {actual.dtype, {}, actual.is_sequence}))
+    return;
+  const auto text = [](const Type& type) { return (type.is_sequence ? "seq " : "") + to_string(type.dtype); };
+  found.emplace("declared " + name,
+                fmt::format("'{}' is declared as {}, but it is {}", name, text(declared), text(actual)));
+}
+
+void check_opset_types(const Graph& graph, NodeId id, const Facts& facts, Refusals& found) {
+  const Node& node = graph.nodes[id];
+  const auto check_places = [&](const std::vector<Slot>& slots, std::span<const ValueId> values,
+                                bool are_results) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const std::string place = fmt::format("{}{}", are_results ? 'o' : 'i', std::min(i, slots.size() - 1));
+      if (values[i] == kNone || opset_allows(node, place, facts[values[i]].type.dtype)) continue;
+      const std::string dtype = to_string(facts[values[i]].type.dtype);
+      found.emplace(fmt::format("type {} {}", node.op, dtype),
+                    fmt::format("{}: {} {} cannot be {} in opset {}", describe(graph, id),
+                                are_results ? "result" : "operand", i, dtype, node.opset));
+    }
+  };
+  check_places(node.def->parsed->operands,
+               std::span(node.operands).first(node.operands.size() - node.capture_count), false);
+  check_places(node.def->parsed->results, std::span(node.results).first(node.data_result_count()), true);
+}
+
+/// The states of a Loop and the slices of a Scan have their operands' element types, but other shapes.
+Facts facts_in_body(const Node& owner, const Graph& body, const Facts& outer) {
+  if (is_transparent(owner)) return infer_body(owner, body, outer);
+  Facts arguments;
+  if (owner.is("Loop")) arguments = {{{DType::I64, Dims{}}}, {{DType::Bool}}};
+  for (size_t slot = arguments.size(); slot < owner.operands.size(); ++slot) {
+    const Type& type = outer[owner.operands[slot]].type;
+    const bool is_captured = slot + owner.capture_count >= owner.operands.size();
+    arguments.push_back({{type.dtype, is_captured ? type.dims : std::nullopt, type.is_sequence}});
+  }
+  return infer(body, arguments);
+}
+
+void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
+  for (ValueId value = 0; value < graph.value_count(); ++value) {
+    if (const std::optional<Type>& declared = graph.values[value].declared)
+      check_declaration(describe_value(graph, value), *declared, facts[value].type, found);
+  }
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    const Node& node = graph.nodes[id];
+    if (node.def == nullptr) continue;
+    // A constant may be an initializer, which has any type in any opset.
+    if (!node.def->has(kNative) && !node.is_constant()) check_opset_types(graph, id, facts, found);
+    for (const Body& body : node.bodies) {
+      try {
+        collect_refusals(*body.graph, facts_in_body(node, *body.graph, facts), found);
+      } catch (const InvalidGraph& error) {
+        // Inference does not enter the body of a node whose operand is undefined.
+        found.emplace(error.what(), error.what());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string new_refusal(const Graph& before, const Graph& after, const Facts& after_facts) {
+  Refusals new_refusals;
+  collect_refusals(after, after_facts, new_refusals);
+  if (new_refusals.empty()) return "";
+  Refusals old_refusals;
+  collect_refusals(before, infer(before), old_refusals);
+  for (const auto& [key, message] : new_refusals) {
+    if (!old_refusals.contains(key)) return message;
+  }
+  return "";
+}
+
+}  // namespace passproof

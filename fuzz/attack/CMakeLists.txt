@@ -1,0 +1,13 @@
+# The attack on the prover: see `./dev mutants`.
+passproof_find_sources()
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+passproof_unite(sources all ".*")
+add_library(passproof_attack STATIC ${sources})
+passproof_configure(passproof_attack)
+target_link_libraries(passproof_attack PUBLIC passproof_properties)
+
+add_executable(mutants main.cpp)
+passproof_configure(mutants)
+target_link_libraries(mutants PRIVATE $<TARGET_NAME_IF_EXISTS:mimalloc> passproof_attack)
+
+passproof_tests(attack passproof_attack)

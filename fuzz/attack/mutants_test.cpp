@@ -1,0 +1,60 @@
+#include "fuzz/attack/mutants.h"
+
+#include "core/formats/graph_file.h"
+#include "core/testing.h"
+
+namespace passproof::soundness {
+namespace {
+
+// A prover that proves nothing has no false proofs either, so these also demand that the pairs are proved.
+
+TEST(Soundness, NoMutantOfAGeneratedPairIsProved) {
+  MutantTally tally;
+  for (int number = 0; number < 60; ++number) {
+    Choices choices(1, number);
+    attack(generate_pair(choices), Floats::Real, 12, choices, tally);
+  }
+  EXPECT_THAT(tally.false_proofs, IsEmpty());
+  EXPECT_LE(tally.unproved_pairs, 6);
+  EXPECT_GE(tally.told_apart, 100);
+}
+
+TEST(Soundness, NoMutantOfAHostilePairIsProved) {
+  MutantTally tally;
+  for (int number = 0; number < 60; ++number) {
+    Choices choices(1, number);
+    attack(generate_hostile_pair(choices), Floats::Real, 12, choices, tally);
+  }
+  EXPECT_THAT(tally.false_proofs, IsEmpty());
+  EXPECT_LE(tally.unproved_pairs, 6);
+  EXPECT_GE(tally.told_apart, 100);
+}
+
+TEST(Soundness, AProverThatBelievesItsSampleIsCaught) {
+  const Prover gullible = [](const Graph& before, const Graph& after, Floats,
+                             const std::vector<Tensor>& sample) {
+    return !sample.empty() && outputs_of(before, sample) == outputs_of(after, sample);
+  };
+  MutantTally tally;
+  for (int number = 0; number < 30; ++number) {
+    Choices choices(1, number);
+    attack(generate_hostile_pair(choices), Floats::Real, 12, choices, tally, gullible);
+  }
+  EXPECT_GE(tally.false_proofs.size(), 10);
+}
+
+TEST(Soundness, NoMutantOfARealRewriteIsProved) {
+  MutantTally tally;
+  for (const auto& entry : std::filesystem::directory_iterator(Path(PASSPROOF_CORPUS) / "pairs")) {
+    if (!entry.path().string().ends_with("-ok")) continue;
+    Choices choices{Random(stable_hash(entry.path().filename().string()))};
+    attack({load_graph(entry.path() / "before.onnx"), load_graph(entry.path() / "after.onnx")}, Floats::Real,
+           12, choices, tally);
+  }
+  EXPECT_THAT(tally.false_proofs, IsEmpty());
+  EXPECT_EQ(tally.unproved_pairs, 0);
+  EXPECT_GE(tally.told_apart, 60);
+}
+
+}  // namespace
+}  // namespace passproof::soundness

@@ -1,0 +1,43 @@
+# Planted faults, which measure the harness. The passes themselves hold no switches: each fault is a few edits
+# that are applied to a copy of one source file. Linked before the library, the copy displaces the original,
+# which gives a whole passproof program with that one fault, build/faults/NAME.
+
+add_custom_target(faults)
+set(manifest "")
+
+# fault(NAME SMALLEST FILE OLD NEW [OLD NEW]...) belongs to the pass that the variable `pass` names. SMALLEST
+# is the number of operators in the specification's smallest graph. Each OLD must occur exactly once in FILE.
+function(fault name smallest file)
+  set(original ${PROJECT_SOURCE_DIR}/core/passes/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} text)
+  math(EXPR last "${ARGC} - 1")
+  foreach(old RANGE 3 ${last} 2)
+    math(EXPR new "${old} + 1")
+    string(FIND "${text}" "${ARGV${old}}" first)
+    string(FIND "${text}" "${ARGV${old}}" final REVERSE)
+    if(first EQUAL -1 OR NOT first EQUAL final)
+      message(FATAL_ERROR "fault ${name}: ${file} must contain this exactly once: ${ARGV${old}}")
+    endif()
+    string(REPLACE "${ARGV${old}}" "${ARGV${new}}" text "${text}")
+  endforeach()
+  file(CONFIGURE OUTPUT sources/${name}.cpp CONTENT "@text@" @ONLY)
+
+  add_executable(fault-${name} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/sources/${name}.cpp)
+  passproof_configure(fault-${name})
+  # An edit may well leave something unused.
+  target_compile_options(fault-${name} PRIVATE -w -O1)
+  target_link_libraries(fault-${name} PRIVATE passproof_cli)
+  set_target_properties(fault-${name} PROPERTIES OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF
+                                                 RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(faults fault-${name})
+  set(manifest "${manifest}${name}\t${pass}\t${smallest}\n" PARENT_SCOPE)
+endfunction()
+
+foreach(pass partition const-migration shape-relevance rewrite linearize)
+  include(${pass}.cmake)
+endforeach()
+file(CONFIGURE OUTPUT faults.tsv CONTENT "@manifest@" @ONLY)
+
+include(search.cmake)
+include(mutated.cmake)

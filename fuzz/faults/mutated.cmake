@@ -1,0 +1,27 @@
+# For `./dev mutate`: the program and the passes' unit tests, with every mechanical mutant behind a switch.
+file(GLOB originals ${PROJECT_SOURCE_DIR}/core/passes/*.cpp)
+set(unit_tests ${originals})
+list(FILTER unit_tests INCLUDE REGEX "_test\\.cpp$")
+list(REMOVE_ITEM originals ${unit_tests})
+set(tool ${PROJECT_SOURCE_DIR}/python/tools/mutate_passes.py)
+foreach(original ${originals})
+  cmake_path(GET original STEM name)
+  set(copy ${CMAKE_CURRENT_BINARY_DIR}/sources/mutated_${name}.cpp)
+  add_custom_command(OUTPUT ${copy} DEPENDS ${original} ${tool}
+                     COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python ${tool} write ${original} ${copy})
+  list(APPEND copies ${copy})
+endforeach()
+
+add_library(mutated-passes OBJECT EXCLUDE_FROM_ALL ${copies})
+add_executable(mutated-passproof EXCLUDE_FROM_ALL)
+add_executable(mutated-tests EXCLUDE_FROM_ALL ${unit_tests})
+target_link_libraries(mutated-passes PRIVATE fmt::fmt)
+target_link_libraries(mutated-passproof PRIVATE mutated-passes passproof_cli)
+target_link_libraries(mutated-tests PRIVATE mutated-passes passproof_core GTest::gmock_main)
+foreach(target mutated-passes mutated-passproof mutated-tests)
+  passproof_configure(${target})
+  target_compile_options(${target} PRIVATE -w -O1)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                                             RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+target_compile_options(mutated-tests PRIVATE -O0)

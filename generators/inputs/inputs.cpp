@@ -1,0 +1,243 @@
+#include "generators/inputs/inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/ir/queries.h"
+#include "core/ops/signature.h"
+#include "core/support/error.h"
+
+namespace passproof {
+namespace {
+
+// Where small sizes fail, a model probably needs equal ones, or an image large enough for its strides.
+constexpr std::array<int64_t, 10> kFallbackSizes{2, 1, 4, 3, 8, 16, 32, 64, 128, 224};
+constexpr int kMostRepairs = 48;
+constexpr int64_t kMostWastedWork = int64_t{1} << 29;
+
+const std::string& name_of(const Graph& graph, size_t position) {
+  return graph.values[graph.inputs[position].value].name;
+}
+
+bool any_undefined(const Facts& facts) {
+  return std::ranges::any_of(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
+}
+
+/// An operand that says how large a result is, straight or through other operators.
+std::vector<bool> feeds_a_shape(const Graph& graph) {
+  std::vector<bool> feeds(graph.values.size());
+  for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
+    const Node& node = graph.nodes[id];
+    const bool passes_on = std::ranges::any_of(node.results, [&](ValueId result) { return feeds[result]; });
+    for (size_t slot = 0; slot < node.operands.size(); ++slot) {
+      if (node.operands[slot] == kNone || node.def == nullptr) continue;
+      const Slot& marks = node.def->parsed->operand(slot);
+      if (marks.shape_relevant || node.is("Loop") || (passes_on && marks.value_relevant))
+        feeds[node.operands[slot]] = true;
+    }
+  }
+  return feeds;
+}
+
+/// For each value that a Gather uses as indices, perhaps after moving or casting it: the size of that axis.
+std::vector<int64_t> indexed_rows(const Graph& graph) {
+  std::vector<int64_t> rows(graph.values.size());
+  for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
+    const Node& node = graph.nodes[id];
+    if (node.is("Gather") && graph.producer(node.operands[0]).is_constant()) {
+      const Shape& table = graph.producer(node.operands[0]).payload().shape();
+      const auto* axis = node.attribute<int64_t>("axis");
+      if (!table.empty() && (axis == nullptr || *axis == 0)) rows[node.operands[1]] = table[0];
+    } else if (node.def != nullptr && (node.def->has(kMoves | kKeepsOrder) || node.is("Cast"))) {
+      rows[node.operands[0]] = std::max(rows[node.operands[0]], rows[node.results[0]]);
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+void check_hints(const Graph& graph, const InputHints& hints) {
+  const auto declared = [&](const std::string& name) {
+    for (const Input& input : graph.inputs) {
+      if (graph.values[input.value].name == name) return graph.values[input.value].declared.value_or(Type{});
+    }
+    throw InputError("the graph has no input named '{}'", name);
+  };
+  for (const auto& entry : hints.ranges) declared(entry.first);
+  for (const auto& [name, shape] : hints.shapes) {
+    const Type type = declared(name);
+    if (!may_be_equal(type, {type.dtype, Dims(shape.begin(), shape.end())})) {
+      throw InputError("input '{}' is {}, so its shape cannot be {}", name, to_string(type),
+                       to_string(shape));
+    }
+  }
+}
+
+InputFinder::InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed)
+    : graph_(graph),
+      hints_(hints),
+      random_(seed),
+      declared_(input_facts(graph)),
+      landmarks_(landmarks_of(graph)) {
+  const std::vector<bool> feeds = feeds_a_shape(graph);
+  const std::vector<int64_t> rows = indexed_rows(graph);
+  for (size_t position = 0; position < declared_.size(); ++position) {
+    table_rows_.push_back(is_integer(declared_[position].type.dtype) ? rows[graph.inputs[position].value]
+                                                                     : 0);
+    delicate_.push_back(feeds[graph.inputs[position].value] && is_integer(declared_[position].type.dtype));
+    const Dims dims = declared_[position].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      const std::string name = dims[axis].symbol_name();
+      if (!name.empty() && std::ranges::count(symbols_, name, &Symbol::name) == 0)
+        symbols_.push_back({name, axis == 0});
+    }
+  }
+}
+
+Sizes InputFinder::choose_sizes(int round) {
+  const int64_t least = hints_.empty_dims == EmptyDims::Included ? 0 : 1;
+  Sizes sizes;
+  const int64_t common = round == 0 ? 0 : round == 1 ? random_.between(2, 4) : kFallbackSizes[round - 1];
+  // Every fourth trial is long, to reach the later rows of a position table.
+  const int64_t long_size = trial_ % 4 == 3 && round < 2 ? int64_t{8} << (trial_ / 4 % 3) : 0;
+  const bool all_leading = std::ranges::all_of(symbols_, &Symbol::is_leading);
+  for (int64_t i = 0; i < std::ssize(symbols_); ++i) {
+    const int64_t distinct = trial_ == 0 ? 2 + i % 4 : trial_ == 1 ? 1 : random_.between(least, 5);
+    const int64_t size = long_size > 0 ? long_size : round == 0 ? distinct : common;
+    sizes[symbols_[i].name] = size >= 8 && symbols_[i].is_leading && !all_leading ? 1 : size;
+  }
+  for (size_t position = 0; position < declared_.size(); ++position) {
+    const auto hint = hints_.shapes.find(name_of(graph_, position));
+    const Tensor& fallback = graph_.inputs[position].fallback;
+    if (hint == hints_.shapes.end() && !fallback) continue;
+    const Shape& shape = hint != hints_.shapes.end() ? hint->second : fallback.shape();
+    const Dims dims = declared_[position].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      // Any two graphs agree on no elements, so an empty axis is not the only one that is tried.
+      if (shape[axis] > 0 || fallback || trial_ % 2 == 0) sizes[dims[axis].symbol_name()] = shape[axis];
+    }
+  }
+  return sizes;
+}
+
+Tensor InputFinder::draw(size_t position, const Shape& shape, Style style) {
+  const DType dtype = declared_[position].type.dtype;
+  if (const auto range = hints_.ranges.find(name_of(graph_, position)); range != hints_.ranges.end()) {
+    return random_tensor(dtype, shape, range->second.first, range->second.second, random_);
+  }
+  const Tensor& fallback = graph_.inputs[position].fallback;
+  if (fallback && fallback.shape() == shape &&
+      (trial_ == 0 || style >= Style::Binary || random_.between(0, 2) == 0)) {
+    return fallback;
+  }
+  // Successive trials walk through the table, so that a wrong row shows wherever it is.
+  if (table_rows_[position] > 0 && style < Style::Positive) {
+    Tensor ids(dtype, shape);
+    for (int64_t i = 0; i < ids.size(); ++i) ids.set(i, next_row_++ % table_rows_[position]);
+    return ids;
+  }
+  if (delicate_[position]) style = std::max(style, Style::Simple);
+  if (style == Style::Special && is_float(dtype) && !hints_.special_floats) style = Style::Boundary;
+  return random_tensor(dtype, shape, style, landmarks_, random_);
+}
+
+std::vector<Tensor> InputFinder::draw_all(const Sizes& sizes) {
+  constexpr std::array kStyles{Style::Spread,   Style::Simple,   Style::Special, Style::Boundary,
+                               Style::Positive, Style::Boundary, Style::Simple,  Style::Special};
+  std::vector<Tensor> inputs;
+  for (size_t position = 0; position < declared_.size(); ++position) {
+    const Type& type = declared_[position].type;
+    if (type.is_sequence) throw Unsupported("input '{}' is a sequence", name_of(graph_, position));
+    Shape shape = type.dims ? Shape{} : Shape{2};
+    for (const Dim& dim : type.dims.value_or(Dims{})) shape.push_back(evaluate(dim, sizes).value_or(1));
+    if (const auto hint = hints_.shapes.find(name_of(graph_, position));
+        hint != hints_.shapes.end() && !type.dims)
+      shape = hint->second;
+    // Later trials mix the styles, since some differences need one ordinary input beside an odd one.
+    const int64_t turn = trial_ < std::ssize(kStyles) ? trial_ : random_.between(0, std::ssize(kStyles) - 1);
+    inputs.push_back(draw(position, shape, kStyles[turn]));
+  }
+  return inputs;
+}
+
+std::vector<size_t> InputFinder::suspects(const std::vector<Tensor>& inputs,
+                                          const std::vector<bool>& kept) const {
+  Evaluation evaluation = start_run(kComparableRun);
+  const Facts facts = evaluate(graph_, facts_of(inputs), evaluation);
+  const auto failing = std::ranges::find(facts, failure_->message, [](const Fact& fact) {
+    return fact.undefined ? fact.undefined->message : std::string();
+  });
+  std::vector<bool> involved(graph_.nodes.size(), failing == facts.end());
+  if (failing != facts.end()) involved[graph_.values[failing - facts.begin()].producer] = true;
+  for (NodeId id = graph_.node_count() - 1; id >= 0; --id) {
+    for (const ValueId operand : graph_.nodes[id].operands) {
+      if (involved[id] && operand != kNone) involved[graph_.values[operand].producer] = true;
+    }
+  }
+  std::vector<size_t> positions;
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    if (!kept[position] && involved[graph_.values[graph_.inputs[position].value].producer])
+      positions.push_back(position);
+  }
+  return positions;
+}
+
+std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std::vector<bool>& kept) {
+  for (int attempt = 0; attempt < kMostRepairs && wasted_work_ < kMostWastedWork; ++attempt) {
+    RunResult result = run(graph_, inputs, kComparableRun);
+    if (!result.failure) return Sample{std::move(inputs), std::move(result)};
+    failure_ = result.failure;
+    wasted_work_ += result.work + int64_t{1000} * graph_.node_count();
+    if (failure_->unsupported && attempt > 0) break;
+    if (attempt == 0 && !symbols_.empty()) {
+      Facts shapes_only = facts_of(inputs);
+      for (Fact& fact : shapes_only) fact.value = {};
+      if (any_undefined(infer(graph_, shapes_only))) break;
+    }
+    const std::vector<size_t> positions = suspects(inputs, kept);
+    if (positions.empty()) break;
+    for (const size_t position : positions) {
+      delicate_[position] = delicate_[position] || !is_float(inputs[position].dtype());
+      // The tamest styles reveal least, so they come in only as attempts fail.
+      const auto tamest = static_cast<int64_t>(attempt < 2 ? Style::Positive : Style::Zeros);
+      const auto style = static_cast<Style>(random_.between(static_cast<int64_t>(Style::Simple), tamest));
+      inputs[position] = draw(position, inputs[position].shape(), style);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Sample> InputFinder::next(const Sizes& sizes) {
+  std::optional<Sample> sample;
+  try {
+    if (!hints_.given.empty()) {
+      return trial_++ == 0 ? repair(hints_.given, std::vector(hints_.given.size(), true)) : std::nullopt;
+    }
+    const int rounds = symbols_.empty() || !sizes.empty() ? 1 : 1 + static_cast<int>(kFallbackSizes.size());
+    for (int round = 0; round < rounds && !sample; round = std::max(round + 1, last_good_round_)) {
+      Sizes chosen = sizes;
+      chosen.merge(choose_sizes(round));
+      sample = repair(draw_all(chosen), std::vector(declared_.size(), false));
+      if (sample && round > 0 && kFallbackSizes[round - 1] >= 8) last_good_round_ = round;
+      if (!sample && failure_ && failure_->unsupported) break;
+    }
+  } catch (const Unsupported& error) {
+    failure_ = std::make_shared<const Absence>(Absence{error.what(), true});
+  } catch (const Undefined& error) {
+    failure_ = std::make_shared<const Absence>(Absence{error.what(), false});
+  }
+  ++trial_;
+  return sample;
+}
+
+std::optional<Sample> InputFinder::vary(const Sample& base, const std::vector<bool>& kept) {
+  std::vector<Tensor> inputs = base.inputs;
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    if (!kept[position]) inputs[position] = draw(position, inputs[position].shape(), Style::Simple);
+  }
+  return repair(std::move(inputs), kept);
+}
+
+}  // namespace passproof

@@ -1,0 +1,81 @@
+// Finds inputs on which a graph is defined.
+//
+// It starts from revealing contents and distinct sizes. When a run is undefined, it redraws only the inputs
+// that the failing operator depends on, in tamer styles, and now and then tries other sizes. That finds
+// token ids within an embedding table, masks, and lengths within a position table without being told.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ops/infer.h"
+#include "core/ops/run.h"
+#include "generators/inputs/values.h"
+
+namespace passproof {
+
+/// What the user says about a graph's inputs, by name.
+struct InputHints {
+  std::map<std::string, Shape> shapes;
+  std::map<std::string, std::pair<double, double>> ranges;
+  std::vector<Tensor> given;  ///< One for each input. If there are any, no others are tried.
+  bool special_floats = false;
+  EmptyDims empty_dims = EmptyDims::Excluded;
+};
+
+/// Throws InputError if a hint names no input, or does not fit its input.
+void check_hints(const Graph& graph, const InputHints& hints);
+
+struct Sample {
+  std::vector<Tensor> inputs;
+  RunResult result;
+};
+
+/// For every run that is compared with another.
+constexpr RunOptions kComparableRun{.draws = Draws::Shared, .is_strict = true};
+
+class InputFinder {
+ public:
+  InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed);
+
+  /// Each call tries other styles and sizes. Symbols in `sizes` get those sizes.
+  std::optional<Sample> next(const Sizes& sizes = {});
+
+  /// New contents of the same shapes, except for the inputs marked in `kept`.
+  std::optional<Sample> vary(const Sample& base, const std::vector<bool>& kept);
+
+  /// Why the latest run failed.
+  const std::shared_ptr<const Absence>& failure() const { return failure_; }
+
+ private:
+  Sizes choose_sizes(int round);
+  Tensor draw(size_t position, const Shape& shape, Style style);
+  std::vector<Tensor> draw_all(const Sizes& sizes);
+  /// Redraws inputs until the graph is defined. Gives up early if their shapes alone are at fault.
+  std::optional<Sample> repair(std::vector<Tensor> inputs, const std::vector<bool>& kept);
+  std::vector<size_t> suspects(const std::vector<Tensor>& inputs, const std::vector<bool>& kept) const;
+
+  const Graph& graph_;
+  const InputHints& hints_;
+  Random random_;
+  Facts declared_;
+  std::vector<double> landmarks_;
+  struct Symbol {
+    std::string name;
+    bool is_leading;  ///< Probably a batch size, which has no need to grow.
+  };
+  std::vector<Symbol> symbols_;
+  /// Inputs that have made a run undefined, and so are taken for indices or sizes.
+  std::vector<bool> delicate_;
+  /// For an input that indexes a table, the number of rows; else 0.
+  std::vector<int64_t> table_rows_;
+  int64_t next_row_ = 0;
+  int trial_ = 0;
+  int last_good_round_ = 0;
+  int64_t wasted_work_ = 0;
+  std::shared_ptr<const Absence> failure_;
+};
+
+}  // namespace passproof

@@ -1,0 +1,46 @@
+// The single changes that make a mutant. They know operators only by their signatures and traits, so they
+// serve every dialect. An edit need not give a valid graph, and throws Error if it does not apply.
+#pragma once
+
+#include "generators/recipes/draft.h"
+
+namespace passproof {
+
+/// A copy of a graph, and the node of it that is to change.
+struct EditSite {
+  Graph& graph;
+  const Facts& facts;  ///< Of the graph as it was.
+  NodeId id;
+  Choices& choices;
+  const Profile& profile;
+
+  Node& node() const { return graph.nodes[id]; }
+  Dims dims(ValueId value) const { return facts[value].type.dims.value_or(Dims{}); }
+  /// The slot of one of the node's operands that is present.
+  size_t any_slot() const;
+};
+
+struct Edit {
+  enum class Target : uint8_t { Operator, Constant, Input, Whole };
+  enum class Reach : uint8_t {
+    Inside,     ///< Inputs and outputs stay as they are.
+    Interface,  ///< They may change.
+    Recipes,    ///< It draws from the recipes, in more ways than can be listed.
+  };
+  void (*apply)(EditSite& site);
+  Target target;
+  Reach reach;
+  int weight;
+};
+
+/// Of attributes, constants, types and opsets.
+std::vector<Edit> value_edits();
+/// Of operators and edges.
+std::vector<Edit> wiring_edits();
+
+/// One edit that reaches no further than this, in a valid graph. The result is sorted, but may be invalid.
+Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile);
+
+void change_attribute(EditSite& site);
+
+}  // namespace passproof

@@ -1,0 +1,77 @@
+#include "harness/adapters/catalog.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "core/support/strings.h"
+#include "harness/adapters/command.h"
+#include "harness/adapters/cross_check.h"
+#include "harness/adapters/python_optimizer.h"
+#include "harness/process/scripts.h"
+
+namespace passproof {
+namespace {
+
+std::unique_ptr<Pass> make_pass(std::string_view name, const OptimizerSettings& settings) {
+  if (const auto suite = std::ranges::find(builtin_suites(), name, &Suite::name);
+      suite != builtin_suites().end())
+    return pass_of(*suite);
+  if (name.starts_with("cmd:")) return command_optimizer(name.substr(4), settings);
+  if (name.starts_with("py:")) {
+    const std::vector<std::string_view> parts = split(name, ':');
+    if (parts.size() != 3) throw InputError("'{}' is not of the form py:MODULE:FUNCTION", name);
+    return python_optimizer(name, adapter_source("function", {parts.begin() + 1, parts.end()}),
+                            "it needs onnx, and a module that is installed or on PYTHONPATH", settings);
+  }
+  const auto found = std::ranges::find(named_optimizers(), name, &NamedOptimizer::name);
+  if (found == named_optimizers().end()) {
+    throw InputError(
+        "there is no pass '{}'; the passes are {}, {}, py:MODULE:FUNCTION and 'cmd:PROGRAM {{in}} {{out}}'",
+        name, join(builtin_suites(), ", ", [](const Suite& known) { return known.name; }),
+        join(named_optimizers(), ", ", [](const NamedOptimizer& known) { return known.name; }));
+  }
+  return python_optimizer(
+      name, adapter_source(found->package, found->target),
+      fmt::format("install it with '{} -m pip install onnx {}'", settings.python, found->package), settings);
+}
+
+/// Kept until the program ends, so that each pass starts only once.
+Pass* find_pass(std::string_view name, const OptimizerSettings& settings) {
+  static std::map<std::pair<std::string, OptimizerSettings>, std::unique_ptr<Pass>> passes;
+  std::unique_ptr<Pass>& pass = passes[{std::string(name), settings}];
+  if (pass) return pass.get();
+  pass = make_pass(name, settings);
+  pass->name = name;
+  if (pass->dialect == &onnx_dialect()) pass->cross_check = std::make_shared<CrossCheck>(settings);
+  return pass.get();
+}
+
+}  // namespace
+
+const std::vector<NamedOptimizer>& named_optimizers() {
+  static const std::vector<NamedOptimizer> optimizers{
+      {"onnxruntime",
+       "onnxruntime",
+       "onnxruntime's graph optimizer, at the basic level.",
+       {"ORT_ENABLE_BASIC"}},
+      {"onnxruntime-extended", "onnxruntime", "The same at the extended level.", {"ORT_ENABLE_EXTENDED"}},
+      {"onnxscript", "onnxscript", "onnxscript.optimizer.optimize."},
+      {"onnxslim", "onnxslim", "onnxslim.slim."},
+      {"onnxoptimizer", "onnxoptimizer", "onnxoptimizer.optimize, with its default passes."},
+      {"onnxsim", "onnxsim", "onnxsim.simplify, with mutable initializers."}};
+  return optimizers;
+}
+
+Pipeline parse_pipeline(std::string_view names, const OptimizerSettings& settings) {
+  Pipeline pipeline;
+  for (const std::string_view name : split(names, ',')) {
+    const bool is_command = name.starts_with("cmd:");
+    pipeline.push_back(find_pass(is_command ? std::string_view(name.begin(), names.end()) : name, settings));
+    if (is_command) break;
+  }
+  if (pipeline.empty()) throw InputError("the name of the pass is empty");
+  return pipeline;
+}
+
+}  // namespace passproof

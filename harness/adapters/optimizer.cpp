@@ -1,0 +1,62 @@
+#include "harness/adapters/optimizer.h"
+
+#include <string>
+
+#include "core/ops/validate.h"
+#include "harness/adapters/change.h"
+
+namespace passproof {
+namespace {
+
+Outcome verify_rewrite(Trial& trial) {
+  // Most generated graphs come back as they were, and need no run.
+  if (!trial.rewrite.changed && !trial.is_model) {
+    if (const auto theorem = prove(trial.before, trial.after, {}, trial.solver).theorem) {
+      trial.shown = verdict_of(*theorem);
+      return {};
+    }
+  }
+  Verification verification = verify(trial.before, trial.after, trial.verify_options);
+  trial.shown = verification.verdict;
+  return {std::move(verification.failure), trial.shown == Verdict::Proved ? "" : verification.blocker};
+}
+
+}  // namespace
+
+const Property& same_meaning() {
+  static const Property property{"EQ", Engine::Z3, "The result means the same, as 'verify' decides it.",
+                                 verify_rewrite};
+  return property;
+}
+
+Optimizer::Optimizer(const Dialect& spoken) {
+  dialect = &spoken;
+  essentials = {same_meaning()};
+}
+
+Subject Optimizer::receive(Graph graph, bool /*is_model*/, const Path& file) const {
+  if (std::optional<std::string> bytes = dialect->whole_file(file))
+    return {std::move(graph), *std::move(bytes)};
+  std::string bytes = dialect->write(graph);
+  // Writing may rename a value or add an Identity, for which the optimizer must not be blamed.
+  return {dialect->read(bytes), std::move(bytes)};
+}
+
+std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call, Attempt& attempt) {
+  attempt = call.recorded ? *call.recorded : optimize(subject.bytes, call);
+  if (attempt.end != Attempt::End::Finished) return std::nullopt;
+  if (attempt.model == subject.bytes) return Rewrite{subject.graph};
+  Rewrite rewrite;
+  try {
+    rewrite.after = dialect->read(attempt.model);
+  } catch (const InputError& error) {
+    throw InvalidGraph("{}", error.what());
+  }
+  validate(rewrite.after);
+  Change change = change_between(subject.graph, rewrite.after);
+  rewrite.changed = change.any;
+  rewrite.traits = std::move(change.traits);
+  return rewrite;
+}
+
+}  // namespace passproof

@@ -1,0 +1,83 @@
+// A pass under test, whether it is one of our five, linked into this program, a Python function or a command.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "generators/dialect.h"
+#include "harness/process/attempt.h"
+#include "properties/suites/suite.h"
+
+namespace passproof {
+
+class CrossCheck;
+
+/// What a real model may take, where a generated graph gets seconds.
+constexpr double kSlowModelSeconds = 1800;
+
+/// How to call a pass.
+struct Call {
+  double timeout = 10;
+  /// Calls that overlap in time use different lanes.
+  int lane = 0;
+  /// Steps of the pass to switch off.
+  std::vector<std::string> off;
+  bool is_quiet = false;  ///< What it prints has been seen before.
+  int configuration = 0;
+  /// What it has already made of this graph, so that it need not be called.
+  std::optional<Attempt> recorded;
+};
+
+/// A graph as a pass gets to see it.
+struct Subject {
+  Graph graph;
+  std::string bytes;  ///< In the pass's dialect, if it has one.
+};
+
+class Pass {
+ public:
+  virtual ~Pass() = default;
+
+  /// `file` holds this very graph, or is empty.
+  virtual Subject receive(Graph graph, bool is_model, const Path& file) const = 0;
+  /// Nothing if the pass does not finish, and `attempt` then says why. Throws PassError if the pass rejects
+  /// the graph, and InvalidGraph if its result is no graph.
+  virtual std::optional<Rewrite> apply(const Subject& subject, const Call& call, Attempt& attempt) = 0;
+  /// Readies the first `lanes` lanes, so that processes forked from now on share them. Throws Unavailable.
+  virtual void start(int /*lanes*/) {}
+  /// Ends a lane's processes. One whose caller was killed must be stopped before it is used again.
+  virtual void stop(int /*lane*/) {}
+
+  /// It works on passproof's IR, inside the process that checks it, and must keep every bit.
+  bool is_ours() const { return dialect == nullptr; }
+
+  std::string name;
+  const Dialect* dialect = nullptr;
+  std::optional<Mix> mix;            ///< Under which it usually has work to do.
+  std::vector<Property> essentials;  ///< Checked first, and whatever --only says.
+  std::vector<Property> properties;
+  bool regroups = false;
+  int configurations = 1;  ///< Each is checked. A pipeline goes on with the first.
+  /// Each call pays for a start-up, so it had better take many graphs at once.
+  bool starts_anew = false;
+  std::string adapter;  ///< Python that defines `optimize(model)`, for reproducers.
+  std::shared_ptr<CrossCheck> cross_check;
+
+  // Known once it has started.
+  std::string version;
+  std::vector<std::string> switches;  ///< Its steps that can be switched off, the most specific first.
+  /// Changes whenever the pass's code does. Nothing if there is no telling.
+  std::optional<std::string> fingerprint;
+};
+
+std::unique_ptr<Pass> pass_of(Suite suite);
+
+using Pipeline = std::vector<Pass*>;
+
+inline bool are_all_ours(const Pipeline& pipeline) { return std::ranges::all_of(pipeline, &Pass::is_ours); }
+std::string to_string(const Pipeline& pipeline);
+
+}  // namespace passproof

@@ -1,0 +1,84 @@
+#include "harness/adapters/python_optimizer.h"
+
+#include <map>
+
+#include "harness/process/python_worker.h"
+#include "harness/process/scripts.h"
+
+namespace passproof {
+namespace {
+
+class PythonOptimizer : public Optimizer {
+ public:
+  PythonOptimizer(std::string_view known_as, const std::string& source, std::string advice,
+                  OptimizerSettings settings)
+      : script_(known_as.starts_with("py:") && !settings.host.empty()
+                    ? joined_script({adapter_source("relay", {settings.host})})
+                    : joined_script({source, script_source("server"), script_source("optimizer_main")})),
+        advice_(std::move(advice)),
+        settings_(std::move(settings)) {
+    adapter = reproducer_part(source);
+  }
+
+  void start(int lanes) override {
+    for (int lane = 0; lane < lanes; ++lane) launch(lane);
+    for (int lane = 0; lane < lanes; ++lane) greet(workers_.at(lane));
+  }
+
+  void stop(int lane) override { workers_.erase(lane); }
+
+  Attempt optimize(std::string_view model, const Call& call) override {
+    PythonWorker& worker = launch(call.lane);
+    greet(worker);
+    std::vector<std::string_view> request{model};
+    request.insert(request.end(), call.off.begin(), call.off.end());
+    std::optional<std::vector<std::string>> answer = worker.ask(request, call.timeout);
+    return answer ? Attempt{.model = std::move(answer->at(0))} : worker.failure();
+  }
+
+ private:
+  PythonWorker& launch(int lane) {
+    if (workers_.contains(lane) && !workers_.at(lane).is_running()) workers_.erase(lane);
+    return workers_.try_emplace(lane, script_, settings_).first->second;
+  }
+
+  void greet(PythonWorker& worker) {
+    try {
+      const std::vector<std::string>& greeting = worker.greeting();
+      version = greeting.at(0);
+      if (!greeting.at(1).empty()) fingerprint = greeting[1];
+      if (switches.empty()) switches.assign(greeting.begin() + 2, greeting.end());
+    } catch (const Unavailable& error) {
+      if (is_broken(error.what())) throw InputError("{} is there, but fails to load: {}", name, error.what());
+      throw Unavailable("{} cannot be loaded by {} ({}); {}, or choose another interpreter with --python",
+                        name, settings_.python, error.what(), advice_);
+    }
+  }
+
+  /// A user's module that is there and cannot be imported is a mistake. One that is absent is only
+  /// unavailable.
+  bool is_broken(std::string_view complaint) const {
+    const std::vector<std::string_view> parts = split(name, ':');
+    // Only the program that made a script's function or a closure can call it.
+    if (parts.size() != 3 || parts[1] == "__main__" || parts[2].find('<') != std::string_view::npos)
+      return false;
+    const auto lacks = [&](std::string_view module) {
+      return complaint.ends_with(fmt::format("No module named '{}'", module.substr(0, module.find('.'))));
+    };
+    return !complaint.starts_with("cannot run") && !lacks(parts[1]) && !lacks("onnx");
+  }
+
+  std::string script_;
+  std::string advice_;
+  OptimizerSettings settings_;
+  std::map<int, PythonWorker> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Optimizer> python_optimizer(std::string_view name, const std::string& adapter,
+                                            std::string advice, const OptimizerSettings& settings) {
+  return std::make_unique<PythonOptimizer>(name, adapter, std::move(advice), settings);
+}
+
+}  // namespace passproof

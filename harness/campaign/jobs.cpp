@@ -1,0 +1,104 @@
+#include "harness/campaign/jobs.h"
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "harness/adapters/batches.h"
+
+namespace passproof {
+
+Jobs::Jobs(const Pipeline& pipeline, const CampaignOptions& options, const Source& source)
+    : pipeline_(pipeline), options_(options), source_(source) {
+  start_passes();
+  Solver::warm_up();
+}
+
+Jobs::~Jobs() {
+  pause();
+  stop_lane(options_.jobs);
+}
+
+void Jobs::start_passes() const {
+  for (Pass* pass : pipeline_) pass->start(options_.jobs);
+}
+
+void Jobs::stop_lane(int lane) {
+  jobs_.erase(lane);
+  for (Pass* pass : pipeline_) pass->stop(lane);
+}
+
+void Jobs::pause() {
+  for (int lane = 0; lane < options_.jobs; ++lane) stop_lane(lane);
+}
+
+CheckOptions Jobs::check_of(int64_t turn, int lane) const {
+  const int64_t number = options_.number_of(turn);
+  CheckOptions check = options_.check;
+  check.call.lane = lane;
+  check.wants_traits = options_.feedback && !options_.is_model(turn);
+  if (options_.is_model(turn) && !options_.models[number].file.empty()) {
+    check.model_file = options_.models[number].file;
+    check.sampling.hints = options_.models[number].hints;
+    check.call.timeout = options_.model_timeout;
+    check.proof_seconds = HUGE_VAL;
+  }
+  check.sampling.seed = Random(~options_.seed, number).next();
+  if (!check.dump_smt.empty()) {
+    // A command is no part of a file's name.
+    const std::string pass = to_string(pipeline_);
+    check.dump_prefix = fmt::format("{}-{:06}-", pass.substr(0, pass.find(':')), number);
+  }
+  return check;
+}
+
+void Jobs::start_job(int64_t first_turn) {
+  if (!source_.has(first_turn) || jobs_.contains(lane_of(first_turn))) return;
+  start_passes();
+  jobs_.try_emplace(lane_of(first_turn), [&](const Subprocess::Send& send) { work(first_turn, send); });
+}
+
+void Jobs::work(int64_t first_turn, const Subprocess::Send& send) const {
+  const int lane = lane_of(first_turn);
+  auto* const optimizer = dynamic_cast<Optimizer*>(pipeline_.front());
+  const auto call_ahead = [&](const Subprocess::Send& pass_on) {
+    std::vector<Graph> graphs;
+    for (int64_t turn = first_turn; source_.has(turn); turn += options_.jobs)
+      graphs.push_back(source_.graph_of(turn));
+    optimize_each(*optimizer, graphs, check_of(first_turn, lane).call,
+                  [&](const Attempt& attempt) { pass_on(encode(attempt)); });
+  };
+  std::optional<Subprocess> caller;
+  if (optimizer != nullptr && pipeline_.size() == 1 && !options_.is_model(first_turn))
+    caller.emplace(call_ahead, Subprocess::Noise::Hidden);
+  for (int64_t turn = first_turn; source_.has(turn); turn += options_.jobs) {
+    CheckOptions check = check_of(turn, lane);
+    // If the caller has met an error, so will the check, which reports it.
+    if (const auto message = caller ? caller->receive(HUGE_VAL) : std::nullopt)
+      check.call.recorded = decode_attempt(*message);
+    send(encode_summary([&] {
+      // This process has a copy of the models to itself, so a large one need not be copied again.
+      if (options_.is_model(turn))
+        return summarize(pipeline_, std::move(*options_.models[options_.number_of(turn)].graph), check);
+      Summary summary = summarize(pipeline_, source_.graph_of(turn), check);
+      const bool may_be_cut =
+          source_.is_batched() && check.call.recorded && check.call.recorded->end == Attempt::End::Finished;
+      if (may_be_cut && summary.verdict == Verdict::Refuted)
+        summary = summarize(pipeline_, source_.graph_of(turn), check_of(turn, lane));
+      return summary;
+    }));
+  }
+}
+
+std::optional<Summary> Jobs::receive(int64_t turn) try {
+  if (options_.jobs == 0) return summarize(pipeline_, source_.graph_of(turn), check_of(turn));
+  for (int job = 0; job < options_.jobs; ++job) start_job(turn + job);
+  std::optional<Summary> summary =
+      receive_summary(jobs_.at(lane_of(turn)), pipeline_, check_of(turn).call.timeout);
+  if (summary && summary->died) stop_lane(lane_of(turn));
+  return summary;
+} catch (const InputError& error) {
+  throw InputError("{}: {}", options_.name_of(turn), error.what());
+}
+
+}  // namespace passproof

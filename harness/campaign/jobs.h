@@ -1,0 +1,42 @@
+// The processes that check one round of a campaign. For an optimizer, one process of each job calls it while
+// another judges its earlier results. Job j calls in lane j.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "harness/campaign/source.h"
+
+namespace passproof {
+
+class Jobs {
+ public:
+  /// Starts the passes.
+  Jobs(const Pipeline& pipeline, const CampaignOptions& options, const Source& source);
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs();
+
+  /// For the caller's own use, in a lane that no job has.
+  CheckOptions check_of(int64_t turn) const { return check_of(turn, options_.jobs); }
+  /// Turns must be taken in order. Nothing after Ctrl-C.
+  std::optional<Summary> receive(int64_t turn);
+  /// Until the next `receive`.
+  void pause();
+  void end_round() { jobs_.clear(); }
+
+ private:
+  CheckOptions check_of(int64_t turn, int lane) const;
+  int lane_of(int64_t turn) const { return static_cast<int>((turn - source_.first_turn()) % options_.jobs); }
+  void start_passes() const;
+  void start_job(int64_t first_turn);
+  void stop_lane(int lane);
+  void work(int64_t first_turn, const Subprocess::Send& send) const;
+
+  const Pipeline& pipeline_;
+  const CampaignOptions& options_;
+  const Source& source_;
+  std::map<int, Subprocess> jobs_;  ///< By lane.
+};
+
+}  // namespace passproof

@@ -1,0 +1,23 @@
+// One campaign from the shards that ran it, perhaps on other machines.
+#pragma once
+
+#include "harness/campaign/campaign.h"
+
+namespace passproof {
+
+/// Leaves the counts of a shard that has ended beside its findings.
+void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Tally& tally);
+
+struct Merged {
+  Pipeline pipeline;
+  uint64_t seed = 0;
+  Tally tally;
+  std::vector<std::string> missing;  ///< The shards that left nothing, each as I/N.
+};
+
+/// Reads every shard below the folders. Findings are grouped as in one process: each keeps its earliest case,
+/// which is copied to `options.triage.out`. Throws InputError if the shards do not belong together.
+std::vector<Merged> merge_shards(const std::vector<Path>& folders, const CampaignOptions& options,
+                                 const OptimizerSettings& settings);
+
+}  // namespace passproof

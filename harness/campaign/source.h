@@ -1,0 +1,57 @@
+// Chooses the graphs of a campaign.
+//
+// Some graphs are new. With feedback, the others are mutants of graphs on which the pass did something rare,
+// since a rewrite's bugs lie next to the graphs that it gets right. Graphs that look like a bug already found
+// are mostly passed over. All of it follows from the seed and from the results so far, never from the clock.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "harness/campaign/options.h"
+#include "harness/cases/isolated.h"
+#include "harness/triage/known_bugs.h"
+
+namespace passproof {
+
+/// The graph with this number that no feedback has chosen. Our passes take turns to get graphs that suit
+/// them.
+Graph new_graph(const Pipeline& pipeline, const Profile& profile, uint64_t seed, int64_t number);
+
+class Source {
+ public:
+  Source(const Pipeline& pipeline, const CampaignOptions& options) : pipeline_(pipeline), options_(options) {}
+
+  /// A round is of models, or of graphs that we choose.
+  void start_round(int64_t first_turn, const std::vector<KnownBugs::Bug>& bugs);
+  int64_t first_turn() const { return first_turn_; }
+  bool has(int64_t turn) const { return turn < end_turn_ && options_.has_turn(turn); }
+  Graph graph_of(int64_t turn) const;
+  /// Takes note of a case that has been checked.
+  void learn(int64_t turn, const Summary& summary, KnownBugs& bugs);
+
+  /// The pass gets many graphs at once, so those of one opset come in a row.
+  bool is_batched() const { return pipeline_.size() == 1 && pipeline_[0]->starts_anew; }
+
+ private:
+  struct Trait {
+    std::shared_ptr<const Graph> example;
+    int64_t wear = 0;  ///< Cases that showed it, and mutants made for its sake.
+  };
+
+  Graph choose(int64_t number, const std::vector<KnownBugs::Bug>& bugs);
+  Graph draw(Choices& choices, int64_t number);
+
+  const Pipeline& pipeline_;
+  const CampaignOptions& options_;
+  int64_t first_turn_ = 0;
+  int64_t end_turn_ = 0;
+  std::vector<Graph> chosen_;  ///< Empty if the jobs can make the round's graphs themselves.
+  /// New graphs have a series of their own, which goes through the pairs of operators without gaps.
+  int64_t next_new_ = 0;
+  std::vector<Trait> traits_;
+  std::unordered_map<uint64_t, size_t> trait_positions_;
+};
+
+}  // namespace passproof

@@ -1,0 +1,69 @@
+#include "harness/cases/replay.h"
+
+#include <algorithm>
+
+#include "core/support/error.h"
+#include "harness/adapters/catalog.h"
+#include "harness/cases/isolated.h"
+
+namespace passproof {
+namespace {
+
+void run_again(Replay& result, const Pipeline& pipeline, double timeout) {
+  const Case& saved = result.saved;
+  CheckOptions options = options_for(saved);
+  // A known hang need not be waited for as long as a slow model.
+  const bool hangs = saved.expect == Verdict::Refuted && saved.symptom.kind == FailureKind::Timeout;
+  if (!hangs || timeout < options.call.timeout) options.call.timeout = timeout;
+  for (Pass* pass : pipeline) {
+    pass->start(1);
+    if (!pass->is_ours() && !saved.version.empty() && saved.version != pass->version)
+      throw Unavailable("it is for {} {}, and {} is installed", saved.symptom.pass, saved.version,
+                        pass->version);
+  }
+  Solver::warm_up();
+  CaseResult outcome = check_safely(pipeline, saved.graph, options);
+  result.verdict = outcome.verdict;
+  result.blocker = outcome.blocker;
+  result.finding = std::move(outcome.finding);
+}
+
+}  // namespace
+
+bool Replay::as_expected() const {
+  if (unavailable) return false;
+  if (saved.expect != Verdict::Refuted) return verdict <= saved.expect;
+  const auto same_way = [&](const Symptom& symptom) {
+    return symptom.property == saved.symptom.property && symptom.kind == saved.symptom.kind;
+  };
+  return finding && same_way(finding->symptom);
+}
+
+Replay replay(const Path& case_file, double timeout, const OptimizerSettings& settings) {
+  Replay result{load_case(case_file)};
+  try {
+    run_again(result, parse_pipeline(result.saved.symptom.pass, settings), timeout);
+  } catch (const Unavailable& error) {
+    result.unavailable = true;
+    result.blocker = error.what();
+  }
+  return result;
+}
+
+std::vector<Path> case_files_in(const Path& path) {
+  if (!std::filesystem::is_directory(path)) return {path};
+  std::vector<Path> files;
+  for (auto entry = std::filesystem::recursive_directory_iterator(path); entry != end(entry); ++entry) {
+    const Path& file = entry->path();
+    // A hidden folder is a finding that is still being written.
+    if (file.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (file.extension() == ".ppg" && file.stem() != "before" && file.stem() != "after") {
+      files.push_back(file);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace passproof

@@ -1,0 +1,74 @@
+#include "harness/triage/bug_report.h"
+
+#include <algorithm>
+
+#include "core/formats/text/text.h"
+#include "core/support/strings.h"
+#include "harness/cases/finding_text.h"
+#include "harness/process/scripts.h"
+
+namespace passproof {
+namespace {
+
+/// Longer than any run of backticks in the text, so that the text cannot end it.
+std::string fence_for(std::string_view text, std::string fence) {
+  while (text.find(fence) != std::string_view::npos) fence += '`';
+  return fence;
+}
+
+std::string code_span(std::string text) {
+  std::ranges::replace_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+  return fmt::format("{0}{1}{2}{1}{0}", fence_for(text, "`"), text.find('`') == std::string::npos ? "" : " ",
+                     text);
+}
+
+std::string code_block(std::string_view preface, std::string_view text) {
+  if (text.empty()) return "";
+  return fmt::format("\n{0}\n\n{1}text\n{2}{3}{1}\n", preface, fence_for(text, "```"), text,
+                     text.ends_with('\n') ? "" : "\n");
+}
+
+std::string markdown(const Finding& finding) {
+  const std::string& version = finding.pass->version;
+  const std::string optimizer = code_span(finding.symptom.pass + (version.empty() ? "" : " " + version));
+  std::string text = fmt::format("# {} {}", optimizer, headline(finding.symptom.kind));
+  if (!finding.cause.ops.empty()) text += ": " + join(finding.cause.ops, ", ", code_span);
+  text += "\n" + code_block("What goes wrong:", finding.failure.message);
+  text += code_block(fmt::format("The model, `before.onnx` (opset {}):", finding.before.opset),
+                     to_excerpt(finding.before));
+  if (finding.after)
+    text += code_block("What the optimizer makes of it, `after.onnx`:", to_excerpt(*finding.after));
+  text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
+                     evidence(finding.failure, finding.before));
+  text += code_block("A second opinion:", to_string(finding.opinion));
+  text += code_block("The optimizer's last output:", finding.attempt.log);
+  if (!finding.cause.guilty.empty())
+    text += fmt::format("\nThe failure goes away with {} switched off.\n", code_span(finding.cause.guilty));
+  text += fmt::format(
+      "\nTo reproduce it, keep the files of this folder together and run `python repro.py`. That needs onnx, "
+      "onnxruntime and the optimizer, and fails while the bug is there.\n\nVersions: {}",
+      optimizer);
+  return text + (finding.opinion.versions.empty() ? "" : ", " + finding.opinion.versions) + ".\n";
+}
+
+std::string reproducer(const Finding& finding) {
+  const FailureKind kind = finding.symptom.kind;
+  const std::string settings = fmt::format("\nKIND = \"{}\"\nEXACT = {}\nTIMEOUT = {}\n", to_string(kind),
+                                           finding.contract.floats == Floats::Exact ? "True" : "False",
+                                           kind == FailureKind::Timeout ? Call().timeout : kSlowModelSeconds);
+  return R"("""Optimizes before.onnx, and runs both models in onnxruntime with optimizations off. Fails on a bug.""")"
+         "\n\n" +
+         joined_script(
+             {settings, finding.pass->adapter, script_source("cross_check"), script_source("repro_main")});
+}
+
+}  // namespace
+
+void save_bug_report(const Finding& finding, const Path& folder) {
+  if (finding.attempt.end == Attempt::End::Finished)
+    write_file(folder / fmt::format("after{}", finding.pass->dialect->extension), finding.attempt.model);
+  write_file(folder / "repro.py", reproducer(finding));
+  write_file(folder / "report.md", markdown(finding));
+}
+
+}  // namespace passproof

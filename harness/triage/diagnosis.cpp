@@ -1,0 +1,245 @@
+#include "harness/triage/diagnosis.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/ir/queries.h"
+#include "core/support/subprocess.h"
+#include "generators/reduce/reduce.h"
+#include "harness/cases/isolated.h"
+#include "harness/triage/retrial.h"
+#include "harness/triage/substitutes.h"
+
+namespace passproof {
+namespace {
+
+constexpr double kSecondsToPolishIfDear = 3;
+
+std::string complaint_of(const Finding& finding) {
+  const FailureKind kind = finding.symptom.kind;
+  const Attempt& attempt = finding.attempt;
+  // Each of our passes has properties that tell its faults apart.
+  if (kind == FailureKind::Property || finding.pass->is_ours()) return finding.symptom.property;
+  if (kind == FailureKind::Invalid || kind == FailureKind::Interface)
+    return gist_of(finding.failure.message, finding.before);
+  // A signal, a bare exit status or a limit says nothing of its cause.
+  if (attempt.message.find(": ") == std::string::npos) return "";
+  return attempt.place + " " + gist_of(attempt.message, finding.before);
+}
+
+Opinion opinion_of(const Finding& finding) {
+  if (!finding.pass->cross_check) return {};
+  return finding.pass->cross_check->review(finding.before, finding.attempt.model, finding.failure,
+                                           finding.contract.floats);
+}
+
+/// How near to its source a wrong result shows.
+int directness(FailureKind kind) {
+  switch (kind) {
+    case FailureKind::Shape:
+    case FailureKind::Dtype:
+      return 3;
+    case FailureKind::Value:
+      return 2;
+    case FailureKind::Invalid:
+    case FailureKind::Crash:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+class Diagnosis {
+ public:
+  Diagnosis(Finding finding, const CheckOptions& check, double seconds) : retrial_(check), seconds_(seconds) {
+    adopt(std::move(finding));
+  }
+
+  /// False if the failure does not repeat.
+  bool reduce_until(const std::function<bool(const Cause&)>& is_known, bool may_change_kind) {
+    may_change_kind_ = may_change_kind && !best_.pass->is_ours();
+    if (!repeats()) return false;
+    const Finding original = best_;
+    // Dropping operators takes few calls, and usually suffices to recognize a bug. It also drops those whose
+    // folding only cleared the way, and whose pass would otherwise take the blame.
+    shrink(true);
+    find_cause(true);
+    if (is_known(best_.cause)) return true;
+    // A hang or a runaway costs a wait and a new worker at every step.
+    const bool is_dear = (best_.attempt.hit_limit || best_.symptom.kind == FailureKind::Timeout) &&
+                         operator_count(original.before) < kSmallGraph;
+    if (is_dear) seconds_ = std::min(seconds_, stopwatch_.seconds() + kSecondsToPolishIfDear);
+    shrink(false);
+    if (!is_dear && !is_out_of_time()) find_cause(true);
+    if (best_.symptom.kind != FailureKind::Timeout || is_known(best_.cause) || hangs_for_long()) return true;
+    best_ = original;
+    find_cause(false);
+    return hangs_for_long();
+  }
+
+  void explain() {
+    if (repeats()) find_cause(false);
+  }
+
+  Finding& finding() { return best_; }
+
+ private:
+  /// Finding the cause may take as long again as reducing, since without it one bug would make many entries.
+  bool is_out_of_time(double factor = 1) const {
+    return interrupted() || stopwatch_.seconds() > factor * seconds_;
+  }
+
+  void adopt(Finding finding) {
+    best_ = std::move(finding);
+    best_.cause = {best_.symptom.kind, "", complaint_of(best_)};
+    best_.opinion = opinion_of(best_);
+  }
+
+  bool repeats() {
+    std::optional<Finding> again = retrial_.repeat(best_);
+    if (!again) return false;
+    // An optimizer that reads stray memory fails in another way each time.
+    if (again->symptom != best_.symptom) adopt(*std::move(again));
+    return true;
+  }
+
+  bool hangs_for_long() {
+    const std::optional<Finding> again = retrial_.hang_for_long(best_);
+    if (again) best_.failure = again->failure;
+    return again.has_value();
+  }
+
+  /// The finding on another graph, if it is the same bug, no less certain and still plain to see.
+  std::optional<Finding> same_bug_on(const Graph& graph) {
+    std::optional<Finding> found = retrial_.failure_on(graph, best_);
+    if (!found) return std::nullopt;
+    const FailureKind kind = found->symptom.kind;
+    found->cause = {kind, best_.cause.guilty, complaint_of(*found), best_.cause.ops,
+                    best_.cause.needs_overridable};
+    const bool is_more_direct = may_change_kind_ && directness(best_.cause.kind) > 0 &&
+                                directness(kind) > directness(best_.cause.kind);
+    if (!is_more_direct && !fails_like(best_.cause, *found)) return std::nullopt;
+    if (kind == best_.cause.kind &&
+        found->failure.magnitude < std::min(best_.failure.magnitude, kClearDifference))
+      return std::nullopt;
+    if (!cure_.empty() && retrial_.failure_on(found->before, *found, cure_)) return std::nullopt;
+    found->opinion = opinion_of(*found);
+    return found->opinion.stance <= best_.opinion.stance ? std::move(found) : std::nullopt;
+  }
+
+  void shrink(bool operators_only) {
+    if (is_out_of_time()) return;
+    int most_operators = operator_count(best_.before);
+    const auto still_fails = [&](const Graph& candidate) {
+      if (operator_count(candidate) > most_operators) return false;
+      std::optional<Finding> found = same_bug_on(candidate);
+      if (!found) return false;
+      best_ = *std::move(found);
+      most_operators = operator_count(candidate) - (operators_only ? 1 : 0);
+      return true;
+    };
+    reduce(best_.before, still_fails, [&] { return is_out_of_time(); });
+  }
+
+  /// Whether the bug shows on one of these graphs. With `keep`, that one is the finding from now on.
+  bool survives(const std::vector<Graph>& graphs, bool keep) {
+    for (const Graph& graph : graphs) {
+      if (is_out_of_time(2) || operator_count(graph) >= kSmallGraph) break;
+      std::optional<Finding> found = same_bug_on(graph);
+      if (!found) continue;
+      if (keep) best_ = *std::move(found);
+      return true;
+    }
+    return false;
+  }
+
+  /// With `simplify`, the substitutes for the operators that the bug does not need stay in the graph.
+  void find_cause(bool simplify) {
+    if (best_.pass->is_ours()) return;
+    cure_ = retrial_.cure_for(best_);
+    best_.cause.guilty = cure_.empty() ? "" : cure_.back();
+    std::set<std::string> families;
+    for (const Node& node : best_.before.nodes) {
+      if (node.is_operator()) families.insert(family_of(node));
+    }
+    std::set<std::string> needed;
+    for (const std::string& family : families) {
+      if (survives(with_negations(best_.before, family), simplify && family != kUnarySubstitute)) continue;
+      const bool any_binary = survives(with_subtraction(best_.before, family), simplify);
+      needed.emplace(any_binary ? kBinarySubstitute : family);
+    }
+    // Whatever reads a draw only makes its loss visible.
+    if (const std::string random(kRandomFamily); needed.contains(random)) needed = {random};
+    best_.cause.ops = std::move(needed);
+    best_.cause.needs_overridable = retrial_.needs_overridable(best_);
+  }
+
+  Retrial retrial_;
+  Finding best_;
+  double seconds_;
+  bool may_change_kind_ = false;
+  std::vector<std::string> cure_;  ///< With these off, the failure is gone.
+  Stopwatch stopwatch_;
+};
+
+Finding as_unrepeatable(Diagnosis& diagnosis) {
+  // Each such failure complains of something else, and nothing tells their causes apart.
+  if (!diagnosis.finding().pass->is_ours()) diagnosis.finding().cause.complaint.clear();
+  diagnosis.finding().failure.message += " (it did not do so again on the same graph)";
+  return std::move(diagnosis.finding());
+}
+
+}  // namespace
+
+Finding diagnose(Finding finding, const CheckOptions& check, double reduce_seconds) {
+  Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
+  const bool repeats = diagnosis.reduce_until([](const Cause&) { return false; }, false);
+  return repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
+}
+
+std::optional<Finding> diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
+                                       const CheckOptions& check, double reduce_seconds) {
+  Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
+  const bool repeats = diagnosis.reduce_until(is_known, true);
+  if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout) return std::nullopt;
+  Finding result = repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
+  if (result.opinion.stance == Opinion::Stance::Rejects && check.model_file.empty()) return std::nullopt;
+  return result;
+}
+
+bool fails_like(const Cause& known, const Finding& finding) {
+  return known.kind == finding.symptom.kind && known.complaint == complaint_of(finding);
+}
+
+Finding explain(Finding finding, const CheckOptions& check) {
+  Diagnosis diagnosis(std::move(finding), check, HUGE_VAL);
+  diagnosis.explain();
+  return std::move(diagnosis.finding());
+}
+
+Finding diagnose_shortfall(const Pipeline& pipeline, Graph graph, Verdict required, CheckOptions check,
+                           double reduce_seconds) {
+  check.call.is_quiet = true;
+  CaseResult weak = check_safely(pipeline, graph, check);
+  check.model_file.clear();
+  const auto is_as_weak = [&](const Graph& candidate) {
+    CaseResult again = check_safely(pipeline, candidate, check);
+    if (!again.changed || again.declined || again.verdict != weak.verdict) return false;
+    weak = std::move(again);
+    return true;
+  };
+  const Stopwatch stopwatch;
+  graph = reduce(std::move(graph), is_as_weak,
+                 [&] { return interrupted() || stopwatch.seconds() > reduce_seconds; });
+  Finding finding{.symptom = {to_string(pipeline), fmt::format("gets '{}' where '{}' is required",
+                                                               to_string(weak.verdict), to_string(required))},
+                  .failure = {.message = weak.blocker},
+                  .before = std::move(graph),
+                  .pass = pipeline.front(),
+                  .contract = check.contract,
+                  .expect = required};
+  if (weak.verdict < Verdict::Unsupported) finding.after = run_passes(pipeline, finding.before, check.call);
+  return finding;
+}
+
+}  // namespace passproof

@@ -1,0 +1,23 @@
+// Plain operators in the place of particular ones. If a failure survives that, it never needed them.
+#pragma once
+
+#include <vector>
+
+#include "core/ir/graph.h"
+
+namespace passproof {
+
+/// Valid graphs in which every root operator of one family has become a negation of one of its operands.
+std::vector<Graph> with_negations(const Graph& graph, std::string_view family);
+
+/// The same with a subtraction, for a family of elementwise operators with two operands.
+std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family);
+
+/// The graph with each input that has an initializer made a constant, and the one with each made a plain
+/// input. None if there is no such input.
+std::vector<Graph> without_overridables(const Graph& graph);
+
+constexpr std::string_view kUnarySubstitute = "Neg";
+constexpr std::string_view kBinarySubstitute = "Sub";
+
+}  // namespace passproof

@@ -1,0 +1,122 @@
+#include "properties/kernel/terms/miter.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/ir/queries.h"
+#include "core/ops/signature.h"
+#include "core/support/strings.h"
+
+namespace passproof::kernel {
+namespace {
+
+// Beyond this, a constant is cheaper to reason about than to compute.
+constexpr int64_t kLargestComputed = int64_t{1} << 26;
+
+/// Leaving out a kernel's optional results changes none of the others.
+bool has_optional_results(const Node& node) {
+  return node.def != nullptr && node.def->run != nullptr && !node.def->parsed->results.back().repeated;
+}
+
+}  // namespace
+
+size_t Miter::KeyHash::operator()(const std::vector<int>& key) const {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(key.data()), key.size() * sizeof(int)});
+}
+
+void Miter::note_node(int operation, bool is_old) {
+  operations_of_.push_back(operation);
+  old_.push_back(is_old);
+}
+
+ValueId Miter::add_input(std::string name, Fact fact, bool may_be_infinite) {
+  note_node(kNone, true);
+  const ValueId value = typed_.add_input(std::move(name), std::move(fact));
+  infinite_inputs_[value] = may_be_infinite;
+  return value;
+}
+
+ValueId Miter::literal(const Tensor& tensor, const std::string& name) {
+  const auto [entry, is_new] = literals_.try_emplace(tensor, graph().value_count());
+  if (is_new) typed_.add_constant(tensor, name);
+  if (is_new) note_node(kNone, false);
+  return entry->second;
+}
+
+ValueId Miter::known(const Fact& fact, const std::string& name) {
+  if (fact.value) return literal(fact.value, name);
+  const std::string key =
+      to_string(fact.type) + join(*fact.elements, ",", [](const Dim& dim) { return dim.key(); });
+  const auto [entry, is_new] = expressions_.try_emplace(key, graph().value_count());
+  if (is_new) mark_total(add_input(name, {.type = fact.type, .elements = fact.elements}, false));
+  return entry->second;
+}
+
+int Miter::number_operation(const Node& node, int result_count) {
+  Node pattern = node;
+  pattern.results.resize(has_optional_results(node) ? 1 : result_count);
+  const size_t hash = hash_operation(pattern);
+  for (auto [entry, end] = operations_.equal_range(hash); entry != end; ++entry) {
+    if (same_operation(entry->second.first, pattern)) return entry->second.second;
+  }
+  return operations_.emplace(hash, std::pair(std::move(pattern), operations_.size()))->second.second;
+}
+
+NodeId Miter::intern(const Graph& source, NodeId original, std::vector<ValueId> operands, int token) {
+  Node node = source.nodes[original];
+  const int result_count = node.data_result_count();
+  const std::vector<ValueId> named = std::exchange(node.results, {});
+  node.control.clear();
+  node.scratch_count = 0;
+  node.operands = operands;
+  // A lowering would see through the spelling of an axis, but these may have none.
+  if (node.def != nullptr && node.def->has(kCountsAxis) && fact(operands[0]).type.dims) {
+    Evaluation unused;
+    const int64_t axis = OpCall(source.nodes[original], {}, unused).integer("axis");
+    const int64_t rank = std::ssize(*fact(operands[0]).type.dims);
+    node.attributes["axis"] = axis < 0 && axis >= -rank ? axis + rank : axis;
+  }
+  const int operation = number_operation(node, result_count);
+  std::vector<int> key = std::move(operands);
+  key.insert(key.end(), {operation, token});
+  for (auto [entry, end] = nodes_.equal_range(key); entry != end; ++entry) {
+    if (std::ssize(this->node(entry->second).results) >= result_count) return entry->second;
+  }
+  const NodeId id = typed_.add(std::move(node), result_count);
+  note_node(operation, false);
+  for (int i = 0; i < result_count; ++i)
+    typed_.graph.values[this->node(id).results[i]].name = source.values[named[i]].name;
+  if (token == kNone) compute(id);
+  nodes_.emplace(std::move(key), id);
+  return id;
+}
+
+void Miter::compute(NodeId id) {
+  const Node& added = node(id);
+  const auto all_operands = [&](const auto& holds) {
+    return std::ranges::all_of(added.operands,
+                               [&](ValueId operand) { return operand == kNone || holds(fact(operand)); });
+  };
+  const auto is_pending = [&](ValueId result) {
+    const std::optional<Dims>& dims = fact(result).type.dims;
+    return !fact(result).is_known() && !fact(result).undefined &&
+           (!dims || product(*dims).least() <= kLargestComputed);
+  };
+  if (std::ranges::any_of(added.results, is_pending) && all_operands(std::mem_fn(&Fact::is_known))) {
+    // Even with a seed, each runtime draws its own numbers, and this run refuses to draw any.
+    Evaluation run{.running = true};
+    const Facts results = apply(graph(), id, typed_.facts, run);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (results[i].is_known()) typed_.facts[added.results[i]] = results[i];
+    }
+  }
+  // Only for a single operation does IEEE 754 say when it overflows. Elsewhere it may be our order of work.
+  for (const ValueId result : added.results) {
+    const auto has_finite_value = [](const Fact& fact) { return !fact.value || is_finite(fact.value); };
+    if (fact(result).value && !added.def->has(kElementwise | kMoves | kFinite) &&
+        !has_finite_value(fact(result)) && all_operands(has_finite_value))
+      typed_.facts[result] = {.type = fact(result).type, .conditional = true};
+  }
+}
+
+}  // namespace passproof::kernel

@@ -1,0 +1,133 @@
+#include "properties/kernel/terms/scope.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/parts.h"
+#include "core/ops/signature.h"
+
+namespace passproof::kernel {
+namespace {
+
+/// Over the reals, its results are finite if its operands are.
+bool keeps_finite(const Node& node) {
+  const auto is_finite_attribute = [](const auto& entry) {
+    const auto is_finite_number = [](float number) { return std::isfinite(number); };
+    const auto* number = std::get_if<float>(&entry.second);
+    const auto* numbers = std::get_if<std::vector<float>>(&entry.second);
+    const auto* tensor = std::get_if<Tensor>(&entry.second);
+    return (number == nullptr || is_finite_number(*number)) && (tensor == nullptr || is_finite(*tensor)) &&
+           (numbers == nullptr || std::ranges::all_of(*numbers, is_finite_number));
+  };
+  const auto in_body = [](const Body& body) { return std::ranges::all_of(body.graph->nodes, keeps_finite); };
+  if (node.def == nullptr || !std::ranges::all_of(node.attributes, is_finite_attribute)) return false;
+  const Slot* result = node.def->parsed->results.empty() ? nullptr : &node.def->parsed->result(0);
+  if (!node.bodies.empty()) return std::ranges::all_of(node.bodies, in_body);
+  return node.def->has(kFinite | kBounded | kRounds | kMoves | kKeepsOrder) ||
+         (result != nullptr && !result->allows(DType::F32) && std::has_single_bit(result->dtypes));
+}
+
+/// The identity of a Max or a Min, as in a Clip that is open on one side.
+bool always_loses(const Node& reader, const Tensor& constant) {
+  return (reader.is("Max") || reader.is("Min")) && reader.operands.size() == 2 && constant.size() == 1 &&
+         constant.real(0) == (reader.is("Max") ? -HUGE_VAL : HUGE_VAL);
+}
+
+}  // namespace
+
+OpCall Scope::call(NodeId id) const {
+  std::vector<const Fact*> operands;
+  operands.reserve(node(id).operands.size());
+  for (const ValueId operand : node(id).operands)
+    operands.push_back(operand == kNone ? nullptr : &fact(operand));
+  OpCall op(node(id), std::move(operands), inference_);
+  assign_result_types(op);
+  return op;
+}
+
+const Scope* Scope::parts(NodeId id) const {
+  if (node(id).def == nullptr || node(id).def->parts == nullptr || fact(node(id).results[0]).undefined)
+    return nullptr;
+  if (!parts_.contains(id)) parts_.emplace(id, expand(id));
+  return parts_.at(id).get();
+}
+
+std::unique_ptr<Scope> Scope::expand(NodeId id) const {
+  OpCall op = call(id);
+  Parts parts(op);
+  try {
+    if (op.node().def->shape != nullptr) op.node().def->shape(op);
+    op.node().def->parts(parts);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+  auto scope = std::make_unique<Scope>();
+  for (ValueId part = 0; part < parts.expansion().graph.value_count(); ++part) {
+    if (const std::optional<double> number = parts.unrounded(part)) scope->unrounded_[part] = *number;
+  }
+  for (int slot = 0; slot < op.operand_count(); ++slot) {
+    if (op.has(slot)) scope->slots_.push_back(slot);
+  }
+  scope->typed_ = std::move(parts.expansion());
+  scope->outer_ = this;
+  scope->owner_ = id;
+  scope->owner_constraints_ = op.constraints();
+  return scope;
+}
+
+std::optional<double> Scope::unrounded(ValueId value) const {
+  return unrounded_.contains(value) ? std::optional(unrounded_.at(value)) : std::nullopt;
+}
+
+std::vector<Constraint> Scope::constraints(NodeId id) const {
+  const Node& asked = node(id);
+  if (const Scope* inner = parts(id)) return inner->owner_constraints_;
+  if (asked.def == nullptr || asked.def->shape == nullptr || asked.results.empty() ||
+      fact(asked.results[0]).undefined || !asked.bodies.empty())
+    return {Constraint()};
+  if (!fact(asked.results[0]).conditional) return {};
+  OpCall op = call(id);
+  try {
+    asked.def->shape(op);
+  } catch (const std::exception&) {
+    op.may_fail();
+  }
+  // The kernel may have been what gave up.
+  return op.constraints().empty() ? std::vector{Constraint()} : op.constraints();
+}
+
+bool Scope::may_be_infinite(ValueId value) const {
+  while (std::ssize(infinite_) <= value)
+    infinite_.push_back(find_infinite(static_cast<ValueId>(infinite_.size())));
+  return infinite_[value];
+}
+
+bool Scope::find_infinite(ValueId value) const {
+  const Node& source = graph().producer(value);
+  const DType type = fact(value).type.dtype;
+  if (is_integer(type) || type == DType::Bool) return false;
+  if (source.is_parameter()) {
+    return outer_ != nullptr ? outer_->may_be_infinite(outer_->node(owner_).operands[slot_of(value)])
+                             : infinite_inputs_.contains(value) && infinite_inputs_.at(value);
+  }
+  if (source.is_constant())
+    return unrounded(value) ? !std::isfinite(*unrounded(value)) : !is_finite(source.payload());
+  if (source.def == nullptr || (fact(value).value && outer_ == nullptr && !is_finite(fact(value).value)))
+    return true;
+  if (source.def->has(kBounded)) return false;
+  if (const Scope* inner = parts(producer(value)))
+    return inner->may_be_infinite(inner->graph().outputs[graph().values[value].index].value);
+  const std::optional<Dims>& dims =
+      source.def->has(kExtreme) ? fact(source.operands[0]).type.dims : std::nullopt;
+  if (dims ? product(*dims).least() < 1 : !keeps_finite(source)) return true;
+  int losers = 0;
+  for (size_t slot = 0; slot < source.operands.size(); ++slot) {
+    const ValueId operand = source.operands[slot];
+    if (operand == kNone || !source.def->parsed->operand(slot).value_relevant || !infinite_[operand])
+      continue;
+    if (!always_loses(source, fact(operand).value) || ++losers > 1) return true;
+  }
+  return false;
+}
+
+}  // namespace passproof::kernel

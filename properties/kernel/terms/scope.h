@@ -1,0 +1,55 @@
+// A graph whose composites can be opened: the miter, or the parts of one composite.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/ops/op_call.h"
+#include "core/ops/typed_graph.h"
+
+namespace passproof::kernel {
+
+class Scope {
+ public:
+  const Graph& graph() const { return typed_.graph; }
+  const Node& node(NodeId id) const { return graph().nodes[id]; }
+  NodeId producer(ValueId value) const { return graph().values[value].producer; }
+  const Fact& fact(ValueId value) const { return typed_.facts[value]; }
+
+  /// The node applied to its operands' facts, for reading its attributes as its kernel does.
+  OpCall call(NodeId id) const;
+  /// Null unless the node is a composite whose parts can be told from its operands' facts.
+  const Scope* parts(NodeId id) const;
+  /// What the node asks of its operands' sizes, besides what its parts do.
+  std::vector<Constraint> constraints(NodeId id) const;
+  /// An infinite constant may reach it, so the laws of arithmetic may not hold for it.
+  bool may_be_infinite(ValueId value) const;
+
+  // Of parts.
+  const Scope* outer() const { return outer_; }
+  NodeId owner() const { return owner_; }
+  /// Which of the composite's operands an input is.
+  int slot_of(ValueId input) const { return slots_[input]; }
+  /// What a number in the composite's definition is before it is rounded to a tensor's type.
+  std::optional<double> unrounded(ValueId value) const;
+
+ protected:
+  TypedGraph typed_;
+  std::map<ValueId, bool> infinite_inputs_;
+
+ private:
+  std::unique_ptr<Scope> expand(NodeId id) const;
+  bool find_infinite(ValueId value) const;
+
+  const Scope* outer_ = nullptr;
+  NodeId owner_ = kNone;
+  std::vector<int> slots_;
+  std::map<ValueId, double> unrounded_;
+  std::vector<Constraint> owner_constraints_;
+
+  mutable std::map<NodeId, std::unique_ptr<Scope>> parts_;
+  mutable std::vector<bool> infinite_;
+  mutable Evaluation inference_;
+};
+
+}  // namespace passproof::kernel

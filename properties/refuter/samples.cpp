@@ -1,0 +1,31 @@
+#include "properties/refuter/samples.h"
+
+namespace passproof {
+namespace {
+
+// A few tenths of a second.
+constexpr int64_t kWorkBudget = 20'000'000;
+
+}  // namespace
+
+const Sample* Samples::at(size_t index) {
+  if (trials_ == 0 && samples_.empty() && sampling_.first &&
+      input_mismatch(graph_, *sampling_.first).empty()) {
+    RunResult result = run(graph_, *sampling_.first, kComparableRun);
+    if (!result.failure) samples_.push_back({*sampling_.first, std::move(result)});
+  }
+  while (index >= samples_.size() && trials_ < sampling_.trials && work_ < kWorkBudget) {
+    ++trials_;
+    if (std::optional<Sample> sample = finder_.next()) {
+      work_ += sample->result.work;
+      samples_.push_back(*std::move(sample));
+    } else if (samples_.empty() && finder_.failure() && finder_.failure()->unsupported) {
+      trials_ = sampling_.trials;
+    }
+  }
+  return index < samples_.size() ? &samples_[index] : nullptr;
+}
+
+bool Samples::is_cheap() { return at(0) != nullptr && at(0)->result.work < kWorkBudget / 8; }
+
+}  // namespace passproof

@@ -1,0 +1,165 @@
+#include "properties/refuter/wide.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <utility>
+
+#include "core/ir/queries.h"
+#include "core/ops/infer.h"
+#include "core/ops/signature.h"
+#include "core/support/error.h"
+
+namespace passproof {
+namespace {
+
+Fact with_floats_as(DType dtype, Fact fact) {
+  if (!fact.value || !is_float(fact.value.dtype()) || !is_float(dtype) || fact.value.dtype() == dtype)
+    return fact;
+  return Fact::of(fact.value.converted(dtype));
+}
+
+template <int Class>
+bool has(const Fact& fact) {
+  for (int64_t at = 0; is_float(fact.value.dtype()) && at < fact.value.size(); ++at) {
+    if (std::fpclassify(fact.value.real(at)) == Class) return true;
+  }
+  return false;
+}
+
+bool has_trait(const Node& node, Traits traits) { return node.def != nullptr && node.def->has(traits); }
+
+/// To drop, test or measure a NaN is well defined.
+bool may_drop_nan(const Node& node) {
+  return has_trait(node, kMoves | kBodies | kChooses | kWatchesNan) ||
+         (node.def != nullptr && !node.operands.empty() && !node.def->parsed->operand(0).value_relevant);
+}
+
+/// It tells a zero from the smallest number.
+bool is_step(const Node& node, const Facts& results) {
+  return has_trait(node, kStep) ||
+         std::ranges::any_of(results, [](const Fact& fact) { return !is_float(fact.type.dtype); });
+}
+
+/// What is known of a node and all before it.
+struct History {
+  bool left_range = false;
+  bool is_fixed = false;
+  bool underflowed = false;  ///< A result has a zero that may be none over the reals.
+  bool is_doubtful = false;
+};
+
+class WideRunner {
+ public:
+  WideRunner(const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options,
+             uint64_t error_seed)
+      : graph_(graph),
+        arguments_(facts_of(inputs)),
+        types_(infer(graph)),
+        facts_(graph.values.size()),
+        histories_(graph.nodes.size()),
+        evaluation_(start_run(options)) {
+    evaluation_.filler.reset();
+    if (error_seed != 0) errors_.emplace(error_seed);
+  }
+
+  WideRun run() && {
+    for (NodeId id = 0; id < graph_.node_count(); ++id) step(id);
+    for (const Output& output : graph_.outputs) {
+      wide_.result.outputs.push_back(facts_[output.value]);
+      const History& history = histories_[graph_.values[output.value].producer];
+      wide_.is_doubtful.push_back(history.is_doubtful || history.left_range);
+      wide_.left_range.push_back(history.left_range);
+      if (!wide_.result.failure) wide_.result.failure = facts_[output.value].undefined;
+    }
+    return std::move(wide_);
+  }
+
+ private:
+  void step(NodeId id) {
+    const Node& node = graph_.nodes[id];
+    std::feclearexcept(FE_ALL_EXCEPT);
+    Facts results = node.is_parameter() ? Facts{arguments_[parent_slot(graph_, id)]} : results_of(id);
+    histories_[id] = history_of(node, results);
+    const bool fails =
+        std::exchange(evaluation_.first_failure, nullptr) || (!results.empty() && results[0].undefined);
+    wide_.fails = wide_.fails || (fails && !histories_[id].left_range);
+    const bool approximates = histories_[id].is_fixed && has_trait(node, kApproximated);
+    wide_.approximates = wide_.approximates || approximates;
+    for (size_t index = 0; index < results.size(); ++index) {
+      const ValueId result = node.results[index];
+      facts_[result] = with_floats_as(DType::F64, std::move(results[index]));
+      if (approximates && errors_ && facts_[result].value) add_errors(result);
+    }
+  }
+
+  History history_of(const Node& node, const Facts& results) const {
+    const int flags = std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
+    const bool has_zero = std::ranges::any_of(results, has<FP_ZERO>);
+    // A quotient also vanishes when its divisor overflows, as in a Sigmoid.
+    History history{(flags & FE_OVERFLOW) != 0 && std::ranges::any_of(results, has<FP_INFINITE>),
+                    !node.is_parameter(), flags != 0 && has_zero};
+    const bool swallows = !may_drop_nan(node) && std::ranges::none_of(results, has<FP_NAN>);
+    const bool decides = swallows && is_step(node, results);
+    for (const ValueId operand : node.operands) {
+      if (operand == kNone) continue;
+      const History& earlier = histories_[graph_.values[operand].producer];
+      history.left_range = history.left_range || earlier.left_range || (decides && earlier.underflowed);
+      history.underflowed = history.underflowed || (earlier.underflowed && has_zero);
+      history.is_fixed = history.is_fixed && earlier.is_fixed;
+      history.is_doubtful =
+          history.is_doubtful || earlier.is_doubtful || (swallows && has<FP_NAN>(facts_[operand]));
+    }
+    return history;
+  }
+
+  void add_errors(ValueId value) {
+    const Tensor exact = facts_[value].value;
+    const DType own = types_[value].type.dtype;
+    Tensor& rough = facts_[value].value = Tensor(DType::F64, exact.shape());
+    const double error = 2 * unit_roundoff(is_float(own) ? own : DType::F32);
+    for (int64_t at = 0; at < exact.size(); ++at)
+      rough.set(at, exact.real(at) + (errors_->unit() < 0.5 ? -error : error));
+  }
+
+  Facts results_of(NodeId id) {
+    const Node& node = graph_.nodes[id];
+    if (has_trait(node, kReadsType)) return results_in_own_types(id);
+    try {
+      return apply(graph_, id, facts_, evaluation_);
+    } catch (const InvalidGraph&) {
+      // The operator, or a constant in its body, takes no doubles.
+      return results_in_own_types(id);
+    }
+  }
+
+  Facts results_in_own_types(NodeId id) {
+    std::vector<std::pair<ValueId, Fact>> wide;
+    for (const ValueId operand : graph_.nodes[id].operands) {
+      if (operand == kNone) continue;
+      wide.emplace_back(operand, facts_[operand]);
+      facts_[operand] = with_floats_as(types_[operand].type.dtype, facts_[operand]);
+    }
+    Facts results = apply(graph_, id, facts_, evaluation_);
+    for (; !wide.empty(); wide.pop_back()) facts_[wide.back().first] = wide.back().second;
+    return results;
+  }
+
+  const Graph& graph_;
+  const Facts arguments_;
+  const Facts types_;
+  Facts facts_;
+  std::vector<History> histories_;
+  Evaluation evaluation_;
+  std::optional<Random> errors_;
+  WideRun wide_;
+};
+
+}  // namespace
+
+WideRun run_wide(const Graph& graph, const std::vector<Tensor>& inputs, RunOptions options) {
+  const uint64_t error_seed = std::exchange(options.jitter_seed, 0);
+  return WideRunner(graph, inputs, options, error_seed).run();
+}
+
+}  // namespace passproof

@@ -1,0 +1,100 @@
+#include "properties/refuter/witness.h"
+
+#include <cmath>
+#include <functional>
+
+namespace passproof {
+namespace {
+
+constexpr int64_t kMostElementsEdited = 32;
+constexpr int64_t kWorkToSimplify = 1'000'000;
+
+Tensor mapped(const Tensor& tensor, const std::function<double(int64_t, double)>& function) {
+  Tensor result(tensor.dtype(), tensor.shape());
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    const double value = function(i, tensor.real(i));
+    // Going through a double would change a large integer.
+    if (value == tensor.real(i) && !is_float(tensor.dtype())) {
+      result.copy(i, tensor, i);
+    } else {
+      result.set(i, value);
+    }
+  }
+  return result;
+}
+
+class WitnessSimplifier {
+ public:
+  WitnessSimplifier(const Graph& before, const Graph& after, const Contract& contract, Failure failure,
+                    std::vector<Tensor> inputs)
+      : before_(before),
+        after_(after),
+        contract_(contract),
+        best_(std::move(failure)),
+        inputs_(std::move(inputs)) {}
+
+  Failure simplify() && {
+    for (size_t position = 0; position < inputs_.size(); ++position) {
+      const auto attempt = [&](const std::function<double(int64_t, double)>& edit) {
+        return try_input(position, mapped(inputs_[position], edit));
+      };
+      if (attempt([](int64_t, double) { return 0; }) || attempt([](int64_t, double) { return 1; })) continue;
+      attempt([](int64_t, double value) { return std::round(value) + 0.0; });
+      for (int64_t at = 0; at < inputs_[position].size() && inputs_[position].size() <= kMostElementsEdited;
+           ++at) {
+        if (!attempt([&](int64_t i, double value) { return i == at ? 0 : value; })) {
+          attempt([&](int64_t i, double value) { return i == at ? 1 : value; });
+        }
+      }
+    }
+    return std::move(best_);
+  }
+
+ private:
+  bool try_input(size_t position, Tensor candidate) {
+    if (candidate == inputs_[position]) return true;
+    if (work_ > kWorkToSimplify) return false;
+    Sample sample{inputs_};
+    sample.inputs[position] = std::move(candidate);
+    sample.result = run(before_, sample.inputs, kComparableRun);
+    work_ += 8 * sample.result.work;
+    if (sample.result.failure) return false;
+    std::optional<Failure> failure = compare_on(before_, after_, sample, contract_).failure;
+    if (!failure || failure->kind != best_.kind ||
+        failure->magnitude < std::min(best_.magnitude, kClearDifference))
+      return false;
+    best_ = *std::move(failure);
+    inputs_ = std::move(sample.inputs);
+    return true;
+  }
+
+  const Graph& before_;
+  const Graph& after_;
+  const Contract& contract_;
+  Failure best_;
+  std::vector<Tensor> inputs_;
+  int64_t work_ = 0;
+};
+
+}  // namespace
+
+Comparison search_for_difference(const Graph& before, const Graph& after, Samples& samples,
+                                 const Contract& contract) {
+  Comparison found;
+  const Sample* witness = nullptr;
+  for (size_t i = 0; const Sample* sample = samples.at(i); ++i) {
+    Comparison comparison = compare_on(before, after, *sample, contract);
+    if (comparison.unsupported && !found.failure) return comparison;
+    if (comparison.failure && (!found.failure || comparison.failure->magnitude > found.failure->magnitude)) {
+      found = std::move(comparison);
+      witness = sample;
+    }
+    if (found.failure && found.failure->magnitude >= kClearDifference) break;
+  }
+  if (found.failure && witness != nullptr && samples.is_cheap() && samples.is_editable()) {
+    found.failure = WitnessSimplifier(before, after, contract, *found.failure, witness->inputs).simplify();
+  }
+  return found;
+}
+
+}  // namespace passproof

@@ -1,0 +1,69 @@
+// Decides whether one graph means the same as another, knowing nothing of the pass between them.
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "core/support/error.h"
+#include "core/support/files.h"
+#include "properties/refuter/locate.h"
+#include "properties/refuter/samples.h"
+#include "properties/verdict.h"
+
+namespace passproof {
+
+struct VerifyOptions {
+  Contract contract;
+  Sampling sampling{.trials = 24};
+  Path dump_smt;
+  std::string dump_prefix;
+  /// False: only look for a difference. The verdict is then never `proved` or `bounded`.
+  bool prove = true;
+  /// Also find where a refutation starts, and whether a real proof is known not to be exact.
+  bool explain = false;
+  bool wants_certificate = false;
+  double seconds = HUGE_VAL;  ///< After this, the best verdict so far stands.
+};
+
+struct Verification {
+  Verdict verdict = Verdict::Unsupported;
+  ProofSummary proof;              ///< Of a bounded one: the sum over its sizes.
+  std::string certificate;         ///< Of a proof for all sizes, if it was asked for.
+  std::optional<Failure> failure;  ///< Of a refutation.
+  std::string blocker;             ///< What stood in the way of a proof.
+  std::vector<std::string> warnings;
+
+  std::optional<Location> location;  ///< Of a refutation.
+  std::string inexact_on;    ///< Of a real proof: special values on which the graphs were seen to differ.
+  std::vector<Sizes> sizes;  ///< At which a bounded proof holds.
+  /// Without a full proof: the operators of AFTER, and how many are outside the regions that blocked it.
+  int operators = 0;
+  int proved_operators = 0;
+};
+
+/// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.
+struct FalseProof : std::logic_error {
+  explicit FalseProof(Failure shown)
+      : std::logic_error("a run contradicts a proof: " + shown.message), failure(std::move(shown)) {}
+
+  Failure failure;
+};
+
+class NeverDefined : public InputError {
+  using InputError::InputError;
+};
+
+/// BEFORE must be valid; an invalid AFTER is refuted. Throws NeverDefined if BEFORE is defined on no input
+/// that could be found, since a proof would then say nothing.
+Verification verify(const Graph& before, const Graph& after, const VerifyOptions& options = {});
+
+/// Where the graphs part ways on a witness. `sample` is any other input, with nothing special about it.
+std::optional<Location> locate_difference(const Graph& before, const Graph& after,
+                                          const std::vector<Tensor>& witness, const Contract& contract,
+                                          const std::vector<Tensor>& sample = {});
+
+/// Throws NeverDefined, unless the samples show the graph to be defined or it cannot be run at all.
+void require_defined(Samples& samples);
+
+}  // namespace passproof

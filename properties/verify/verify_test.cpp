@@ -1,0 +1,242 @@
+#include "properties/verify/verify.h"
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "core/testing.h"
+#include "properties/kernel/solver.h"
+
+namespace passproof {
+namespace {
+
+Verification verified(const std::string& before, const std::string& after, Contract contract = {}) {
+  return verify(valid_graph(before + "\noutput y"), parse_graph(after + "\noutput y"), {contract});
+}
+
+/// "proved", or "refuted value".
+std::string judged(const std::string& inputs, const std::string& before, const std::string& after,
+                   Contract contract = {}) {
+  const Verification result = verified(inputs + "\n" + before, inputs + "\n" + after, contract);
+  return to_string(result.verdict) + (result.failure ? " " + to_string(result.failure->kind) : "");
+}
+
+const std::string kX = "input x: f32[N,4]";
+
+TEST(Verify, KeepsItsVerdictsApart) {
+  EXPECT_EQ(judged(kX, "t = Identity(x); y = Relu(t)", "y = Relu(x)"), "proved");
+  EXPECT_EQ(judged(kX, "y = Relu(x)", "y = Max(x, f32 {0})"), "proved");
+  EXPECT_EQ(judged(kX, "t = Neg(x); y = Cos(t)", "y = Cos(x)"), "tested");
+  EXPECT_EQ(judged(kX, "t = Flatten(x, axis=0); y = ReduceSum(t)", "y = ReduceSum(x)"), "bounded");
+  EXPECT_EQ(judged(kX, "y = Relu(x)", "y = Abs(x)"), "refuted value");
+  EXPECT_EQ(judged(kX, "y = Add(x, f32[1,1,1] {0})", "y = Identity(x)"), "refuted shape");
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Cast(x, to=f64)"), "refuted dtype");
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Add(x, i32 {0})"), "refuted invalid");
+  EXPECT_EQ(judged(kX, "y = Print(x)", "y = Identity(x)"), "refuted multiplicity");
+  EXPECT_EQ(judged(kX, "y = acme::Magic(x)", "y = Neg(x)"), "unsupported");
+}
+
+TEST(Verify, ReportsASimpleWitnessAndTheFirstDifference) {
+  const Graph before = valid_graph("input x: f32[1]; t = Clip(x, f32 {-3}, f32 {-1}); y = Relu(t); output y");
+  const Graph after = valid_graph("input x: f32[1]; y = Clip(x, f32 {0}, f32 {-1}); output y");
+  const Failure failure = verify(before, after).failure.value();
+  EXPECT_EQ(failure.message, "output 'y' changes");
+  EXPECT_EQ(failure.witness, std::vector{tensor("f32[1] {0}")});
+  EXPECT_EQ(failure.detail, "y[0]: 0 before, -1 after");
+}
+
+TEST(Verify, ASolverThatDiesDoesNotCostTheRun) {
+  Solver::start_server();
+  pid_t solver = 0;
+  ASSERT_TRUE(std::ifstream("/proc/thread-self/children") >> solver);
+  ASSERT_EQ(kill(solver, SIGKILL), 0);
+  siginfo_t death;
+  waitid(P_PID, solver, &death, WEXITED | WNOWAIT);
+  EXPECT_EQ(judged(kX, "t = Max(x, f32 {-1}); y = Relu(t)", "y = Relu(x)"), "proved");
+}
+
+TEST(Verify, RunsTheSizesThatZ3Finds) {
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Slice(x, i64[1] {0}, i64[1] {100})"), "refuted shape");
+}
+
+TEST(Verify, FindsADifferenceAtOneRareValue) {
+  const std::string hidden =
+      "t = Mul(x, f32 {4}); u = Sub(t, f32 {49380}); a = Abs(u); c = Less(a, f32 {1}); y = Where(c, f32 {0}, "
+      "x)";
+  EXPECT_THAT(verified(kX + "; y = Identity(x)", kX + ";" + hidden).failure.value_or(Failure{}).detail,
+              testing::ContainsRegex("1234[45].* before, 0 after"));
+  EXPECT_EQ(judged("input x: i64[N]", "t = Cast(x, to=i32); y = Cast(t, to=i64)", "y = Identity(x)"),
+            "refuted value");
+}
+
+TEST(Verify, TriesTheConstantsOfAfterToo) {
+  EXPECT_EQ(judged(kX, "y = LRN(x, size=1)",
+                   "c = Equal(x, f32 {77.5}); t = Where(c, f32 {0}, x); y = LRN(t, size=1)"),
+            "refuted value");
+}
+
+TEST(Verify, LocatesTheFirstValueThatDiffersBehindACorrectRewrite) {
+  const std::string rest = "; c = Sin(b); y = Add(c, x); output y";
+  const Graph before = valid_graph(kX + "; n = Neg(x); m = Neg(n); a = Exp(m); b = Mul(a, f32 {2})" + rest);
+  const Graph after = valid_graph(kX + "; a = Exp(x); b = Mul(a, f32 {3})" + rest);
+  const std::optional<Location> location = verify(before, after, {.explain = true}).location;
+  ASSERT_TRUE(location.has_value());
+  EXPECT_EQ(location->old_name, "b");
+  EXPECT_THAT(to_excerpt(location->after),
+              testing::AllOf(StartsWith("input a: f32["), HasSubstr("b = Mul(a, ")));
+  EXPECT_EQ(verify(location->before, location->after).verdict, Verdict::Refuted);
+}
+
+TEST(Verify, ARealProofSaysWhereItIsKnownNotToBeExact) {
+  const auto inexact_on = [](const std::string& before, const std::string& after) {
+    return verify(valid_graph(kX + ";" + before + "; output y"), valid_graph(kX + ";" + after + "; output y"),
+                  {.explain = true})
+        .inexact_on;
+  };
+  EXPECT_EQ(inexact_on("y = Add(x, f32 {0})", "y = Identity(x)"), "the sign of a zero");
+  EXPECT_EQ(inexact_on("t = Sub(x, x); y = Cos(t)", "s = Shape(x); t = ConstantOfShape(s); y = Cos(t)"),
+            "NaN");
+  EXPECT_EQ(inexact_on("t = Mul(x, f32 {3}); y = Mul(t, f32 {3})", "y = Mul(x, f32 {9})"), "");
+}
+
+TEST(Verify, WithoutAProofItNamesTheRegionAndCountsTheRest) {
+  const std::string start = kX + "; a = Relu(x); b = Exp(a); ";
+  const Verification result = verified(start + "n = Neg(b); y = Cos(n)", start + "y = Cos(b)");
+  EXPECT_THAT(result.blocker, StartsWith("no proof for Cos 'y' in AFTER"));
+  EXPECT_EQ(std::pair(result.proved_operators, result.operators), std::pair(2, 3));
+}
+
+TEST(Verify, TheExactContractUsesIeee754) {
+  EXPECT_EQ(
+      judged(kX, "t = Relu(x); y = Min(t, f32 {6})", "t = Min(x, f32 {6}); y = Relu(t)", {Floats::Exact}),
+      "proved");
+  EXPECT_EQ(judged(kX, "y = Add(x, x)", "y = Mul(x, f32 {2})", {Floats::Exact}), "proved");
+}
+
+TEST(Verify, ComparesInterfacesByPosition) {
+  const auto kind = [](const std::string& after) {
+    return verified("input x: f32[N,M]; y = Neg(x)", after + "; y = Neg(x)").failure.value_or(Failure{}).kind;
+  };
+  EXPECT_EQ(verified("input x: f32[N,M]; y = Neg(x)", "input x: f32[?,batch]; y = Neg(x)").verdict,
+            Verdict::Proved);
+  EXPECT_EQ(kind("input x: f32[1,M]"), FailureKind::Interface);
+  EXPECT_EQ(kind("input x: f32[N,N]"), FailureKind::Interface);
+  EXPECT_EQ(kind("input x: f32[N,M]; input extra: f32"), FailureKind::Interface);
+}
+
+TEST(Verify, FixingASizeThatWasTheOnlyDefinedOneIsNoFault) {
+  const std::string product = "; y = MatMul(x, f32[2] {1, 2})";
+  EXPECT_EQ(verified("input x: f32[N]" + product, "input x: f32[2]" + product).verdict, Verdict::Proved);
+}
+
+TEST(Verify, WarnsOfDroppedInputsAndFalseHints) {
+  const Verification result =
+      verified("input unread: f32; input x: f32[2]; y = Neg(x)", "input x: f32[2]; y: f32[3] = Neg(x)");
+  EXPECT_EQ(result.verdict, Verdict::Proved);
+  EXPECT_THAT(result.warnings,
+              ElementsAre(HasSubstr("drops input 'unread'"), HasSubstr("declares 'y' as f32[3]")));
+}
+
+TEST(Verify, OverridesInitializers) {
+  EXPECT_EQ(
+      verified("input k: f32 = {1}; input x: f32; y = Mul(x, k)", "input x: f32; y = Identity(x)").verdict,
+      Verdict::Refuted);
+}
+
+TEST(Verify, NeverDefinedIsAnInputErrorAndNoProof) {
+  const std::string never = "input x: i32; z = Sub(x, x); y = Div(x, z)";
+  EXPECT_THAT(error_of<InputError>([&] { verified(never, never); }), HasSubstr("integer division by zero"));
+}
+
+TEST(Verify, MergedDrawsGetAWitness) {
+  const std::string first = "a = RandomUniformLike(x); ";
+  EXPECT_EQ(judged(kX, first + "b = RandomUniformLike(x); y = Sub(a, b)", first + "y = Sub(a, a)"),
+            "refuted value");
+}
+
+TEST(Verify, DroppingADrawWhoseShapeAloneIsReadIsNoFault) {
+  EXPECT_EQ(judged(kX, "r = RandomUniformLike(x); y = Shape(r)", "y = Shape(x)"), "tested");
+}
+
+TEST(Rounding, OnlyTheExactContractSeesZeroSignsAndInfinities) {
+  for (const auto& [before, after] : {std::pair{"y = Add(x, f32 {0})", "y = Identity(x)"},
+                                      {"y = Sub(x, x)", "s = Shape(x); y = ConstantOfShape(s)"}}) {
+    EXPECT_EQ(judged(kX, before, after), "proved");
+    EXPECT_EQ(judged(kX, before, after, {Floats::Exact}), "refuted value");
+  }
+}
+
+TEST(Rounding, ReassociatingALongSumRaisesNoAlarm) {
+  const std::string input = "input x: f32[400,8]";
+  const auto running_sum = [](bool backwards) {
+    std::string text = "t0 = f32 {0}\n";
+    for (int i = 0; i < 400; ++i)
+      text += fmt::format("g{0} = Gather(x, i64 {{{1}}}); t{2} = Add(t{0}, g{0})\n", i,
+                          backwards ? 399 - i : i, i + 1);
+    return text + "y = Identity(t400)";
+  };
+  EXPECT_EQ(judged(input, running_sum(false), running_sum(true)), "tested");
+  EXPECT_EQ(judged(input, running_sum(false), running_sum(true), {Floats::Exact}), "refuted value");
+}
+
+TEST(Rounding, FoldingABatchNormWhoseBiasCancelsRaisesNoAlarm) {
+  const std::string input = "input x: f32[N,1,4]";
+  const std::string before =
+      "y = BatchNormalization(x, f32[1] {0.3}, f32[1] {3000.1}, f32[1] {7000.3}, f32[1] {0.49}, epsilon=0)";
+  EXPECT_EQ(judged(input, before, "y = Conv(x, f32[1,1,1] {0.42857143}, f32[1] {-0.028571429})"), "proved");
+  EXPECT_EQ(judged(input, before, "y = Conv(x, f32[1,1,1] {0.42857143}, f32[1] {0.028571429})"),
+            "refuted value");
+}
+
+TEST(Rounding, DroppingAGuardOfADivisionDoes) {
+  EXPECT_EQ(judged(kX, "a = Abs(x); d = Add(a, f32 {1e-9}); y = Div(x, d)", "a = Abs(x); y = Div(x, a)"),
+            "refuted value");
+}
+
+TEST(Rounding, AStepAtARoundedValueRaisesNoAlarm) {
+  EXPECT_EQ(judged(kX, "t = Div(x, f32 {0.1}); y = Floor(t)", "t = Mul(x, f32 {10}); y = Floor(t)"),
+            "proved");
+}
+
+TEST(Rounding, AnOverflowOnTheWayToACastRaisesNoAlarm) {
+  const std::string clipped = "c = Clip(x, f32 {10}, f32 {100}); ";
+  const std::string huge = "t = Mul(c, f32 {1e38}); u = Div(t, f32 {1e38}); y = Cast(u, to=u8)";
+  EXPECT_NE(judged(kX, clipped + "y = Cast(c, to=u8)", clipped + huge), "refuted value");
+  EXPECT_EQ(judged(kX, clipped + "y = Cast(c, to=u8)", clipped + "t = Mul(c, f32 {30}); y = Cast(t, to=u8)"),
+            "refuted value");
+}
+
+TEST(Rounding, ASumRoundsAfterEachOperandAsItsPartsDo) {
+  const auto against = [](const std::string& adds) {
+    return judged("input x: f16[N,8]; input z: f16[8]", "y = Sum(x, z, x, z)", adds, {Floats::Exact});
+  };
+  // ONNX does not say how a Sum rounds, so there is no exact proof.
+  EXPECT_EQ(against("a = Add(x, z); b = Add(a, x); y = Add(b, z)"), "tested");
+  EXPECT_EQ(against("a = Add(x, z); y = Add(a, a)"), "refuted value");
+}
+
+TEST(Rounding, AStepAtAnUnderflowRaisesNoAlarm) {
+  const std::string far = "a = Abs(x); p = Add(a, f32 {900}); n = Neg(p); ";
+  const std::string vanishing = far + "s = Sigmoid(n); d = Mul(s, f32 {2}); y = Sign(d)";
+  EXPECT_NE(judged(kX, vanishing, far + "y = Sign(p)"), "refuted value");
+  EXPECT_NE(judged(kX, far + "y = Sign(p)", vanishing), "refuted value");
+  EXPECT_EQ(judged(kX, far + "y = Sign(p)", far + "y = Sign(n)"), "refuted value");
+}
+
+TEST(Rounding, AShapeThatDependsOnItRaisesNoAlarm) {
+  EXPECT_EQ(judged(kX, "t = Add(x, f32 {1e9}); d = Sub(t, f32 {1e9}); y = NonZero(d)", "y = NonZero(x)"),
+            "tested");
+  EXPECT_EQ(judged(kX, "t = Relu(x); y = NonZero(t)", "y = NonZero(x)"), "refuted shape");
+}
+
+TEST(Rounding, ANarrowingCastIsAnOperationUnlessTheToleranceIsWidened) {
+  const std::string narrowed = "h = Cast(x, to=f16); y = Cast(h, to=f32)";
+  EXPECT_EQ(judged(kX, "y = Identity(x)", narrowed), "refuted value");
+  EXPECT_EQ(judged("input x: f32[4]", "y = Tanh(x)", "t = Tanh(x); h = Cast(t, to=f16); y = Cast(h, to=f32)",
+                   {Floats::Real, 1e-3, 1e-6}),
+            "tested");
+}
+
+}  // namespace
+}  // namespace passproof
