@@ -126,5 +126,24 @@ TEST(ConstMigration, AMissingBranchOrParentIndexIsAnError) {
                PassError);
 }
 
+TEST(ConstMigration, TwoConstantsWithOneKeyBothStay) {
+  const Graph result = migrated(
+      both("", R"(a = f32 {1}; b = f32 {1}; t = Add(d1, a) name "add$"; r = Add(t, b) name "add$")"));
+  EXPECT_EQ(constants_in(result), 0);
+}
+
+TEST(ConstMigration, DeletingAConstantFreesOneThatCameAfterIt) {
+  const std::string stuck = "k = f32 {1} after u; r = Add(d1, k) name \"add$\"; u = f32 {2}";
+  EXPECT_EQ(constants_in(migrated(root_around(multi_batch("", stuck, kAddOne)))), 1);
+}
+
+TEST(ConstMigration, ADataThatOrdersAnotherNodeStays) {
+  const std::string branch =
+      kSpare + R"(d3 = Data(parent_index=3, index=2); a = f32 {1} after d2; b = f32 {2} after d2, d3
+    t = Add(d1, a) name "first$" after a, d2; r = Add(t, b) name "second$")";
+  const Graph result = migrated(both(", f32 {0}, f32 {0}", branch));
+  EXPECT_EQ(branch_of(result, 0).producer(named(branch_of(result, 0), "t")).control.size(), 1);
+}
+
 }  // namespace
 }  // namespace passproof

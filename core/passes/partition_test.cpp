@@ -144,5 +144,76 @@ TEST(Partition, AddingMembersOrABadMapIsAnError) {
   EXPECT_THROW(partitioned(on_x("a = Sin(x); y = Neg(a); output a, y"), Merging()), PassError);
 }
 
+/// A chain of Sins and a detour, whose end also reads an Exp of the input.
+Graph detour_after(int length) {
+  std::string text = "s0 = Sin(x)\n";
+  for (int i = 1; i < length; ++i) text += fmt::format("s{} = Sin(s{})\n", i, i - 1);
+  return on_x(
+      text + fmt::format("w = Exp(x); c = Cos(s{0}); t = Add(c, w); y = Add(s{0}, t); output y", length - 1));
+}
+
+TEST(Partition, ASmallGroupBansMembersAndALargeOneIsCutIntoLayers) {
+  EXPECT_THAT(calls_in(partitioned(detour_after(1))), ElementsAre("Sin 1>1", "Exp Add Add 3>1"));
+  EXPECT_THAT(calls_in(partitioned(detour_after(200))),
+              testing::UnorderedElementsAre(StartsWith("Sin Sin"), "Exp 1>1", "Add Add 3>1"));
+}
+
+TEST(Partition, AControlEdgeOutOfAGroupStartsADetour) {
+  const Graph graph = on_x("s = Sin(x); c = Cos(x) after s; y = Add(s, c); n = Neg(s); output y, n");
+  EXPECT_THAT(calls_in(partitioned(graph)), ElementsAre("Sin Neg 1>2", "Add 2>1"));
+}
+
+TEST(Partition, ResultsAreInOrderOfFirstUseAndKeepTheirNamesAndHints) {
+  const Graph result =
+      partitioned(on_x("a: f32[2] = Sin(x); b = Neg(a); c = Cos(b); d = Cos(a); output c, d"));
+  EXPECT_THAT(to_text(result), HasSubstr("b, a: f32[2] = Call(x)"));
+}
+
+TEST(Partition, AnInputJoinsNoGroupEvenIfTheSelectorWantsIt) {
+  Backend backend;
+  const auto everything = [] { return std::make_unique<OpKindSelector>([](const Node&) { return true; }); };
+  EXPECT_THAT(calls_in(partition(on_x("y = Sin(x); output y"), everything, backend)), ElementsAre("Sin 1>1"));
+}
+
+TEST(Partition, AFilterMayReturnItsMembersInAnyOrder) {
+  struct Reversing : OpKindSelector {
+    using OpKindSelector::OpKindSelector;
+    std::vector<NodeId> filter(const Graph& /*graph*/, std::vector<NodeId> members) override {
+      return {members.rbegin(), members.rend()};
+    }
+  };
+  EXPECT_THAT(calls_in(partitioned<Reversing>(on_x("a = Sin(x); y = Neg(a); output y"))),
+              ElementsAre("Sin Neg 1>1"));
+}
+
+TEST(Partition, AMapThatIsWrongOnlyAtItsStartIsAnError) {
+  struct Repeating : Backend {
+    std::optional<BuiltCall> build(Subgraph group) override {
+      return BuiltCall{make_node("Call"), std::vector<int>(group.outputs.size(), 1)};
+    }
+  };
+  EXPECT_THAT(
+      error_of<PassError>([] { partitioned(on_x("a = Sin(x); y = Neg(a); output a, y"), Repeating()); }),
+      HasSubstr("one to one"));
+}
+
+TEST(Partition, ControlEdgesThatABackendMakesUpAreDropped) {
+  struct Ordering : Backend {
+    std::optional<BuiltCall> build(Subgraph group) override {
+      std::optional<BuiltCall> built = Backend::build(std::move(group));
+      if (built) built->call.control = {0};
+      return built;
+    }
+  };
+  EXPECT_THAT(partitioned(on_x("y = Sin(x); output y"), Ordering()).nodes.back().control, IsEmpty());
+}
+
+TEST(Partition, ADetourMayEnterAnEarlierCallAtAnyMember) {
+  const Graph graph =
+      on_x("a = Sin(x); s = Exp(x); c = Cos(s); b = Add(a, c); d = Cos(a); y = Add(s, d); output b, y");
+  EXPECT_THAT(calls_in(partitioned(graph)),
+              testing::UnorderedElementsAre("Sin Add 2>2", "Exp 1>1", "Add 2>1"));
+}
+
 }  // namespace
 }  // namespace passproof

@@ -177,5 +177,100 @@ TEST(Simplify, FoldsOnlyBelowTheSizeLimit) {
   EXPECT_THAT(simplified("y = ConstantOfShape(i64[1] {1024}); output y"), HasSubstr("ConstantOfShape"));
 }
 
+TEST(Rewriter, OnlyDimensionsThatInferenceKnowsMustAgree) {
+  const auto error_for = [](const char* old_name, const char* new_name) {
+    Session s(
+        "input a: f32[N]; input b: f32[M]; input any: f32[*]; input keep: bool[N]; u = Compress(a, keep); "
+        "output u");
+    return error_of<PassError>([&] { s.rewriter.replace(s[old_name], s[new_name]); });
+  };
+  EXPECT_THAT(error_for("a", "b"), HasSubstr("shapes differ"));
+  for (const char* open : {"u", "any"}) {
+    EXPECT_EQ(error_for("b", open), "no error");
+    EXPECT_EQ(error_for(open, "b"), "no error");
+  }
+}
+
+TEST(Rewriter, AChainIsManualEvenIfItsLastLinkIsNot) {
+  Session s("y = Abs(x); z = Neg(x); output z");
+  s.rewriter.replace(s["x"], s["w"]);
+  s.rewriter.replace(s["z"], s["y"]);
+  s.rebuild("y");
+  EXPECT_TRUE(s.rewriter.is_manually_replaced(s["z"]));
+}
+
+TEST(Rewriter, ARebuildThatWouldCloseACycleIsAnError) {
+  Session s("y = Identity(x); output y");
+  s.rewriter.replace(s["x"], s["w"]);
+  s.rewriter.replace(s["w"], s["y"]);
+  EXPECT_THAT(error_of<PassError>([&] { s.rebuild("y"); }), HasSubstr("cycle"));
+}
+
+TEST(Rewriter, AnEffectThatIsRebuiltAgainHappensOnce) {
+  Session s("a = Print(x); b = Print(v) after a; output b");
+  for (const auto& [from, to] : {std::pair("x", "w"), std::pair("w", "v")}) {
+    s.rewriter.replace(s[from], s[to]);
+    s.rebuild("a");
+    s.rebuild("b");
+  }
+  EXPECT_EQ(s.finish(), "a = Print(v)\nb = Print(v) after a\noutput b\n");
+}
+
+TEST(Rewriter, ACopyKeepsItsHint) {
+  Session s("y: i32[] = Neg(x); output y");
+  s.rewriter.replace(s["x"], s["w"]);
+  EXPECT_TRUE(s.typed.graph.values[s.rebuild("y")[0]].declared);
+}
+
+TEST(Simplify, RemovesEachKindOfNoOp) {
+  for (const std::string no_op : {"Cast(x, to=f32)", "Div(x, f32 {1})", "Sub(x, f32 {0})", "Add(f32 {-0}, x)",
+                                  "Expand(x, i64[1] {1})", "Squeeze(x, _)"}) {
+    EXPECT_EQ(to_excerpt(simplify(valid_graph("input x: f32[2]; a = " + no_op + "; y = Abs(a); output y"))),
+              "input x: f32[2]\ny = Abs(x)\noutput y\n");
+  }
+  EXPECT_THAT(
+      to_excerpt(simplify(valid_graph("input x: bool[2]; a = Not(x); b = Not(a); y = And(b, b); output y"))),
+      HasSubstr("And(x, x)"));
+  EXPECT_THAT(to_excerpt(simplify(valid_graph("input x: f32[*]; a = Identity(x); y = Abs(a); output y"))),
+              HasSubstr("Abs(x)"));
+}
+
+TEST(Simplify, KeepsANoOpThatCarriesAnOrdering) {
+  EXPECT_THAT(simplified("p = Print(x); k = f32 {1} after p; y = Mul(x, k); output y"), HasSubstr("Mul"));
+  EXPECT_THAT(simplified("p = Print(x); a = Neg(x) after p; y = Neg(a); output y"), HasSubstr("Neg(a)"));
+}
+
+TEST(Simplify, KeepsAnOperatorWhoseRankIsUnknown) {
+  EXPECT_THAT(to_excerpt(simplify(
+                  valid_graph("input x: f32[*]; y = Squeeze(x); z = Mul(y, f32[1,1] {1}); output z"))),
+              HasSubstr("Mul(y"));
+}
+
+TEST(Simplify, TwinsWithDifferentOrderingsStayApart) {
+  EXPECT_THAT(simplified("p = Print(x); a = Abs(x); b = Abs(x) after p; y = Sub(a, b); output y"),
+              HasSubstr("Sub(a, b)"));
+}
+
+TEST(Simplify, AFoldInheritsASharedOrderingOnce) {
+  EXPECT_THAT(
+      simplified(
+          "p = Print(x); q = Print(x); a = i32 {1} after q; b = i32 {2} after p, q; y = Add(a, b); output y"),
+      HasSubstr("{3} after p, q\n"));
+}
+
+TEST(Simplify, ATwinThatLacksAResultIsNotShared) {
+  const Graph result =
+      simplify(valid_graph("input x: f32[1,1,2]; a, _ = MaxPool(x, kernel_shape=[1]); b, at = MaxPool(x, "
+                           "kernel_shape=[1]); output a, b, at"));
+  EXPECT_FALSE(result.values[result.outputs.back().value].omitted);
+}
+
+TEST(Simplify, KeepsAReshapeThatMayFail) {
+  EXPECT_THAT(
+      to_excerpt(simplify(valid_graph(
+          "input x: f32[N]; a = Expand(x, i64[1] {3}); y = Reshape(a, i64[1] {3}); z = Abs(y); output z"))),
+      HasSubstr("Expand"));
+}
+
 }  // namespace
 }  // namespace passproof

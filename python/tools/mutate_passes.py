@@ -96,7 +96,7 @@ def write(source: Path, copy: Path) -> None:
 def killer(mutant: Mutant, programs: Path) -> str | None:
     environment = {**os.environ, "PASSPROOF_MUTANT": f"{mutant.file}:{mutant.number}"}
     check = f"check --pass {PASS_OF_FILE[mutant.file]} --cases {CASES} --seed 1 --timeout 3 --reduce-time 0"
-    commands = {"check": f"mutated-passproof {check}", "a unit test": "mutated-tests --gtest_fail_fast"}
+    commands = {"a unit test": "mutated-tests --gtest_fail_fast", "check": f"mutated-passproof {check}"}
     for name, command in commands.items():
         program, *words = command.split()
         with tempfile.TemporaryDirectory() as folder:
@@ -106,15 +106,16 @@ def killer(mutant: Mutant, programs: Path) -> str | None:
     return None
 
 
-def hunt(root: Path, files: list[str]) -> int:
+def hunt(root: Path, chosen: list[str]) -> int:
     programs = root / "build/faults"
     for file in {name: file for file, name in PASS_OF_FILE.items()}.values():
         if killer(Mutant(file, -1, "", ""), programs):
             sys.exit(f"{PASS_OF_FILE[file]} fails without any mutant")
     mutants = [
         Mutant(file, number, edit, " ".join((node.text or b"").decode().split()))
-        for file in files or PASS_OF_FILE
+        for file in PASS_OF_FILE
         for number, (edit, node) in enumerate(places_in(root / f"core/passes/{file}.cpp"))
+        if not chosen or file in chosen or f"{file}:{number}" in chosen
     ]
     with (root / "fuzz/faults/survivors.tsv").open() as table:
         rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
