@@ -75,7 +75,8 @@ TEST(Generator, MakesEveryFeatureOften) {
 
 TEST(Generator, NoChoicesGiveOneOperator) {
   Choices none{std::span<const uint8_t>()};
-  EXPECT_EQ(to_excerpt(generate_graph(none, {.mix = Mix()})), "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
+  EXPECT_EQ(to_excerpt(generate_graph(none, {.mix = Mix()})),
+            "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
 }
 
 TEST(Generator, ShrinksToAFewOperators) {

@@ -134,7 +134,8 @@ TEST(OnnxGraphs, MutantsAreValidNeighbours) {
     Choices choices(2, number);
     const Graph mutant = mutate_graph(parent, choices, {});
     validate(mutant);
-    const bool same_inputs = std::ranges::equal(input_facts(parent), input_facts(mutant), {}, &Fact::type, &Fact::type);
+    const bool same_inputs =
+        std::ranges::equal(input_facts(parent), input_facts(mutant), {}, &Fact::type, &Fact::type);
     changed += same_inputs && same_graph(parent, mutant, Names::Ignore) ? 0 : 1;
     distance += std::abs(operator_count(mutant) - operator_count(parent));
   }

@@ -132,7 +132,8 @@ void Draft::check_added(const Node& added, const Operator* op) {
     for (const ValueId b : added.operands) require(!broadcasts || surely_broadcast(dims(a), dims(b)));
   }
   if (!is_probed()) {
-    const bool may_fail = added.bodies.empty() && !added.results.empty() && fact(added.results[0]).conditional;
+    const bool may_fail =
+        added.bodies.empty() && !added.results.empty() && fact(added.results[0]).conditional;
     return require(!may_fail || fallible_operators-- > 0);
   }
   require(probes_.catch_up(graph()));
