@@ -2,6 +2,7 @@
 
 #include "api/graph_state.h"
 #include "api/judge.h"
+#include "core/formats/graph_file.h"
 #include "core/support/strings.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cases/finding_text.h"
@@ -83,9 +84,15 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     const own::Verdict weakest = required(options.require);
     const own::Graph old_graph = GraphState::of(before).finished();
     const own::Graph new_graph = GraphState::of(after).finished();
-    const Verification verification =
-        own::verify(old_graph, new_graph,
-                    {.contract = contract_of(options.floats, options.rtol, options.atol), .explain = true});
+    own::VerifyOptions settings{.contract = contract_of(options.floats, options.rtol, options.atol),
+                                .explain = true,
+                                .seconds = options.time > 0 ? options.time : HUGE_VAL};
+    Assumptions& assumptions = settings.contract.assumptions;
+    for (const std::string& text : options.assume) assumptions.add(text);
+    for (const std::string& text : options.dim) assumptions.add_dim(text);
+    check_assumptions(old_graph, assumptions);
+    if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
+    const Verification verification = own::verify(old_graph, new_graph, settings);
     return Result{
         .holds = verification.verdict <= weakest,
         .verdict = static_cast<Verdict>(verification.verdict),

@@ -61,7 +61,7 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
 }
 
 std::string Judge::keep(const SavedFinding& shrunk) const {
-  const std::string text = report(shrunk, "");
+  std::string text = report(shrunk, "");
   if (corpus_.empty()) return text;
   Case saved = case_of(shrunk.finding);
   const std::string kind = saved.expect == own::Verdict::Refuted ? to_string(saved.symptom.kind) : "unproved";

@@ -13,11 +13,15 @@ ROWS = [
     "weights",
     "scale",
 ]
+# It needs torch and the newest optimizers, so it runs alone, in an environment of its own.
+DEPLOYMENT = ["deployment"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description="Times passproof beside its peers.")
-parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
+parser.add_argument(
+    "rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all), or else deployment"
+)
 rows = parser.parse_args().rows or ROWS
-if unknown := set(rows) - set(ROWS):
+if rows != DEPLOYMENT and (unknown := set(rows) - set(ROWS)):
     parser.error(f"there is no row {', '.join(sorted(unknown))}")
 for row in rows:
     module = importlib.import_module(f"bench.{row}")

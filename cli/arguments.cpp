@@ -77,13 +77,24 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph) {
     }
     hints.ranges[name] = {bounds[0], bounds[1]};
   }
-  if (!arguments.inputs.empty()) hints.given = load_inputs(graph, arguments.inputs);
+  if (!arguments.inputs.empty()) hints.given = load_samples(graph, arguments.inputs);
   check_hints(graph, hints);
+  const Assumptions assumptions = contract_of(arguments).assumptions;
+  check_assumptions(graph, assumptions);
+  if (!hints.given.empty() && std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
+                                return !meet(graph, sample, assumptions);
+                              }) > 0)
+    warn(
+        fmt::format("{} has samples that the assumptions rule out, and those are not run", arguments.inputs));
   return hints;
 }
 
 Contract contract_of(const Arguments& arguments) {
-  return {arguments.floats == "exact" ? Floats::Exact : Floats::Real, arguments.rtol, arguments.atol};
+  Contract contract{arguments.floats == "exact" ? Floats::Exact : Floats::Real, arguments.rtol,
+                    arguments.atol};
+  for (const std::string& text : arguments.dims) contract.assumptions.add_dim(text);
+  for (const std::string& text : arguments.assumptions) contract.assumptions.add(text);
+  return contract;
 }
 
 Profile onnx_profile_of(const Arguments& arguments) {

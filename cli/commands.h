@@ -44,6 +44,8 @@ struct Arguments {
   std::string certificate;
   std::vector<std::string> shapes;
   std::vector<std::string> ranges;
+  std::vector<std::string> dims;
+  std::vector<std::string> assumptions;
   std::string inputs;
 
   // optimizers from outside

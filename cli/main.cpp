@@ -117,10 +117,14 @@ class Parser {
     option(sub, "--timeout", arguments_.timeout, "SECONDS", "A case that takes longer is a hang")
         ->check(real_between(0.001, 1e9));
   }
-  void optimizer(CLI::App& sub) {
+  void python(CLI::App& sub) {
     option(sub, "--python", arguments_.optimizer.python, "PATH",
            "The interpreter for Python optimizers and for onnxruntime's second opinion (default python3)")
         ->envname("PASSPROOF_PYTHON");
+  }
+
+  void optimizer(CLI::App& sub) {
+    python(sub);
     // For the Python package alone, so the help leaves it out.
     sub.add_option("--host", arguments_.optimizer.host)->group("");
     option(sub, "--memory", arguments_.optimizer.memory_gib, "GIB",
@@ -139,7 +143,11 @@ class Parser {
     option(sub, "--range", arguments_.ranges, "NAME=0:100",
            "Run with an input's elements between these bounds");
     option(sub, "--inputs", arguments_.inputs, "DIR",
-           "Run with input_0.pb, input_1.pb, ... from this folder");
+           "Run with the samples in this folder: .npz files, or input_0.pb, input_1.pb, ...");
+    option(sub, "--dim", arguments_.dims, "NAME=SIZE",
+           "Assume a dimension's size, as in batch=2 or total=past+seq");
+    option(sub, "--assume", arguments_.assumptions, "masks|NAME=0:1",
+           "Assume that a mask's constant is minus infinity, or that an input is in a range");
   }
 
   void float_contract(CLI::App& sub) {
@@ -225,6 +233,9 @@ class Parser {
     option(sub, "--certificate", arguments_.certificate, "FILE",
            "Write the proof's steps, for passproof-recheck");
     seed(sub, "Try other inputs (default 0)");
+    option(sub, "--time", arguments_.seconds, "SECONDS", "Stop then, with the best verdict so far")
+        ->check(real_between(0.001, 1e9));
+    python(sub);
     verdict_options(sub);
   }
 

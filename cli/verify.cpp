@@ -4,6 +4,8 @@
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
 #include "core/support/subprocess.h"
+#include "generators/dialect.h"
+#include "harness/adapters/cross_check.h"
 #include "harness/cases/finding_text.h"
 #include "harness/reports/verification_report.h"
 #include "properties/kernel/solver.h"
@@ -11,12 +13,35 @@
 namespace passproof::cli {
 namespace {
 
+/// onnxruntime may know the operator that passproof does not.
+void try_in_onnxruntime(const Graph& before, const Graph& after, const VerifyOptions& options,
+                        const Arguments& arguments, Verification& result) try {
+  Sampling sampling = options.sampling;
+  sampling.hints.assumptions = options.contract.assumptions;
+  const std::vector<Tensor> inputs = Samples(before, sampling).finder().guess();
+  const Opinion opinion = CrossCheck(arguments.optimizer).run_pair(before, after, inputs);
+  if (opinion.stance == Opinion::Stance::Confirms) {
+    result.verdict = Verdict::Refuted;
+    result.failure = {FailureKind::Invalid, "in onnxruntime, " + opinion.remark, inputs};
+  } else {
+    result.advice = opinion.stance == Opinion::Stance::Absent
+                        ? "with an onnxruntime that runs both graphs, --python would try them there"
+                        : "passproof cannot tell whether this is rounding: in onnxruntime, " + opinion.remark;
+  }
+} catch (const Unsupported&) {
+  return;  // The pair is no ONNX, or its inputs are no tensors.
+}
+
 /// Fills in `after` if that graph is valid.
 Verification verify_file(const Graph& before, std::optional<Graph>& after, const Arguments& arguments) {
   VerifyOptions options{.contract = contract_of(arguments),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
-                        .wants_certificate = !arguments.certificate.empty()};
+                        .wants_certificate = !arguments.certificate.empty(),
+                        .seconds = arguments.seconds > 0 ? arguments.seconds : HUGE_VAL,
+                        .on_stage = [](std::string_view stage) {
+                          show_progress(fmt::format("{}; Ctrl-C gives the best verdict so far", stage));
+                        }};
   options.sampling.seed = arguments.seed.value_or(0);
   options.sampling.hints = hints_for(arguments, before);
   try {
@@ -25,7 +50,10 @@ Verification verify_file(const Graph& before, std::optional<Graph>& after, const
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
   try {
-    return passproof::verify(before, *after, options);
+    Verification result = passproof::verify(before, *after, options);
+    if (result.verdict == Verdict::Unsupported && result.advice.empty())
+      try_in_onnxruntime(before, *after, options, arguments, result);
+    return result;
   } catch (const FalseProof& fault) {
     const Path folder = Path(arguments.out.empty() ? "findings" : arguments.out) / "false-proof";
     save_graph(before, folder / "before.ppg");
@@ -48,9 +76,11 @@ std::string contract_flags(const Arguments& arguments) {
 /// Returns the command that verifies it.
 std::string save_region(const Location& location, const Arguments& arguments) {
   const Path folder = Path(arguments.out) / "region";
-  const Path extension = Path(arguments.paths[0]).extension() == Path(arguments.paths[1]).extension()
-                             ? Path(arguments.paths[0]).extension()
-                             : ".ppg";
+  const bool is_onnx = dialect_of(location.before) != nullptr && dialect_of(location.after) != nullptr;
+  const Path extension =
+      is_onnx && Path(arguments.paths[0]).extension() == Path(arguments.paths[1]).extension()
+          ? Path(arguments.paths[0]).extension()
+          : ".ppg";
   const Path before = (folder / "before").replace_extension(extension);
   const Path after = (folder / "after").replace_extension(extension);
   save_graph(location.before, before);
@@ -67,7 +97,9 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   clear_dumped_queries(arguments);
   const Graph before = load_graph(arguments.paths[0]);
   std::optional<Graph> after;
+  catch_interrupts();
   const Verification result = verify_file(before, after, arguments);
+  show_progress("");
   const ExitStatus status = status_of(result.verdict, arguments);
   record.total.add({.verdict = result.verdict, .features = features_of(before)}, "");
   reports::Entry& entry = record.entries.emplace_back(reports::Entry{

@@ -21,6 +21,9 @@ endforeach()
 pkg_check_modules(PASSPROOF_Z3 IMPORTED_TARGET z3)
 passproof_require(PASSPROOF_Z3_FOUND Z3)
 
+pkg_check_modules(PASSPROOF_ZIP IMPORTED_TARGET libzip)
+passproof_require(PASSPROOF_ZIP_FOUND libzip)
+
 # Exact rationals, and intervals that round outwards. MPFI has no pkg-config file.
 pkg_check_modules(PASSPROOF_NUMBERS IMPORTED_TARGET gmpxx mpfr)
 passproof_require(PASSPROOF_NUMBERS_FOUND "GMP and MPFR")

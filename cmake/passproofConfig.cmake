@@ -6,10 +6,11 @@ find_dependency(fmt)
 find_dependency(PkgConfig)
 pkg_check_modules(PASSPROOF_Z3 QUIET IMPORTED_TARGET z3)
 pkg_check_modules(PASSPROOF_NUMBERS QUIET IMPORTED_TARGET gmpxx mpfr)
-if(NOT PASSPROOF_Z3_FOUND OR NOT PASSPROOF_NUMBERS_FOUND)
+pkg_check_modules(PASSPROOF_ZIP QUIET IMPORTED_TARGET libzip)
+if(NOT PASSPROOF_Z3_FOUND OR NOT PASSPROOF_NUMBERS_FOUND OR NOT PASSPROOF_ZIP_FOUND)
   set(passproof_FOUND FALSE)
   set(passproof_NOT_FOUND_MESSAGE
-      "passproof needs Z3, GMP and MPFR, and pkg-config cannot find them all. On Debian, install libz3-dev and libmpfi-dev.")
+      "passproof needs Z3, GMP, MPFR and libzip, and pkg-config cannot find them all. On Debian, install libz3-dev, libmpfi-dev and libzip-dev.")
   return()
 endif()
 

@@ -1,16 +1,18 @@
 passproof_find_sources()
+list(FILTER sources EXCLUDE REGEX "/tools/signatures\\.cpp$")
 # Files that have options of their own are left out, as are the passes, which planted faults displace one by one.
 passproof_unite(sources ops/vectorized "ops/(onnx/arithmetic|kernel)")
 passproof_unite(sources ops/onnx/a_to_l "ops/onnx/([ac-l].*|blocks)")
 passproof_unite(sources ops/onnx/m_to_q "ops/onnx/[m-q].*")
 passproof_unite(sources ops/onnx/r_to_z "ops/onnx/[r-z].*")
+passproof_unite(sources ops/onnxruntime "ops/onnxruntime/.*")
 passproof_unite(sources ops/all "ops/[^/]*")
 passproof_unite(sources ir/all "(support/.*|ir/([^t].*|type))")
 passproof_unite(sources formats/onnx "formats/onnx/.*")
 passproof_unite(sources formats/all "formats/.*")
 add_library(passproof_core STATIC ${sources})
 passproof_configure(passproof_core)
-target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto PkgConfig::PASSPROOF_ZIP $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 # The loops over elements only vectorize at this level.
 set_property(SOURCE ir/tensor.cpp ${PASSPROOF_GENERATED}/core/ops/vectorized.cxx APPEND PROPERTY COMPILE_OPTIONS
@@ -32,3 +34,8 @@ passproof_guide_fuzzer("/core/formats/")
 passproof_guide_fuzzer("/core/(passes|ops)/" -fno-sanitize-coverage=trace-cmp)
 
 passproof_tests(core passproof_core onnx_proto)
+if(PASSPROOF_TESTS)
+  add_executable(signatures tools/signatures.cpp)
+  passproof_configure(signatures)
+  target_link_libraries(signatures PRIVATE passproof_core nlohmann_json::nlohmann_json)
+endif()

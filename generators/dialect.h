@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+
 #include "core/ops/fact.h"
 #include "core/support/files.h"
 #include "generators/generate.h"

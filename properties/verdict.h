@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ir/tensor.h"
+#include "core/ops/assumptions.h"
 #include "properties/kernel/theorem.h"
 
 namespace passproof {
@@ -48,12 +49,13 @@ std::optional<Enum> parse_word(const std::array<std::string_view, Count>& names,
   return std::nullopt;
 }
 
-/// When two float results count as the same.
+/// When two float results count as the same, and on which inputs they must be.
 struct Contract {
   Floats floats = Floats::Real;
   /// Under `Real`, allowed beyond what rounding explains.
   double rtol = 0;
   double atol = 0;
+  Assumptions assumptions;
 };
 
 /// A magnitude above the tolerances that people use. Nothing that simplifies a failure takes it below this.

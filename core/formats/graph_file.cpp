@@ -1,5 +1,8 @@
 #include "core/formats/graph_file.h"
 
+#include <set>
+
+#include "core/formats/npz.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/ops/run.h"
 #include "core/ops/validate.h"
@@ -21,6 +24,21 @@ std::string located(const Path& path, std::string_view message) {
   return fmt::format("{}:{}{}", path.string(), has_line ? "" : " ", message);
 }
 
+std::vector<Tensor> load_npz_sample(const Graph& graph, const Path& path) {
+  const std::map<std::string, Tensor> arrays = read_npz(path);
+  std::vector<Tensor> inputs;
+  for (const Input& input : graph.inputs) {
+    const std::string& name = graph.values[input.value].name;
+    if (!arrays.contains(name) && !input.fallback)
+      throw InputError("{}: it has no array for the input '{}', only {}", path.string(), name,
+                       join(arrays, ", ", [](const auto& entry) { return entry.first; }));
+    inputs.push_back(arrays.contains(name) ? arrays.at(name) : input.fallback);
+  }
+  if (const std::string mismatch = input_mismatch(graph, inputs); !mismatch.empty())
+    throw InputError("{}: {}", path.string(), mismatch);
+  return inputs;
+}
+
 }  // namespace
 
 Document load_document(const Path& path) {
@@ -28,8 +46,8 @@ Document load_document(const Path& path) {
   const std::string_view bytes = file.bytes();
   const bool onnx = is_onnx(path);
   try {
-    Document document = onnx ? Document{import_onnx(bytes, std::filesystem::absolute(path).parent_path())}
-                             : parse_document(bytes);
+    Document document =
+        onnx ? Document{import_onnx(bytes, std::filesystem::absolute(path))} : parse_document(bytes);
     validate(document.graph);
     return document;
   } catch (const InvalidGraph& error) {
@@ -69,6 +87,18 @@ std::vector<Tensor> load_inputs(const Graph& graph, const Path& folder) {
     throw InputError("{}: {}", folder.string(), mismatch);
   }
   return inputs;
+}
+
+std::vector<std::vector<Tensor>> load_samples(const Graph& graph, const Path& folder) {
+  std::error_code no_folder;
+  std::set<Path> files(std::filesystem::directory_iterator(folder, no_folder), {});
+  if (no_folder) files.insert(folder);
+  std::vector<std::vector<Tensor>> samples;
+  for (const Path& file : files) {
+    if (extension_of(file) == ".npz") samples.push_back(load_npz_sample(graph, file));
+  }
+  if (samples.empty()) samples.push_back(load_inputs(graph, folder));
+  return samples;
 }
 
 void save_tensors(const std::vector<Tensor>& tensors, const std::vector<std::string>& names,

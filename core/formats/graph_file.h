@@ -19,6 +19,8 @@ void save_graph(const Graph& graph, const Path& path);
 /// initializers.
 std::vector<Tensor> load_inputs(const Graph& graph, const Path& folder);
 
+/// One sample for each .npz file in the folder, or for that file; without any, what `load_inputs` reads.
+std::vector<std::vector<Tensor>> load_samples(const Graph& graph, const Path& folder);
 /// Writes PREFIX_0.pb, PREFIX_1.pb and so on.
 void save_tensors(const std::vector<Tensor>& tensors, const std::vector<std::string>& names,
                   const Path& folder, std::string_view prefix);

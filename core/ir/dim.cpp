@@ -279,8 +279,12 @@ Dim floor_div(const Dim& a, const Dim& b) {
   if (a.is_constant() && b.is_constant()) return checked(floor_quotient(a.constant_, b.constant_));
   if (a == b) return 1;
 
-  // Terms that a one-term divisor divides exactly can leave the floor.
   const std::vector<Term> divisor = all_terms(b);
+  for (const Term& term : divisor.size() > 1 ? a.terms() : std::vector<Term>()) {
+    const std::optional<Term> factor = divide_exactly(term, divisor[0]);
+    if (factor && Dim::from_terms(0, {*factor}) * b == a) return Dim::from_terms(0, {*factor});
+  }
+  // Terms that a one-term divisor divides exactly can leave the floor.
   std::vector<Term> whole;
   std::vector<Term> rest;
   for (const Term& term : all_terms(a)) {
@@ -324,8 +328,15 @@ Dim broadcast(const Dim& a, const Dim& b) {
   if (a == 1 || b.is_constant()) return b;
   if (a.is_constant()) return a;
   const auto absorbs = [](const Dim& outer, const Dim& inner) {
-    const Dim::Atom* atom = outer.as_atom();
-    return atom != nullptr && atom->kind == Kind::Broadcast && (atom->left == inner || atom->right == inner);
+    const auto holds = [](const Dim& whole, Kind kind, const Dim& part) {
+      const Dim::Atom* atom = whole.as_atom();
+      return atom != nullptr && atom->kind == kind && (atom->left == part || atom->right == part);
+    };
+    // Where n is 1, so is min(n, 512).
+    const bool is_capped =
+        holds(inner, Kind::Min, outer) &&
+        (inner.as_atom()->left == outer ? inner.as_atom()->right : inner.as_atom()->left).least() >= 1;
+    return is_capped || holds(outer, Kind::Broadcast, inner);
   };
   if (absorbs(a, b)) return a;
   if (absorbs(b, a)) return b;

@@ -56,5 +56,17 @@ TEST(Dim, SimplifyingKeepsValuesAndBounds) {
   }
 }
 
+TEST(Dim, ASumDividesOnlyItsMultiples) {
+  const Dim total = Dim::symbol("past") + Dim::symbol("seq");
+  EXPECT_EQ(floor_div(total * Dim::symbol("B") * 64, total), Dim::symbol("B") * 64);
+  EXPECT_EQ(evaluate(floor_div(total * 2 + Dim::symbol("seq") * 3, total), {{"past", 1}, {"seq", 2}}), 4);
+}
+
+TEST(Dim, ACappedSizeBroadcastsToTheSizeUnlessTheCapMayBeZero) {
+  const Dim size = Dim::symbol("N");
+  EXPECT_EQ(broadcast(min(size, 512), size), size);
+  EXPECT_EQ(evaluate(broadcast(min(size, Dim::symbol("M", 0)), size), {{"N", 1}, {"M", 0}}), 0);
+}
+
 }  // namespace
 }  // namespace passproof

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/ir/narrow.h"
 #include "core/support/error.h"
 
 namespace passproof {
@@ -14,9 +15,10 @@ struct Description {
   int bytes = 0;
   int precision = 0;  // Significant bits of a float, the hidden one included.
   int max_exponent = 0;
+  int bits = 8 * bytes;
 };
 
-constexpr std::array<Description, 27> kDescriptions{{
+constexpr std::array<Description, 29> kDescriptions{{
     {"?", "unknown"},
     {"f32", "float32", 4, 24, 127},
     {"u8", "uint8", 1},
@@ -34,16 +36,18 @@ constexpr std::array<Description, 27> kDescriptions{{
     {"c64", "complex64"},
     {"c128", "complex128"},
     {"bf16", "bfloat16", 2, 8, 127},
-    {"f8e4m3fn", "float8_e4m3fn"},
-    {"f8e4m3fnuz", "float8_e4m3fnuz"},
-    {"f8e5m2", "float8_e5m2"},
-    {"f8e5m2fnuz", "float8_e5m2fnuz"},
-    {"u4", "uint4"},
-    {"i4", "int4"},
-    {"f4e2m1", "float4_e2m1fn"},
-    {"f8e8m0", "float8_e8m0fnu"},
-    {"u2", "uint2"},
-    {"i2", "int2"},
+    {"f8e4m3fn", "float8_e4m3fn", 1, 4},
+    {"f8e4m3fnuz", "float8_e4m3fnuz", 1, 4},
+    {"f8e5m2", "float8_e5m2", 1, 3},
+    {"f8e5m2fnuz", "float8_e5m2fnuz", 1, 3},
+    {"u4", "uint4", 1, 0, 0, 4},
+    {"i4", "int4", 1, 0, 0, 4},
+    {"f4e2m1", "float4_e2m1fn", 1, 2, 0, 4},
+    {"f8e8m0", "float8_e8m0fnu", 1, 1},
+    {"u2", "uint2", 1, 0, 0, 2},
+    {"i2", "int2", 1, 0, 0, 2},
+    {"f6e2m3", "float6_e2m3fn", 1, 4, 0, 6},
+    {"f6e3m2", "float6_e3m2fn", 1, 3, 0, 6},
 }};
 
 const Description& describe(DType dtype) { return kDescriptions.at(static_cast<size_t>(dtype)); }
@@ -52,25 +56,30 @@ const Description& describe(DType dtype) { return kDescriptions.at(static_cast<s
 
 int byte_width(DType dtype) { return describe(dtype).bytes; }
 
+int bit_width(DType dtype) { return describe(dtype).bits; }
+
 Wide lowest_integer(DType dtype) { return is_signed(dtype) ? -highest_integer(dtype) - 1 : 0; }
 
 Wide highest_integer(DType dtype) {
   if (dtype == DType::Bool) return 1;
-  return (Wide{1} << (8 * byte_width(dtype) - (is_signed(dtype) ? 1 : 0))) - 1;
+  return (Wide{1} << (bit_width(dtype) - (is_signed(dtype) ? 1 : 0))) - 1;
 }
 
 double unit_roundoff(DType dtype) { return std::ldexp(1.0, -describe(dtype).precision); }
 
 double largest_finite(DType dtype) {
+  if (is_minifloat(dtype)) return largest_minifloat(dtype);
   return std::ldexp(2 - 2 * unit_roundoff(dtype), describe(dtype).max_exponent);
 }
 
 double smallest_subnormal(DType dtype) {
+  if (is_minifloat(dtype)) return narrow_value(dtype, dtype == DType::F8E8M0 ? 0 : 1);
   return std::ldexp(1.0, 2 - describe(dtype).max_exponent - describe(dtype).precision);
 }
 
 double round_to(DType dtype, double value) {
   if (dtype == DType::F32) return static_cast<float>(value);
+  if (is_minifloat(dtype)) return narrow_value(dtype, narrow_code(dtype, value));
   if (dtype == DType::F64 || !std::isfinite(value) || value == 0) return value;
   const Description& format = describe(dtype);
   const int last_place = std::max(std::ilogb(value), 1 - format.max_exponent) - format.precision + 1;

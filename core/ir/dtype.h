@@ -7,8 +7,8 @@
 
 namespace passproof {
 
-/// Element types, numbered as in ONNX. Other ONNX numbers (strings, 8-bit floats) are carried through
-/// import and export, but nothing is computed on them.
+/// Element types, numbered as in ONNX. Strings and complex numbers are carried through import and export, but
+/// nothing is computed on them.
 enum class DType : uint8_t {
   Unknown = 0,
   F32 = 1,
@@ -24,25 +24,44 @@ enum class DType : uint8_t {
   U32 = 12,
   U64 = 13,
   BF16 = 16,
+  F8E4M3 = 17,
+  F8E4M3UnsignedZero = 18,
+  F8E5M2 = 19,
+  F8E5M2UnsignedZero = 20,
+  U4 = 21,
+  I4 = 22,
+  F4E2M1 = 23,
+  F8E8M0 = 24,
+  U2 = 25,
+  I2 = 26,
+  F6E2M3 = 27,
+  F6E3M2 = 28,
 };
 
 /// Holds every value of every integer type, so one kernel serves the signed and the unsigned ones.
 __extension__ using Wide = __int128;
 
-constexpr bool is_float(DType t) {
-  return t == DType::F32 || t == DType::F64 || t == DType::F16 || t == DType::BF16;
-}
+/// A type that is only stored, moved, cast and quantized to. In a tensor, each element has a byte of its own.
+constexpr bool is_narrow(DType t) { return t > DType::BF16 && t <= DType::F6E3M2; }
 constexpr bool is_signed(DType t) {
-  return t == DType::I64 || t == DType::I32 || t == DType::I16 || t == DType::I8;
+  return t == DType::I64 || t == DType::I32 || t == DType::I16 || t == DType::I8 || t == DType::I4 ||
+         t == DType::I2;
 }
 constexpr bool is_unsigned(DType t) {
-  return t == DType::U64 || t == DType::U32 || t == DType::U16 || t == DType::U8;
+  return t == DType::U64 || t == DType::U32 || t == DType::U16 || t == DType::U8 || t == DType::U4 ||
+         t == DType::U2;
+}
+constexpr bool is_minifloat(DType t) { return is_narrow(t) && !is_signed(t) && !is_unsigned(t); }
+constexpr bool is_float(DType t) {
+  return t == DType::F32 || t == DType::F64 || t == DType::F16 || t == DType::BF16 || is_minifloat(t);
 }
 constexpr bool is_integer(DType t) { return is_signed(t) || is_unsigned(t); }
 constexpr bool is_computable(DType t) { return is_float(t) || is_integer(t) || t == DType::Bool; }
 
 /// Bytes per element; 0 if the type is not computable.
 int byte_width(DType dtype);
+/// Bits per element in a file.
+int bit_width(DType dtype);
 
 /// The range of an integer type, or of bool.
 Wide lowest_integer(DType dtype);

@@ -58,6 +58,8 @@ constexpr Traits kChooses = 1U << 17;
 constexpr Traits kReadsType = 1U << 18;
 /// Its attribute `axis` counts the axes of the first operand, from the end if it is negative.
 constexpr Traits kCountsAxis = 1U << 19;
+/// A composite that stands for a whole layer, which proofs over the reals replace by its parts.
+constexpr Traits kFused = 1U << 20;
 
 struct OpDef {
   std::string_view name;
@@ -65,9 +67,10 @@ struct OpDef {
   /// "operands -> results", each a comma-separated list.
   ///
   /// An operand is `Set`, `T:Set` (which binds the type variable T) or `T`. A Set joins element types and
-  /// the words any, num, float, int, signed (floats and signed integers) and index (i32, i64) with `|`; `seq`
-  /// is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or `_` if the
-  /// shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's shape,
+  /// the words any, num, float, int, signed (floats and signed integers), index (i32, i64) and narrow with
+  /// `|`; `seq` is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or
+  /// `_` if the shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's
+  /// shape,
   /// `~` its contents do not affect any result's contents, `@13+` after `?` only from opset 13 on.
   std::string_view signature;
 
@@ -95,6 +98,9 @@ struct OpDef {
   int until = 0;
   /// For each element of the first result, how far a runtime's rounding inside the operator may move it.
   std::vector<double> (*slack)(OpCall&) = nullptr;
+
+  /// The last opset in which a node's meaning changed; 0 if it never did. The definition sees no later one.
+  int changed = 0;
 
   std::shared_ptr<const Signature> parsed;  ///< Filled in by the registry.
 

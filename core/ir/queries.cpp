@@ -15,8 +15,13 @@ bool any_node(const Node& node, Traits traits) {
   });
 }
 
+int opset_of_meaning(const Node& node) {
+  return node.def == nullptr ? node.opset : std::min(node.opset, node.def->changed);
+}
+
 bool same_operation(const Node& a, const Node& b, Names names) {
-  return a.op == b.op && a.domain == b.domain && a.def == b.def && (a.opset == b.opset || !a.is_operator()) &&
+  return a.op == b.op && a.domain == b.domain && a.def == b.def &&
+         (opset_of_meaning(a) == opset_of_meaning(b) || !a.is_operator()) &&
          a.data_result_count() == b.data_result_count() && a.capture_count == b.capture_count &&
          identical(a.attributes, b.attributes) &&
          std::ranges::equal(a.bodies, b.bodies, [&](const Body& x, const Body& y) {
@@ -90,7 +95,8 @@ bool same_graph(const Graph& a, const Graph& b, Names names) {
     return names == Names::Ignore || x.name == y.name;
   };
   const auto same_node = [&](const Node& x, const Node& y) {
-    return same_name(x, y) && x.operands == y.operands && x.results == y.results && x.control == y.control &&
+    return same_name(x, y) && (names == Names::Ignore || x.opset == y.opset || !x.is_operator()) &&
+           x.operands == y.operands && x.results == y.results && x.control == y.control &&
            same_operation(x, y, names);
   };
   const auto same_value = [&](const Value& x, const Value& y) {

@@ -32,7 +32,8 @@ ValueId outer_operand(const Node& owner, const Graph& body, NodeId parameter);
 /// Operators in the graph and its bodies, without parameters and constants.
 int operator_count(const Graph& graph);
 
-/// The two compute the same function of their operands: equal operator, opset, attributes and bodies.
+/// The two compute the same function of their operands: equal operator, attributes and bodies, and opsets in
+/// which it means the same.
 bool same_operation(const Node& a, const Node& b);
 size_t hash_operation(const Node& node);
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/ir/narrow.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
 #include "core/support/strings.h"
@@ -86,6 +87,11 @@ Lane lane_at(const char* data, int64_t at) {
 
 template <class Lane>
 void load_lanes(DType dtype, const char* data, int64_t start, int64_t stride, int64_t count, Lane* out) {
+  if (is_narrow(dtype)) {
+    for (int64_t i = 0; i < count; ++i)
+      out[i] = static_cast<Lane>(narrow_value(dtype, data[start + i * stride]));
+    return;
+  }
   with_storage(dtype, [=]<class Stored>(Stored) {
     // The two common strides get loops that the compiler can vectorize.
     if (stride == 0 && count > 0) {
@@ -108,6 +114,14 @@ Wide truncate_to(DType dtype, double value) {
 
 template <class Lane>
 void store_lanes(DType dtype, char* data, int64_t start, int64_t count, const Lane* values) {
+  for (int64_t i = 0; is_narrow(dtype) && i < count; ++i) {
+    auto value = static_cast<double>(values[i]);
+    if (is_integer(dtype))
+      value = static_cast<uint8_t>(std::is_same_v<Lane, double> ? truncate_to(dtype, value)
+                                                                : static_cast<Wide>(values[i]));
+    data[start + i] = static_cast<char>(narrow_code(dtype, value));
+  }
+  if (is_narrow(dtype)) return;
   with_storage(dtype, [=]<class Stored>(Stored element) {
     for (int64_t i = 0; i < count; ++i) {
       if constexpr (std::is_integral_v<Stored> && std::is_same_v<Lane, double>) {

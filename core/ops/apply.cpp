@@ -8,9 +8,11 @@
 #include "core/ops/evaluate.h"
 #include "core/ops/op_call.h"
 #include "core/ops/parts.h"
+#include "core/ops/registry.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
+#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {
@@ -157,17 +159,22 @@ void apply_definition(OpCall& op) {
   }
 }
 
+/// A short run is finished even after Ctrl-C, so that a finding can still be confirmed.
+constexpr int64_t kWorkThatAlwaysFinishes = 50'000'000;
+
 std::shared_ptr<const Absence> try_apply(const Graph& graph, NodeId id, OpCall& op) {
   const bool running = op.evaluation().running;
   const auto absence = [&](const std::string& cause, bool unsupported) {
     return std::make_shared<const Absence>(Absence{describe(graph, id) + ": " + cause, unsupported});
   };
-  if (op.node().def == nullptr) return running ? absence("unknown operator", true) : nullptr;
+  if (op.node().def == nullptr) return running ? absence(why_unknown(op.node()), true) : nullptr;
   try {
     assign_result_types(op);
     for (const Fact* operand : op.operands()) {
       if (operand != nullptr && operand->undefined && !op.node().def->has(kLazy)) return operand->undefined;
     }
+    if (running && op.evaluation().work > kWorkThatAlwaysFinishes && is_out_of_time())
+      throw Unsupported("the time ran out");
     apply_definition(op);
   } catch (const NotStatic&) {
     op.may_fail();

@@ -20,6 +20,11 @@ inline OpDef composite(std::string_view name, std::string_view signature, std::s
           .parts = parts};
 }
 
+inline OpDef changed_in(int opset, OpDef def) {
+  def.changed = opset;
+  return def;
+}
+
 inline OpDef with_slack(OpDef def, std::vector<double> (*slack)(OpCall&)) {
   def.slack = slack;
   return def;
@@ -32,6 +37,7 @@ OpList block_ops();
 OpList cast_ops();
 OpList conv_ops();
 OpList creation_ops();
+OpList detection_ops();
 OpList einsum_ops();
 OpList gather_ops();
 OpList layout_ops();
@@ -41,7 +47,11 @@ OpList loss_ops();
 OpList math_ops();
 OpList matmul_ops();
 OpList normalization_ops();
-OpList onnxruntime_ops();
+OpList onnxruntime_attention_ops();
+OpList onnxruntime_fused_ops();
+OpList onnxruntime_layout_ops();
+OpList onnxruntime_quantized_ops();
+OpList packing_ops();
 OpList pool_ops();
 OpList quantize_ops();
 OpList random_ops();
@@ -50,11 +60,15 @@ OpList reduce_ops();
 OpList reshape_ops();
 OpList resize_ops();
 OpList row_ops();
+OpList sampling_ops();
 OpList scatter_ops();
 OpList search_ops();
 OpList sequence_ops();
+OpList signal_ops();
 OpList slice_ops();
 OpList softmax_ops();
+OpList stateful_layer_ops();
 OpList structure_ops();
+OpList unpool_ops();
 
 }  // namespace passproof

@@ -75,6 +75,12 @@ inline double smaller(double a, double b) {
   return std::isnan(a) || a < b || (a == b && std::signbit(a)) ? a : b;
 }
 
+/// log(exp(a) + exp(b)). The larger is taken out first, as runtimes do, so that no exponential overflows.
+inline double log_add_exp(double a, double b) {
+  const double high = larger(a, b);
+  return std::isfinite(high) ? high + std::log1p(std::exp(std::min(a, b) - high)) : high;
+}
+
 inline constexpr auto kAdd = [](auto a, auto b) { return a + b; };
 inline constexpr auto kMultiply = [](auto a, auto b) { return times(a, b); };
 inline constexpr auto kLarger = [](auto a, auto b) { return larger(a, b); };

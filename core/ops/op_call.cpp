@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <stdexcept>
 
 #include "core/ops/signature.h"
 #include "core/support/limits.h"
 #include "core/support/strings.h"
 
 namespace passproof {
+
+int OpCall::opset() const {
+  if (node_.def->changed == 0)
+    throw std::logic_error(node_.op + " reads its opset, but does not say when it changed");
+  return std::min(node_.opset, node_.def->changed);
+}
 
 const Fact& OpCall::operand(int slot) const {
   check(has(slot), "operand {} is missing", slot);
@@ -58,13 +65,18 @@ const Attribute& OpCall::attribute(std::string_view name) const {
   if (const auto found = node_.attributes.find(name); found != node_.attributes.end()) return found->second;
   // An attribute that a later opset added has its default in the earlier ones too.
   const Signature& signature = *node_.def->parsed;
-  const AttributeSpec* spec = signature.attribute(name, opset());
+  const AttributeSpec* spec = signature.attribute(name, std::min(node_.opset, node_.def->changed));
   if (spec == nullptr) spec = signature.attribute(name, INT32_MAX);
   if (spec == nullptr || !spec->fallback) throw InvalidGraph("attribute '{}' is missing", name);
   return *spec->fallback;
 }
 
-bool OpCall::flag(std::string_view name) const { return integer(name) != 0; }
+bool OpCall::flag(std::string_view name) const {
+  const int64_t value = integer(name);
+  // Some tools test a flag for 1, and others for 0.
+  if (value != 0 && value != 1) throw Unsupported("ONNX does not say what {}={} means", name, value);
+  return value == 1;
+}
 
 int OpCall::choice(std::string_view name, std::initializer_list<std::string_view> options) const {
   const auto* found = std::ranges::find(options, text(name));

@@ -25,11 +25,14 @@ struct Constraint {
     Broadcasts,  ///< a = b, or either is 1.
     Stretches,   ///< a = b, or a is 1.
     Indices,     ///< Each element of the second operand is a position along an axis of size a.
+    Coordinate,  ///< The same, but only for the elements at position b of the last axis.
     Unstated,    ///< Only the kernel can tell.
   };
   Kind kind = Kind::Unstated;
   Dim a;
   Dim b;
+
+  bool is_on_elements() const { return kind == Kind::Indices || kind == Kind::Coordinate; }
 };
 
 class OpCall {
@@ -42,7 +45,8 @@ class OpCall {
         evaluation_(evaluation) {}
 
   const Node& node() const { return node_; }
-  int opset() const { return node_.opset; }
+  /// Only for a definition that says when it `changed`.
+  int opset() const;
   Evaluation& evaluation() const { return evaluation_; }
 
   // Operands. Each accessor throws NotStatic if what it returns is not known.

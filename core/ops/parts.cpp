@@ -54,6 +54,7 @@ Dims Parts::dims(ValueId part) const {
 
 std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> operands, int result_count,
                                     Attributes attributes) {
+  attributes.erase(std::string(kOpenedMark));
   const NodeId id = expansion_.add(make_node(op, std::move(operands), std::move(attributes), kNewestOpset),
                                    result_count, whole_.evaluation());
   const std::vector<ValueId>& results = expansion_.graph.nodes[id].results;
@@ -112,7 +113,12 @@ ValueId Parts::reduce(std::string_view op, ValueId part, const Ints& axes, bool 
   return (*this)(op, {part, list(axes)}, {{"keepdims", keep_dims ? 1 : 0}, {"noop_with_empty_axes", 1}});
 }
 
-void Parts::yield(std::initializer_list<ValueId> results) {
+ValueId Parts::without_wrapping(ValueId indices) {
+  const ValueId wide = cast(indices, DType::I64);
+  return (*this)("Where", {(*this)("Less", {wide, integer(0)}), integer(INT64_MAX), wide});
+}
+
+void Parts::yield(const std::vector<ValueId>& results) {
   for (const ValueId result : results) {
     if (std::ssize(expansion_.graph.outputs) < whole_.result_count()) expansion_.graph.add_output(result);
   }

@@ -10,6 +10,10 @@
 
 namespace passproof {
 
+/// The prover gives this attribute to a composite whose parts it has written out beside it. No valid graph
+/// has it.
+constexpr std::string_view kOpenedMark = "opened";
+
 /// Builds the parts of one node. They are operators of the newest opset, applied as they are added.
 class Parts {
  public:
@@ -36,6 +40,8 @@ class Parts {
   /// A 16-bit float could not hold one of its numbers. Runtimes compute such an operator in f32.
   bool outgrows_its_type() const { return outgrows_its_type_; }
   ValueId list(const Ints& values) { return constant(Tensor::list(values)); }
+  /// An i64 scalar.
+  ValueId integer(int64_t value) { return constant(Tensor::list({value}).reshaped({})); }
   ValueId cast(ValueId part, DType to);
   /// Dimensions [first, last) of a part, as an i64 list.
   ValueId shape(ValueId part, int64_t first, int64_t last);
@@ -50,8 +56,11 @@ class Parts {
   ValueId slice(ValueId part, int64_t axis, int64_t start, int64_t end, int64_t step = 1);
   ValueId reduce(std::string_view op, ValueId part, const Ints& axes, bool keep_dims = true);
 
+  /// Indices as i64, of which a negative one is out of range, and does not count from the end.
+  ValueId without_wrapping(ValueId indices);
+
   /// Sets the results, in order. Optional ones that the node does not have are ignored.
-  void yield(std::initializer_list<ValueId> results);
+  void yield(const std::vector<ValueId>& results);
 
   /// The parts as a graph whose inputs are the operands that are present.
   TypedGraph& expansion() { return expansion_; }

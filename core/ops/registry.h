@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,7 +9,10 @@
 namespace passproof {
 
 /// A later opset may have changed any operator, so its nodes are unknown operators.
-constexpr int kNewestOpset = 26;
+constexpr int kNewestOpset = 29;
+
+/// Of a node without a definition: why it has none, and what to do.
+std::string why_unknown(const Node& node);
 
 /// Makes `find_op` know a user's operator, whose definition must outlive its nodes.
 void add_op(const OpDef& def);

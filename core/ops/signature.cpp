@@ -25,10 +25,11 @@ uint32_t dtypes_where(Predicate predicate) {
 
 uint32_t parse_set(std::string_view word) {
   if (word == "any" || word == "seq" || word == "all") return ~0U;
-  if (word == "float") return dtypes_where(is_float);
-  if (word == "int") return dtypes_where(is_integer);
-  if (word == "num") return dtypes_where(is_float) | dtypes_where(is_integer);
-  if (word == "signed") return dtypes_where(is_float) | dtypes_where(is_signed);
+  if (word == "narrow") return dtypes_where(is_narrow);
+  if (word == "float") return dtypes_where(is_float) & ~parse_set("narrow");
+  if (word == "int") return dtypes_where(is_integer) & ~parse_set("narrow");
+  if (word == "num") return parse_set("float") | parse_set("int");
+  if (word == "signed") return parse_set("num") & ~dtypes_where(is_unsigned);
   if (word == "index") return parse_set("i32") | parse_set("i64");
   const std::optional<DType> dtype = parse_dtype(word);
   if (!dtype)
@@ -157,7 +158,7 @@ void assign_result_types(OpCall& op) {
     if (!op.has(position) || op.dtype(position) == DType::Unknown) continue;
     const Slot& slot = signature.operand(position);
     const Type& type = op.operand(position).type;
-    // Which operators accept strings or 8-bit floats is not recorded, so those are never rejected.
+    // Which operators accept strings or complex numbers is not recorded, so those are never rejected.
     if (!(type.is_sequence ? slot.takes_sequence : slot.takes_tensor) ||
         (is_computable(type.dtype) && !slot.allows(type.dtype))) {
       throw InvalidGraph("operand {} cannot be {}", position, to_string(type));

@@ -139,6 +139,8 @@ void catch_interrupts() {
 
 bool interrupted() { return interrupt_seen != 0; }
 
+bool is_out_of_time() { return interrupted() || (deadline != nullptr && deadline->has_passed()); }
+
 Deadline::Deadline(double seconds) : seconds_(seconds), outer_(std::exchange(deadline, this)) {}
 Deadline::~Deadline() { deadline = outer_; }
 

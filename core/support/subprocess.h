@@ -59,6 +59,9 @@ std::vector<char*> argv_of(std::vector<std::string>& words);
 void catch_interrupts();
 bool interrupted();
 
+/// Ctrl-C was pressed, or a Deadline has passed.
+bool is_out_of_time();
+
 class Stopwatch {
  public:
   double seconds() const { return now() - start_; }

@@ -75,6 +75,7 @@ template <OfOne Function>
 Interval wave(const Interval& a) {
   Interval start = a;
   start.high = start.low;
+  // NOLINTNEXTLINE(misc-redundant-expression): an interval less itself spans its width.
   return a.is_point() ? monotone<Function>(a) : monotone<Function>(start) + (a - a);
 }
 

@@ -33,7 +33,7 @@ WideValue mapped(const WideValue& value, DType dtype, Function function) {
 
 bool is_widening(DType from, DType to) { return !is_float(from) || byte_width(to) > byte_width(from); }
 
-WideValue converted(WideValue value, DType to, bool may_be_skipped) {
+WideValue converted(const WideValue& value, DType to, bool may_be_skipped) {
   const DType from = value.dtype();
   if (!value.reals) {
     Intervals elements;
@@ -108,7 +108,8 @@ class WideRunner {
 
  private:
   void spend(int64_t work) {
-    if (work > kMostWork || (run_.work += work) > kMostWork) throw Unsupported("too much work for the judge");
+    run_.work += std::min(work, kMostWork + 1);
+    if (run_.work > kMostWork) throw Unsupported("too much work for the judge");
   }
 
   Facts inferred(const Graph& graph, NodeId id, const Facts& facts) {
@@ -172,6 +173,10 @@ class WideRunner {
       for (const Fact& fact : call.inferred) results.push_back({Fact::of(fact.value)});
     } else if (casts && (call.operands[0]->reals || is_float(dtype))) {
       results = {converted(*call.operands[0], dtype, enclosure != nullptr || call.operands[0]->is_widened)};
+      if (is_constant && original_ != nullptr && enclosure == nullptr && is_float(dtype) &&
+          is_widening(call.operands[0]->dtype(), dtype))
+        results[0] =
+            mapped(results[0], dtype, [&](const Interval& x) { return widened(x, dtype, kFoldPlaces); });
     } else {
       results = compute(call, enclosure);
     }

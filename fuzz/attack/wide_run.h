@@ -3,7 +3,8 @@
 // Where the contract allows several readings, an element's interval holds them all:
 //   - A constant that is computed from constants may be exact, or rounded at every step.
 //   - A narrowing cast with a widening one upstream may round, or be no operation. Any other rounds.
-//   - A float that AFTER stores and BEFORE lacks may be a fold, so it may be 64 last places off.
+//   - A float that AFTER stores and BEFORE lacks may be a fold, so it may be 64 last places off. So
+//     may a constant that AFTER stores in a narrower type and widens.
 // Integers wrap, attributes have their own value, a seeded draw is new on each turn, and every node is
 // executed, whether it is read or not.
 #pragma once

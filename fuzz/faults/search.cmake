@@ -75,8 +75,7 @@ search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAU
 search_fault(pairs-a-draw-twice "kernel.pair(*partner, id);" "if (FAULT) kernel.pair(*partner, id); OLD")
 
 # The fold finder.
-search_fault(folds-solve-wrongly "for (const auto& [read, value] : solutions) {"
-             "for (const auto& [read, own] : solutions) { const Term value = FAULT ? own * 2 : own;")
+search_fault(folds-solve-wrongly "for (auto [read, value] : solutions) {" "OLD if (FAULT) value = value * 2;")
 search_fault(folds-add-terms-that-cancel "Term expression = lemma_.lowering().bits_of(stored);"
              "OLD if (FAULT) for (auto& piece : pieces) piece.second = make(Add, {piece.second, number_like(stored, 1 << 30), number_like(stored, -(1 << 30))});")
 search_fault(folds-read-one-place "const Term whole = index->is(Remainder)" "if (FAULT) place = number_like(place, 0); OLD")

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
+#include "core/formats/onnx/onnx.h"
 #include "core/ir/queries.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
@@ -13,6 +15,8 @@ namespace {
 
 // Where small sizes fail, a model probably needs equal ones, or an image large enough for its strides.
 constexpr std::array<int64_t, 10> kFallbackSizes{2, 1, 4, 3, 8, 16, 32, 64, 128, 224};
+// Of the symbolic dimensions of one input, unless the graph needs more.
+constexpr double kLargestUsualProduct = 1024;
 constexpr int kMostRepairs = 48;
 constexpr int64_t kMostWastedWork = int64_t{1} << 29;
 
@@ -75,22 +79,25 @@ void check_hints(const Graph& graph, const InputHints& hints) {
   }
 }
 
-InputFinder::InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed)
+InputFinder::InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed, SizeSolver solver)
     : graph_(graph),
       hints_(hints),
       random_(seed),
-      declared_(input_facts(graph)),
+      solver_(std::move(solver)),
+      declared_(assumed_inputs(graph, hints.assumptions)),
       landmarks_(landmarks_of(graph)) {
   const std::vector<bool> feeds = feeds_a_shape(graph);
   const std::vector<int64_t> rows = indexed_rows(graph);
+  const Facts named = hints.assumptions.dims.empty() ? declared_ : input_facts(graph);
   for (size_t position = 0; position < declared_.size(); ++position) {
     table_rows_.push_back(is_integer(declared_[position].type.dtype) ? rows[graph.inputs[position].value]
                                                                      : 0);
     delicate_.push_back(feeds[graph.inputs[position].value] && is_integer(declared_[position].type.dtype));
-    const Dims dims = declared_[position].type.dims.value_or(Dims{});
+    const Dims dims = named[position].type.dims.value_or(Dims{});
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       const std::string name = dims[axis].symbol_name();
-      if (!name.empty() && std::ranges::count(symbols_, name, &Symbol::name) == 0)
+      if (!name.empty() && !hints.assumptions.dims.contains(name) &&
+          std::ranges::count(symbols_, name, &Symbol::name) == 0)
         symbols_.push_back({name, axis == 0});
     }
   }
@@ -108,6 +115,26 @@ Sizes InputFinder::choose_sizes(int round) {
     const int64_t size = long_size > 0 ? long_size : round == 0 ? distinct : common;
     sizes[symbols_[i].name] = size >= 8 && symbols_[i].is_leading && !all_leading ? 1 : size;
   }
+  if (round < 2) keep_small(sizes);
+  return sizes;
+}
+
+void InputFinder::keep_small(Sizes& sizes) const {
+  for (const Fact& input : declared_) {
+    std::vector<int64_t*> own;
+    for (const Dim& dim : input.type.dims.value_or(Dims{})) {
+      if (sizes.contains(dim.symbol_name())) own.push_back(&sizes[dim.symbol_name()]);
+    }
+    const auto times = [](double product, const int64_t* size) {
+      return product * static_cast<double>(std::max<int64_t>(*size, 1));
+    };
+    while (std::accumulate(own.begin(), own.end(), 1.0, times) > kLargestUsualProduct)
+      **std::ranges::max_element(own, {}, [](const int64_t* size) { return *size; }) /= 2;
+  }
+}
+
+Sizes InputFinder::hinted_sizes() const {
+  Sizes sizes;
   for (size_t position = 0; position < declared_.size(); ++position) {
     const auto hint = hints_.shapes.find(name_of(graph_, position));
     const Tensor& fallback = graph_.inputs[position].fallback;
@@ -124,8 +151,13 @@ Sizes InputFinder::choose_sizes(int round) {
 
 Tensor InputFinder::draw(size_t position, const Shape& shape, Style style) {
   const DType dtype = declared_[position].type.dtype;
-  if (const auto range = hints_.ranges.find(name_of(graph_, position)); range != hints_.ranges.end()) {
-    return random_tensor(dtype, shape, range->second.first, range->second.second, random_);
+  if (!is_computable(dtype) && dtype != DType::Unknown) return blank_tensor(dtype, shape);
+  for (const auto* ranges : {&hints_.ranges, &hints_.assumptions.ranges}) {
+    const auto range = ranges->find(name_of(graph_, position));
+    if (range == ranges->end()) continue;
+    // Where other contents have failed, those of a mask that keeps everything may do.
+    return random_tensor(dtype, shape, style == Style::Ones ? range->second.second : range->second.first,
+                         range->second.second, random_);
   }
   const Tensor& fallback = graph_.inputs[position].fallback;
   if (fallback && fallback.shape() == shape &&
@@ -170,10 +202,21 @@ std::vector<size_t> InputFinder::suspects(const std::vector<Tensor>& inputs,
     return fact.undefined ? fact.undefined->message : std::string();
   });
   std::vector<bool> involved(graph_.nodes.size(), failing == facts.end());
-  if (failing != facts.end()) involved[graph_.values[failing - facts.begin()].producer] = true;
+  const Facts sized_by_inputs = infer(graph_);
+  const NodeId failed = failing != facts.end() ? graph_.values[failing - facts.begin()].producer : kNone;
+  if (failed != kNone) involved[failed] = true;
   for (NodeId id = graph_.node_count() - 1; id >= 0; --id) {
-    for (const ValueId operand : graph_.nodes[id].operands) {
-      if (involved[id] && operand != kNone) involved[graph_.values[operand].producer] = true;
+    const Node& node = graph_.nodes[id];
+    for (int slot = 0; involved[id] && slot < std::ssize(node.operands); ++slot) {
+      const ValueId operand = node.operands[slot];
+      if (operand == kNone) continue;
+      // Other contents will not help what is only measured, or what the failing node would only copy.
+      const bool is_idle = node.def != nullptr && !node.def->parsed->operand(slot).shape_relevant &&
+                           (!node.def->parsed->operand(slot).value_relevant ||
+                            (id == failed && node.def->has(kMoves) && shares_result_type(node, slot)));
+      if (!is_idle || !sized_by_inputs[operand].type.dims ||
+          std::ranges::any_of(*sized_by_inputs[operand].type.dims, &Dim::has_unknown))
+        involved[graph_.values[operand].producer] = true;
     }
   }
   std::vector<size_t> positions;
@@ -209,19 +252,46 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
   return std::nullopt;
 }
 
+std::optional<Sample> InputFinder::at_sizes(Sizes required, int round) {
+  required.merge(hinted_sizes());
+  required.merge(choose_sizes(round));
+  return repair(draw_all(required), std::vector(declared_.size(), false));
+}
+
+std::optional<Sample> InputFinder::at_solved_sizes(Sizes required) {
+  required.merge(hinted_sizes());
+  const std::optional<Sizes> solved = solver_(required, choose_sizes(0));
+  return solved ? at_sizes(*solved, 0) : std::nullopt;
+}
+
+std::vector<Tensor> InputFinder::guess() {
+  if (!hints_.given.empty()) return hints_.given.front();
+  trial_ = 0;
+  for (size_t position = 0; position < declared_.size(); ++position)
+    delicate_[position] = !is_float(declared_[position].type.dtype);
+  Sizes sizes = hinted_sizes();
+  const Sizes wished = choose_sizes(0);
+  sizes.merge((solver_ ? solver_(sizes, wished) : std::nullopt).value_or(wished));
+  return draw_all(sizes);
+}
+
 std::optional<Sample> InputFinder::next(const Sizes& sizes) {
   std::optional<Sample> sample;
   try {
-    if (!hints_.given.empty()) {
-      return trial_++ == 0 ? repair(hints_.given, std::vector(hints_.given.size(), true)) : std::nullopt;
-    }
-    const int rounds = symbols_.empty() || !sizes.empty() ? 1 : 1 + static_cast<int>(kFallbackSizes.size());
+    if (!hints_.given.empty())
+      return trial_ < std::ssize(hints_.given)
+                 ? repair(hints_.given[trial_++], std::vector(declared_.size(), true))
+                 : std::nullopt;
+    if (needs_solver_) sample = at_solved_sizes(sizes);
+    const int rounds = needs_solver_                        ? 0
+                       : symbols_.empty() || !sizes.empty() ? 1
+                                                            : 1 + static_cast<int>(kFallbackSizes.size());
     for (int round = 0; round < rounds && !sample; round = std::max(round + 1, last_good_round_)) {
-      Sizes chosen = sizes;
-      chosen.merge(choose_sizes(round));
-      sample = repair(draw_all(chosen), std::vector(declared_.size(), false));
+      sample = at_sizes(sizes, round);
       if (sample && round > 0 && kFallbackSizes[round - 1] >= 8) last_good_round_ = round;
       if (!sample && failure_ && failure_->unsupported) break;
+      // Neither distinct sizes nor equal ones will do.
+      if (!sample && round == 1 && solver_) needs_solver_ = (sample = at_solved_sizes(sizes)).has_value();
     }
   } catch (const Unsupported& error) {
     failure_ = std::make_shared<const Absence>(Absence{error.what(), true});

@@ -5,11 +5,13 @@
 // token ids within an embedding table, masks, and lengths within a position table without being told.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
 #include "core/ops/run.h"
 #include "generators/inputs/values.h"
@@ -20,9 +22,10 @@ namespace passproof {
 struct InputHints {
   std::map<std::string, Shape> shapes;
   std::map<std::string, std::pair<double, double>> ranges;
-  std::vector<Tensor> given;  ///< One for each input. If there are any, no others are tried.
+  std::vector<std::vector<Tensor>> given;  ///< Whole samples. If there are any, no others are tried.
   bool special_floats = false;
   EmptyDims empty_dims = EmptyDims::Excluded;
+  Assumptions assumptions;
 };
 
 /// Throws InputError if a hint names no input, or does not fit its input.
@@ -36,9 +39,12 @@ struct Sample {
 /// For every run that is compared with another.
 constexpr RunOptions kComparableRun{.draws = Draws::Shared, .is_strict = true};
 
+/// Finds sizes that meet a graph's constraints. They include the required ones, and are near the wished ones.
+using SizeSolver = std::function<std::optional<Sizes>(const Sizes& required, const Sizes& wished)>;
+
 class InputFinder {
  public:
-  InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed);
+  InputFinder(const Graph& graph, const InputHints& hints, uint64_t seed, SizeSolver solver = nullptr);
 
   /// Each call tries other styles and sizes. Symbols in `sizes` get those sizes.
   std::optional<Sample> next(const Sizes& sizes = {});
@@ -46,11 +52,17 @@ class InputFinder {
   /// New contents of the same shapes, except for the inputs marked in `kept`.
   std::optional<Sample> vary(const Sample& base, const std::vector<bool>& kept);
 
+  /// Plausible inputs, which are not run. Throws Unsupported.
+  std::vector<Tensor> guess();
   /// Why the latest run failed.
   const std::shared_ptr<const Absence>& failure() const { return failure_; }
 
  private:
   Sizes choose_sizes(int round);
+  void keep_small(Sizes& sizes) const;
+  Sizes hinted_sizes() const;
+  std::optional<Sample> at_sizes(Sizes required, int round);
+  std::optional<Sample> at_solved_sizes(Sizes required);
   Tensor draw(size_t position, const Shape& shape, Style style);
   std::vector<Tensor> draw_all(const Sizes& sizes);
   /// Redraws inputs until the graph is defined. Gives up early if their shapes alone are at fault.
@@ -60,6 +72,8 @@ class InputFinder {
   const Graph& graph_;
   const InputHints& hints_;
   Random random_;
+  SizeSolver solver_;
+  bool needs_solver_ = false;
   Facts declared_;
   std::vector<double> landmarks_;
   struct Symbol {

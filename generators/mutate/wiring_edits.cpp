@@ -113,7 +113,8 @@ void ask_for_another_result(EditSite& site) {
   const std::vector<ValueId> old = node.results;
   require(old.size() < node.def->parsed->results.size() && node.scratch_count == 0);
   const NodeId count = site.graph.node_count();
-  const std::vector<ValueId> results = site.graph.nodes[site.graph.add(node, std::ssize(old) + 1)].results;
+  const std::vector<ValueId> results =
+      site.graph.nodes[site.graph.add(node, static_cast<int>(old.size()) + 1)].results;
   for (size_t i = 0; i < old.size(); ++i) replace_reads(site.graph, old[i], results[i], count);
   add_named_output(site.graph, results.back());
 }

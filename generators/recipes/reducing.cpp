@@ -171,6 +171,11 @@ bool has_results_of_its_mode(const Form& form) {
   return form.node.data_result_count() == (form.is_set("training_mode") ? 3 : 1) && has_one_type(form);
 }
 
+bool keeps_something(const Form& form) {
+  return has_proper_lists(form) &&
+         std::ranges::count(form.facts[form.node.results[0]].type.dims.value_or(Dims{}), Dim(0)) == 0;
+}
+
 }  // namespace
 
 Operators reducing_operators() {
@@ -191,7 +196,7 @@ Operators reducing_operators() {
       {"ReduceLogSumExp", Reduce, Rare, reduce, {kFloats, 1}},
       {"ArgMax", Row, Common, position_of_extreme, {kNumbers, 1}},
       {"ArgMin", Row, Rare, position_of_extreme, {kNumbers, 1}},
-      {"TopK", Row, Rare, top_k, {kLargeNumbers, 1}},
+      {"TopK", Row, Rare, top_k, {kLargeNumbers, 1}, keeps_something},
       {"Softmax", Row, Common, by_rows, {kFloats, 1}},
       {"LogSoftmax", Row, Rare, by_rows, {kFloats, 1}},
       {"Hardmax", Row, Rare, by_rows, {kShortFloats, 1}},

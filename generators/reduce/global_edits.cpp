@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/ir/op_def.h"
 #include "core/ops/kernel.h"
 #include "core/support/error.h"
 
@@ -89,6 +90,18 @@ Graph with_dtype_replaced(Graph graph, DType from, DType to) {
     if (from != DType::I64 && node.is_constant() && node.payload().dtype() == from)
       node.attributes["value"] = node.payload().converted(to);
   });
+  return graph;
+}
+
+Graph with_opset(Graph graph, int opset) {
+  graph.opset = opset;
+  for (Node& node : graph.nodes) {
+    edit_bodies(node, [&](Graph& body) { body = with_opset(std::move(body), opset); });
+    if (!node.domain.empty()) continue;
+    node.opset = opset;
+    if (node.def != nullptr) node.def = find_op("", node.op, opset);
+    if (node.def == nullptr) throw InvalidGraph("{} has no meaning in opset {}", node.op, opset);
+  }
   return graph;
 }
 

@@ -16,6 +16,9 @@ Graph with_size_replaced(Graph graph, int64_t from, int64_t to, bool in_lists);
 /// Replaces an element type in every input and constant at once.
 Graph with_dtype_replaced(Graph graph, DType from, DType to);
 
+/// Gives every operator of ONNX its meaning in another opset.
+Graph with_opset(Graph graph, int opset);
+
 /// x, x2, ... for inputs, k for constants, y for outputs and t for the rest.
 Graph with_short_names(Graph graph);
 

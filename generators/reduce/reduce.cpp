@@ -16,8 +16,8 @@
 namespace passproof {
 namespace {
 
-/// Operators; nodes; dead nodes; edges and other details; dimensions; and how odd the constants and float
-/// types are. Every accepted step lowers this, in lexicographic order, so reduction ends.
+/// Operators; nodes; dead nodes; edges and other details; dimensions; and how odd the constants, the float
+/// types and the opset are. Every accepted step lowers this, in lexicographic order, so reduction ends.
 using Complexity = std::array<int64_t, 6>;
 
 constexpr int kMostRememberedNodes = 64;
@@ -53,6 +53,7 @@ void measure(const Graph& graph, Complexity& total) {
 Complexity complexity(const Graph& graph) {
   Complexity total{};
   measure(graph, total);
+  total[5] += graph.opset != kDefaultOpset ? 1 : 0;
   const std::vector<bool> live = live_nodes(graph);
   total[2] = std::count(live.begin(), live.end(), false);
   return total;
@@ -108,6 +109,7 @@ class Reducer {
       shrink_sizes();
       for (const DType dtype : {DType::F16, DType::BF16, DType::F64})
         attempt([&] { return with_dtype_replaced(best_, dtype, DType::F32); });
+      attempt([&] { return with_opset(best_, kDefaultOpset); });
     }
     if (Graph renamed = with_short_names(best_);
         dialect_ != nullptr && !should_stop_() && still_fails_(renamed))

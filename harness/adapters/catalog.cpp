@@ -32,7 +32,7 @@ std::unique_ptr<Pass> make_pass(std::string_view name, const OptimizerSettings& 
         join(named_optimizers(), ", ", [](const NamedOptimizer& known) { return known.name; }));
   }
   return python_optimizer(
-      name, adapter_source(found->package, found->target),
+      name, adapter_source(found->adapter.empty() ? found->package : found->adapter, found->target),
       fmt::format("install it with '{} -m pip install onnx {}'", settings.python, found->package), settings);
 }
 
@@ -56,6 +56,20 @@ const std::vector<NamedOptimizer>& named_optimizers() {
        "onnxruntime's graph optimizer, at the basic level.",
        {"ORT_ENABLE_BASIC"}},
       {"onnxruntime-extended", "onnxruntime", "The same at the extended level.", {"ORT_ENABLE_EXTENDED"}},
+      {"onnxruntime-all",
+       "onnxruntime",
+       "The same at its default level, which also changes layouts.",
+       {"ORT_ENABLE_ALL"}},
+      {"onnxruntime-transformers",
+       "onnxruntime",
+       "onnxruntime.transformers.optimizer's fusions.",
+       {},
+       "transformers"},
+      {"onnxscript-fusions",
+       "onnxscript",
+       "onnxscript's fusions into onnxruntime's operators.",
+       {},
+       "fusions"},
       {"onnxscript", "onnxscript", "onnxscript.optimizer.optimize."},
       {"onnxslim", "onnxslim", "onnxslim.slim."},
       {"onnxoptimizer", "onnxoptimizer", "onnxoptimizer.optimize, with its default passes."},

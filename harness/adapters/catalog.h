@@ -14,6 +14,7 @@ struct NamedOptimizer {
   std::string_view package;
   std::string_view summary;
   std::vector<std::string> target;  ///< For its adapter.
+  std::string_view adapter;         ///< Unless it has the name of the package.
 };
 const std::vector<NamedOptimizer>& named_optimizers();
 

@@ -24,6 +24,16 @@ CrossCheck::~CrossCheck() = default;
 Opinion CrossCheck::review(const Graph& before, std::string_view after, const Failure& failure,
                            Floats floats) {
   if (failure.kind == FailureKind::Multiplicity) return {.remark = "random draws differ in any two runs"};
+  return ask({to_string(failure.kind), to_string(floats), export_onnx(before), std::string(after)}, before,
+             failure.witness.value_or(std::vector<Tensor>()));
+}
+
+Opinion CrossCheck::run_pair(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs) {
+  return ask({"unknown", "real", export_onnx(before), export_onnx(after)}, before, inputs);
+}
+
+Opinion CrossCheck::ask(std::vector<std::string> request, const Graph& before,
+                        const std::vector<Tensor>& inputs) {
   if (!excuse_.empty()) return {.remark = excuse_};
   if (!worker_ || !worker_->is_running()) {
     worker_ =
@@ -39,10 +49,8 @@ Opinion CrossCheck::review(const Graph& before, std::string_view after, const Fa
         fmt::format("{} cannot load onnx and onnxruntime ({}); see --python", settings_.python, error.what());
     return {.remark = excuse_};
   }
-  std::vector<std::string> request{to_string(failure.kind), to_string(floats), export_onnx(before),
-                                   std::string(after)};
-  for (size_t i = 0; failure.witness && i < failure.witness->size(); ++i)
-    request.push_back(export_tensor((*failure.witness)[i], before.values[before.inputs[i].value].name));
+  for (size_t i = 0; i < inputs.size(); ++i)
+    request.push_back(export_tensor(inputs[i], before.values[before.inputs[i].value].name));
   if (const auto answer = worker_->ask({request.begin(), request.end()}, kTimeout)) {
     opinion.stance = *parse_word<Opinion::Stance>(kStanceNames, answer->at(0));
     opinion.remark = answer->at(1);

@@ -34,7 +34,13 @@ class CrossCheck {
   /// `after` is empty if the optimizer wrote nothing. Without onnx and onnxruntime, the opinion is absent.
   Opinion review(const Graph& before, std::string_view after, const Failure& failure, Floats floats);
 
+  /// For a pair with an operator that only onnxruntime knows. It confirms if AFTER fails or has other shapes
+  /// there; otherwise its remark has the largest difference.
+  Opinion run_pair(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs);
+
  private:
+  Opinion ask(std::vector<std::string> request, const Graph& before, const std::vector<Tensor>& inputs);
+
   OptimizerSettings settings_;
   std::unique_ptr<PythonWorker> worker_;
   std::string excuse_;  ///< Why it cannot be started.

@@ -1,12 +1,12 @@
 #include "harness/campaign/checkpoint.h"
 
 #include <array>
+#include <fstream>
 #include <iomanip>
+#include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include "core/ir/queries.h"
 #include "core/support/strings.h"
 
@@ -96,7 +96,10 @@ std::string describe_hints(const InputHints& hints) {
            [](const auto& entry) {
              return fmt::format("{} {} {}", entry.first, entry.second.first, entry.second.second);
            }),
-      join(hints.given, ",", [](const Tensor& tensor) { return std::to_string(TensorHash()(tensor)); }));
+      join(hints.given, ";", [](const std::vector<Tensor>& sample) {
+        return join(sample, ",",
+                    [](const Tensor& tensor) { return std::to_string(stable_hash(tensor.bytes())); });
+      }));
 }
 
 }  // namespace
@@ -114,7 +117,7 @@ std::string campaign_id(const Pipeline& pipeline, const CampaignOptions& options
       join(options.profile.ops, ","), options.profile.opset, options.shard_count,
       join(options.models, ",", [](const Model& model) { return model.name; }), options.baseline.string(),
       join(options.check.only, ","), to_string(contract.floats), contract.rtol, contract.atol);
-  return fmt::format("{:016x}", stable_hash(campaign));
+  return fmt::format("{:016x}", stable_hash(campaign + join(contract.assumptions.flags(), " ")));
 }
 
 Path checkpoint_file(const Pipeline& pipeline, const CampaignOptions& options) {

@@ -1,8 +1,8 @@
 #include "harness/cases/isolated.h"
 
 #include <algorithm>
-
 #include <nlohmann/json.hpp>
+
 #include "core/support/error.h"
 
 namespace passproof {

@@ -15,6 +15,7 @@ std::string dump(const Json& json) {
 }
 
 Json element(const Tensor& tensor, int64_t at) {
+  if (!is_computable(tensor.dtype())) return nullptr;
   if (tensor.dtype() == DType::Bool) return tensor.index(at) != 0;
   if (tensor.dtype() == DType::U64) return static_cast<uint64_t>(tensor.integer(at));
   if (!is_float(tensor.dtype())) return tensor.index(at);

@@ -8,6 +8,21 @@
 namespace passproof {
 namespace {
 
+std::vector<std::pair<std::string, std::string>> common_notes(const Verification& verification) {
+  constexpr size_t kMostErrorsShown = 4;
+  std::vector<OutputError> worst = verification.errors;
+  std::ranges::stable_sort(worst, std::greater(), &OutputError::relative);
+  worst.resize(verification.failure ? 0 : std::min(worst.size(), kMostErrorsShown));
+  const auto line = [](const OutputError& error) {
+    return fmt::format("{}: at most {:.2g}, or {:.2g} of its largest element", error.name, error.absolute,
+                       error.relative);
+  };
+  return {{"weight", verification.changed_weight},
+          {"measured", join(worst, "\n", line)},
+          {"assumes", join(verification.assumptions, " ")},
+          {"next", verification.advice}};
+}
+
 std::string refutation_report(const Verification& verification, const Failure& failure, const Graph& before) {
   std::string text = fmt::format("REFUTED  {}\n", printable(headline(verification)));
   if (const std::optional<Location>& location = verification.location) {
@@ -19,7 +34,9 @@ std::string refutation_report(const Verification& verification, const Failure& f
     text += section("after", brief_listing(location->after));
     if (location->failure.detail != failure.detail) text += section("there", location->failure.detail);
   }
-  return text + evidence(failure, before);
+  text += evidence(failure, before);
+  for (const auto& [label, note] : common_notes(verification)) text += section(label, note);
+  return text;
 }
 
 std::string sizes_text(const Sizes& sizes) {
@@ -34,8 +51,8 @@ std::string headline(const Verification& verification) {
   const std::string level = to_string(verification.proof.level);
   switch (verification.verdict) {
     case Verdict::Proved:
-      return fmt::format("outputs, shapes and edge multiplicity are kept, for all inputs and sizes ({})",
-                         level);
+      return fmt::format("outputs, shapes and edge multiplicity are kept, for all inputs and sizes{} ({})",
+                         verification.assumptions.empty() ? "" : " that the assumptions allow", level);
     case Verdict::Bounded:
       return fmt::format("proved for all inputs, but only at some sizes ({})", level);
     case Verdict::Tested:
@@ -49,11 +66,14 @@ std::vector<std::pair<std::string, std::string>> notes_on(const Verification& ve
   const std::string& inexact_on = verification.inexact_on;
   const std::string progress = fmt::format("{} of AFTER's {} operators, for all sizes",
                                            verification.proved_operators, verification.operators);
-  return {{"proof", verification.verdict <= Verdict::Bounded ? to_string(verification.proof) : ""},
-          {"sizes", join(verification.sizes, "\n", sizes_text)},
-          {"note", inexact_on.empty() ? "" : "in IEEE 754 the graphs differ on " + inexact_on},
-          {"because", verification.blocker},
-          {"proved", verification.operators == 0 ? "" : progress}};
+  std::vector<std::pair<std::string, std::string>> notes{
+      {"proof", verification.verdict <= Verdict::Bounded ? to_string(verification.proof) : ""},
+      {"sizes", join(verification.sizes, "\n", sizes_text)},
+      {"note", inexact_on.empty() ? "" : "in IEEE 754 the graphs differ on " + inexact_on},
+      {"because", verification.blocker},
+      {"proved", verification.operators == 0 ? "" : progress}};
+  std::ranges::copy(common_notes(verification), std::back_inserter(notes));
+  return notes;
 }
 
 std::string report(const Verification& verification, const Graph& before) {
@@ -80,7 +100,15 @@ std::string to_json(const Verification& verification, const Graph& before, doubl
       {"sizes", verification.sizes},
       {"location", nullptr},
       {"progress", nullptr},
-      {"proof", nullptr}};
+      {"proof", nullptr},
+      {"errors", nullptr},
+      {"assumptions", verification.assumptions},
+      {"weight", or_null(verification.changed_weight)},
+      {"next", or_null(verification.advice)}};
+  const auto number = [](double value) { return std::isfinite(value) ? Json(value) : Json("inf"); };
+  for (const OutputError& error : verification.errors)
+    json["errors"][error.name] = {
+        {"absolute", number(error.absolute)}, {"relative", number(error.relative)}, {"cosine", error.cosine}};
   if (const ProofSummary& proof = verification.proof; verification.verdict <= Verdict::Bounded) {
     json["proof"] = {{"steps", proof.steps},
                      {"queries", proof.queries},

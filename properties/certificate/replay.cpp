@@ -50,6 +50,12 @@ class Words {
   size_t next_ = 0;
 };
 
+std::string unescaped(std::string word) {
+  for (size_t at = word.find('%'); at != std::string::npos; at = word.find('%', at + 1))
+    word.replace(at, 3, 1, static_cast<char>(std::strtol(word.substr(at + 1, 2).c_str(), nullptr, 16)));
+  return word;
+}
+
 class Replay {
  public:
   Replay(const Graph& before, const Graph& after, Solver& solver)
@@ -72,19 +78,29 @@ class Replay {
   bool is_for_other_graphs() const { return is_for_other_graphs_; }
 
  private:
+  void read_question(Words& words) {
+    if (words.skip("dim")) return question_.assumptions.add_dim(unescaped(words.take()));
+    if (words.skip("assume")) return question_.assumptions.add(unescaped(words.take()));
+    if (words.skip("open")) {
+      (words.one_of<int>(std::array<std::string_view, 2>{"layers", "loops"}) == 0 ? question_.opening.layers
+                                                                                  : question_.opening.loops) =
+          true;
+      return;
+    }
+    words.expect("sizes");
+    words.expect("from");
+    question_.empty_dims = words.number() == 0 ? EmptyDims::Included : EmptyDims::Excluded;
+    check_assumptions(before_, question_.assumptions);
+    kernel_.emplace(before_, after_, question_, solver_);
+  }
+
   void read_move(Words& words) {
     if (words.skip("graphs")) {
       is_for_other_graphs_ = words.take() != fingerprint(before_);
       is_for_other_graphs_ = words.take() != fingerprint(after_) || is_for_other_graphs_;
       return;
     }
-    if (!kernel_) {
-      words.expect("sizes");
-      words.expect("from");
-      kernel_.emplace(before_, after_,
-                      Question{words.number() == 0 ? EmptyDims::Included : EmptyDims::Excluded}, solver_);
-      return;
-    }
+    if (!kernel_) return read_question(words);
     if (words.skip("end")) return conclude(words.take());
     if (words.skip("lemma")) return state(words);
     const std::string verb = words.take();
@@ -165,6 +181,7 @@ class Replay {
   const Graph& before_;
   const Graph& after_;
   Solver& solver_;
+  Question question_;
   std::optional<Kernel> kernel_;
   std::shared_ptr<Lemma> lemma_;
   std::map<std::string, Term> terms_;

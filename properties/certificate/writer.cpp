@@ -113,6 +113,15 @@ class Writer {
   std::map<Term, std::string> names_;
 };
 
+/// "--dim a b=2" becomes "dim a%20b=2".
+std::string assumption_line(std::string_view flag) {
+  const size_t space = flag.find(' ');
+  return std::string(flag.substr(2, space - 1)) + join(flag.substr(space + 1), "", [](unsigned char letter) {
+           return letter <= ' ' || letter == '#' || letter == '%' ? fmt::format("%{:02x}", letter)
+                                                                  : std::string(1, static_cast<char>(letter));
+         });
+}
+
 }  // namespace
 
 std::string write_certificate(const Kernel& kernel, const Question& question, const Graph& before,
@@ -121,6 +130,9 @@ std::string write_certificate(const Kernel& kernel, const Question& question, co
   writer.line(std::string(kCertificateHeader));
   writer.line(fmt::format("graphs {} {}", fingerprint(before), fingerprint(after)),
               "fingerprints of BEFORE and AFTER");
+  for (const std::string& flag : question.assumptions.flags()) writer.line(assumption_line(flag));
+  if (question.opening.layers) writer.line("open layers");
+  if (question.opening.loops) writer.line("open loops");
   writer.line(fmt::format("sizes from {}", question.empty_dims == EmptyDims::Included ? 0 : 1));
   writer.write_moves();
   return std::move(writer).finish();

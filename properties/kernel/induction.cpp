@@ -8,18 +8,6 @@
 #include "properties/kernel/kernel.h"
 
 namespace passproof::kernel {
-namespace {
-
-/// Even a draw with a seed gives other numbers on each turn.
-bool may_draw(const Node& node) {
-  const bool is_inert = node.is("Dropout") && node.operands.size() < 3;
-  return (node.def != nullptr && node.def->draws != nullptr && !is_inert) ||
-         std::ranges::any_of(
-             node.bodies, [](const Body& body) { return std::ranges::any_of(body.graph->nodes, may_draw); });
-}
-
-}  // namespace
-
 int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   const int guard = guard_of(number, new_loop);
   const NodeId placed = frames_[number].nodes[new_loop];
@@ -54,6 +42,7 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   }
   // That a state stays finite is part of the induction.
   std::vector<ValueId> shared;
+  shared.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i)
     shared.push_back(miter_.add_input("", {types[i]}, i >= 2 && miter_.may_be_infinite(first.operands[i])));
 

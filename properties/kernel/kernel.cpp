@@ -18,7 +18,7 @@ Facts pinned(Facts arguments, const Sizes& sizes) {
   for (Fact& argument : arguments) {
     for (size_t axis = 0; argument.type.dims && axis < argument.type.dims->size(); ++axis) {
       Dim& dim = (*argument.type.dims)[axis];
-      if (const auto size = sizes.find(dim.symbol_name()); size != sizes.end()) dim = size->second;
+      if (const std::optional<int64_t> size = evaluate(dim, sizes)) dim = *size;
     }
   }
   return arguments;
@@ -32,7 +32,8 @@ Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solve
   const std::string change = interface_change(before, after, &leniency);
   demand(change.empty(), "{}", change);
   summary_.sizes = question_.sizes;
-  arguments_ = pinned(input_facts(before, question_.empty_dims), question_.sizes);
+  summary_.assumptions = question_.assumptions.flags();
+  arguments_ = pinned(assumed_inputs(before, question_.assumptions, question_.empty_dims), question_.sizes);
   input_positions_ = input_positions(before, after);
   std::vector<ValueId> inputs;
   for (size_t i = 0; i < arguments_.size(); ++i) {
@@ -41,9 +42,23 @@ Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solve
     inputs.push_back(
         miter_.add_input(before.values[before.inputs[i].value].name, arguments_[i], !is_ordinary));
     if (is_ordinary) miter_.mark_total(inputs.back());
+    const auto& ranges = question_.assumptions.ranges;
+    if (const auto range = ranges.find(before.values[before.inputs[i].value].name); range != ranges.end())
+      miter_.ranges.emplace(inputs.back(), range->second);
   }
-  add_frame(before, inputs, kAlways);
-  add_frame(after, arguments_for(before, after, inputs), kAlways);
+  add_root_frame(before, inputs);
+  add_root_frame(after, arguments_for(before, after, inputs));
+}
+
+void Kernel::add_root_frame(const Graph& graph, const std::vector<ValueId>& inputs) {
+  Facts arguments;
+  for (const ValueId input : inputs) arguments.push_back(miter_.fact(input));
+  std::optional<Opened> open = opened(graph, arguments, question_.opening, question_.assumptions.masks);
+  add_frame(open ? open->graph : graph, inputs, kAlways);
+  if (!open) return;
+  summary_.level = Floats::Real;
+  for (ValueId& value : open->values) value = value == kNone ? kNone : frames_.back().flattened[value];
+  frames_.back().flattened = std::move(open->values);
 }
 
 void Kernel::add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard) {
@@ -219,7 +234,7 @@ std::pair<Dims, Dims> Kernel::accepted_sizes() const {
   return {given, wanted};
 }
 
-std::shared_ptr<Lemma> Kernel::state(Claim claim) {
+std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
   const Frame& frame = checked_frame(claim.frame);
   const size_t value_count = miter_.graph().values.size();
   const size_t node_count = miter_.graph().nodes.size();

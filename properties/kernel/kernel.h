@@ -19,9 +19,11 @@
 
 #include <deque>
 
+#include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
 #include "properties/kernel/frame.h"
 #include "properties/kernel/lemma.h"
+#include "properties/kernel/opening.h"
 
 namespace passproof::kernel {
 
@@ -30,6 +32,8 @@ struct Question {
   Sizes sizes;  ///< Of some of the dimensions of BEFORE's inputs.
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
+  Assumptions assumptions;
+  Opening opening;  ///< A proof about graphs that this changes is over the reals.
 };
 
 /// What the kernel was told to do, for a certificate.
@@ -68,7 +72,7 @@ class Kernel {
   /// Takes the constant results of the node just placed at their bits, and not at their exact values.
   void evaluate(int frame, NodeId id);
 
-  std::shared_ptr<Lemma> state(Claim claim);
+  std::shared_ptr<Lemma> state(const Claim& claim);
   void use(const std::shared_ptr<Lemma>& lemma);
 
   /// Begins an induction over two Loops that start alike. Returns the frame of BEFORE's body; AFTER's is
@@ -96,6 +100,7 @@ class Kernel {
 
   Frame& checked_frame(int number);
   void add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard);
+  void add_root_frame(const Graph& graph, const std::vector<ValueId>& inputs);
   int guard_within(int parent, ValueId selector, int branch, int branch_count);
   int miter_guard(const Frame& frame, int guard);
   int guard_of(int frame, NodeId id);

@@ -138,6 +138,29 @@ Term attained(Term extreme) {
   return implies(positive(extent_of(variable)), both(is_inside, is_equal));
 }
 
+Term split_sum(Term sum, Term first, Term rest) {
+  demand(is_number(sum->sort) && !sum->mentions(first) && !sum->mentions(rest),
+         "a sum of numbers and two new variables are needed");
+  const Term variable = sum->args[1];
+  const Term length = extent_of(first);
+  const Term fit = make(And, {non_negative(length), non_negative(extent_of(rest)),
+                              equal(length + extent_of(rest), extent_of(variable))});
+  const Term head = make(Sum, {substitute(sum->args[0], {{variable, first}}), first});
+  const Term tail = make(Sum, {substitute(sum->args[0], {{variable, rest + length}}), rest});
+  return implies(fit, equal(sum, head + tail));
+}
+
+Term rising(Term a, Term b) {
+  const auto is_inside = [](Term term) {
+    return term->calls("Log")    ? positive(term->args[0])
+           : term->calls("Sqrt") ? non_negative(term->args[0])
+                                 : term->pool->truth(true);
+  };
+  const Term has_values = make(And, {is_inside(a), is_inside(b)});
+  const Term in_order = at_most(a, b);
+  return implies(has_values, equal(in_order, at_most(a->args[0], b->args[0])));
+}
+
 Term call(const char* function, Term operand) { return operand->pool->call(function, {operand}); }
 
 template <class Function>
@@ -203,6 +226,12 @@ class Rewriting {
 
 }  // namespace
 
+bool rises(Term term) {
+  constexpr std::array kRising{"Asinh", "Atan", "Erf", "Exp", "Log", "Sinh", "Sqrt", "Tanh"};
+  return term->args.size() == 1 &&
+         std::ranges::any_of(kRising, [&](const char* name) { return term->calls(name); });
+}
+
 Inference inference_of(const Step& step, const Folds& folds) {
   const TermList& terms = step.terms;
   const auto has = [&](size_t count, bool fit = true) {
@@ -241,6 +270,12 @@ Inference inference_of(const Step& step, const Folds& folds) {
     case Rule::Attained:
       has(1);
       return {attained(first)};
+    case Rule::Split:
+      has(3, first->is(Sum));
+      return {split_sum(first, terms[1], terms[2])};
+    case Rule::Rising:
+      has(2, rises(first) && rises(terms.back()) && first->tag == terms.back()->tag);
+      return {rising(first, terms[1])};
     case Rule::Division: {
       has(3);
       const Term is_rest = within(first - terms[2] * terms[1], terms[1]);

@@ -25,6 +25,7 @@ enum class Rule : uint8_t {
   Unroll,     ///< reduction
   Dominates,  ///< reduction, place
   Attained,   ///< extreme
+  Split,      ///< sum, a variable for its first part, one for the rest
   // Functions.
   Division,     ///< dividend, divisor, quotient
   Reciprocal,   ///< real
@@ -32,14 +33,15 @@ enum class Rule : uint8_t {
   Root,         ///< real
   Exponential,  ///< addends...
   Logarithm,    ///< factors...
+  Rising,       ///< a function of a real, the same of another
   // Constants that AFTER stores.
   Fold,    ///< the constant at one variable for each axis, the expression that it stands for
   Unfold,  ///< the constant at any position
 };
-constexpr std::array<std::string_view, 20> kRuleWords{
-    "z3",          "z3-linear", "z3-ieee",     "instance",  "cases",    "summands", "linear",
-    "reindex",     "count",     "unroll",      "dominates", "attained", "division", "reciprocal",
-    "reciprocals", "root",      "exponential", "logarithm", "fold",     "unfold"};
+constexpr std::array<std::string_view, 22> kRuleWords{
+    "z3",    "z3-linear",   "z3-ieee",   "instance", "cases", "summands", "linear",     "reindex",
+    "count", "unroll",      "dominates", "attained", "split", "division", "reciprocal", "reciprocals",
+    "root",  "exponential", "logarithm", "rising",   "fold",  "unfold"};
 
 struct Step {
   Rule rule;
@@ -56,6 +58,9 @@ struct Inference {
 
 /// For each stored constant that has been folded, by its symbol: its variables, and its expression.
 using Folds = std::map<int64_t, std::pair<TermList, Term>>;
+
+/// It applies a function that rises strictly wherever it has a value.
+bool rises(Term term);
 
 /// What a step other than a fold says, without asking Z3. Throws Rejected if it is malformed.
 Inference inference_of(const Step& step, const Folds& folds);

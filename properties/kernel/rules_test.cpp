@@ -44,6 +44,16 @@ TermList arguments_of(Rule rule, RandomTerms& source) {
       return {whole};
     case Rule::Dominates:
       return {make(kind, {source.pick({body, body * body}), i}), index({outer})};
+    case Rule::Split: {
+      const Term head = source.pick({source.terms().index(1), last, last - 1});
+      return {whole, source.terms().variable(head),
+              source.terms().variable(i->args[0] - head + source.pick({0, 0, 1}))};
+    }
+    case Rule::Rising: {
+      const char* function = source.pick({"Exp", "Log", "Sqrt", "Cos"});
+      return {source.terms().call(function, {real()}),
+              source.terms().call(source.pick({function, function, "Exp"}), {real()})};
+    }
     case Rule::Division:
       return {index({outer, i}), index({outer}), index({outer})};
     case Rule::Reciprocal:

@@ -87,6 +87,8 @@ std::string function_law(Term term) {
       {"Round",
        "(and (<= (- 0.5) (- {0} {1}) 0.5) (=> (>= {1} 0.0) (>= {0} 0.0)) (=> (<= {1} 0.0) (<= {0} 0.0)))"}};
   const Symbol& symbol = term->symbol();
+  if (rounds_a_whole_number(term)) return "(= {0} {1})";
+  if (term->calls("Exp") && term->args[0]->is_literal(0)) return "(= {0} 1.0)";
   if (laws.contains(symbol.name)) return laws.at(symbol.name);
   if (symbol.from == DType::Unknown || !is_number(term->sort) || !is_number(term->args[0]->sort)) return "";
   if (term->sort == kInt) {
@@ -271,6 +273,8 @@ std::string Smt::operator()(Term term) {
   } else {
     Names args;
     for (const Term arg : term->args) args.push_back((*this)(arg));
+    // An operand's definition may hold this very term.
+    if (names_.contains(term)) return names_.at(term);
     definition = term->is(Apply) ? application(term, args) : operation(term, args);
   }
   demand(text_.size() <= kLongestQuery, "the formulas are too large for Z3");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/ir/dim.h"
 #include "properties/kernel/terms/floats.h"
@@ -19,8 +20,9 @@ struct Deviation {
 };
 
 struct ProofSummary {
-  Floats level = Floats::Exact;  ///< The strongest float contract shown.
-  Sizes sizes;                   ///< Not empty: it holds at these sizes only.
+  Floats level = Floats::Exact;          ///< The strongest float contract shown.
+  Sizes sizes;                           ///< Not empty: it holds at these sizes only.
+  std::vector<std::string> assumptions;  ///< As flags.
   int64_t steps = 0;
   int64_t queries = 0;  ///< That Z3 decided.
   int64_t folds = 0;    ///< That are not exact.

@@ -59,7 +59,8 @@ Boundaries::Boundaries(const Graph& before, const Graph& after, Samples& samples
     const bool is_whole = filling.spread == 0 && filling.centre == std::trunc(filling.centre);
     for (size_t position = 0; position < inputs.size(); ++position) {
       const DType type = inputs[position].dtype();
-      if (is_float(type) || (is_whole && (is_integer(type) || filling.centre == 0 || filling.centre == 1)))
+      if (is_float(type) || (is_whole && is_computable(type) &&
+                             (is_integer(type) || filling.centre == 0 || filling.centre == 1)))
         single_changes_.emplace_back(position, filling);
     }
   }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+
 #include "core/ir/graph.h"
 #include "properties/verdict.h"
 

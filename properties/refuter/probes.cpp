@@ -5,6 +5,7 @@
 
 #include "core/ops/kernel.h"
 #include "core/support/strings.h"
+#include "core/support/subprocess.h"
 #include "properties/refuter/boundaries.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/witness.h"
@@ -54,7 +55,9 @@ std::optional<Failure> Prober::follow(const CandidateInput& candidate) const {
   // everywhere.
   for (const bool everywhere : {false, true}) {
     std::vector<Tensor> inputs(base->inputs.size());
-    std::ranges::transform(base->inputs, inputs.begin(), &Tensor::clone);
+    std::ranges::transform(base->inputs, inputs.begin(), [](const Tensor& input) {
+      return is_computable(input.dtype()) ? input.clone() : input;
+    });
     for (const CandidateInput::Element& element : candidate.elements) {
       if (element.input >= inputs.size() || !samples.is_editable()) continue;
       Tensor& tensor = inputs[element.input];
@@ -85,7 +88,7 @@ std::optional<Failure> Prober::try_boundaries(int64_t work) const {
   if (samples.at(0) == nullptr) return std::nullopt;
   const int64_t each = samples.at(0)->result.work + kWorkOfANode * before.node_count();
   Boundaries boundaries(before, after, samples, sampling.seed);
-  for (; work >= each; work -= each) {
+  for (; work >= each && !is_out_of_time(); work -= each) {
     std::optional<std::vector<Tensor>> inputs = boundaries.next();
     if (!inputs) break;
     if (std::optional<Failure> failure = try_inputs(*std::move(inputs))) return failure;

@@ -1,4 +1,5 @@
 #include "properties/refuter/samples.h"
+#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {
@@ -10,11 +11,17 @@ constexpr int64_t kWorkBudget = 20'000'000;
 
 const Sample* Samples::at(size_t index) {
   if (trials_ == 0 && samples_.empty() && sampling_.first &&
-      input_mismatch(graph_, *sampling_.first).empty()) {
+      input_mismatch(graph_, *sampling_.first).empty() &&
+      meet(graph_, *sampling_.first, sampling_.hints.assumptions)) {
     RunResult result = run(graph_, *sampling_.first, kComparableRun);
     if (!result.failure) samples_.push_back({*sampling_.first, std::move(result)});
   }
-  while (index >= samples_.size() && trials_ < sampling_.trials && work_ < kWorkBudget) {
+  // Every sample of the user's is run, whatever it costs.
+  const auto has_room = [&] {
+    return sampling_.trials > 0 && (trials_ < std::ssize(sampling_.hints.given) ||
+                                    (trials_ < sampling_.trials && work_ < kWorkBudget));
+  };
+  while (index >= samples_.size() && has_room() && (samples_.empty() || !is_out_of_time())) {
     ++trials_;
     if (std::optional<Sample> sample = finder_.next()) {
       work_ += sample->result.work;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "generators/inputs/inputs.h"
+#include "properties/refuter/sizes.h"
 
 namespace passproof {
 
@@ -18,7 +19,9 @@ struct Sampling {
 class Samples {
  public:
   Samples(const Graph& graph, const Sampling& sampling)
-      : graph_(graph), sampling_(sampling), finder_(graph, sampling.hints, sampling.seed) {}
+      : graph_(graph),
+        sampling_(sampling),
+        finder_(graph, sampling.hints, sampling.seed, size_solver(graph, sampling.hints)) {}
 
   /// Null once the trials are used up. A graph that takes long to run gets fewer, but at least one.
   const Sample* at(size_t index);

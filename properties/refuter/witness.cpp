@@ -35,6 +35,7 @@ class WitnessSimplifier {
 
   Failure simplify() && {
     for (size_t position = 0; position < inputs_.size(); ++position) {
+      if (!is_computable(inputs_[position].dtype())) continue;
       const auto attempt = [&](const std::function<double(int64_t, double)>& edit) {
         return try_input(position, mapped(inputs_[position], edit));
       };

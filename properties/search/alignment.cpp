@@ -28,6 +28,8 @@ class Aligner {
   void align(Term a, Term b, int level) {
     if ((b->roles & kStored) == 0 || a->sort != b->sort) return;
     if (a->sort != kReal) return align_atoms(a, b, level);
+    // A table that the data indexes is no coefficient.
+    if (b->is_a(kStored) && !is_constant(b)) return equations.push_back({a, b});
     const Groups old_groups = groups_of(a, level);
     for (const auto& [outline, new_group] : groups_of(b, level)) {
       const auto found = old_groups.find(outline);

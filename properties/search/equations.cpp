@@ -1,6 +1,7 @@
 #include "properties/search/equations.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "properties/search/conditions.h"
 #include "properties/search/folds.h"
@@ -41,7 +42,27 @@ bool has_cases(const TermList& parts) {
 
 }  // namespace
 
+Cuts Equation::cuts() const {
+  if (!method_.cuts_sums || !lemma_.new_element()) return {};
+  const auto lengths = [](Term element) {
+    std::vector<Wide> found;
+    for (const Term sum : outer_reductions(element)) {
+      const Term length = unnested(sum).first.back()->args[0];
+      if (sum->is(Sum) && length->value && *length->value > 1) found.push_back(whole(length));
+    }
+    return found;
+  };
+  std::array sides{lengths(lemma_.old_element()), lengths(lemma_.new_element())};
+  std::ranges::sort(sides, {}, &std::vector<Wide>::size);
+  Wide rest = std::accumulate(sides[1].begin(), sides[1].end(), Wide{0});
+  if (std::ranges::count(sides[0], rest) == 0) return {};
+  Cuts found;
+  for (size_t i = 0; i + 1 < sides[1].size(); rest -= sides[1][i++]) found[rest] = sides[1][i];
+  return found;
+}
+
 bool Equation::applies() const {
+  if (method_.cuts_sums) return !cuts().empty();
   const TermList parts = subterms({lemma_.old_element(), lemma_.new_element()});
   const auto has = [&](auto holds) { return std::ranges::any_of(parts, holds); };
   const bool rounds = has([](Term part) { return is_float(part->sort) && part->is_a(kFunction); });
@@ -49,6 +70,10 @@ bool Equation::applies() const {
     return part->is_reduction() && part->args[1]->args[0]->value &&
            *part->args[1]->args[0]->value <= method_.laws.unrolls_up_to;
   };
+  if (method_.laws.lifts_choices)
+    return has([](Term part) { return part->is(Choose) && (part->args[0]->roles & kValue) == 0; });
+  if (method_.laws.compares)
+    return has([](Term part) { return part->is(AtMost) && part->args[0]->sort == kReal; });
   if (method_.laws.splits_exponents)
     return has([](Term part) { return part->calls("Exp") || part->calls("Log"); });
   if (method_.scales_extremes)
@@ -88,7 +113,7 @@ bool Equation::prove() {
   Equations equations;
   if (method_.finds_folds && !lemma_.stored().empty()) {
     Plan unused(lemma_);
-    Normalizer finder(unused, {.keeps_scalars = true, .unrolls_up_to = method_.laws.unrolls_up_to});
+    Normalizer finder(unused, {.keeps_scalars = true, .unrolls_up_to = method_.laws.unrolls_up_to}, cuts());
     for (const Renaming& position : cases) {
       const Term old_element = substitute(lemma_.old_element(), position);
       std::ranges::copy(

@@ -10,6 +10,7 @@ struct Method {
   bool finds_folds = false;  ///< Otherwise each constant that AFTER stores is taken at its bits.
   bool scales_extremes = false;
   bool takes_each_position = false;
+  bool cuts_sums = false;  ///< One side's sum is cut into the ranges that the other side adds up.
   /// How Z3 is asked if the normal forms differ. Without it, that is a failure.
   std::optional<Rule> asks;
 };
@@ -28,13 +29,14 @@ class Equation {
 
  private:
   bool applies() const;
+  Cuts cuts() const;
   std::vector<Renaming> positions(Term goal);
   bool plan_equality(Term goal, Term a, Term b);
 
   Lemma& lemma_;
   Method method_;
   Plan plan_{lemma_};
-  Normalizer normalizer_{plan_, method_.laws};
+  Normalizer normalizer_{plan_, method_.laws, cuts()};
   std::string refusal_;
 };
 

@@ -121,12 +121,14 @@ class FoldFinder {
   }
 
   /// A number that only AFTER has cannot be named in a fold, but it can be written out.
-  Term with_own_numbers_written(Term term) {
+  /// Each of the `lookups` is replaced too.
+  Term written_out(Term term, const Renaming& lookups) {
+    if (lookups.contains(term)) return lookups.at(term);
     if (term->is_a(kTable) && !old_.read.contains(term->tag) && table_element(term))
       return table_element(term);
     if (term->args.empty() || term->is(Variable)) return term;
     TermList args = term->args;
-    for (Term& arg : args) arg = with_own_numbers_written(arg);
+    for (Term& arg : args) arg = written_out(arg, lookups);
     return make(term->kind, std::move(args), term->tag);
   }
 
@@ -134,7 +136,15 @@ class FoldFinder {
     Plan unused(lemma_);
     Normalizer normalizer(unused, {.keeps_scalars = true});
     std::vector<std::pair<Term, Term>> pieces;
-    for (const auto& [read, value] : solutions) {
+    for (auto [read, value] : solutions) {
+      // An index that comes from the data, as in an embedding, may be any position.
+      Renaming lookups;
+      for (size_t axis = 0; axis < read->args.size(); ++axis) {
+        if ((read->args[axis]->roles & kValue) != 0)
+          lookups[read->args[axis]] = terms_.variable(stored->args[axis]->args[0]);
+      }
+      if (!lookups.empty())
+        std::tie(read, value) = std::pair(written_out(read, lookups), written_out(value, lookups));
       Renaming inverse_map;
       for (size_t axis = 0; axis < read->args.size(); ++axis)
         invert(read->args[axis], stored->args[axis], inverse_map);
@@ -152,8 +162,7 @@ class FoldFinder {
       if (std::ranges::count(pieces, applies, &std::pair<Term, Term>::first) > 0 ||
           pieces.size() >= kMostPieces)
         continue;
-      pieces.emplace_back(applies,
-                          normalizer.normal(with_own_numbers_written(substitute(value, inverse_map))));
+      pieces.emplace_back(applies, normalizer.normal(written_out(substitute(value, inverse_map), {})));
     }
     Term expression = lemma_.lowering().bits_of(stored);
     for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece)

@@ -21,39 +21,6 @@ bool commutes(Term atom) {
   return atom->is(Max) || atom->is(Min) || op == "Add" || op == "Mul" || op == "Equal";
 }
 
-/// The magnitude of the largest coefficient that is not the constant one; else 1.
-Rational scale_of(const std::vector<Polynomial>& polynomials) {
-  Rational largest = 0;
-  for (const Polynomial& polynomial : polynomials) {
-    for (const auto& [factors, coefficient] : polynomial) {
-      if (!factors.empty()) largest = std::max<Rational>(largest, abs(coefficient));
-    }
-  }
-  return largest == 0 ? Rational(1) : largest;
-}
-
-/// Factors whose product is the polynomial: a number, the atoms that all monomials share, and what is left.
-TermList factorized(const Polynomial& polynomial, Terms& terms) {
-  Monomial common = polynomial.begin()->first;
-  Rational total = 0;
-  for (const auto& [factors, coefficient] : polynomial) {
-    Monomial shared;
-    std::ranges::set_intersection(common, factors, std::back_inserter(shared));
-    common = std::move(shared);
-    total += coefficient;
-  }
-  const Rational scale = polynomial.size() == 1 ? total : scale_of({polynomial}) * (total < 0 ? -1 : 1);
-  Polynomial rest;
-  for (const auto& [factors, coefficient] : polynomial) {
-    Monomial own;
-    std::ranges::set_difference(factors, common, std::back_inserter(own));
-    rest[own] = coefficient / scale;
-  }
-  common.insert(common.end(), {terms.number(kReal, scale), term_of(rest, kReal, terms)});
-  std::erase_if(common, [](Term factor) { return factor->is_literal(1); });
-  return common;
-}
-
 }  // namespace
 
 Term Normalizer::simplified_atom(Term atom) {
@@ -72,7 +39,10 @@ Term Normalizer::simplified_atom(Term atom) {
   if (atom->is(Choose) && first->is(Not) && !is_indicator(atom))
     return by_z3(choose(first->args[0], atom->args[2], atom->args[1]),
                  {first->args[0], atom->args[1], atom->args[2]});
+  if (atom->is(AtMost)) return simplified_comparison(atom);
+  if (laws_.lifts_choices) return with_choice_outside(atom);
   if (atom->sort != kReal) return atom;
+  if (rounds_a_whole_number(atom)) return by_z3(first, {first});
 
   if (atom->is_a(kFunction) && is_float(atom->symbol().from) && atom->symbol().to == DType::F64)
     return by_z3(first, {first});
@@ -109,6 +79,23 @@ Term Normalizer::simplified_pair(Term a, Term b) {
   const Term merged = indicator(both(a->args[0], b->args[0]));
   plan_.by_z3(equal(a * b, merged), {}, {a->args[0], b->args[0]});
   return merged;
+}
+
+Term Normalizer::with_choice_outside(Term atom) {
+  const auto by_position = [](Term arg) { return arg->is(Choose) && (arg->args[0]->roles & kValue) == 0; };
+  const auto found = std::ranges::find_if(atom->args, by_position);
+  if (found == atom->args.end() || atom->is(Choose) || (atom->is(Apply) && !atom->is_a(kFunction)))
+    return atom;
+  const Term choice = *found;
+  TermList arms{choice->args[0]};
+  for (const Term arm : {choice->args[1], choice->args[2]}) {
+    TermList args = atom->args;
+    std::ranges::replace(args, choice, arm);
+    arms.push_back(make(atom->kind, std::move(args), atom->tag));
+  }
+  const Term lifted = make(Choose, std::move(arms));
+  plan_.by_z3(equal(atom, lifted), {}, choice->args);
+  return lifted;
 }
 
 Term Normalizer::as_guarded_sum(Term choice) {

@@ -13,7 +13,8 @@ bool is_size(Term term) { return term->variables.empty() && (term->roles & ~kSiz
 
 }  // namespace
 
-bool Indices::handles(Term term) {
+bool Indices::handles(Term term) const {
+  if (leaves_real_comparisons_ && term->is(AtMost) && term->args[0]->sort == kReal) return false;
   return (term->sort == kInt || term->sort == kBool) && !term->is(Apply) && !term->is_reduction() &&
          !term->is(Witness);
 }

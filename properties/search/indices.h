@@ -15,10 +15,13 @@ namespace passproof::search {
 class Indices {
  public:
   /// `normal` is asked for whatever else occurs in an integer or a condition, and must plan its equation.
-  Indices(Plan& plan, Intervals& intervals, std::function<Term(Term)> normal)
-      : plan_(plan), intervals_(intervals), normal_(std::move(normal)) {}
+  Indices(Plan& plan, Intervals& intervals, std::function<Term(Term)> normal, bool leaves_real_comparisons)
+      : plan_(plan),
+        intervals_(intervals),
+        normal_(std::move(normal)),
+        leaves_real_comparisons_(leaves_real_comparisons) {}
 
-  static bool handles(Term term);
+  bool handles(Term term) const;
   /// Plans that the term equals what is returned.
   Term simplified(Term term);
   /// Planned facts on the products in these terms, with which a bound on them is a linear matter.
@@ -54,6 +57,7 @@ class Indices {
   Plan& plan_;
   Intervals& intervals_;
   std::function<Term(Term)> normal_;
+  bool leaves_real_comparisons_;
   std::map<Term, Result> results_;
 };
 

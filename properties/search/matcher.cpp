@@ -15,6 +15,10 @@ constexpr int kLongestNoOp = 4;
 /// After a failed match, regions only grow. Beyond this size the match is recorded as a gap.
 constexpr size_t kLargestOpenCone = 32;
 
+int64_t tests_for_nan(const Frame& frame) {
+  return std::ranges::count_if(frame.graph.nodes, [](const Node& node) { return node.is("IsNaN"); });
+}
+
 class Matcher {
  public:
   Matcher(Kernel& kernel, const ProofOptions& options, Solver& solver)
@@ -112,7 +116,10 @@ class Matcher {
     if (placed >= count && miter_.node(placed).is_operator()) {
       old_by_operation_[miter_.node(placed).is("Loop") ? kNone : miter_.operation(placed)].push_back(placed);
       tactics_.regions().offer(placed);
+      if (drops_a_test_for_nan_ && miter_.node(placed).is("IsNaN"))
+        tactics_.make_total(miter_.node(placed).operands[0]);
     }
+    if (frame.graph.nodes[id].attributes.contains(kOpenedMark)) return;
     for (const ValueId result : frame.graph.nodes[id].results) {
       merge_no_op(number, result);
       adopt(frame.values[result], frame.graph.values[result].name);
@@ -156,6 +163,7 @@ class Matcher {
         kernel_.admit(number, result, frame.values[result]);
       return;
     }
+    if (node.attributes.contains(kOpenedMark)) return;
     for (const ValueId result : node.results) {
       const ValueId value = frame.values[result];
       if (miter_.is_old(miter_.producer(value)) && (number != kAfter || frame.places[id].guard != kNone))
@@ -253,6 +261,14 @@ class Matcher {
     };
     const std::string& name = kernel_.frame(number).graph.values[own].name;
     if (!name.empty() && old_by_name_.contains(name)) consider(old_by_name_.at(name));
+    const Node& source = miter_.graph().producer(value);
+    for (const NodeId twin : source.operands.size() > 1 && source.results.size() == 1
+                                 ? old_by_operation_[miter_.operation(miter_.producer(value))]
+                                 : std::vector<NodeId>()) {
+      // Of several equal values, the one that is made in the same way has the readers that match next.
+      if (miter_.node(twin).operands[0] == source.operands[0] && run_.of(value))
+        consider(miter_.node(twin).results[0]);
+    }
     if (const Tensor sample = run_.of(value))
       std::ranges::for_each(old_by_shape_[{sample.dtype(), sample.shape()}], consider);
     // An output would get every tactic in the end anyway.
@@ -317,6 +333,8 @@ class Matcher {
   const Miter& miter_ = kernel_.miter();
   const ProofOptions& options_;
   Solver& solver_;
+  bool drops_a_test_for_nan_ = options_.floats == Floats::Real &&
+                               tests_for_nan(kernel_.frame(kAfter)) < tests_for_nan(kernel_.frame(kBefore));
   CandidateInputs candidates_;
   Tactics tactics_;
   SampledRun run_{miter_, options_.sample};

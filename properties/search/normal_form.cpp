@@ -30,7 +30,7 @@ Term Normalizer::via(Term term, Term middle) {
 }
 
 Term Normalizer::find_normal(Term term) {
-  if (Indices::handles(term)) return indices_.simplified(term);
+  if (indices_.handles(term)) return indices_.simplified(term);
   if (term->is(Add) || term->is(Mul)) return normal_sum_of_products(term);
   if (term->is_reduction()) return normal_reduction(term);
   if (term->is(Witness)) return term;

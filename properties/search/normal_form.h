@@ -13,12 +13,17 @@ namespace passproof::search {
 struct Laws {
   bool keeps_scalars = false;     ///< A constant number stays a factor with a name, as a fold needs it.
   bool splits_exponents = false;  ///< Exp and Log turn sums and products into each other.
+  bool lifts_choices = false;     ///< A function of a choice by position becomes a choice of functions.
+  bool compares = false;          ///< A comparison sheds positive factors and rising functions.
   int64_t unrolls_up_to = 0;      ///< Reductions of this length are spelled out.
 };
 
+/// For a sum of some length: that of the part to cut off its front.
+using Cuts = std::map<Wide, Wide>;
+
 class Normalizer {
  public:
-  Normalizer(Plan& plan, Laws laws) : plan_(plan), laws_(laws) {}
+  Normalizer(Plan& plan, Laws laws, Cuts cuts = {}) : plan_(plan), laws_(laws), cuts_(std::move(cuts)) {}
 
   Term normal(Term term);
   /// That the term equals its normal form, planned.
@@ -59,6 +64,11 @@ class Normalizer {
   Term scaled_extreme(Term atom);
   Term with_operand(Term atom, Term operand, Term law);
 
+  Term with_choice_outside(Term atom);
+
+  // In comparisons.cpp.
+  Term simplified_comparison(Term comparison);
+
   // In reductions.cpp.
   Term normal_reduction(Term term);
   Term with_factors_outside(Term sum);
@@ -72,8 +82,9 @@ class Normalizer {
 
   Plan& plan_;
   Laws laws_;
+  Cuts cuts_;
   Intervals intervals_{plan_};
-  Indices indices_{plan_, intervals_, [this](Term term) { return normal(term); }};
+  Indices indices_{plan_, intervals_, [this](Term term) { return normal(term); }, laws_.compares};
   std::map<Term, Term> normal_forms_;
   std::map<Term, TermList> equations_of_parts_;
   std::map<Term, int> depths_;

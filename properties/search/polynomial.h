@@ -22,6 +22,11 @@ Polynomial polynomial_of(Term term);
 /// The term itself, or its arguments if it is of this kind.
 inline TermList parts_of(Term term, Kind kind) { return term->is(kind) ? term->args : TermList{term}; }
 
+/// The magnitude of the largest coefficient that is not the constant one; else 1.
+Rational scale_of(const std::vector<Polynomial>& polynomials);
+/// Factors whose product is the polynomial: the atoms that all monomials share, a number, and what is left.
+TermList factorized(const Polynomial& polynomial, Terms& terms);
+
 Term term_of(const Monomial& factors, const Rational& coefficient, Sort sort, Terms& terms);
 Term term_of(const Polynomial& polynomial, Sort sort, Terms& terms);
 

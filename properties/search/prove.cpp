@@ -19,15 +19,25 @@ void place_by_structure(Kernel& kernel) {
   }
 }
 
+/// Loops that both graphs have are better proved by induction.
+Opening opening_for(const Graph& before, const Graph& after, const ProofOptions& options) {
+  const auto loops = [](const Graph& graph) {
+    return std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is("Loop"); });
+  };
+  const bool is_allowed = options.floats == Floats::Real && !options.regroups;
+  return {.layers = is_allowed, .loops = is_allowed && loops(before) != loops(after)};
+}
+
 }  // namespace
 
 Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver) try {
-  const Question question{options.empty_dims, options.sizes, options.regroups};
+  Question question{options.empty_dims, options.sizes, options.regroups, options.assumptions};
   Proof proof;
   std::optional<Kernel> kernel(std::in_place, before, after, question, solver, options.wants_certificate);
   const bool partners_are_certain = pair_partners(*kernel);
   place_by_structure(*kernel);
   if (!kernel->gap().empty()) {
+    question.opening = opening_for(before, after, options);
     kernel.emplace(before, after, question, solver, options.wants_certificate);
     pair_partners(*kernel);
     match_by_meaning(*kernel, options, solver, proof);
@@ -47,7 +57,11 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
 
 Matches find_matches(const Graph& before, const Graph& after, const ProofOptions& options,
                      Solver& solver) try {
-  Kernel kernel(before, after, {options.empty_dims, options.sizes}, solver);
+  Kernel kernel(before, after,
+                {.empty_dims = options.empty_dims,
+                 .sizes = options.sizes,
+                 .opening = opening_for(before, after, options)},
+                solver);
   pair_partners(kernel);
   const std::set<ValueId> unproved = match_what_looks_equal(kernel, options, solver);
   Matches matches;
@@ -55,7 +69,7 @@ Matches find_matches(const Graph& before, const Graph& after, const ProofOptions
     const Frame& frame = kernel.frame(side);
     for (const ValueId value : frame.flattened) {
       if (side == kAfter && unproved.contains(value))
-        matches.unproved.push_back(std::ssize(matches.classes[side]));
+        matches.unproved.push_back(static_cast<ValueId>(matches.classes[side].size()));
       matches.classes[side].push_back(value == kNone ? kNone : frame.values[value]);
     }
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
 #include "properties/kernel/solver.h"
 #include "properties/kernel/theorem.h"
@@ -19,6 +20,7 @@ struct ProofOptions {
   Sizes sizes;  ///< Not empty: prove it at these sizes only.
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
+  Assumptions assumptions;
   std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
   bool wants_candidates = false;
   bool wants_certificate = false;

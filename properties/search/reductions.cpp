@@ -65,6 +65,13 @@ Term Normalizer::normal_reduction(Term term) {
   const Term variable = term->args[1];
   if (level_of(variable) > 0) return via(term, with_fresh_variables(term));
   const std::optional<Rational>& length = variable->args[0]->value;
+  if (length && term->is(Sum) && is_number(term->sort) && cuts_.contains(whole(variable->args[0]))) {
+    const Term front = plan_.terms.index(cuts_.at(whole(variable->args[0])));
+    const Term first = plan_.terms.variable(front);
+    return via(
+        term,
+        plan_.add(Rule::Split, {term, first, plan_.terms.variable(variable->args[0] - front)})->args[1]);
+  }
   const bool can_unroll = length && (term->is(Sum) ? is_number(term->sort) : *length > 0);
   if (can_unroll && *length <= laws_.unrolls_up_to)
     return via(term, plan_.add(Rule::Unroll, {term})->args[1]);

@@ -8,6 +8,7 @@ namespace {
 constexpr int kMostOpened = 64;
 constexpr int kMostOpenedNearby = 4;
 constexpr int kMostOpenedInCommon = 4;
+constexpr size_t kLongList = 8;
 constexpr int kFromBoth = 3;
 constexpr size_t kMostGivens = 32;
 
@@ -36,13 +37,17 @@ bool checks_elements(const Miter& miter, NodeId id) {
   const Node& node = miter.node(id);
   if (node.def == nullptr || node.operands.size() < 2 || node.results.empty()) return false;
   return (node.def->has(kChecksElements) && is_integer(miter.fact(node.results[0]).type.dtype)) ||
-         std::ranges::count(miter.constraints(id), Constraint::Kind::Indices, &Constraint::kind) > 0;
+         std::ranges::any_of(miter.constraints(id), &Constraint::is_on_elements);
 }
 
 }  // namespace
 
 bool Regions::can_lower(ValueId value, Floats floats) {
-  if (const auto known = lowerable_.find({value, floats}); known != lowerable_.end()) return known->second;
+  // A test for NaN gains a lowering once its operand is shown to have a value.
+  const bool may_change = miter_.graph().producer(value).is("IsNaN");
+  if (const auto known = lowerable_.find({value, floats});
+      known != lowerable_.end() && (known->second || !may_change))
+    return known->second;
   const std::optional<Dims>& dims = miter_.fact(value).type.dims;
   bool& answer = lowerable_[{value, floats}];
   if (!dims || !miter_.graph().producer(value).is_operator()) return answer;
@@ -57,6 +62,20 @@ bool Regions::can_lower(ValueId value, Floats floats) {
   return answer;
 }
 
+bool Regions::is_positional(ValueId value) {
+  while (std::ssize(positional_) <= value) {
+    const Fact& fact = miter_.fact(static_cast<ValueId>(positional_.size()));
+    const Node& source = miter_.graph().producer(static_cast<ValueId>(positional_.size()));
+    positional_.push_back(
+        !is_float(fact.type.dtype) &&
+        (fact.value || fact.elements ||
+         (source.is_operator() && std::ranges::all_of(source.operands, [&](ValueId operand) {
+            return operand == kNone || positional_[operand];
+          }))));
+  }
+  return positional_[value];
+}
+
 // Values are numbered in topological order. So when the latest is taken, every path to it has been seen.
 std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats floats) {
   std::set<ValueId> opened;
@@ -65,17 +84,24 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
   std::array<int, 4> room{0, kMostOpened, kMostOpened, reach == Reach::Inputs ? kMostOpened : 0};
   if (reach == Reach::Near) room = {0, kMostOpenedNearby, kMostOpenedNearby, 0};
   if (reach == Reach::Beyond) room[kFromBoth] = kMostOpenedInCommon;
+  if (reach == Reach::Far) room[kFromBoth] = 2 * kMostOpenedInCommon;
   while (!frontier.empty()) {
     const auto [value, sides] = *frontier.begin();
     frontier.erase(frontier.begin());
     const Node& source = miter_.graph().producer(value);
     // A constant that BEFORE computes is of no use unless it is seen to be one.
-    const bool is_free = miter_.fact(value).value || source.is("SequenceConstruct");
+    const bool is_free =
+        miter_.fact(value).value || source.is("SequenceConstruct") ||
+        (reach == Reach::Beyond && (is_positional(value) || miter_.fact(value).type.dtype == DType::Bool));
     if (!source.is("SequenceConstruct") && ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
         !(miter_.fact(value).type.is_sequence && miter_.parts(miter_.producer(value)) != nullptr))
       continue;
     room[sides] -= is_free || room[sides] == 0 ? 0 : 1;
+    // The operands of a long list lie side by side, so they make no term deeper.
+    if (reach == Reach::Common && source.operands.size() > kLongList)
+      room[sides] += static_cast<int>(source.operands.size());
     opened.insert(value);
+    if (miter_.fact(value).elements && reach == Reach::Beyond) continue;
     for (const ValueId operand : source.operands) {
       if (operand != kNone) frontier[operand] |= sides;
     }
@@ -89,8 +115,7 @@ void Regions::read_offers() {
     add_constraints(miter_, id, constraints);
     if (checks_elements(miter_, id)) checkers_.push_back(id);
     for (const Constraint& constraint : constraints) {
-      if (constraint.kind == Constraint::Kind::Unstated || constraint.kind == Constraint::Kind::Indices)
-        continue;
+      if (constraint.kind == Constraint::Kind::Unstated || constraint.is_on_elements()) continue;
       Given given{id};
       add_sizes(constraint.a, given.sizes);
       add_sizes(constraint.b, given.sizes);
@@ -153,7 +178,7 @@ void Regions::add_checks(Claim& claim) {
     claim.opened.merge(passed);
     if (std::ranges::count(claim.givens, checker) == 0) claim.givens.push_back(checker);
   }
-  claim.opened.merge(between(source, source, Reach::Beyond, Floats::Exact));
+  claim.opened.merge(between(source, source, Reach::Inputs, Floats::Exact));
 }
 
 }  // namespace passproof::search

@@ -11,6 +11,7 @@ enum class Reach : uint8_t {
   Common,  ///< Back to the values that both depend on.
   Near,    ///< Only the two values' own producers and a few before them.
   Beyond,  ///< Also into what they have in common, in case its meaning matters.
+  Far,     ///< Further into that: through a whole normalization.
   Inputs,  ///< As far as the budget goes.
 };
 
@@ -32,6 +33,8 @@ class Regions {
   void add_checks(Claim& claim);
 
  private:
+  /// It holds integers or flags that follow from the sizes alone, as a Range and a causal mask do.
+  bool is_positional(ValueId value);
   struct Given {
     NodeId node;
     std::set<std::string> sizes;
@@ -42,6 +45,7 @@ class Regions {
 
   Kernel& kernel_;
   const Miter& miter_;
+  std::vector<bool> positional_;
   std::map<std::pair<ValueId, Floats>, bool> lowerable_;
   std::vector<NodeId> unread_;
   /// By what they ask of sizes.

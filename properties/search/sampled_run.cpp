@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/subprocess.h"
 #include "generators/inputs/inputs.h"
 #include "properties/refuter/closeness.h"
 
@@ -22,7 +23,7 @@ void SampledRun::catch_up() {
     if (!node.results.empty() &&
         std::ranges::all_of(node.results, [&](ValueId result) { return miter_.fact(result).is_known(); })) {
       for (const ValueId result : node.results) samples_[result] = miter_.fact(result);
-    } else if (!node.is_parameter() && std::ranges::all_of(node.operands, is_ready)) {
+    } else if (!node.is_parameter() && !is_out_of_time() && std::ranges::all_of(node.operands, is_ready)) {
       Evaluation run = start_run(kComparableRun);
       Facts results = apply(miter_.graph(), next_, samples_, run);
       for (size_t i = 0; i < results.size(); ++i) samples_[node.results[i]] = std::move(results[i]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/subprocess.h"
 #include "properties/search/conditions.h"
 #include "properties/search/equations.h"
 
@@ -24,12 +25,19 @@ constexpr Laws kUnrolling{.unrolls_up_to = 64};
 const std::vector<Tactic> kTactics{
     {"same form", kExact, Reach::Common, Effort::Glance, {}},
     {"order and indices", kExact, Reach::Common, Effort::Guess, {.asks = Rule::Z3Linear}},
+    {"piece by piece", kExact, Reach::Common, Effort::Guess, {.laws = {.lifts_choices = true}}},
     {"spelled-out extremes",
      kExact,
      Reach::Common,
      Effort::Guess,
      {.laws = kUnrolling, .asks = Rule::Z3Linear}},
     {"folds", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"comparisons",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = {.compares = true}, .asks = Rule::Z3Linear}},
+    {"ranges of a sum", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .cuts_sums = true}},
     {"folds through bounds",
      kOverReals,
      Reach::Common,
@@ -111,7 +119,8 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
   Claim claim{Topic::Equal, kExact, frame, value, old_value};
   std::map<std::pair<Reach, Floats>, std::set<ValueId>> regions;
   for (const Tactic& tactic : kTactics) {
-    if (tactic.effort > effort || tactic.floats < floats_ || budget.undecided == 0) continue;
+    if (tactic.effort > effort || tactic.floats < floats_ || budget.undecided == 0 || is_out_of_time())
+      continue;
     if (!regions.contains({tactic.reach, tactic.floats}))
       regions[{tactic.reach, tactic.floats}] = regions_.between(old_value, own, tactic.reach, tactic.floats);
     claim.floats = tactic.floats;
@@ -173,6 +182,7 @@ bool Tactics::attempt(const Tactic& tactic, const Claim& claim, Budget& budget) 
         throw;
       } catch (const Rejected&) {
         const bool is_on_sizes = (goal->roles & ~kSize) == 0;
+        if (!is_on_sizes && make_reads_total(*lemma)) return attempt(tactic, claim, budget);
         note(is_on_sizes ? "its shape may differ at some sizes"
                          : "it may have no value where BEFORE's has one",
              true);
@@ -193,6 +203,7 @@ bool Tactics::prove_conditions(const Claim& claim) {
   std::shared_ptr<Lemma> lemma;
   Term open;
   try {
+    demand(!is_out_of_time(), "the time ran out");
     lemma = kernel_.state(claim);
     lemma->terms().allow(kTermsForGuess);
     Equation prover(*lemma, {});
@@ -228,18 +239,20 @@ bool Tactics::accept_inputs() {
   Claim claim{Topic::Accepts};
   const Frame& before = kernel_.frame(kBefore);
   std::vector<ValueId> inputs;
+  inputs.reserve(before.graph.inputs.size());
   for (const Input& input : before.graph.inputs) inputs.push_back(before.values[input.value]);
   if (!inputs.empty())
     regions_.add_givens(claim, before.graph.values[before.graph.inputs[0].value].producer, inputs);
   return prove_conditions(claim);
 }
 
-void Tactics::make_reads_total(Lemma& lemma) {
+bool Tactics::make_reads_total(Lemma& lemma) {
+  bool is_news = false;
   for (const Term part : subterms(lemma.goals())) {
-    if (const ValueId value = part->is_a(kValue) ? lemma.lowering().value_of(part->tag) : kNone;
-        value != kNone)
-      make_total(value);
+    const ValueId value = part->is_a(kValue) ? lemma.lowering().value_of(part->tag) : kNone;
+    if (value != kNone && !miter_.is_total(value)) is_news = make_total(value) || is_news;
   }
+  return is_news;
 }
 
 bool Tactics::make_total(ValueId value) {
@@ -257,7 +270,8 @@ bool Tactics::make_total(ValueId value) {
       return prove_conditions({Topic::Total, kOverReals, 0, 0, member, std::move(opened)});
     };
     if (!regions_.can_lower(member, kOverReals) ||
-        !(holds_with({member}) || holds_with(regions_.between(member, member, Reach::Beyond, kOverReals))))
+        !(holds_with({member}) || holds_with(regions_.between(member, member, Reach::Beyond, kOverReals)) ||
+          holds_with(regions_.between(member, member, Reach::Far, kOverReals))))
       not_total_.insert(member);
   }
   return miter_.is_total(value);

@@ -27,6 +27,8 @@ class Tactics {
   /// Shows that a node of the miter does not fail wherever the frame's node runs.
   bool define(int frame, NodeId place, NodeId miter_node);
   bool accept_inputs();
+  /// Shows that each element of a value of BEFORE has a value over the reals.
+  bool make_total(ValueId value);
 
   /// Why the latest of these failed.
   const std::string& obstacle() const { return obstacle_; }
@@ -40,8 +42,8 @@ class Tactics {
 
   bool attempt(const Tactic& tactic, const Claim& claim, Budget& budget);
   bool prove_conditions(const Claim& claim);
-  bool make_total(ValueId value);
-  void make_reads_total(Lemma& lemma);
+  /// Whether any is total now that was not before.
+  bool make_reads_total(Lemma& lemma);
   void look_for_candidates(Claim claim);
 
   Kernel& kernel_;

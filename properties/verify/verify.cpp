@@ -6,21 +6,28 @@
 #include "core/ops/validate.h"
 #include "core/support/error.h"
 #include "core/support/subprocess.h"
+#include "properties/kernel/opening.h"
 #include "properties/refuter/closeness.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/probes.h"
 #include "properties/refuter/witness.h"
 #include "properties/search/prove.h"
+#include "properties/verify/advice.h"
+#include "properties/verify/near_misses.h"
 
 namespace passproof {
 namespace {
 
 /// Below this much work for one run, trying every sample costs less than a proof does.
 constexpr int64_t kQuickRun = 50'000;
+/// Above this much, a proof is first tried without a run to suggest its matches.
+constexpr int64_t kSlowRun = 300'000'000;
+constexpr double kSecondsWithoutARun = 8;
 constexpr int64_t kWorkAfterAProof = 500'000;
 constexpr int64_t kWorkWithoutAProof = 10'000'000;
 constexpr size_t kMostBoundedSizes = 2;
 constexpr double kSecondsToLocate = 10;
+constexpr double kSecondsForAnUnlikelyProof = 1;
 
 /// Fills in `after_facts` if AFTER is valid.
 std::optional<Failure> check_form(const Graph& before, const Facts& before_facts, const Graph& after,
@@ -73,24 +80,34 @@ Sizes sizes_in(const Facts& declared, const std::vector<Tensor>& inputs) {
   return sizes;
 }
 
+/// What is run in the graph's place: with masks assumed, one in which they are minus infinity.
+std::optional<Graph> with_assumed_masks(const Graph& graph, const Assumptions& assumptions) {
+  std::optional<kernel::Opened> open =
+      assumptions.masks ? kernel::opened(graph, input_facts(graph), {.layers = true}, true) : std::nullopt;
+  return open ? std::optional(std::move(open->graph)) : std::nullopt;
+}
+
 /// One pair whose interfaces agree.
 class Verifier {
  public:
   Verifier(const Graph& before, const Graph& after, const VerifyOptions& options, Verification& result)
-      : before_(before),
-        after_(after),
+      : written_{&before, &after},
+        masked_{with_assumed_masks(before, options.contract.assumptions),
+                with_assumed_masks(after, options.contract.assumptions)},
+        before_(masked_[0] ? *masked_[0] : before),
+        after_(masked_[1] ? *masked_[1] : after),
         options_(options),
         result_(result),
-        solver_(options.dump_smt, options.dump_prefix) {
-    sampling_.hints.special_floats = options.contract.floats == Floats::Exact;
-  }
+        solver_(options.dump_smt, options.dump_prefix) {}
 
   /// `retyped` is a refutation that needs no run. One that has a witness is preferred.
   void decide(const std::string& narrowing, std::optional<Failure> retyped) {
+    begin("looking for inputs");
     require_defined(samples_);
     warn_if_empty();
     std::optional<Failure>& failure = result_.failure = refused_input(before_, after_, samples_, narrowing);
     const bool searches_first = !options_.prove || retyped || search_looks_cheaper();
+    if (!failure && options_.explain) failure = try_changed_weight();
     if (!failure && searches_first) failure = search();
     if (!failure) failure = std::move(retyped);
     if (options_.prove && (!failure || solver_.is_dumping())) prove_for_all_sizes();
@@ -108,7 +125,34 @@ class Verifier {
     if (cannot_run_) result_.blocker = cannot_run_->message + "; and " + result_.blocker;
   }
 
+  void measure() {
+    if (result_.verdict != Verdict::Proved &&
+        !(result_.failure && result_.failure->kind == FailureKind::Interface))
+      result_.errors = measure_errors(before_, after_, samples_);
+  }
+
  private:
+  void begin(std::string_view stage) const {
+    if (options_.on_stage) options_.on_stage(stage);
+  }
+
+  std::optional<Failure> try_changed_weight() {
+    const std::optional<ChangedWeight> weight = find_changed_weight(before_, after_);
+    if (weight) result_.changed_weight = weight->description;
+    return weight && weight->shown_by ? prober_.follow(*weight->shown_by) : std::nullopt;
+  }
+
+  /// Why no proof is to be expected, if AFTER is BEFORE without a tiny constant.
+  std::string lost_constant(const ProofOptions& options) {
+    const std::optional<LostConstant> lost =
+        options_.explain ? find_lost_constant(*written_[0], *written_[1]) : std::nullopt;
+    Solver undumped;
+    const Deadline deadline(kSecondsToLocate);
+    return lost && prove(lost->without, *written_[1], options, undumped).theorem
+               ? fmt::format("the graphs are equal, except that {} is gone", lost->description)
+               : "";
+  }
+
   void warn_if_empty() {
     const auto is_empty = [](const Fact& output) { return output.value && output.value.size() == 0; };
     if (const Sample* first = samples_.at(0); first != nullptr && first->result.effects.empty() &&
@@ -127,6 +171,7 @@ class Verifier {
   }
 
   std::optional<Failure> search() {
+    begin("comparing runs");
     Comparison comparison = search_for_difference(before_, after_, samples_, options_.contract);
     cannot_run_ = comparison.unsupported;
     return std::move(comparison.failure);
@@ -135,15 +180,29 @@ class Verifier {
   ProofOptions proof_options(size_t sample) {
     return {.floats = options_.contract.floats,
             .empty_dims = sampling_.hints.empty_dims,
+            .assumptions = options_.contract.assumptions,
             .sample = samples_.at(sample) != nullptr ? samples_.at(sample)->inputs : std::vector<Tensor>()};
   }
 
   void prove_for_all_sizes() {
+    begin("proving");
     ProofOptions options = proof_options(0);
+    lost_constant_ = lost_constant(options);
+    const Deadline deadline(lost_constant_.empty() ? HUGE_VAL : kSecondsForAnUnlikelyProof);
     options.wants_candidates = true;
     options.wants_certificate = options_.wants_certificate;
-    proof_ = prove(before_, after_, options, solver_);
-    result_.blocker = proof_.blocker();
+    if (samples_.at(0) != nullptr && samples_.at(0)->result.work > kSlowRun) {
+      const Deadline early(kSecondsWithoutARun);
+      ProofOptions blind = options;
+      blind.sample.clear();
+      proof_ = prove(*written_[0], *written_[1], blind, solver_);
+    }
+    if (!proof_.theorem) proof_ = prove(*written_[0], *written_[1], options, solver_);
+    if (proof_.theorem) return;
+    result_.blocker = !lost_constant_.empty()
+                          ? lost_constant_
+                          : (is_out_of_time() ? "the search was stopped, with " : "") + proof_.blocker();
+    if (!lost_constant_.empty()) return;
     result_.operators = proof_.operators;
     result_.proved_operators = proof_.proved_operators;
   }
@@ -156,6 +215,7 @@ class Verifier {
   }
 
   std::optional<Failure> probe() {
+    begin("trying unusual inputs");
     if (proof_.multiplicity.confirmed)
       return unpaired_failure(proof_.multiplicity, before_, after_, samples_, options_.contract);
     for (const CandidateInput& candidate : proof_.candidates) {
@@ -166,7 +226,10 @@ class Verifier {
   }
 
   std::vector<kernel::Theorem> prove_at_sampled_sizes() {
-    if (!options_.prove || proof_.multiplicity.answer != Answer::Holds) return {};
+    if (!options_.prove || proof_.multiplicity.answer != Answer::Holds || !lost_constant_.empty() ||
+        is_out_of_time())
+      return {};
+    begin("proving at fixed sizes");
     const Facts declared = input_facts(before_);
     Solver undumped;
     std::vector<kernel::Theorem> theorems;
@@ -174,8 +237,9 @@ class Verifier {
     for (size_t i = 0; i < kMostBoundedSizes && samples_.at(i) != nullptr; ++i) {
       ProofOptions options = proof_options(i);
       options.sizes = sizes_in(declared, options.sample);
-      if (options.sizes.empty() || !tried.insert(options.sizes).second) continue;
-      std::optional<kernel::Theorem> theorem = prove(before_, after_, options, undumped).theorem;
+      if (options.sizes.size() <= options.assumptions.dims.size() || !tried.insert(options.sizes).second)
+        continue;
+      std::optional<kernel::Theorem> theorem = prove(*written_[0], *written_[1], options, undumped).theorem;
       if (!theorem) return {};
       theorems.push_back(*std::move(theorem));
     }
@@ -184,6 +248,7 @@ class Verifier {
 
   void accept(const std::vector<kernel::Theorem>& theorems) {
     result_.verdict = verdict_of(theorems.front());
+    if (result_.verdict == Verdict::Proved) result_.changed_weight.clear();
     result_.certificate = std::move(proof_.certificate);
     for (const kernel::Theorem& theorem : theorems) {
       result_.proof.add(theorem.summary());
@@ -196,6 +261,7 @@ class Verifier {
   void refute() {
     result_.verdict = Verdict::Refuted;
     const Failure& failure = *result_.failure;
+    begin("locating the difference");
     if (options_.explain && failure.witness && failure.kind != FailureKind::Interface)
       result_.location =
           locate_difference(before_, after_, *failure.witness, options_.contract, proof_options(0).sample);
@@ -206,15 +272,18 @@ class Verifier {
     }
   }
 
+  std::array<const Graph*, 2> written_;  ///< What proofs are about.
+  std::array<std::optional<Graph>, 2> masked_;
   const Graph& before_;
   const Graph& after_;
   const VerifyOptions& options_;
   Verification& result_;
   Solver solver_;
-  Sampling sampling_ = options_.sampling;
+  const Sampling& sampling_ = options_.sampling;
   Samples samples_{before_, sampling_};
   Prober prober_{before_, after_, options_.contract, sampling_, samples_};
   Proof proof_;
+  std::string lost_constant_;
   std::shared_ptr<const Absence> cannot_run_;
 };
 
@@ -239,16 +308,25 @@ void require_defined(Samples& samples) {
       failure->message);
 }
 
-Verification verify(const Graph& before, const Graph& after, const VerifyOptions& options) {
+Verification verify(const Graph& before, const Graph& after, VerifyOptions options) {
   const Deadline deadline(options.seconds);
+  if (options.contract.assumptions.masks && options.contract.floats == Floats::Exact)
+    throw InputError("masks can only be assumed over the reals, and not with exact floats");
+  options.contract.assumptions = options.sampling.hints.assumptions =
+      applicable_to(before, options.contract.assumptions);
+  options.sampling.hints.special_floats = options.contract.floats == Floats::Exact;
+  const std::vector<std::string> assumptions = options.contract.assumptions.flags();
   const Facts before_facts = infer(before);
   Facts after_facts;
   Leniency leniency;
   if (std::optional<Failure> failure = check_form(before, before_facts, after, after_facts, leniency))
-    return {.verdict = Verdict::Refuted, .failure = std::move(failure)};
-  Verification result{.warnings = leniency.warnings};
-  Verifier(before, after, options, result)
-      .decide(leniency.narrowing, compare_output_dtypes(before, before_facts, after, after_facts));
+    return {.verdict = Verdict::Refuted, .failure = std::move(failure), .assumptions = assumptions};
+  Verification result{.warnings = leniency.warnings, .assumptions = assumptions};
+  Verifier verifier(before, after, options, result);
+  verifier.decide(leniency.narrowing, compare_output_dtypes(before, before_facts, after, after_facts));
+  if (!options.explain) return result;
+  verifier.measure();
+  result.advice = advice_on(result, before, after, options);
   return result;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "core/support/error.h"
 #include "core/support/files.h"
+#include "properties/refuter/errors.h"
 #include "properties/refuter/locate.h"
 #include "properties/refuter/samples.h"
 #include "properties/verdict.h"
@@ -23,7 +25,8 @@ struct VerifyOptions {
   /// Also find where a refutation starts, and whether a real proof is known not to be exact.
   bool explain = false;
   bool wants_certificate = false;
-  double seconds = HUGE_VAL;  ///< After this, the best verdict so far stands.
+  double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
+  std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.
 };
 
 struct Verification {
@@ -40,6 +43,12 @@ struct Verification {
   /// Without a full proof: the operators of AFTER, and how many are outside the regions that blocked it.
   int operators = 0;
   int proved_operators = 0;
+  std::vector<std::string> assumptions;  ///< As flags.
+
+  // Only with `explain`, and short of a proof.
+  std::vector<OutputError> errors;
+  std::string changed_weight;
+  std::string advice;
 };
 
 /// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.
@@ -56,7 +65,7 @@ class NeverDefined : public InputError {
 
 /// BEFORE must be valid; an invalid AFTER is refuted. Throws NeverDefined if BEFORE is defined on no input
 /// that could be found, since a proof would then say nothing.
-Verification verify(const Graph& before, const Graph& after, const VerifyOptions& options = {});
+Verification verify(const Graph& before, const Graph& after, VerifyOptions options = {});
 
 /// Where the graphs part ways on a witness. `sample` is any other input, with nothing special about it.
 std::optional<Location> locate_difference(const Graph& before, const Graph& after,

@@ -11,13 +11,13 @@
 namespace passproof {
 namespace {
 
-Verification verified(const std::string& before, const std::string& after, Contract contract = {}) {
+Verification verified(const std::string& before, const std::string& after, const Contract& contract = {}) {
   return verify(valid_graph(before + "\noutput y"), parse_graph(after + "\noutput y"), {contract});
 }
 
 /// "proved", or "refuted value".
 std::string judged(const std::string& inputs, const std::string& before, const std::string& after,
-                   Contract contract = {}) {
+                   const Contract& contract = {}) {
   const Verification result = verified(inputs + "\n" + before, inputs + "\n" + after, contract);
   return to_string(result.verdict) + (result.failure ? " " + to_string(result.failure->kind) : "");
 }
@@ -35,6 +35,40 @@ TEST(Verify, KeepsItsVerdictsApart) {
   EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Add(x, i32 {0})"), "refuted invalid");
   EXPECT_EQ(judged(kX, "y = Print(x)", "y = Identity(x)"), "refuted multiplicity");
   EXPECT_EQ(judged(kX, "y = acme::Magic(x)", "y = Neg(x)"), "unsupported");
+}
+
+Contract assuming(std::string_view fact) {
+  Contract contract;
+  contract.assumptions.add(fact);
+  return contract;
+}
+
+TEST(Verify, AnAssumedRangeReachesNoFurtherThanItSays) {
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Relu(x)", assuming("x=0:1")), "proved");
+  EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Relu(x)", assuming("x=-0.001:1")), "refuted value");
+  EXPECT_EQ(judged("input x: i32[N]", "y = Mul(x, x)", "y = Identity(x)", assuming("x=0:1")), "proved");
+  EXPECT_EQ(judged("input x: i32[N]", "y = Mul(x, x)", "y = Identity(x)", assuming("x=0:2")),
+            "refuted value");
+}
+
+TEST(Verify, AnAssumedDimensionReachesNoFurtherThanItSays) {
+  for (const auto& [size, verdict] : {std::pair("N=3", "proved"), std::pair("N=4", "refuted shape")}) {
+    Contract contract;
+    contract.assumptions.add_dim(size);
+    EXPECT_EQ(judged(kX, "y = Identity(x)", "y = Slice(x, i64[1] {0}, i64[1] {3})", contract), verdict);
+  }
+}
+
+TEST(Verify, AssumedMasksAreAlikeButHideNothingElse) {
+  const auto with = [](const char* after) {
+    return judged(kX + "; input m: bool[N,4]",
+                  "k = Where(m, f32 {0}, f32 {-1e4}); t = Mul(x, f32 {2}); s = Add(t, k); y = Softmax(s)",
+                  after, assuming("masks"));
+  };
+  EXPECT_EQ(with("t = Add(x, x); s = Where(m, t, f32 {-inf}); y = Softmax(s)"), "proved");
+  EXPECT_EQ(with("s = Where(m, x, f32 {-inf}); y = Softmax(s)"), "refuted value");
+  EXPECT_EQ(with("t = Add(x, x); s = Where(m, f32 {-inf}, t); y = Softmax(s)"), "refuted value");
+  EXPECT_NE(with("t = Add(x, x); s = Where(m, t, f32 {-9999}); y = Softmax(s)"), "proved");
 }
 
 TEST(Verify, ReportsASimpleWitnessAndTheFirstDifference) {

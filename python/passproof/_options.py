@@ -15,7 +15,11 @@ class _PairOptions(TypedDict, total=False):
     seed: int
     shape: list[str]
     range: list[str]
+    dim: list[str]
+    assume: list[str]
     inputs: PathName
+    time: float
+    python: PathName
     dump_smt: PathName
     out: PathName
     html: PathName
@@ -28,7 +32,6 @@ class VerifyOptions(_PairOptions, total=False):
 
 class CheckOptions(_PairOptions, total=False):
     cases: int
-    time: float
     nodes: int
     ops: list[str]
     opset: int
@@ -40,5 +43,4 @@ class CheckOptions(_PairOptions, total=False):
     baseline: PathName
     timeout: float
     reduce_time: float
-    python: PathName
     memory: float

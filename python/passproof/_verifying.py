@@ -27,6 +27,9 @@ class VerifyResult:
     """By input name, ready for onnxruntime's `run`."""
     holds: bool = field(repr=False)
     report: str = field(repr=False)
+    assumptions: list[str] = field(default_factory=list, repr=False)
+    errors: dict[str, dict[str, float]] | None = field(default=None, repr=False)
+    """Short of a proof, by output: the measured `absolute`, `relative` and `cosine`."""
 
     def __bool__(self) -> bool:
         return self.holds
@@ -45,4 +48,11 @@ def verify(before: Model, after: Model, **options: Unpack[VerifyOptions]) -> Ver
     # No command on those files can be run any more.
     lines = [line for line in answer.report.splitlines(keepends=True) if scratch not in line]
     verdict, level, kind, message = (answer.fields[name] for name in ("verdict", "level", "kind", "message"))
-    return VerifyResult(verdict, level, kind, message, witness, answer.holds, "".join(lines) or message)
+    errors = answer.fields["errors"] and {
+        output: {name: float(value) for name, value in error.items()}
+        for output, error in answer.fields["errors"].items()
+    }
+    report = "".join(lines) or message
+    return VerifyResult(
+        verdict, level, kind, message, witness, answer.holds, report, answer.fields["assumptions"], errors
+    )

@@ -12,7 +12,7 @@ except ImportError as error:
     raise ImportError("passproof.cluster needs Ray, which the extra passproof[ray] installs") from error
 
 from ._checking import CheckResult, campaign_options, conclude, run_with
-from ._program import file_of
+from ._program import file_of, run
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -36,6 +36,15 @@ def write(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(contents)
 
 
+def whole(file: Path, spare: Path) -> bytes:
+    """A model with external data is sent with its weights inside."""
+    contents = file.read_bytes()
+    if file.suffix.lower() != ".onnx" or b"location" not in contents:
+        return contents
+    run("opt", [str(file)], {"out": spare})
+    return spare.read_bytes()
+
+
 def run_shard(optimizer: Optimizer, models: Files, options: dict[str, object]) -> Files:
     """The machines need share no disk: the models come with the call, and the findings go back with it."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -56,7 +65,10 @@ def check(optimizer: Optimizer, *models: Model, shards: int, **options: Unpack[C
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(file_of(model, Path(scratch, f"{number}.onnx"))) for number, model in enumerate(models)]
         sent = ray.put(
-            {Path(f"{number}-{file.name}"): file.read_bytes() for number, file in enumerate(files)}
+            {
+                Path(f"{number}-{file.name}"): whole(file, Path(scratch, "whole.onnx"))
+                for number, file in enumerate(files)
+            }
         )
         task = ray.remote(run_shard).options(num_cpus=options.get("jobs", 1))
         pending = [

@@ -78,7 +78,7 @@ def test_cvc5_objects_to_the_query_of_a_wrong_pair(passproof, tmp_path):
 
 @pytest.fixture
 def folded(passproof, tmp_path):
-    """A Conv with a BatchNormalization as before.onnx and after.onnx. Returns the lines of its certificate."""
+    """A Conv with a BatchNormalization as before.onnx and after.onnx. Returns its certificate's lines."""
     for side in ("before", "after"):
         passproof("opt", FOLDED / f"{side}.ppg", "--out", f"{side}.onnx")
     passproof("verify", "before.onnx", "after.onnx", "--certificate", "proof", "--dump-smt", "smt")

@@ -52,6 +52,12 @@ def test_the_worked_proof(root, tmp_path):
     assert "2 folded constants" in proved and replayed.startswith("PROVED (real)")
 
 
+def test_the_page_on_deploying(root, tmp_path):
+    (tmp_path / "corpus").symlink_to(root / "corpus")
+    checked, plain, assumed = follow(root / "docs/deploying.md", tmp_path)
+    assert "1 of 1 rewrites proved" in checked and "PROVED" in plain and "assumes" in assumed
+
+
 def test_the_page_on_ci(root, tmp_path):
     assert "200 of 200 proved" in follow(root / "docs/ci.md", tmp_path)[-1]
 

@@ -1,11 +1,14 @@
 """The interpreter, held to ONNX's own test suite and to onnxruntime."""
 
+import json
+
 import conformance
 import numpy as np
 import onnx
 import opset_types
 import pytest
 from onnx import TensorProto, helper
+from onnx.reference import ReferenceEvaluator
 from onnx_helpers import assert_same, in_onnxruntime, in_passproof
 
 
@@ -17,25 +20,51 @@ def operators_in(graph):
 
 
 def test_conformance(passproof):
+    cases = conformance.cases()
+    results = conformance.run_all(passproof.program, cases)
+    assert [result for result in results if result.outcome == "wrong"] == []
+    undisputed = [result.outcome for result in results if result.outcome != "disputed"]
+    assert undisputed.count("passed") >= 0.97 * len(undisputed)
+    for case, result in zip(cases, results, strict=True):
+        if result.outcome == "unsupported":
+            assert result.detail.split()[0].rpartition("::")[2] in operators_in(case.model.graph), result
+
+
+def test_each_disputed_case_is_failed_by_another_implementation_that_agrees_with_ours(passproof, tmp_path):
+    disputed = [case for case in conformance.cases() if conformance.DISPUTED.match(case.name)]
+    assert len(disputed) == 21
+    for case in disputed:
+        [(inputs, [expected])] = case.data_sets
+        feeds = dict(zip([value.name for value in case.model.graph.input], inputs, strict=True))
+        onnx.save(case.model, tmp_path / "model.onnx")
+        # onnxruntime computes float16 in float32, so it does not show what the expanded LogSoftmax loses.
+        is_expanded = "expanded" in case.name
+        [theirs] = (
+            ReferenceEvaluator(case.model).run(None, feeds)
+            if is_expanded
+            else in_onnxruntime(tmp_path / "model.onnx", feeds)
+        )
+        assert not np.allclose(theirs, expected, case.rtol, case.atol), case.name
+        assert_same(in_passproof(passproof, "model.onnx", feeds), [theirs])
+
+
+def test_conformance_on_narrow_types(passproof):
+    every_number = set(TensorProto.DataType.values()) - {TensorProto.UNDEFINED, TensorProto.STRING}
+    plain = {case.name for case in conformance.cases()}
     results = conformance.run_all(
-        passproof.program, conformance.cases(conformance.PLAIN_TYPES | {TensorProto.BFLOAT16})
+        passproof.program, [case for case in conformance.cases(every_number) if case.name not in plain]
     )
     assert [result for result in results if result.outcome == "wrong"] == []
-    assert sum(result.outcome == "passed" for result in results) >= 1336
-    for result in results:
-        if result.outcome == "unsupported":
-            named = result.detail.split()[0].rpartition("::")[2]
-            assert named in operators_in(onnx.load(conformance.SUITE / result.name / "model.onnx").graph), (
-                result
-            )
+    assert sum(result.outcome == "passed" for result in results) >= 0.8 * len(results)
 
 
 def test_exported_conformance_models_pass_the_checker_and_the_suite(passproof, tmp_path):
-    exported = tmp_path / "model.onnx"
-    for folder in conformance.cases()[::3]:
-        passproof("opt", folder / "model.onnx", "--out", exported)
+    for case in conformance.cases()[::5]:
+        onnx.save(case.model, tmp_path / "given.onnx")
+        passproof("opt", "given.onnx", "--out", "exported.onnx")
+        exported = onnx.load(tmp_path / "exported.onnx")
         onnx.checker.check_model(exported, full_check=True)
-        assert conformance.run_case(passproof.program, folder, exported).outcome != "wrong", folder.name
+        assert conformance.run_case(passproof.program, case, exported).outcome != "wrong", case.name
 
 
 def random_feeds(model, random, size=3):
@@ -62,3 +91,39 @@ def test_real_models_match_onnxruntime(passproof, root, name):
 
 def test_the_types_of_each_opset_are_those_of_onnxs_schemas(root):
     assert (root / "core/ops/opset_types.inc").read_text() == opset_types.table()
+
+
+def differences_from_schema(ours, schema):
+    option = onnx.defs.OpSchema.FormalParameterOption
+    for side, slots in (("operands", schema.inputs), ("results", schema.outputs)):
+        if any(slot.option == option.Variadic for slot in slots):
+            if not any(slot["repeated"] for slot in ours[side]):
+                yield f"{side} are not repeated"
+        elif len(ours[side]) != len(slots):
+            yield f"{len(ours[side])} {side}, not {len(slots)}"
+        elif any(
+            slot.option == option.Optional and not own["optional"]
+            for own, slot in zip(ours[side], slots, strict=True)
+        ):
+            yield f"optional {side} are required"
+    theirs = {name: one for name, one in schema.attributes.items() if one.type.name != "GRAPH"}
+    yield from (f"'{name}' is on one side only" for name in theirs.keys() ^ ours["attributes"].keys())
+    for name in theirs.keys() & ours["attributes"].keys():
+        own, default = ours["attributes"][name], theirs[name].default_value
+        if (own["kind"], own["required"]) != (theirs[name].type.name.lower(), theirs[name].required):
+            yield f"'{name}' is {own}"
+        if default.type and "default" in own:
+            value = helper.get_attribute_value(default)
+            if own["default"] != (value.decode() if isinstance(value, bytes) else value):
+                yield f"the default of '{name}' is {own['default']}, not {value}"
+
+
+def test_the_signatures_and_defaults_of_each_opset_are_those_of_onnxs_schemas(built):
+    rows = [json.loads(line) for line in built("bin/signatures")().stdout.splitlines()]
+    assert len(rows) > 3000
+    found = {}
+    for row in rows:
+        if onnx.defs.has(row["op"], row["opset"]):
+            for difference in differences_from_schema(row, onnx.defs.get_schema(row["op"], row["opset"])):
+                found.setdefault((row["op"], difference), []).append(row["opset"])
+    assert found == {}

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,7 @@ def test_a_seeded_campaign_on_onnxslim_finds_confirmed_bugs(passproof):
     assert report["cases"] == 100 and report["changed"] > 30 and len(findings) >= 2
     assert sum(finding["count"] for finding in findings) == report["refuted"]
     assert {finding["referee"] for finding in findings} <= {"confirms", "absent"}
-    assert {finding["version"] for finding in findings} == {"0.1.90"}
+    assert {finding["version"] for finding in findings} == {version("onnxslim")}
     assert any(finding["guilty"] for finding in findings)
     assert reproduce(passproof, findings[0]).stdout.startswith("reproduced")
     assert passproof.json("replay", "findings", *PYTHON, "--strict")["as_expected"] == len(findings)
@@ -74,7 +75,7 @@ def test_a_wrong_rewrite_is_reduced_confirmed_and_reproducible(passproof, tmp_pa
     folder = (tmp_path / finding["case"]).parent
     names = {"case.ppg", "before.onnx", "after.onnx", "input_0.pb", "repro.py", "report.md"}
     assert {path.name for path in folder.iterdir()} == names
-    assert "onnxruntime 1.24.2" in (folder / "report.md").read_text()
+    assert f"onnxruntime {version('onnxruntime')}" in (folder / "report.md").read_text()
     done = reproduce(passproof, finding)
     assert done.returncode == 1 and done.stdout.startswith("reproduced")
 
@@ -215,7 +216,9 @@ def test_an_optimizer_that_cannot_run_is_bad_input(passproof, arguments, words):
 
 def test_the_bugs_of_the_pinned_optimizers_replay(passproof, root):
     folders = [root / "corpus/optimizers" / name for name in ("onnxslim-0.1.90", "onnxruntime-1.24.2")]
-    passproof("replay", *folders, *PYTHON, "--strict")
+    passproof("replay", *folders, "--python", root / "build/old-venv/bin/python", "--strict")
+    newest = [root / "corpus/optimizers" / name for name in ("onnxscript-0.7.2", "onnxruntime-1.32.0")]
+    passproof("replay", *newest, *PYTHON, "--strict")
 
 
 def test_the_table_of_bugs_lists_cases_that_can_be_read(passproof, root):

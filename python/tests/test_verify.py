@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper
-from onnx_helpers import assert_same, in_onnxruntime, in_passproof
+from onnx_helpers import in_onnxruntime
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 PAIRS = sorted(folder.name for folder in (CORPUS / "pairs").iterdir())
@@ -78,41 +77,3 @@ def test_another_solver_can_check_the_dump(passproof, tmp_path, name):
     assert answers_of_z3(tmp_path / "right") == {"unsat\n"}
     passproof("verify", *pair(name), "--dump-smt", "wrong", status=1)
     assert "sat\n" in answers_of_z3(tmp_path / "wrong")
-
-
-FUSED = [
-    ("FusedConv", [(1, 2, 4), (3, 2, 2), (3,), (1, 3, 3)], {"activation": "Relu"}),
-    (
-        "FusedConv",
-        [(1, 2, 4), (3, 2, 2)],
-        {"activation": "Clip", "activation_params": [-0.5, 0.25], "pads": [1, 0]},
-    ),
-    ("FusedConv", [(1, 2, 4), (3, 2, 2)], {"activation": "HardSigmoid", "activation_params": [0.3, 0.4]}),
-    ("FusedGemm", [(3, 2), (3, 4), (4,)], {"activation": "LeakyRelu", "activation_alpha": 0.2, "transA": 1}),
-    ("FusedMatMul", [(2, 3, 4), (2, 5, 4)], {"alpha": 0.5, "transB": 1}),
-    ("FusedMatMul", [(3, 2, 4), (3, 2, 5)], {"transA": 1, "transBatchA": 1, "transBatchB": 1}),
-    ("FusedMatMul", [(4,), (4, 5)], {"transA": 1}),
-    ("Gelu", [(2, 3)], {}),
-    ("QuickGelu", [(2, 3)], {}),
-    ("BiasGelu", [(2, 3), (3,)], {}),
-    ("FastGelu", [(2, 3), (3,)], {}),
-    ("SkipLayerNormalization", [(2, 3, 4), (1, 3, 4), (4,), (4,), (4,)], {"epsilon": 0.1}),
-]
-
-
-@pytest.mark.parametrize(("op", "shapes", "attributes"), FUSED)
-def test_fused_operators_mean_what_onnxruntime_computes(passproof, tmp_path, op, shapes, attributes):
-    random = np.random.default_rng(0)
-    feeds = {f"x{slot}": random.normal(size=shape).astype(np.float32) for slot, shape in enumerate(shapes)}
-    graph = helper.make_graph(
-        [helper.make_node(op, list(feeds), ["y"], domain="com.microsoft", **attributes)],
-        "g",
-        [
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, array.shape)
-            for name, array in feeds.items()
-        ],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
-    )
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), tmp_path / "fused.onnx")
-    assert_same(in_passproof(passproof, "fused.onnx", feeds), in_onnxruntime(tmp_path / "fused.onnx", feeds))

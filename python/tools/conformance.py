@@ -2,10 +2,13 @@
 
 import argparse
 import collections
+import functools
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +16,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import TensorProto, numpy_helper
+from onnx.backend.test.case.node import collect_testcases
+from onnx.backend.test.case.test_case import TestCase
 
-SUITE = Path(onnx.__file__).parent / "backend/test/data/node"
 PLAIN_TYPES: set[int] = {
     TensorProto.FLOAT16,
     TensorProto.FLOAT,
@@ -23,68 +27,80 @@ PLAIN_TYPES: set[int] = {
     *(TensorProto.INT8, TensorProto.INT16, TensorProto.INT32, TensorProto.INT64),
     *(TensorProto.UINT8, TensorProto.UINT16, TensorProto.UINT32, TensorProto.UINT64),
 }
-# The tolerances of the suite's own runner.
-RTOL = 1e-3
-ATOL = 1e-7
+
+
+# The cases whose expected values are at fault. test_interpreter.py shows that for each.
+DISPUTED = re.compile(
+    "test_logsoftmax_small_log_probability_.*_expanded|test_dft_inverse($|_opset19)"
+    "|test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+)
 
 
 @dataclass(frozen=True)
 class Result:
     name: str
-    outcome: str  # passed, unsupported or wrong
+    outcome: str  # passed, unsupported, disputed or wrong
     detail: str = ""
 
 
-def cases(types: set[int] = PLAIN_TYPES) -> list[Path]:
+@functools.cache
+def suite() -> list[TestCase]:
+    with warnings.catch_warnings(action="ignore"):
+        return sorted(collect_testcases(), key=lambda case: case.name)
+
+
+def model_of(case: TestCase) -> onnx.ModelProto:
+    assert case.model is not None
+    return case.model
+
+
+def cases(types: set[int] = PLAIN_TYPES) -> list[TestCase]:
     """Those whose inputs and outputs are all tensors of these types."""
 
-    def qualifies(folder: Path) -> bool:
-        graph = onnx.load(folder / "model.onnx").graph
+    def qualifies(graph: onnx.GraphProto) -> bool:
         return all(value.type.tensor_type.elem_type in types for value in [*graph.input, *graph.output])
 
-    return [folder for folder in sorted(SUITE.iterdir()) if qualifies(folder)]
+    return [case for case in suite() if qualifies(model_of(case).graph)]
 
 
-def difference(expected_file: Path, actual_file: Path) -> str:
-    expected, actual = (
-        numpy_helper.to_array(onnx.load_tensor(path)) for path in (expected_file, actual_file)
-    )
+def tensor_of(data: object) -> TensorProto:
+    return data if isinstance(data, TensorProto) else numpy_helper.from_array(np.asarray(data))
+
+
+def difference(case: TestCase, wanted: TensorProto, file: Path) -> str:
+    expected, actual = numpy_helper.to_array(wanted), numpy_helper.to_array(onnx.load_tensor(file))
     if (expected.dtype, expected.shape) != (actual.dtype, actual.shape):
         return f"expected {expected.dtype}{expected.shape}, got {actual.dtype}{actual.shape}"
     if expected.dtype.kind in "iub":
         close = expected == actual
     else:
-        close = np.isclose(actual.astype(np.float64), expected.astype(np.float64), RTOL, ATOL, equal_nan=True)
-    if close.all():
-        return ""
-    return f"{expected_file.name}: expected {expected[~close][:3]}, got {actual[~close][:3]}"
+        # The suite's own runner allows bfloat16 two of its rounding errors.
+        rtol = max(case.rtol, 2**-6) if wanted.data_type == TensorProto.BFLOAT16 else case.rtol
+        close = np.isclose(actual.astype(np.float64), expected.astype(np.float64), rtol, case.atol, True)
+    return "" if close.all() else f"{file.name}: expected {expected[~close][:3]}, got {actual[~close][:3]}"
 
 
-def run_case(program: Path, folder: Path, model: Path | None = None) -> Result:
-    for data in sorted(folder.glob("test_data_set_*")):
-        with tempfile.TemporaryDirectory() as out:
-            command = [
-                str(program),
-                "run",
-                str(model or folder / "model.onnx"),
-                "--inputs",
-                str(data),
-                "--out",
-                out,
-            ]
-            done = subprocess.run(command, capture_output=True, text=True)
+def run_case(program: Path, case: TestCase, model: onnx.ModelProto | None = None) -> Result:
+    for inputs, outputs in case.data_sets or ():
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            onnx.save(model or model_of(case), folder / "model.onnx")
+            for number, data in enumerate(inputs):
+                onnx.save_tensor(tensor_of(data), folder / f"input_{number}.pb")
+            command = [str(program.absolute()), "run", "model.onnx", "--inputs", ".", "--out", "."]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if done.returncode != 0:
-                cause = done.stderr.strip().partition("model.onnx: ")[2]
-                return Result(folder.name, "unsupported" if done.returncode == 3 else "wrong", cause)
-            for expected in data.glob("output_*.pb"):
-                if problem := difference(expected, Path(out) / expected.name):
-                    return Result(folder.name, "wrong", problem)
-    return Result(folder.name, "passed")
+                cause = done.stderr.strip().split("model.onnx: ")[-1]
+                return Result(case.name, "unsupported" if done.returncode == 3 else "wrong", cause)
+            for number, data in enumerate(outputs):
+                if problem := difference(case, tensor_of(data), folder / f"output_{number}.pb"):
+                    return Result(case.name, "disputed" if DISPUTED.match(case.name) else "wrong", problem)
+    return Result(case.name, "passed")
 
 
-def run_all(program: Path, folders: list[Path]) -> list[Result]:
+def run_all(program: Path, chosen: list[TestCase]) -> list[Result]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(lambda folder: run_case(program, folder), folders))
+        return list(pool.map(lambda case: run_case(program, case), chosen))
 
 
 def main() -> int:
@@ -100,7 +116,7 @@ def main() -> int:
             print(f"WRONG {result.name}: {result.detail}")
     counts = collections.Counter(result.outcome for result in results)
     print(f"onnx {onnx.__version__}: {counts['passed']} of {len(results)} passed, ", end="")
-    print(f"{counts['unsupported']} unsupported, {counts['wrong']} wrong")
+    print(f"{counts['unsupported']} unsupported, {counts['disputed']} disputed, {counts['wrong']} wrong")
     return 1 if counts["wrong"] else 0
 
 

@@ -7,6 +7,9 @@ import onnx.defs
 
 NAMES = {"bool": "bool", "float16": "f16", "bfloat16": "bf16", "float": "f32", "double": "f64"}
 NAMES |= {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
+NAMES |= {f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint") for bits in (2, 4)}
+MINIFLOATS = ("8e4m3fn", "8e4m3fnuz", "8e5m2", "8e5m2fnuz", "8e8m0", "6e2m3", "6e3m2", "4e2m1")
+NAMES |= {f"float{form}": f"f{form}" for form in MINIFLOATS}
 
 
 def element_types(type_names: set[str]) -> list[str]:

@@ -7,6 +7,7 @@
 #include "core/ir/op_def.h"
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
+#include "core/ops/onnxruntime/block_size.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
 
@@ -23,7 +24,7 @@ constexpr const char* kCallDomain = "passproof.call";
 int ir_version_for(int opset) {
   if (opset <= 18) return 8;
   if (opset <= 22) return opset <= 20 ? 9 : 10;
-  return std::min(opset - 12, 13);
+  return opset <= 27 ? std::min(opset - 12, 13) : 14;
 }
 
 void put_opsets(const Opsets& opsets, google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
@@ -180,8 +181,9 @@ class Exporter {
     }
     use_opset(node.domain, node.opset);
     if (!node.domain.empty()) message.set_domain(node.domain);
-    for (const auto& [name, attribute] : node.attributes)
-      put_attribute(name, attribute, *message.add_attribute());
+    for (const auto& [name, attribute] : node.attributes) {
+      if (name != kBlockAttribute) put_attribute(name, attribute, *message.add_attribute());
+    }
     for (const Body& body : node.bodies) {
       onnx::GraphProto& subgraph = add_subgraph(message, body.name);
       Names arguments;

@@ -6,6 +6,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/values.h"
 #include "core/ir/edit.h"
+#include "core/ops/onnxruntime/block_size.h"
 #include "core/ops/registry.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
@@ -122,6 +123,7 @@ class GraphImporter {
           {found->second, info.name(), foreign_type(info), foreign_type_name(foreign_type(info))});
       add_hint(info);
     }
+    add_block_sizes(graph_);
     return compact(std::move(graph_));
   }
 
@@ -194,11 +196,11 @@ class GraphImporter {
   Node import_operator(onnx::NodeProto& message) {
     Node node{.op = message.op_type(), .domain = plain_domain(message.domain())};
     const auto opset = opsets_.find(node.domain);
-    if (opset == opsets_.end()) {
+    // onnxruntime supplies its own domains, and its tools leave them out.
+    if (opset == opsets_.end() && !node.domain.starts_with("com.microsoft"))
       throw InvalidGraph("{} is of the domain '{}', which the model does not import", node.op,
                          message.domain());
-    }
-    node.opset = opset->second;
+    node.opset = opset == opsets_.end() ? 1 : opset->second;
     node.def = find_op(node.domain, node.op, node.opset);
     if (node.def != nullptr && node.def->has(kNative)) node.def = nullptr;
     if (node.is_constant()) {
@@ -281,7 +283,7 @@ std::string foreign_type_name(const std::string& bytes) {
   return bytes.empty() ? "" : type.ParseFromString(bytes) ? type_name(type) : "damaged";
 }
 
-Graph import_onnx(std::string_view bytes, const Path& folder) {
+Graph import_onnx(std::string_view bytes, const Path& file) {
   onnx::ModelProto message;
   if (bytes.size() > INT32_MAX || !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
       !message.has_graph()) {
@@ -289,7 +291,7 @@ Graph import_onnx(std::string_view bytes, const Path& folder) {
   }
   // The imports follow the graph, so this is also what a file that is cut between the two looks like.
   if (message.opset_import().empty()) throw InputError("the model imports no opset; is the file cut short?");
-  Model model{message.ir_version(), ExternalData(folder), LocalFunctions(message)};
+  Model model{message.ir_version(), ExternalData(file), LocalFunctions(message)};
   const Opsets opsets = read_opsets(message.opset_import(), {});
   return GraphImporter(model, opsets, 0).import(*message.mutable_graph(), {});
 }

@@ -9,9 +9,12 @@
 
 namespace passproof {
 
-/// `folder` is where external data may lie; if it is empty, there may be none. Bytes that are no model are an
-/// InputError; a dangling name or a cycle is an InvalidGraph. Local functions become Calls.
-Graph import_onnx(std::string_view bytes, const Path& folder = {});
+/// `file` is where the bytes are from; without it, there may be no external data. Bytes that are no model are
+/// an InputError; a dangling name or a cycle is an InvalidGraph. Local functions become Calls.
+Graph import_onnx(std::string_view bytes, const Path& file = {});
+
+/// Of strings or complex numbers: each element is empty, or zero.
+Tensor blank_tensor(DType dtype, const Shape& shape);
 
 /// The model keeps some of its tensors in other files.
 bool has_external_data(std::string_view bytes);

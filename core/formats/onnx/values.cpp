@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/formats/onnx/onnx.h"
+#include "core/ir/narrow.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
 
@@ -45,6 +46,16 @@ std::string take_bytes(onnx::TensorProto& message, DType dtype) {
   }
 }
 
+/// Elements of fewer than 8 bits share bytes, except those of 6 bits in the typed field.
+std::string take_codes(onnx::TensorProto& message, DType dtype, int64_t count) {
+  const int bits = message.has_raw_data() || bit_width(dtype) != 6 ? bit_width(dtype) : 8;
+  const std::string stream = take_bytes(message, dtype);
+  if (const Wide needed = (Wide{count} * bits + 7) / 8; needed != std::ssize(stream))
+    throw InputError("{} elements of {} need {} bytes of data, but have {}", count, to_string(dtype), needed,
+                     stream.size());
+  return unpacked(stream, bits, count);
+}
+
 Tensor take_data(onnx::TensorProto& message, ExternalData& external) {
   const DType dtype = dtype_from_onnx(message.data_type());
   limits().rank.enforce(message.dims_size());
@@ -53,12 +64,13 @@ Tensor take_data(onnx::TensorProto& message, ExternalData& external) {
     const MappedFile bytes = external.find(message);
     const bool aligned =
         is_computable(dtype) && reinterpret_cast<uintptr_t>(bytes.data.get()) % byte_width(dtype) == 0;
-    if (aligned && dtype != DType::Bool)
+    if (aligned && dtype != DType::Bool && bit_width(dtype) >= 8)
       return Tensor::from_bytes(dtype, std::move(shape), bytes.data, bytes.size);
     message.set_raw_data(bytes.data.get(), bytes.size);
   }
   if (is_computable(dtype)) {
-    std::string bytes = take_bytes(message, dtype);
+    std::string bytes =
+        bit_width(dtype) < 8 ? take_codes(message, dtype, element_count(shape)) : take_bytes(message, dtype);
     if (dtype == DType::Bool) std::ranges::replace_if(bytes, [](char byte) { return byte != 0; }, 1);
     return Tensor::from_bytes(dtype, std::move(shape), std::move(bytes));
   }
@@ -78,13 +90,20 @@ auto as_vector(const Field& field) {
 
 const MappedFile& ExternalData::file_at(const std::string& location) {
   if (const auto found = files_.find(location); found != files_.end()) return found->second;
-  if (folder_.empty())
+  if (model_.empty())
     throw InputError("external data '{}' cannot be read without the model's folder", location);
   std::error_code error;
-  const Path folder = std::filesystem::canonical(folder_, error);
+  const Path folder = std::filesystem::canonical(model_.parent_path(), error);
   const Path path = std::filesystem::weakly_canonical(folder / location, error);
-  const Path relative = path.lexically_relative(folder);
-  if (relative.empty() || *relative.begin() == "..") {
+  const auto is_within = [&](const Path& file) {
+    const Path relative = file.lexically_relative(folder);
+    return !relative.empty() && *relative.begin() != "..";
+  };
+  // In a cache such as Hugging Face's, the model and its data are both links into one other folder.
+  const bool is_beside_the_real_model =
+      is_within((folder / location).lexically_normal()) &&
+      path.parent_path() == std::filesystem::canonical(model_, error).parent_path();
+  if (!is_within(path) && !is_beside_the_real_model) {
     throw InputError("external data '{}' lies outside the model's folder", location);
   }
   try {
@@ -198,7 +217,8 @@ void put_tensor(const Tensor& tensor, onnx::TensorProto& message) {
   }
   message.set_data_type(static_cast<int>(tensor.dtype()));
   message.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
-  message.set_raw_data(tensor.bytes().data(), tensor.bytes().size());
+  const int bits = bit_width(tensor.dtype());
+  message.set_raw_data(bits < 8 ? packed(tensor.bytes(), bits) : std::string(tensor.bytes()));
 }
 
 void put_attribute(const std::string& name, const Attribute& attribute, onnx::AttributeProto& message) {
@@ -240,6 +260,19 @@ void put_type(const Type& type, onnx::TypeProto& message) {
     if (dim.is_constant()) entry.set_dim_value(dim.constant());
     if (!dim.symbol_name().empty()) entry.set_dim_param(dim.symbol_name());
   }
+}
+
+Tensor blank_tensor(DType dtype, const Shape& shape) {
+  onnx::TensorProto message;
+  message.set_data_type(static_cast<int>(dtype));
+  message.mutable_dims()->Add(shape.begin(), shape.end());
+  limits().tensor_bytes.enforce(element_count({element_count(shape), 32}));
+  for (int64_t i = 0; i < element_count(shape); ++i) {
+    if (message.data_type() == onnx::TensorProto::STRING) message.add_string_data();
+    if (message.data_type() != onnx::TensorProto::STRING)
+      message.mutable_raw_data()->append(message.data_type() == onnx::TensorProto::COMPLEX64 ? 8 : 16, '\0');
+  }
+  return Tensor::from_bytes(dtype, shape, message.SerializeAsString());
 }
 
 Tensor import_tensor(std::string_view bytes) {

@@ -14,14 +14,14 @@ namespace passproof {
 /// The files beside a model that hold its weights. Each is mapped once, and tensors point into the mapping.
 class ExternalData {
  public:
-  explicit ExternalData(Path folder) : folder_(std::move(folder)) {}
+  explicit ExternalData(Path model) : model_(std::move(model)) {}
 
   MappedFile find(const onnx::TensorProto& message);
 
  private:
   const MappedFile& file_at(const std::string& location);
 
-  Path folder_;
+  Path model_;
   std::map<std::string, MappedFile> files_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/formats/onnx/onnx.h"
 #include "core/support/limits.h"
 #include "core/support/strings.h"
 
@@ -169,6 +170,12 @@ Tensor read_elements(Lexer& lexer, const Type& type) {
   }
   if (!is_computable(type.dtype))
     return Tensor::from_bytes(type.dtype, *shape, lexer.expect(Kind::String, "a string").text);
+  // An earlier release wrote the narrow types as it does strings, as an ONNX tensor.
+  if (is_narrow(type.dtype) && lexer.at(Kind::String)) {
+    const Tensor tensor = import_tensor(lexer.take().text);
+    if (Type::of(tensor) != type) fail_at(place, "the data is of another type");
+    return tensor;
+  }
   lexer.expect("{");
   std::vector<Token> tokens;
   lexer.list_until("}", [&] { tokens.push_back(lexer.take()); });

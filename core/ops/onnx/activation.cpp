@@ -87,6 +87,13 @@ ValueId shrink(const Formula& f) {
   return parts("Where", {parts("Less", {f.x, parts("Neg", {limit})}), f.add(f.x, bias), upper});
 }
 
+template <ValueId (*Gate)(const Formula&)>
+ValueId gated(const Formula& f) {
+  OpCall& op = f.parts.op();
+  op.require_same_dims(op.dims(0), op.dims(1), "the gate and the value");
+  return f.times(Gate(f), f.parts.operand(1));
+}
+
 template <ValueId (*Define)(const Formula&)>
 OpDef activation(std::string_view name, std::string_view attributes, int since, Traits traits = 0,
                  std::string_view signature = "T:float -> T") {
@@ -110,6 +117,8 @@ OpList activation_ops() {
       activation<mish>("Mish", "", 18, kApproximated),
       activation<swish>("Swish", "alpha:float=1", 24, kApproximated),
       activation<gelu>("Gelu", "approximate:string=none", 20, kApproximated),
+      activation<gated<swish>>("SwiGLU", "alpha:float=1", 28, kApproximated, "T:float, T -> T"),
+      activation<gated<gelu>>("GeGLU", "approximate:string=none", 29, kApproximated, "T:float, T -> T"),
       activation<shrink>("Shrink", "bias:float=0 lambd:float=0.5", 9, 0, "T:num -> T"),
   };
 }

@@ -27,14 +27,20 @@ void divide(OpCall& op) {
 }
 
 void modulo_shape(OpCall& op) {
-  check(op.flag("fmod") || !is_float(op.dtype(0)), "floats need fmod=1");
+  check(op.flag("fmod") || !is_float(op.dtype(0)) || op.opset() >= 28, "floats need fmod=1 before opset 28");
   broadcast_shape(op);
 }
 
+double floored_remainder(double a, double b) {
+  const double rest = std::fmod(a, b);
+  return rest == 0 ? std::copysign(0.0, b) : (rest < 0) == (b < 0) ? rest : rest + b;
+}
+
 void modulo(OpCall& op) {
-  if (is_float(op.dtype(0)))
-    return map_elements<double>(op, [](double a, double b) { return std::fmod(a, b); });
   const bool sign_of_dividend = op.flag("fmod");
+  if (is_float(op.dtype(0)))
+    return map_elements<double>(
+        op, [=](double a, double b) { return sign_of_dividend ? std::fmod(a, b) : floored_remainder(a, b); });
   map_elements<Wide>(op, [=](Wide a, Wide b) {
     const Wide rest = a % nonzero(b);
     return sign_of_dividend || rest == 0 || (rest < 0) == (b < 0) ? rest : rest + b;
@@ -146,8 +152,8 @@ OpList arithmetic_ops() {
       {"Mul", kBinary, "", broadcast_shape, on_numbers<kMultiply>, kInexact, 7, nullptr, follow<product_of>},
       {"Div", kBinary, "", broadcast_shape, divide, kInexact | kChecksElements, 7, nullptr,
        follow<quotient_of>},
-      {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements, 10, nullptr,
-       follow<remainder_of>},
+      changed_in(28, {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements, 10,
+                      nullptr, follow<remainder_of>}),
       {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact | kChecksElements},
       {"Max", "T:num* -> T", "", broadcast_shape, fold_operands<kLarger>, kExact, 6, nullptr,
        follow<folded<max>>},
@@ -159,8 +165,8 @@ OpList arithmetic_ops() {
       {"Relu", "T:signed -> T", "", same_shape, on_numbers<kRelu>, kExact, 6},
       {"Sum", "T:float* -> T", "", broadcast_shape, add_in_order, kRounds, 6, sum},
       composite("Mean", "T:float* -> T", "", mean, 6),
-      composite("Clip", "T:num, T?@11+, T?@11+ -> T",
-                "min:float=-3.40282347e38@10- max:float=3.40282347e38@10-", clip, 6),
+      changed_in(11, composite("Clip", "T:num, T?@11+, T?@11+ -> T",
+                               "min:float=-3.40282347e38@10- max:float=3.40282347e38@10-", clip, 6)),
   };
 }
 

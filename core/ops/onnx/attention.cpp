@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/ops/families.h"
+#include "core/ops/onnx/softmax.h"
 #include "core/ops/parts.h"
 
 namespace passproof {
@@ -18,6 +19,7 @@ ValueId split_heads(Parts& parts, int slot, std::string_view head_count) {
   op.require(op.rank(slot) == op.rank(0) && (op.rank(0) == 3 || op.rank(0) == 4),
              "the operands must all have rank 3, or all rank 4");
   if (op.rank(slot) == 4) return data;
+  check(op.integer(head_count) >= 1, "'{}' must be at least 1", head_count);
   const ValueId heads = parts.list({op.integer(head_count)});
   const ValueId size = parts("Div", {parts.shape(data, 2, 3), heads});
   return parts.transpose(parts.reshape(data, {parts.shape(data, 0, 2), heads, size}), {0, 2, 1, 3});
@@ -40,40 +42,59 @@ ValueId shared_among(Parts& parts, ValueId query, ValueId data) {
   return parts.reshape(repeated, {parts.shape(data, 0, 1), heads, parts.shape(data, 2, 4)});
 }
 
-ValueId masked(Parts& parts, ValueId scores) {
+/// The mask, as long as the keys. From opset 24 on, a short one excludes those beyond its end.
+ValueId whole_mask(Parts& parts, ValueId scores) {
   OpCall& op = parts.op();
-  const auto as_bias = [&](ValueId allowed) {
-    return parts("Where", {allowed, parts.number(0, scores), parts.number(-HUGE_VAL, scores)});
-  };
-  ValueId result = scores;
-  if (op.has(kMask)) {
-    ValueId bias = op.dtype(kMask) == DType::Bool ? as_bias(parts.operand(kMask))
-                                                  : parts.cast(parts.operand(kMask), parts.dtype(scores));
-    op.require(op.rank(kMask) >= 1, "the mask is a scalar");
-    // From opset 24 on, a short mask excludes the keys beyond its end.
-    if (op.opset() >= 24 && op.dims(kMask).back() != parts.dims(scores)[3]) {
-      const ValueId missing =
-          parts("Sub", {parts.shape(scores, 3, 4), parts.shape(bias, -1, op.rank(kMask))});
-      op.require_at_least(parts.dims(scores)[3] - op.dims(kMask).back(), 0,
-                          "the keys' lead over the mask in length");
-      bias = parts("Pad", {bias, parts("Concat", {parts.list({0}), missing}, {{"axis", 0}}),
-                           parts.number(-HUGE_VAL, scores), parts.list({-1})});
-    }
-    op.require_stretches(parts.dims(bias), parts.dims(scores), "the mask");
-    result = parts("Add", {result, bias});
+  const bool selects = op.dtype(kMask) == DType::Bool;
+  ValueId mask = selects ? parts.operand(kMask) : parts.cast(parts.operand(kMask), parts.dtype(scores));
+  op.require(op.rank(kMask) >= 1, "the mask is a scalar");
+  if (op.opset() >= 24 && op.dims(kMask).back() != parts.dims(scores)[3]) {
+    const ValueId missing = parts("Sub", {parts.shape(scores, 3, 4), parts.shape(mask, -1, op.rank(kMask))});
+    op.require_at_least(parts.dims(scores)[3] - op.dims(kMask).back(), 0,
+                        "the keys' lead over the mask in length");
+    mask = parts("Pad", {mask, parts("Concat", {parts.list({0}), missing}, {{"axis", 0}}),
+                         parts.number(selects ? 0 : -HUGE_VAL, mask), parts.list({-1})});
   }
-  if (op.flag("is_causal")) {
-    ValueId latest = parts.unsqueeze(parts.positions(scores, 2), {1});
-    if (op.has(kPastKey)) latest = parts("Add", {latest, parts.shape(parts.operand(kPastKey), 2, 3)});
-    result = parts("Add", {result, as_bias(parts("LessOrEqual", {parts.positions(scores, 3), latest}))});
-  }
+  op.require_stretches(parts.dims(mask), parts.dims(scores), "the mask");
+  return mask;
+}
+
+/// Conditions under which a query does not see a key, because of where the two stand.
+std::vector<ValueId> out_of_sight(Parts& parts, ValueId scores) {
+  OpCall& op = parts.op();
+  const int64_t left = op.integer("left_window_size");
+  const int64_t right = op.flag("is_causal") ? 0 : op.integer("right_window_size");
+  check(left >= -1 && op.integer("right_window_size") >= -1, "a window's size must be at least -1");
+  std::vector<ValueId> conditions;
+  ValueId offset = op.has(kPastKey) ? parts.shape(parts.operand(kPastKey), 2, 3) : kNone;
   if (op.has(kKeyLengths)) {
+    check(!op.has(kPastKey), "key lengths cannot be combined with past keys");
     op.require_same_dims(op.dims(kKeyLengths), {parts.dims(scores)[0]}, "the key lengths and the batch");
-    result = parts(
-        "Add", {result, as_bias(parts("Less", {parts.positions(scores, 3),
-                                               parts.unsqueeze(parts.operand(kKeyLengths), {1, 2, 3})}))});
+    const ValueId lengths = parts.unsqueeze(parts.operand(kKeyLengths), {1, 2, 3});
+    conditions.push_back(parts("GreaterOrEqual", {parts.positions(scores, 3), lengths}));
+    offset = parts("Sub", {lengths, parts.shape(scores, 2, 3)});
   }
-  return result;
+  if (left < 0 && right < 0) return conditions;
+  ValueId queries = parts.unsqueeze(parts.positions(scores, 2), {1});
+  if (offset != kNone) queries = parts("Add", {queries, offset});
+  const ValueId lead = parts("Sub", {parts.positions(scores, 3), queries});
+  if (left >= 0) conditions.push_back(parts("Less", {lead, parts.integer(-left)}));
+  if (right >= 0) conditions.push_back(parts("Greater", {lead, parts.integer(right)}));
+  return conditions;
+}
+
+/// Returns the scores with a float mask added, and where they are masked; kNone if nothing could be.
+std::pair<ValueId, ValueId> masked(Parts& parts, ValueId scores) {
+  std::vector<ValueId> conditions = out_of_sight(parts, scores);
+  if (parts.op().has(kMask)) {
+    const ValueId mask = whole_mask(parts, scores);
+    const bool selects = parts.dtype(mask) == DType::Bool;
+    conditions.push_back(selects ? parts("Not", {mask}) : parts.constant(Tensor(DType::Bool, {})));
+    if (!selects) scores = parts("Add", {scores, mask});
+  }
+  ValueId any = kNone;
+  for (const ValueId condition : conditions) any = any == kNone ? condition : parts("Or", {any, condition});
+  return {scores, any};
 }
 
 void attention(Parts& parts) {
@@ -88,25 +109,33 @@ void attention(Parts& parts) {
   const ValueId key = with_past(kPastKey, split_heads(parts, kKey, "kv_num_heads"));
   const ValueId value = with_past(kPastValue, split_heads(parts, kValue, "kv_num_heads"));
 
+  // Runtimes round halves only at the end.
+  const DType wide = op.dtype(0) == DType::F64 ? DType::F64 : DType::F32;
   const ValueId product =
-      parts("MatMul", {query, parts.transpose(shared_among(parts, query, key), {0, 1, 3, 2})});
+      parts("MatMul", {parts.cast(query, wide),
+                       parts.transpose(shared_among(parts, query, parts.cast(key, wide)), {0, 1, 3, 2})});
   const ValueId scores =
-      op.has("scale")
-          ? parts("Mul", {product, parts.number(op.real("scale"), product)})
-          : parts("Div", {product, parts("Sqrt", {parts.cast(parts.shape(query, 3, 4), op.dtype(0))})});
-  const ValueId biased = masked(parts, scores);
-  ValueId capped = biased;
+      op.has("scale") ? parts("Mul", {product, parts.number(op.real("scale"), product)})
+                      : parts("Div", {product, parts("Sqrt", {parts.cast(parts.shape(query, 3, 4), wide)})});
+  ValueId capped = scores;
   if (op.real("softcap") > 0) {
-    const ValueId cap = parts.number(op.real("softcap"), biased);
-    capped = parts("Mul", {parts("Tanh", {parts("Div", {biased, cap})}), cap});
+    const ValueId cap = parts.number(op.real("softcap"), scores);
+    capped = parts("Mul", {parts("Tanh", {parts("Div", {scores, cap})}), cap});
   }
-  const DType precision =
-      op.has("softmax_precision") ? dtype_from_onnx(op.integer("softmax_precision")) : op.dtype(0);
-  const ValueId weights = parts.cast(parts("Softmax", {parts.cast(capped, precision)}), op.dtype(0));
-  const ValueId mixed =
-      parts("MatMul", {weights, parts.cast(shared_among(parts, query, value), op.dtype(0))});
+  const auto [biased, hidden] = masked(parts, capped);
+  const ValueId precise = parts.cast(
+      biased, op.has("softmax_precision") ? dtype_from_onnx(op.integer("softmax_precision")) : wide);
+  const ValueId weights =
+      parts.cast(hidden == kNone ? parts("Softmax", {precise})
+                                 : parts("MaskedSoftmax", {precise, hidden},
+                                         {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}}),
+                 wide);
+  const ValueId mixed = parts("MatMul", {weights, parts.cast(shared_among(parts, query, value), wide)});
+  const ValueId shown = shown_stage == 2 && hidden != kNone
+                            ? parts("Where", {hidden, parts.number(-HUGE_VAL, biased), biased})
+                            : std::array{scores, capped, biased, weights}[shown_stage];
   parts.yield(
-      {merge_heads(parts, mixed), key, value, std::array{scores, biased, capped, weights}[shown_stage]});
+      {parts.cast(merge_heads(parts, mixed), op.dtype(0)), key, value, parts.cast(shown, op.dtype(0))});
 }
 
 void rotary_embedding(Parts& parts) {
@@ -146,12 +175,15 @@ void rotary_embedding(Parts& parts) {
 
 OpList attention_ops() {
   return {
-      composite("Attention", "T:float, T, V:float, any?, T?, V?, i64?@24+ -> T, T?, V?, T?",
-                "is_causal:int=0 kv_num_heads:int q_num_heads:int qk_matmul_output_mode:int=0 scale:float "
-                "softcap:float=0 softmax_precision:int",
-                attention, 23),
+      changed_in(
+          24, composite(
+                  "Attention", "T:float, T, V:float, any?, T?, V?, i64?@24+ -> T, T?, V?, T?",
+                  "is_causal:int=0 kv_num_heads:int q_num_heads:int qk_matmul_output_mode:int=0 scale:float "
+                  "softcap:float=0 softmax_precision:int left_window_size:int=-1@25+ "
+                  "right_window_size:int=-1@25+",
+                  attention, 23, kFused)),
       composite("RotaryEmbedding", "T:float, T, T, i64? -> T",
-                "interleaved:int=0 num_heads:int rotary_embedding_dim:int=0", rotary_embedding, 23),
+                "interleaved:int=0 num_heads:int rotary_embedding_dim:int=0", rotary_embedding, 23, kFused),
   };
 }
 

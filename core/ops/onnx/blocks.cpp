@@ -43,7 +43,8 @@ void space_to_depth(Parts& parts) {
   const ValueId height = parts("Div", {in.height, in.block});
   const ValueId width = parts("Div", {in.width, in.block});
   const ValueId stacked = parts.transpose(
-      parts.reshape(in.data, {in.batch, in.channels, height, in.block, width, in.block}), {0, 3, 5, 1, 2, 4});
+      parts.reshape(in.data, {in.batch, in.channels, height, in.block, width, in.block}),
+      parts.op().choice("mode", {"DCR", "CRD"}) == 0 ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4});
   parts.yield({parts.reshape(stacked, {in.batch, parts("Mul", {in.channels, in.area}), height, width})});
 }
 
@@ -64,7 +65,7 @@ void center_crop_pad(Parts& parts) {
 OpList block_ops() {
   return {
       composite("DepthToSpace", "T:any -> T", "blocksize:int! mode:string=DCR@11+", depth_to_space, 1),
-      composite("SpaceToDepth", "T:any -> T", "blocksize:int!", space_to_depth, 1),
+      composite("SpaceToDepth", "T:any -> T", "blocksize:int! mode:string=DCR@28+", space_to_depth, 1),
       composite("CenterCropPad", "T:any, index! -> T", "axes:ints", center_crop_pad, 18),
   };
 }

@@ -1,5 +1,7 @@
 // Changes of element type.
 
+#include <algorithm>
+
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
 #include "core/ops/parts.h"
@@ -15,9 +17,28 @@ void cast_shape(OpCall& op) {
 // Storing an element rounds it or wraps it, which is all that most casts do.
 constexpr auto kUnchanged = [](auto value) { return value; };
 
+/// The power of two that a cast to f8e8m0 asks for.
+double to_power(double value, int round_mode) {
+  if (!(value > 0) || std::isinf(value)) return value;
+  const double below = std::ldexp(1.0, std::ilogb(value));
+  const std::array rounds_up{value > below, false, value >= 1.5 * below};
+  return rounds_up[round_mode] ? 2 * below : below;
+}
+
+void cast_to_minifloat(OpCall& op, DType to) {
+  const bool holds_powers = to == DType::F8E8M0;
+  const int round_mode = op.choice("round_mode", {"up", "down", "nearest"});
+  const double most = op.flag("saturate") ? largest_finite(to) : HUGE_VAL;
+  const double least = holds_powers ? 1 / most : -most;
+  map_elements<double>(op, [=](double value) {
+    return std::clamp(holds_powers ? to_power(value, round_mode) : value, least, most);
+  });
+}
+
 // A float that the integer type cannot hold gives an unspecified element.
 void cast_elements(OpCall& op) {
   const DType to = op.result(0).type.dtype;
+  if (is_minifloat(to)) return cast_to_minifloat(op, to);
   if (!is_float(op.dtype(0)) || !is_integer(to)) return on_numbers<kUnchanged>(op);
   const auto lowest = static_cast<double>(lowest_integer(to));
   const auto beyond = static_cast<double>(highest_integer(to) + 1);
@@ -36,12 +57,18 @@ void follow_cast(OpCall& op) {
   follow_elementwise(op, [](std::span<const Dim> x) { return x[0]; });
 }
 
-void cast_like(Parts& parts) { parts.yield({parts.cast(parts.operand(0), parts.dtype(parts.operand(1)))}); }
+void cast_like(Parts& parts) {
+  const DType to = parts.dtype(parts.operand(1));
+  if (!is_minifloat(to)) return parts.yield({parts.cast(parts.operand(0), to)});
+  Attributes attributes = parts.op().node().attributes;
+  attributes["to"] = static_cast<int64_t>(to);
+  parts.yield({parts("Cast", {parts.operand(0)}, std::move(attributes))});
+}
 
 void bit_cast_shape(OpCall& op) {
   cast_shape(op);
-  const int from = byte_width(op.dtype(0));
-  const int to = byte_width(op.result(0).type.dtype);
+  const int from = bit_width(op.dtype(0));
+  const int to = bit_width(op.result(0).type.dtype);
   check(from == to || from == 0 || to == 0, "the two types must have the same width");
 }
 

@@ -25,8 +25,9 @@ void range_shape(OpCall& op) {
   op.set_rank(0, 1);
   for (int slot = 0; slot < 3; ++slot) op.require_single(slot);
   if (!is_integer(op.dtype(0))) {
-    const double span = round_to(op.in(0).dtype(), op.in(1).real(0) - op.in(0).real(0));
-    const double count = std::ceil(round_to(op.dtype(0), span / op.in(2).real(0)));
+    const DType precision = op.in(0).dtype() == DType::F64 ? DType::F64 : DType::F32;
+    const double span = round_to(precision, op.in(1).real(0) - op.in(0).real(0));
+    const double count = std::ceil(round_to(precision, span / op.in(2).real(0)));
     op.require(std::abs(count) < 0x1p62, "the number of elements is not finite");
     return op.set_dims(0, {static_cast<int64_t>(std::max(count, 0.0))});
   }
@@ -61,7 +62,8 @@ OpList creation_ops() {
       {"Constant", "-> _", "value:tensor!", constant, nullptr, kFinite, 1},
       {"ConstantOfShape", "i64! -> _", "value:tensor", constant_of_shape_shape, constant_of_shape, kFinite,
        9},
-      with_slack({"Range", "T:f32|f64|i16|index!, T!, T! -> T", "", range_shape, range, kFinite, 11},
+      with_slack({"Range", "T:float|i16|index!, T!, T! -> T", "stash_type:int=1@27+", range_shape, range,
+                  kFinite, 11},
                  slack_of_range),
   };
 }

@@ -60,7 +60,6 @@ void gather_elements(OpCall& op) {
 }
 
 void gather_nd_shape(OpCall& op) {
-  op.may_fail();
   const Dims& data = op.dims(0);
   Dims dims = op.dims(1);
   const int64_t batch = op.integer("batch_dims");
@@ -69,6 +68,7 @@ void gather_nd_shape(OpCall& op) {
   op.require(depth >= 1 && depth <= op.rank(0) - batch, "{} coordinates do not fit the data", depth);
   for (int axis = 0; axis < batch; ++axis)
     dims[axis] = op.require_equal(dims[axis], data[axis], "batch dimensions");
+  for (int64_t i = 0; i < depth; ++i) op.may_fail({Constraint::Kind::Coordinate, data[batch + i], i});
   dims.pop_back();
   dims.insert(dims.end(), data.begin() + batch + depth, data.end());
   op.set_dims(0, std::move(dims));
@@ -98,7 +98,7 @@ OpList gather_ops() {
       {"Gather", "T:any, index -> T", "axis:int=0", gather_shape, gather, kMoves, 1},
       {"GatherElements", "T:any, index -> T", "axis:int=0", gather_elements_shape, gather_elements, kMoves,
        11},
-      {"GatherND", "T:any, i64 -> T", "batch_dims:int=0@12+", gather_nd_shape, gather_nd, kMoves, 11},
+      {"GatherND", "T:any, index -> T", "batch_dims:int=0@12+", gather_nd_shape, gather_nd, kMoves, 11},
   };
 }
 

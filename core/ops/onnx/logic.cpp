@@ -59,9 +59,11 @@ void shift_shape(OpCall& op) {
 void shift(OpCall& op) {
   const bool left = op.text("direction") == "LEFT";
   const int bits = 8 * byte_width(op.dtype(0));
+  const bool saturates = op.opset() >= 28;
   map_elements<Wide>(op, [=](Wide value, Wide distance) {
-    OpCall::require(distance < bits, "a shift by {} is not below the width, {}", distance, bits);
-    return left ? value << distance : value >> distance;
+    if (distance >= 0 && distance < bits) return left ? times(value, Wide{1} << distance) : value >> distance;
+    OpCall::require(saturates, "a shift by {} is not below the width, {}", distance, bits);
+    return Wide{!left && value < 0 ? -1 : 0};
   });
 }
 
@@ -99,8 +101,8 @@ OpList logic_ops() {
       {"BitwiseOr", kBitwise, "", broadcast_shape, on_integers<kOr>, kElementwise, 18},
       {"BitwiseXor", kBitwise, "", broadcast_shape, on_integers<kXor>, kElementwise, 18},
       {"BitwiseNot", "T:int -> T", "", same_shape, on_integers<kComplement>, kElementwise, 18},
-      {"BitShift", "T:u8|u16|u32|u64, T -> T", "direction:string!", shift_shape, shift,
-       kElementwise | kChecksElements, 11},
+      changed_in(28, {"BitShift", "T:int, T -> T", "direction:string!", shift_shape, shift,
+                      kElementwise | kChecksElements, 11}),
       {"IsNaN", "float -> bool", "", same_shape, on_floats<kIsNan>, kElementwise | kWatchesNan, 9},
       {"IsInf", "float -> bool", "detect_negative:int=1 detect_positive:int=1", same_shape, is_infinite,
        kElementwise | kWatchesNan, 10},

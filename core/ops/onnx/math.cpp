@@ -28,6 +28,8 @@ OpList math_ops() {
       function<std::sqrt>("Sqrt", 6),
       function<std::exp>("Exp", 6, kRounds | kTotal),
       function<std::log>("Log", 6, kRounds | kApproximated),
+      function<std::expm1>("Expm1", 29, kRounds | kTotal),
+      function<std::log1p>("Log1p", 29),
       function<std::erf>("Erf", 9, kRounds | kBounded | kTotal | kApproximated),
       function<sigmoid>("Sigmoid", 6, kRounds | kBounded | kApproximated),
       function<softplus>("Softplus", 1, kRounds | kApproximated),

@@ -63,27 +63,82 @@ void matmul(OpCall& op) {
   });
 }
 
+/// From opset 29 on, the first operand may have any rank from 1.
+ValueId gemm_factor(Parts& parts, int slot) {
+  OpCall& op = parts.op();
+  if (slot == 1 || op.opset() < 29) op.dims(slot, 2);
+  Ints order = axes_between(0, op.rank(slot));
+  if (!op.flag(slot == 0 ? "transA" : "transB") || order.size() < 2) return parts.operand(slot);
+  std::swap(order.end()[-1], order.end()[-2]);
+  return parts.transpose(parts.operand(slot), order);
+}
+
 void gemm_shape(OpCall& op) {
   check(op.opset() >= 11 || op.has(2), "operand 2 is missing");
-  op.set_rank(0, 2);
-  op.set_dims(0, {op.dims(0, 2)[op.flag("transA") ? 1 : 0], op.dims(1, 2)[op.flag("transB") ? 0 : 1]});
-  if (op.has(2)) op.require_stretches(op.dims(2), op.result(0).type.dims.value_or(Dims{}), "the bias");
+  if (op.opset() < 29) op.set_rank(0, 2);
+  Dims dims = op.opset() < 29 ? op.dims(0, 2) : op.dims(0);
+  op.require(!dims.empty(), "an operand is a scalar");
+  dims.erase(dims.end() - (op.flag("transA") && dims.size() > 1 ? 2 : 1));
+  dims.push_back(op.dims(1, 2)[op.flag("transB") ? 0 : 1]);
+  if (op.has(2)) op.require_stretches(op.dims(2), dims, "the bias");
+  op.set_dims(0, std::move(dims));
 }
 
 void gemm(Parts& parts) {
   const OpCall& op = parts.op();
-  const auto matrix = [&](int slot, const char* transposed) {
-    return op.flag(transposed) ? parts.transpose(parts.operand(slot), {1, 0}) : parts.operand(slot);
-  };
   const auto scaled = [&](ValueId value, double factor) {
     if (!is_float(parts.dtype(value)) && factor != std::trunc(factor)) {
       throw Unsupported("ONNX does not say how integers are scaled by {}", factor);
     }
     return factor == 1 ? value : parts("Mul", {value, parts.number(factor, value)});
   };
-  const ValueId product =
-      scaled(parts("MatMul", {matrix(0, "transA"), matrix(1, "transB")}), op.real("alpha"));
-  parts.yield({op.has(2) ? parts("Add", {product, scaled(parts.operand(2), op.real("beta"))}) : product});
+  const ValueId left = gemm_factor(parts, 0);
+  const ValueId product = scaled(parts("MatMul", {left, gemm_factor(parts, 1)}), op.real("alpha"));
+  const bool adds = op.has(2) && (op.opset() < 29 || op.real("beta") != 0);
+  parts.yield({adds ? parts("Add", {product, scaled(parts.operand(2), op.real("beta"))}) : product});
+}
+
+void grouped_matmul(Parts& parts) {
+  OpCall& op = parts.op();
+  op.require_equal(op.dims(0, 2)[0], op.dims(2, 2)[0], "the rows of the data and of the indices");
+  const Dims& weights = op.dims(1, 3);
+  if (op.has(3))
+    op.require_same_dims(op.dims(3), {weights[0], weights[op.flag("transB") ? 1 : 2]},
+                         "the bias and the weights");
+  const ValueId groups = parts.without_wrapping(parts.operand(2));
+  const ValueId matrices =
+      op.flag("transB") ? parts.transpose(parts.operand(1), {0, 2, 1}) : parts.operand(1);
+  const ValueId chosen = parts("Gather", {matrices, groups});
+  const ValueId product = parts(
+      "Squeeze", {parts("MatMul", {parts.unsqueeze(parts.operand(0), {1, 2}), chosen}), parts.list({2})});
+  parts.yield({op.has(3) ? parts("Add", {product, parts("Gather", {parts.operand(3), groups})}) : product});
+}
+
+void determinant_shape(OpCall& op) {
+  op.require(op.rank(0) >= 2, "the data is not a matrix");
+  op.require_equal(op.dims(0).back(), op.dims(0).end()[-2], "the rows and the columns");
+  op.set_dims(0, batch_of(op.dims(0)));
+}
+
+// By elimination, with the largest pivot of each column.
+void determinant(OpCall& op) {
+  const int64_t size = op.in(0).shape().back();
+  op.spend(op.in(0).size(), size);
+  for (int64_t matrix = 0; matrix < op.out().size(); ++matrix) {
+    std::vector rows(size, std::vector<double>(size));
+    for (int64_t i = 0; i < size; ++i) op.in(0).load((matrix * size + i) * size, 1, size, rows[i].data());
+    double total = 1;
+    for (int64_t i = 0; i < size && total != 0; ++i) {
+      const auto pivot = std::ranges::max_element(rows.begin() + i, rows.end(), {},
+                                                  [&](const auto& row) { return std::abs(row[i]); });
+      total *= (*pivot)[i] * (pivot == rows.begin() + i ? 1 : -1);
+      pivot->swap(rows[i]);
+      for (int64_t below = i + 1; below < size; ++below) {
+        for (int64_t j = size - 1; j >= i; --j) rows[below][j] -= rows[below][i] / rows[i][i] * rows[i][j];
+      }
+    }
+    op.out().set(matrix, total);
+  }
 }
 
 }  // namespace
@@ -92,8 +147,11 @@ OpList matmul_ops() {
   return {
       with_slack({"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul, kRounds, 1},
                  [](OpCall& op) { return slack_of_sum(op, op.in(0).shape().back()); }),
-      {"Gemm", "T:float|index|u32|u64, T, T? -> T", "alpha:float=1 beta:float=1 transA:int=0 transB:int=0",
-       gemm_shape, nullptr, 0, 7, gemm},
+      changed_in(29,
+                 {"Gemm", "T:float|index|u32|u64, T, T? -> T",
+                  "alpha:float=1 beta:float=1 transA:int=0 transB:int=0", gemm_shape, nullptr, 0, 7, gemm}),
+      composite("GroupedMatMul", "T:float, T, index, T? -> T", "transB:int=0", grouped_matmul, 29),
+      {"Det", "T:float -> T", "", determinant_shape, determinant, kRounds, 11},
   };
 }
 

@@ -129,8 +129,11 @@ void rms_normalization(Parts& parts) {
 }
 
 void mean_variance_normalization(Parts& parts) {
-  const Moments of = moments(parts, parts.operand(0), parts.op().ints("axes", {0, 2, 3}));
-  const ValueId spread = parts("Add", {parts("Sqrt", {of.variance}), parts.number(1e-9, of.variance)});
+  const OpCall& op = parts.op();
+  const Ints axes = op.ints("axes", {0, 2, 3});
+  const Moments of = moments(parts, parts.operand(0), axes.empty() ? axes_between(0, op.rank(0)) : axes);
+  const ValueId spread =
+      parts("Add", {parts("Sqrt", {of.variance}), parts.number(op.real("epsilon"), of.variance)});
   parts.yield({parts("Div", {of.centred, spread})});
 }
 
@@ -176,18 +179,21 @@ void local_response_normalization(OpCall& op) {
 
 OpList normalization_ops() {
   return {
-      composite("BatchNormalization", "T:float, S:float, S, U:float, U -> T, U?, U?, U?, U?",
-                "epsilon:float=1e-5 momentum:float=0.9 spatial:int=1@8- training_mode:int=0@14+",
-                batch_normalization, 7),
+      changed_in(14,
+                 composite("BatchNormalization", "T:float, S:float, S, U:float, U -> T, U?, U?, U?, U?",
+                           "epsilon:float=1e-5 momentum:float=0.9 spatial:int=1@8- training_mode:int=0@14+",
+                           batch_normalization, 7)),
       composite("InstanceNormalization", "T:float, T, T -> T", "epsilon:float=1e-5", instance_normalization,
                 6),
-      composite("GroupNormalization", "T:float, T, T -> T",
-                "epsilon:float=1e-5 num_groups:int! stash_type:int=1@21+", group_normalization, 18),
+      changed_in(
+          21, composite("GroupNormalization", "T:float, T, T -> T",
+                        "epsilon:float=1e-5 num_groups:int! stash_type:int=1@21+", group_normalization, 18)),
       composite("LayerNormalization", "T:float, T, T? -> T, _?, _?",
                 "axis:int=-1 epsilon:float=1e-5 stash_type:int=1", layer_normalization, 17),
       composite("RMSNormalization", "float, V:float -> V", "axis:int=-1 epsilon:float=1e-5 stash_type:int=1",
                 rms_normalization, 23),
-      composite("MeanVarianceNormalization", "T:float -> T", "axes:ints", mean_variance_normalization, 9),
+      composite("MeanVarianceNormalization", "T:float -> T", "axes:ints epsilon:float=1e-9@29+",
+                mean_variance_normalization, 9),
       composite("LpNormalization", "T:float -> T", "axis:int=-1 p:int=2", lp_normalization, 1),
       {"LRN", "T:float -> T", "alpha:float=1e-4 beta:float=0.75 bias:float=1 size:int!", lrn_shape,
        local_response_normalization, kRounds, 1},

@@ -1,5 +1,6 @@
 // Linear quantization to integers, and the products that work on it, defined by their parts.
 
+#include "core/ops/onnx/quantize.h"
 #include "core/ops/families.h"
 #include "core/ops/parts.h"
 
@@ -42,9 +43,11 @@ DType chosen_dtype(const OpCall& op, std::string_view attribute, DType fallback)
 
 /// Rounds halves to even, adds the zero point, and saturates. A narrower float could not hold the bounds.
 ValueId saturated(Parts& parts, ValueId steps, ValueId zero_point, DType target) {
-  if (!is_integer(target)) throw Unsupported("quantization to {}", to_string(target));
-  ValueId level = parts.cast(parts("Round", {steps}), DType::F64);
+  ValueId level = parts.cast(is_integer(target) ? parts("Round", {steps}) : steps, DType::F64);
   if (zero_point != kNone) level = parts("Add", {level, parts.cast(zero_point, DType::F64)});
+  if (!is_integer(target))
+    return parts("Cast", {level},
+                 {{"to", static_cast<int64_t>(target)}, {"saturate", parts.op().integer("saturate")}});
   const auto bound = [&](Wide limit) { return parts.number(static_cast<double>(limit), level); };
   return parts.cast(parts("Clip", {level, bound(lowest_integer(target)), bound(highest_integer(target))}),
                     target);
@@ -60,12 +63,16 @@ void quantize_shape(OpCall& op) {
   op.result(0).type.dtype = op.has(2) ? op.dtype(2) : chosen_dtype(op, "output_dtype", DType::U8);
   check(chosen_dtype(op, "output_dtype", op.result(0).type.dtype) == op.result(0).type.dtype,
         "output_dtype is not the zero point's type");
+  check(is_narrow(op.result(0).type.dtype) || is_integer(op.result(0).type.dtype) ||
+            !is_computable(op.result(0).type.dtype),
+        "output_dtype must be an integer or a narrow float");
   same_shape(op);
 }
 
 void quantize(Parts& parts) {
   OpCall& op = parts.op();
-  const DType precision = chosen_dtype(op, "precision", is_float(op.dtype(1)) ? op.dtype(1) : DType::F32);
+  const DType precision = chosen_dtype(
+      op, "precision", is_float(op.dtype(1)) && !is_narrow(op.dtype(1)) ? op.dtype(1) : DType::F32);
   const ValueId steps = parts(
       "Div", {parts.cast(parts.operand(0), precision), parts.cast(spread_operand(parts, 1), precision)});
   parts.yield({saturated(parts, steps, spread_operand(parts, 2), op.result(0).type.dtype)});
@@ -76,10 +83,12 @@ void dequantize_shape(OpCall& op) {
   same_shape(op);
 }
 
+// As runtimes do, this computes in f32, which holds the difference of two levels of up to 16 bits.
 void dequantize(Parts& parts) {
-  const ValueId steps = centred(parts, parts.operand(0), spread_operand(parts, 2));
-  parts.yield({parts.cast(parts("Mul", {steps, parts.cast(spread_operand(parts, 1), DType::F64)}),
-                          parts.op().result(0).type.dtype)});
+  ValueId steps = parts.cast(parts.operand(0), DType::F32);
+  if (parts.op().has(2)) steps = parts("Sub", {steps, parts.cast(spread_operand(parts, 2), DType::F32)});
+  const ValueId product = parts("Mul", {steps, parts.cast(spread_operand(parts, 1), DType::F32)});
+  parts.yield({parts.cast(product, parts.op().result(0).type.dtype)});
 }
 
 // The range always includes 0, so that 0 is one of the levels.
@@ -102,79 +111,77 @@ ValueId per_row(Parts& parts, ValueId parameter) {
              : parameter;
 }
 
-ValueId integer_product(Parts& parts, int a, int a_zero, int b, int b_zero) {
-  return parts("MatMul", {centred(parts, parts.operand(a), per_row(parts, parts.operand(a_zero))),
-                          centred(parts, parts.operand(b), parts.operand(b_zero))});
-}
-
-ValueId integer_convolution(Parts& parts, int data, int data_zero, int weights, int weight_zero,
-                            ValueId bias) {
-  const auto centred_operand = [&](int slot, int zero) {
-    return centred(parts, parts.operand(slot),
-                   parts.op().has(zero) ? spread(parts, parts.operand(zero), parts.operand(slot), 0) : kNone);
-  };
-  return parts("Conv",
-               {centred_operand(data, data_zero), centred_operand(weights, weight_zero),
-                bias == kNone ? kNone : parts.cast(bias, DType::F64)},
-               parts.op().node().attributes);
-}
-
 /// The accumulator wraps at 32 bits.
 ValueId accumulated(Parts& parts, ValueId total) {
   return parts.cast(parts.cast(total, DType::I64), DType::I32);
 }
 
-ValueId requantized(Parts& parts, ValueId total, ValueId left_scale, ValueId right_scale, DType target) {
-  const auto wide = [&](ValueId value) { return parts.cast(value, DType::F64); };
-  const ValueId factor = parts("Div", {parts("Mul", {left_scale, right_scale}), parts.operand(6)});
-  return saturated(parts, parts("Mul", {total, wide(factor)}), parts.operand(7), target);
+void matmul_integer(Parts& parts) {
+  const ValueId left = centred(parts, parts.operand(0), per_row(parts, parts.operand(2)));
+  parts.yield(
+      {accumulated(parts, parts("MatMul", {left, centred(parts, parts.operand(1), parts.operand(3))}))});
 }
 
-void matmul_integer(Parts& parts) { parts.yield({accumulated(parts, integer_product(parts, 0, 2, 1, 3))}); }
 void conv_integer(Parts& parts) {
-  parts.yield({accumulated(parts, integer_convolution(parts, 0, 2, 1, 3, kNone))});
+  std::vector<ValueId> operands;
+  for (const int slot : {0, 1}) {
+    const ValueId zero =
+        parts.op().has(slot + 2) ? spread(parts, parts.operand(slot + 2), parts.operand(slot), 0) : kNone;
+    operands.push_back(centred(parts, parts.operand(slot), zero));
+  }
+  parts.yield({accumulated(parts, parts("Conv", operands, parts.op().node().attributes))});
 }
 
 void quantized_matmul(Parts& parts) {
-  const ValueId total = integer_product(parts, 0, 2, 3, 5);
-  const auto result_as = [&](DType target) {
-    return requantized(parts, total, per_row(parts, parts.operand(1)), parts.operand(4), target);
-  };
-  const ValueId result = result_as(parts.op().dtype(7));
-  if (parts.dtype(result) == DType::I8 && parts.fact(result).value) {
-    const ValueId unbounded = result_as(DType::I32);
-    if (parts.fact(unbounded).value.indices() != parts.fact(result).value.indices()) {
-      throw Unsupported("an i8 result overflows, where ONNX's text saturates and its test data wraps");
-    }
-  }
-  parts.yield({result});
+  const ValueId left = dequantized(parts, 0, parts.op().rank(0) > 1 ? -2 : 0);
+  parts.yield({quantized(parts, parts("MatMul", {left, dequantized(parts, 3, -1)}), 6)});
 }
 
 void quantized_conv(Parts& parts) {
-  const ValueId total = integer_convolution(parts, 0, 2, 3, 5, parts.operand(8));
-  parts.yield({requantized(parts, total, parts.operand(1), spread(parts, parts.operand(4), total, 1),
-                           parts.op().dtype(7))});
+  parts.op().require_single(1);
+  std::vector operands{dequantized(parts, 0), dequantized(parts, 3, 0)};
+  if (parts.op().has(8))
+    operands.push_back(dequantized_bias(parts, 8, parts("Mul", {parts.operand(1), parts.operand(4)})));
+  parts.yield({quantized(parts, parts("Conv", operands, parts.op().node().attributes), 6)});
 }
 
 }  // namespace
+
+ValueId dequantized(Parts& parts, int slot, int64_t axis) {
+  const ValueId scale = parts.cast(parts.operand(slot + 1), DType::F32);
+  if (parts.rank(scale) > 1) throw Unsupported("a scale for each row of each matrix");
+  if (is_single(parts, scale))
+    return parts("DequantizeLinear", {parts.operand(slot), scale, parts.operand(slot + 2)});
+  return parts("DequantizeLinear", {parts.operand(slot), scale, parts.operand(slot + 2)}, {{"axis", axis}});
+}
+
+ValueId dequantized_bias(Parts& parts, int slot, ValueId scale) {
+  return parts("DequantizeLinear", {parts.operand(slot), scale}, {{"axis", parts.op().rank(slot) - 1}});
+}
+
+ValueId quantized(Parts& parts, ValueId value, int scale_slot, DType unless_given) {
+  const ValueId zero = parts.op().has(scale_slot + 1) ? parts.operand(scale_slot + 1)
+                                                      : parts.constant(Tensor(unless_given, {}));
+  return parts("QuantizeLinear", {value, parts.cast(parts.operand(scale_slot), DType::F32), zero});
+}
 
 OpList quantize_ops() {
   constexpr std::string_view kWindow =
       "auto_pad:string=NOTSET dilations:ints group:int=1 kernel_shape:ints pads:ints strides:ints";
   return {
-      {"QuantizeLinear", "float|i32, float|i32, int? -> _",
+      {"QuantizeLinear", "float|i32, float|i32|f8e8m0, int|narrow? -> _",
        "axis:int=1@13+ saturate:int=1@19+ block_size:int=0@21+ output_dtype:int=0@21+ precision:int=0@23+",
        quantize_shape, nullptr, 0, 10, quantize},
-      {"DequantizeLinear", "T:int, float, T? -> _",
+      {"DequantizeLinear", "T:int|narrow, float|f8e8m0, T? -> _",
        "axis:int=1@13+ block_size:int=0@21+ output_dtype:int=0@23+", dequantize_shape, nullptr, 0, 10,
        dequantize},
       composite("DynamicQuantizeLinear", "f32 -> u8, f32, u8", "", quantize_dynamically, 11),
       composite("MatMulInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", "", matmul_integer, 10),
       composite("ConvInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", kWindow, conv_integer, 10),
-      composite("QLinearMatMul", "A:i8|u8, S:float, A, B:i8|u8, S, B, S, Y:i8|u8 -> Y", "", quantized_matmul,
-                10),
+      composite("QLinearMatMul", "A:i8|u8|narrow, S:float, A, B:i8|u8|narrow, S, B, S, Y:i8|u8|narrow -> Y",
+                "", quantized_matmul, 10, kFused),
       composite("QLinearConv", "A:i8|u8, f32, A, B:i8|u8, f32, B, f32, Y:i8|u8, i32? -> Y", kWindow,
-                quantized_conv, 10),
+                quantized_conv, 10, kFused),
   };
 }
 

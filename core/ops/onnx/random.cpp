@@ -82,8 +82,9 @@ OpList random_ops() {
       drawing({"RandomNormalLike", "any~ -> _", "dtype:int mean:float=0 scale:float=1 seed:float", draw_shape,
                draw<normal>, kFinite, 1}),
       drawing({"Bernoulli", "float -> _", "dtype:int seed:float", draw_shape, draw<bernoulli>, kFinite, 15}),
-      drawing({"Dropout", "T:float, float?@12+, bool?@12+ -> T, _?", "ratio:float=0.5@11- seed:int@12+",
-               dropout_shape, dropout, kFinite | kChecksElements},
+      drawing(changed_in(10, {"Dropout", "T:float, float?@12+, bool?@12+ -> T, _?",
+                              "ratio:float=0.5@11- seed:int@12+", dropout_shape, dropout,
+                              kFinite | kChecksElements}),
               may_train),
   };
 }

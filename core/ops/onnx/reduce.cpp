@@ -92,12 +92,8 @@ std::vector<double> slack_of_reduction(OpCall& op) {
   return slack_of_sum(op, op.in(0).size() / std::max<int64_t>(op.out().size(), 1));
 }
 
-// The largest element is taken out first, as runtimes do, so that no exponential overflows.
 void run_log_sum_exp(OpCall& op) {
-  const std::vector<double> totals = accumulate(op, -HUGE_VAL, [](double total, double next) {
-    const double high = larger(total, next);
-    return std::isfinite(high) ? high + std::log1p(std::exp(std::min(total, next) - high)) : high;
-  });
+  const std::vector<double> totals = accumulate(op, -HUGE_VAL, log_add_exp);
   op.out().store(0, op.out().size(), totals.data());
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
+#include "core/ops/onnx/resize.h"
 #include "core/ops/parts.h"
 
 namespace passproof {
@@ -130,6 +131,7 @@ double source_position(Coordinates coordinates, const Axis& axis, double i, doub
   const double length = axis.scale * source;
   const double half_pixel = (i + 0.5) / axis.scale - 0.5;
   const bool single = axis.size == 1;
+  const auto steps = static_cast<double>(axis.size.constant() - 1);
   switch (coordinates) {
     case Coordinates::HalfPixel:
       return half_pixel;
@@ -138,14 +140,14 @@ double source_position(Coordinates coordinates, const Axis& axis, double i, doub
     case Coordinates::PyTorch:
       return single ? 0 : half_pixel;
     case Coordinates::AlignCorners:
-      return single ? 0 : i * (source - 1) / (length - 1);
+      return single ? 0 : i * (source - 1) / steps;
     case Coordinates::Asymmetric:
       return i / axis.scale;
     case Coordinates::TensorFlowNearest:
       return half_pixel + 0.5;
     default:
       return (source - 1) *
-             (axis.crop_start + (axis.crop_end - axis.crop_start) * (single ? 0.5 : i / (length - 1)));
+             (axis.crop_start + (axis.crop_end - axis.crop_start) * (single ? 0.5 : i / steps));
   }
 }
 
@@ -163,15 +165,10 @@ double nearest(double position, Rounding rounding) {
 }
 
 double filter_weight(Mode mode, double distance, double a) {
-  if (mode == Mode::Linear) return std::max(1 - distance, 0.0);
-  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
-  return distance < 2 ? ((distance - 5) * distance + 8) * distance * a - 4 * a : 0;
+  return mode == Mode::Linear ? std::max(1 - distance, 0.0) : cubic_weight(distance, a);
 }
 
-/// Source positions and their weights. None means that the position is outside the crop.
-using Taps = std::vector<std::pair<int64_t, double>>;
-
-Taps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t i, int64_t source) {
+ResizeTaps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t i, int64_t source) {
   const auto last = static_cast<double>(source - 1);
   const double position = source_position(method.coordinates, axis, static_cast<double>(i), last + 1);
   if (method.coordinates == Coordinates::Crop && !(position >= 0 && position <= last)) return {};
@@ -182,7 +179,7 @@ Taps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t 
   const double reach = (method.mode == Mode::Linear ? 1 : 2) / squeeze;
   const double coefficient = method.mode == Mode::Cubic ? op.real("cubic_coeff_a") : 0;
   const bool exclude_outside = !is_early(op) && op.flag("exclude_outside");
-  Taps taps;
+  ResizeTaps taps;
   double total = 0;
   for (auto tap = static_cast<int64_t>(std::ceil(position - reach));
        static_cast<double>(tap) <= position + reach; ++tap) {
@@ -196,7 +193,7 @@ Taps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t 
   return taps;
 }
 
-Tensor resize_axis(const Tensor& data, int axis, const std::vector<Taps>& taps, DType dtype) {
+Tensor resize_axis(const Tensor& data, int axis, const std::vector<ResizeTaps>& taps, DType dtype) {
   Shape shape = data.shape();
   shape[axis] = std::ssize(taps);
   Tensor result(dtype, shape);
@@ -216,31 +213,32 @@ Tensor resize_axis(const Tensor& data, int axis, const std::vector<Taps>& taps, 
   return result;
 }
 
+int64_t repeats_of(const Method& method, const Axis& axis, const Dim& source) {
+  const auto whole = static_cast<int64_t>(axis.scale);
+  if (axis.scale != static_cast<double>(whole) || axis.size != source * whole ||
+      method.coordinates >= Coordinates::Crop)
+    return 0;
+  const bool floors = method.mode == Mode::Nearest && method.coordinates == Coordinates::Asymmetric &&
+                      method.rounding == Rounding::Floor;
+  return whole == 1 || floors ? whole : 0;
+}
+
 void resize(OpCall& op) {
-  const Method method(op);
   Tensor& out = op.out();
   if (out.size() == 0) return;
-  if (method.mode != Mode::Nearest && !is_float(out.dtype()))
-    throw Unsupported("ONNX does not say how interpolated integers are rounded");
-  std::vector<Axis> plan = plan_axes(op);
-  const std::vector<int> axes = resized_axes(op);
-  for (int64_t i = 0; method.coordinates == Coordinates::Crop && i < std::ssize(axes); ++i) {
-    plan[axes[i]].crop_start = op.in(1).real(i);
-    plan[axes[i]].crop_end = op.in(1).real(std::ssize(axes) + i);
-  }
+  const bool copies = Method(op).mode == Mode::Nearest;
+  std::vector<ResizedAxis> axes = resized_axes_of(op);
   Tensor data = op.in(0);
-  std::vector<std::vector<Taps>> taps(data.rank());
-  for (const int axis : axes) {
-    if (is_early(op) && method.mode == Mode::Nearest && plan[axis].scale < 1)
-      throw Unsupported("shrinking to the nearest element before opset 11");
-    for (int64_t i = 0; i < out.shape()[axis]; ++i)
-      taps[axis].push_back(taps_for(op, method, plan[axis], i, data.shape()[axis]));
-    data = resize_axis(data, axis, taps[axis], method.mode == Mode::Nearest ? data.dtype() : DType::F64);
+  for (int axis = 0; axis < data.rank(); ++axis) {
+    auto& [repeats, taps] = axes[axis];
+    for (int64_t i = 0; repeats > 0 && i < out.shape()[axis]; ++i) taps.push_back({{i / repeats, 1}});
+    if (repeats != 1) data = resize_axis(data, axis, taps, copies ? data.dtype() : DType::F64);
   }
   for_each_index(out.shape(), [&](const Index& index, int64_t offset) {
-    if (std::ranges::any_of(axes, [&](int axis) { return taps[axis][index[axis]].empty(); }))
-      return out.set(offset, op.real("extrapolation_value"));
-    method.mode == Mode::Nearest ? out.copy(offset, data, offset) : out.set(offset, data.real(offset));
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      if (axes[axis].taps[index[axis]].empty()) return out.set(offset, op.real("extrapolation_value"));
+    }
+    copies ? out.copy(offset, data, offset) : out.set(offset, data.real(offset));
   });
 }
 
@@ -259,17 +257,46 @@ std::vector<double> slack_of_resize(OpCall& op) {
 
 }  // namespace
 
+double cubic_weight(double distance, double a) {
+  if (distance <= 1) return ((a + 2) * distance - (a + 3)) * distance * distance + 1;
+  return distance < 2 ? ((distance - 5) * distance + 8) * distance * a - 4 * a : 0;
+}
+
+std::vector<ResizedAxis> resized_axes_of(OpCall& op) {
+  const Method method(op);
+  if (method.mode != Mode::Nearest && !is_float(op.dtype(0)))
+    throw Unsupported("ONNX does not say how interpolated integers are rounded");
+  std::vector<Axis> plan = plan_axes(op);
+  const std::vector<int> named = resized_axes(op);
+  std::vector<ResizedAxis> axes(plan.size(), {1});
+  for (int64_t i = 0; i < std::ssize(named); ++i) {
+    Axis& axis = plan[named[i]];
+    const Dim& source = op.dims(0)[named[i]];
+    if (method.coordinates == Coordinates::Crop)
+      std::tie(axis.crop_start, axis.crop_end) =
+          std::pair(op.in(1).real(i), op.in(1).real(std::ssize(named) + i));
+    if (is_early(op) && method.mode == Mode::Nearest && axis.scale < 1)
+      throw Unsupported("shrinking to the nearest element before opset 11");
+    auto& [repeats, taps] = axes[named[i]] = {repeats_of(method, axis, source)};
+    if (repeats == 0) op.spend(fixed(axis.size), 256);
+    for (int64_t at = 0; repeats == 0 && at < fixed(axis.size); ++at)
+      taps.push_back(taps_for(op, method, axis, at, fixed(source)));
+  }
+  return axes;
+}
+
 OpList resize_ops() {
   return {
       // In opset 10, the second operand holds the scales.
-      with_slack({"Resize", "T:any, float?!, f32?!@11+, i64?!@11+ -> T",
-                  "mode:string=nearest coordinate_transformation_mode:string=half_pixel@11+ "
-                  "cubic_coeff_a:float=-0.75@11+ "
-                  "exclude_outside:int=0@11+ extrapolation_value:float=0@11+ "
-                  "nearest_mode:string=round_prefer_floor@11+ "
-                  "antialias:int=0@18+ axes:ints@18+ keep_aspect_ratio_policy:string=stretch@18+",
-                  resize_shape, resize, kRounds, 10},
-                 slack_of_resize),
+      with_slack(
+          changed_in(11, {"Resize", "T:any, float?!, f32?!@11+, i64?!@11+ -> T",
+                          "mode:string=nearest coordinate_transformation_mode:string=half_pixel@11+ "
+                          "cubic_coeff_a:float=-0.75@11+ "
+                          "exclude_outside:int=0@11+ extrapolation_value:float=0@11+ "
+                          "nearest_mode:string=round_prefer_floor@11+ "
+                          "antialias:int=0@18+ axes:ints@18+ keep_aspect_ratio_policy:string=stretch@18+",
+                          resize_shape, resize, kRounds, 10}),
+          slack_of_resize),
       with_slack({"Upsample", "T:any, f32?!@9+ -> T", "mode:string=nearest scales:floats!@8-", resize_shape,
                   resize, kRounds},
                  slack_of_resize),

@@ -31,6 +31,17 @@ void cumulate(OpCall& op) {
   });
 }
 
+void cumulate_log_sum_exp(OpCall& op) {
+  const Rows rows(op.in(0).shape(), normalize_axis(op.integer("axis"), op.rank(0)));
+  for (int64_t row = 0; row < rows.count() && rows.length > 0; ++row) {
+    double total = -HUGE_VAL;
+    for (int64_t i = 0; i < rows.length; ++i) {
+      total = log_add_exp(total, op.in(0).real(rows.offset(row, i)));
+      op.out().set(rows.offset(row, i), total);
+    }
+  }
+}
+
 void reverse_sequence_shape(OpCall& op) {
   const int64_t batch_axis = op.integer("batch_axis");
   check((batch_axis == 0 || batch_axis == 1) && op.integer("time_axis") == 1 - batch_axis,
@@ -96,6 +107,8 @@ OpList row_ops() {
        reverse_sequence, kMoves, 10},
       {"Trilu", "T:any, i64? -> T", "upper:int=1", trilu_shape, trilu, kMoves, 14},
       {"EyeLike", "any~ -> _", "dtype:int k:int=0", eye_like_shape, eye_like, kFinite, 9},
+      {"LogCumSumExp", "T:float -> T", "axis:int=0", same_shape, cumulate_log_sum_exp, kRounds | kCountsAxis,
+       29},
   };
 }
 

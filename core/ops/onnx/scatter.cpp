@@ -1,16 +1,20 @@
 // Operators that write at computed positions.
 
+#include <map>
+
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
+#include "core/ops/parts.h"
 
 namespace passproof {
 namespace {
 
-enum class Reduction : uint8_t { None, Add, Multiply, Max, Min };
+enum class Reduction : uint8_t { None, Add, Multiply, Max, Min, Mean };
 
 Reduction reduction_of(const OpCall& op) {
   if (!op.has("reduction")) return Reduction::None;
-  return static_cast<Reduction>(op.choice("reduction", {"none", "add", "mul", "max", "min"}));
+  check(op.text("reduction") != "mean" || op.opset() >= 29, "the reduction 'mean' needs opset 29");
+  return static_cast<Reduction>(op.choice("reduction", {"none", "add", "mul", "max", "min", "mean"}));
 }
 
 /// Starts from a copy of the data, and applies updates to it.
@@ -29,6 +33,7 @@ class Scatterer {
       written_[target] = true;
       return out_.copy(target, updates_, update);
     }
+    if (reduction_ == Reduction::Mean) return groups_[target].push_back(update);
     with_lane(out_.dtype(), [&]<class Lane>(Lane) {
       const auto a = out_.get<Lane>(target);
       const auto b = updates_.get<Lane>(update);
@@ -36,6 +41,18 @@ class Scatterer {
       if (reduction_ == Reduction::Multiply) out_.set(target, times(a, b));
       if (reduction_ == Reduction::Max) out_.set(target, larger(a, b));
       if (reduction_ == Reduction::Min) out_.set(target, smaller(a, b));
+    });
+  }
+
+  /// A mean takes in the data's own element, and one of integers is rounded down.
+  void finish() {
+    with_lane(out_.dtype(), [&]<class Lane>(Lane) {
+      for (const auto& [target, updates] : groups_) {
+        auto total = out_.get<Lane>(target);
+        for (const int64_t update : updates) total += updates_.get<Lane>(update);
+        const auto count = static_cast<Lane>(updates.size()) + 1;
+        out_.set(target, (is_integer(out_.dtype()) && total < 0 ? total - count + 1 : total) / count);
+      }
     });
   }
 
@@ -48,6 +65,7 @@ class Scatterer {
   const Tensor& updates_;
   Reduction reduction_;
   std::vector<bool> written_;
+  std::map<int64_t, Ints> groups_;
 };
 
 void scatter_elements_shape(OpCall& op) {
@@ -70,17 +88,20 @@ void scatter_elements(OpCall& op) {
     target[axis] = normalize_index(op.in(1).index(offset), shape[axis]);
     scatterer.apply(offset_of(target, shape), offset);
   });
+  scatterer.finish();
 }
 
 void scatter_nd_shape(OpCall& op) {
-  reduction_of(op);
-  op.may_fail();
+  const bool replaces = reduction_of(op) == Reduction::None;
   same_shape(op);
   Dims expected = op.dims(1);
   op.require(!expected.empty(), "the indices are a scalar");
   const int64_t depth = fixed(expected.back());
   op.require(depth <= op.rank(0), "{} coordinates do not fit the data", depth);
   expected.pop_back();
+  for (int64_t i = 0; i < depth; ++i) op.may_fail({Constraint::Kind::Coordinate, op.dims(0)[i], i});
+  // Several updates may clash.
+  if (replaces && product(expected) != 1) op.may_fail();
   expected.insert(expected.end(), op.dims(0).begin() + depth, op.dims(0).end());
   op.require_same_dims(op.dims(2), expected, "the updates and the places that they go to");
 }
@@ -97,6 +118,40 @@ void scatter_nd(OpCall& op) {
       target = target * shape[i] + normalize_index(indices.index(tuple * depth + i), shape[i]);
     for (int64_t i = 0; i < run; ++i) scatterer.apply(target * run + i, tuple * run + i);
   }
+  scatterer.finish();
+}
+
+void tensor_scatter(Parts& parts) {
+  OpCall& op = parts.op();
+  const int rank = op.rank(0);
+  const int axis = normalize_axis(op.integer("axis"), rank);
+  op.require(axis > 0, "the axis cannot be that of the batch");
+  Dims expected = op.dims(0);
+  op.require_at_least(expected[axis] - op.dims(1, rank)[axis], 0,
+                      "the cache's lead over the update in length");
+  expected[axis] = op.dims(1)[axis];
+  op.require_same_dims(op.dims(1), expected, "the update and the cache, off the axis,");
+  const ValueId cache = parts.operand(0);
+  if (expected[axis] == 0) return parts.yield({cache});
+  const ValueId places = parts.positions(cache, axis);
+  const ValueId length = parts.shape(parts.operand(1), axis, axis + 1);
+  const ValueId last = parts("Sub", {length, parts.integer(1)});
+  const bool is_circular = op.choice("mode", {"linear", "circular"}) == 1;
+  ValueId source = parts.unsqueeze(places, axes_between(1, rank - axis));
+  if (op.has(2)) {
+    op.require_same_dims(op.dims(2), {expected[0]}, "the write indices and the batch");
+    // These fail unless the whole update lies within the cache.
+    for (const ValueId place : {parts.operand(2), parts("Add", {parts.operand(2), last})}) {
+      if (!is_circular) parts("Gather", {places, parts.without_wrapping(place)});
+    }
+    source = parts("Sub", {source, parts.unsqueeze(parts.operand(2), axes_between(1, rank))});
+  }
+  if (is_circular) source = parts("Mod", {source, parts.shape(cache, axis, axis + 1)});
+  const ValueId nearest = parts("Min", {parts("Max", {source, parts.integer(0)}), last});
+  const ValueId update =
+      parts("GatherElements", {parts.operand(1), parts("Expand", {nearest, parts.shape(cache, 0, rank)})},
+            {{"axis", axis}});
+  parts.yield({parts("Where", {parts("Equal", {source, nearest}), update, cache})});
 }
 
 /// A float is truncated, as a cast would.
@@ -133,11 +188,12 @@ void one_hot(OpCall& op) {
 OpList scatter_ops() {
   return {
       {"Scatter", "T:any, index, T -> T", "axis:int=0", scatter_elements_shape, scatter_elements, kFinite, 9},
-      {"ScatterElements", "T:any, index, T -> T", "axis:int=0 reduction:string=none@16+",
-       scatter_elements_shape, scatter_elements, kRounds | kCountsAxis, 11},
-      {"ScatterND", "T:any, i64, T -> T", "reduction:string=none@16+", scatter_nd_shape, scatter_nd, kRounds,
-       11},
-      {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9},
+      changed_in(29, {"ScatterElements", "T:any, index, T -> T", "axis:int=0 reduction:string=none@16+",
+                      scatter_elements_shape, scatter_elements, kRounds | kCountsAxis, 11}),
+      changed_in(29, {"ScatterND", "T:any, index, T -> T", "reduction:string=none@16+", scatter_nd_shape,
+                      scatter_nd, kRounds, 11}),
+      changed_in(11, {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9}),
+      composite("TensorScatter", "T:any, T, i64? -> T", "axis:int=-2 mode:string=linear", tensor_scatter, 24),
   };
 }
 

@@ -168,8 +168,9 @@ OpList search_ops() {
   return {
       {"ArgMax", "num -> i64", kArgAttributes, arg_shape, arg_extreme<true>, kCountsAxis, 1},
       {"ArgMin", "num -> i64", kArgAttributes, arg_shape, arg_extreme<false>, kCountsAxis, 1},
-      {"TopK", "T:num, i64?!@10+ -> T, i64", "axis:int=-1 k:int!@9- largest:int=1@11+ sorted:int=1@11+",
-       top_k_shape, top_k, kFinite | kCountsAxis, 1},
+      changed_in(10, {"TopK", "T:num, i64?!@10+ -> T, i64",
+                      "axis:int=-1 k:int!@9- largest:int=1@11+ sorted:int=1@11+", top_k_shape, top_k,
+                      kFinite | kCountsAxis, 1}),
       {"NonZero", "any! -> i64", "", non_zero_shape, non_zero, 0, 9},
       {"Compress", "T:any, bool! -> T", "axis:int", selection_shape, compress, kFinite, 9},
       {"Unique", "T:any! -> T, i64?, i64?, i64?", "axis:int sorted:int=1", selection_shape, unique, kFinite,

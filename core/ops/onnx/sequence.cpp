@@ -106,6 +106,22 @@ void concat_from_sequence(Parts& parts) {
   parts.yield({parts("Concat", std::move(pieces), {{"axis", op.integer("axis")}})});
 }
 
+/// A tensor or a sequence counts as an optional that holds it. A real optional has no type here.
+void require_plain(const OpCall& op) {
+  if (op.has(0) && op.dtype(0) == DType::Unknown) throw NotStatic();
+}
+
+void has_element(OpCall& op) {
+  op.set_dims(0, {});
+  require_plain(op);
+  op.set(0, Tensor::scalar(DType::Bool, op.has(0) ? 1 : 0));
+}
+
+void get_element(OpCall& op) {
+  require_plain(op);
+  op.result(0) = op.operand(0);
+}
+
 }  // namespace
 
 OpList sequence_ops() {
@@ -119,6 +135,8 @@ OpList sequence_ops() {
       composite("SplitToSequence", "T:any, index?! -> T:seq", "axis:int=0 keepdims:int=1", split_to_sequence,
                 11),
       composite("ConcatFromSequence", "T:seq -> T", "axis:int! new_axis:int=0", concat_from_sequence, 11),
+      {"OptionalHasElement", "all? -> bool", "", has_element, nullptr, 0, 18},
+      {"OptionalGetElement", "T:all -> T", "", get_element, nullptr, kFinite, 18},
   };
 }
 

@@ -54,9 +54,11 @@ void pad_shape(OpCall& op) {
   Dims dims = op.dims(0);
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     const Dim kept = dims[axis] + min(padding.before[axis], 0) + min(padding.after[axis], 0);
-    const Dim growth = padding.mode == PadMode::Constant ? 0 : max(padding.before[axis], padding.after[axis]);
-    op.require_at_least(kept - min(max(growth, 0), 1), 0,
-                        "what is left after cropping, beyond what padding copies,");
+    const Dim growth = max(padding.before[axis], padding.after[axis]);
+    // With a constant, cropping may go on into what the other side adds.
+    if (padding.mode != PadMode::Constant)
+      op.require_at_least(kept - min(max(growth, 0), 1), 0,
+                          "what is left after cropping, beyond what padding copies,");
     dims[axis] = dims[axis] + padding.before[axis] + padding.after[axis];
   }
   op.set_dims(0, std::move(dims));
@@ -150,10 +152,10 @@ Padding padding_of(OpCall& op) {
 
 OpList slice_ops() {
   return {
-      {"Slice", "T:any, I:index?!@10+, I?!@10+, I?!@10+, I?!@10+ -> T",
-       "starts:ints!@9- ends:ints!@9- axes:ints@9-", slice_shape, slice, kMoves, 1},
-      {"Pad", "T:any, i64?!@11+, T?@11+, index?!@18+ -> T",
-       "mode:string=constant pads:ints!@10- value:float=0@10-", pad_shape, pad, kMoves, 2},
+      changed_in(10, {"Slice", "T:any, I:index?!@10+, I?!@10+, I?!@10+, I?!@10+ -> T",
+                      "starts:ints!@9- ends:ints!@9- axes:ints@9-", slice_shape, slice, kMoves, 1}),
+      changed_in(11, {"Pad", "T:any, i64?!@11+, T?@11+, index?!@18+ -> T",
+                      "mode:string=constant pads:ints!@10- value:float=0@10-", pad_shape, pad, kMoves, 2}),
   };
 }
 

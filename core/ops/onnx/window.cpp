@@ -10,6 +10,7 @@ namespace {
 enum class AutoPad : uint8_t { NotSet, Valid, SameUpper, SameLower };
 
 AutoPad auto_pad(const OpCall& op) {
+  if (!op.has("auto_pad")) return AutoPad::NotSet;
   return static_cast<AutoPad>(op.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"}));
 }
 
@@ -58,12 +59,12 @@ void share_padding(WindowAxis& axis, const Dim& total, bool extra_at_end) {
   axis.pad_after = total - axis.pad_before;
 }
 
-Window sliding_window(OpCall& op, const Dims& kernel, bool ceil_mode) {
+Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ceil_mode) {
   Window window = read_window(op, kernel);
   const AutoPad mode = auto_pad(op);
   for (size_t i = 0; i < window.size(); ++i) {
     WindowAxis& axis = window[i];
-    const Dim& size = op.dims(0)[2 + i];
+    const Dim& size = image[2 + i];
     if (mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
       axis.result = ceil_div(size, axis.stride);
       share_padding(axis, max((axis.result - 1) * axis.stride + axis.reach() - size, 0),
@@ -83,11 +84,15 @@ Window sliding_window(OpCall& op, const Dims& kernel, bool ceil_mode) {
 
 }  // namespace
 
-Window convolution_window(OpCall& op) { return sliding_window(op, weight_kernel(op), false); }
+Window convolution_window(OpCall& op) { return sliding_window(op, op.dims(0), weight_kernel(op), false); }
+
+Window window_over(OpCall& op, const Dims& image, const Dims& kernel) {
+  return sliding_window(op, image, kernel, false);
+}
 
 Window pooling_window(OpCall& op) {
   const Ints kernel = per_axis(op, "kernel_shape", spatial_rank(op), 1);
-  return sliding_window(op, Dims(kernel.begin(), kernel.end()), op.flag("ceil_mode"));
+  return sliding_window(op, op.dims(0), Dims(kernel.begin(), kernel.end()), op.flag("ceil_mode"));
 }
 
 Window transposed_window(OpCall& op) {

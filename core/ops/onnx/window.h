@@ -28,6 +28,8 @@ Window convolution_window(OpCall& op);
 /// Here the windows slide over the result.
 Window transposed_window(OpCall& op);
 Window pooling_window(OpCall& op);
+/// `image` has a batch and a channel axis too.
+Window window_over(OpCall& op, const Dims& image, const Dims& kernel);
 
 /// [batch, channels, spatial sizes...].
 Dims windowed_dims(const Dim& batch, const Dim& channels, const Window& window);

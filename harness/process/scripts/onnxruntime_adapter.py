@@ -47,6 +47,7 @@ SWITCHES = """
     WhereDummyDq QDQPropagationTransformer TransposeOptimizer_CPUExecutionProvider TransposeOptimizer
     EliminateSlice UnsqueezeElimination EliminateDropout ExpandElimination CastChainElimination
     CastElimination PreShapeNodeElimination NoopElimination EliminateIdentity CommonSubexpressionElimination
+    NchwcTransformer NhwcTransformer ConvAddActivationFusion
     ConstantSharing ConstantFolding Level2_RuleBasedTransformer Level1_RuleBasedTransformer
 """
 

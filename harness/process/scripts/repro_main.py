@@ -4,8 +4,8 @@ from pathlib import Path
 
 import onnx
 
-from .function_adapter import optimize
 from .cross_check import fault_in, feeds_of
+from .function_adapter import optimize
 from .target import EXACT, KIND, TIMEOUT
 
 

@@ -4,6 +4,7 @@
 
 #include "core/ops/registry.h"
 #include "properties/kernel/lowering/site.h"
+#include "properties/kernel/opening.h"
 
 namespace passproof::kernel {
 namespace {
@@ -87,22 +88,28 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   }
 
   // An operator that computes no element need check none.
-  const auto for_each_element = [&](int slot, const std::function<Term(Term)>& holds) {
+  const auto for_each_element = [&](int slot, const std::function<Term(Term)>& holds,
+                                    std::optional<Dim> coordinate = {}) {
     const std::optional<Dims>& dims = scope.fact(node.operands[slot]).type.dims;
     if (!is_understood(dims && result.type.dims)) return;
-    Term statement = holds(operand(scope, id, slot, variables(*dims)));
+    TermList position = variables(*dims);
+    if (coordinate) position.back() = size(*coordinate);
+    Term statement = holds(operand(scope, id, slot, position));
     for (const Dim& dim : use == Use::Assumed ? *result.type.dims : Dims())
       statement = dim.least() > 0 ? statement : implies(positive(size(dim)), statement);
     found.push_back(statement);
   };
   for (const Constraint& constraint : scope.constraints(id)) {
-    if (constraint.kind == Constraint::Kind::Indices) {
+    if (constraint.is_on_elements()) {
       const Term extent = size(constraint.a);
-      for_each_element(1, [&](Term index) { return within(index + extent, extent * 2); });
+      for_each_element(
+          1, [&](Term index) { return within(index + extent, extent * 2); },
+          constraint.kind == Constraint::Kind::Coordinate ? std::optional(constraint.b) : std::nullopt);
     } else if (is_understood(constraint.kind != Constraint::Kind::Unstated)) {
       found.push_back(condition_on_sizes(constraint, *this));
     }
   }
+  if (node.attributes.contains(kOpenedMark) && scope.parts(id) != nullptr) return;
   if (const Scope* parts = scope.parts(id)) {
     for (NodeId part = 0; part < parts->graph().node_count(); ++part) requirements(*parts, part, use, found);
     return;
@@ -111,16 +118,19 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   const LoweringRule* rule = rule_for(node.def);
   if (node.def->has(kChecksElements) && is_integer(result.type.dtype) &&
       is_understood(rule != nullptr && rule->on_integers)) {
-    const auto [slot, holds] = *rule->on_integers;
+    const auto [slot, holds, until] = *rule->on_integers;
     const DType type = scope.fact(node.operands[slot]).type.dtype;
-    if (is_understood(is_integer(type)))
+    if (node.opset <= until && is_understood(is_integer(type)))
       for_each_element(slot, [&, &holds = holds](Term element) { return holds(element, type); });
   }
   // Only of the forms that have a lowering is it known that the shape rule states every way to fail.
   for (const ValueId value :
        use == Use::Required && !node.is("Identity") ? node.results : std::vector<ValueId>()) {
     is_understood(scope.fact(value).type.dims.has_value());
-    by_rule(scope, value, variables(*scope.fact(value).type.dims));
+    Terms unused;
+    Lowering over_reals(miter_, unused, Floats::Real, {});
+    Lowering& trial = node.def->has(kRounds) ? over_reals : *this;
+    trial.by_rule(scope, value, trial.variables(*scope.fact(value).type.dims));
   }
 }
 

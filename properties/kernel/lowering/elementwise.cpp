@@ -65,6 +65,23 @@ Term softplus(const Site& site, Term x) {
   return site.is_real() ? site.call("Log", {site.call("Exp", {x}) + 1}) : site.call("Softplus", {x});
 }
 
+Term exp_minus_one(const Site& site, Term x) {
+  return site.is_real() ? site.call("Exp", {x}) - 1 : site.call("Expm1", {x});
+}
+Term log_of_one_plus(const Site& site, Term x) {
+  return site.is_real() ? site.call("Log", {x + 1}) : site.call("Log1p", {x});
+}
+
+/// Only the result of a bounded operator is taken at its word. Any other may be NaN because of an overflow,
+/// which is what such a test is usually there for.
+Term is_nan(Site& site) {
+  const ValueId tested = site.op.node().operands[0];
+  const OpDef* source = site.scope.graph().producer(tested).def;
+  const bool is_number = site.lowering.floats == Floats::Real && source != nullptr && source->has(kBounded) &&
+                         site.lowering.is_total(site.scope, tested);
+  return is_number ? site.terms.truth(false) : lower_as_call(site);
+}
+
 /// Floor, Ceil and Round leave a whole number alone.
 Term made_whole(const Site& site, Term x) {
   const std::string& inner = x->is_a(kFunction) ? x->symbol().meaning : site.op.node().domain;
@@ -115,7 +132,8 @@ Term modulo(Site& site) {
 Term shift(Site& site) {
   const Term value = site.paired(0);
   const Term distance = site.paired(1);
-  if (!distance->value || *distance->value >= 8 * byte_width(site.type)) return lower_as_call(site);
+  if (!distance->value || *distance->value < 0 || *distance->value >= 8 * byte_width(site.type))
+    return lower_as_call(site);
   const Term factor = site.terms.index(Wide{1} << whole(distance));
   return site.op.text("direction") == "LEFT" ? site.multiply(value, factor) : quotient(value, factor);
 }
@@ -184,6 +202,9 @@ LoweringRules elementwise_rules() {
       {"Reciprocal", {mapped<reciprocal>}},
       {"Sigmoid", {mapped<sigmoid>}},
       {"Softplus", {mapped<softplus>}},
+      {"Expm1", {mapped<exp_minus_one>}},
+      {"Log1p", {mapped<log_of_one_plus>}},
+      {"IsNaN", {is_nan}},
       {"Floor", {mapped<made_whole>}},
       {"Ceil", {mapped<made_whole>}},
       {"Round", {mapped<made_whole>}},
@@ -200,7 +221,7 @@ LoweringRules elementwise_rules() {
       {"Cast", {mapped<cast>, false, Requirement{0, is_anything}}},
       {"Pow", {power, false, Requirement{1, is_natural}}},
       {"Mod", {modulo, false, Requirement{1, is_nonzero}}},
-      {"BitShift", {shift, false, Requirement{1, is_below_width}}},
+      {"BitShift", {shift, false, Requirement{1, is_below_width, 27}}},
       {"BitwiseNot", {mapped<complement>}},
       {"Dropout", {dropout}},
       {"Select", {select}},

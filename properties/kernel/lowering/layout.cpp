@@ -4,12 +4,15 @@
 
 #include "core/ops/kernel.h"
 #include "core/ops/onnx/layout.h"
+#include "core/ops/onnx/resize.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
 namespace {
 
 constexpr int64_t kMostScatteredTuples = 256;
+constexpr int kLongestChain = 8;
+constexpr size_t kMostTaps = 4;
 
 /// Axes are cut into the shortest runs that hold equally many elements on both sides, and only within a run
 /// is anything divided.
@@ -60,21 +63,52 @@ Term tile(Site& site) {
   return site.operand(0, position);
 }
 
-Term concat_from(Site& site, int slot, TermList position) {
+/// A long list is halved, which keeps the term shallow.
+Term concat_between(Site& site, int first, int end, TermList position) {
+  if (first + 1 == end) return site.operand(first, position);
   const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
-  if (slot + 1 == site.op.operand_count()) return site.operand(slot, position);
-  const Term size = site.size(site.op.dims(slot)[axis]);
+  const int middle = end - first > kLongestChain ? (first + end) / 2 : first + 1;
+  Term size = site.terms.index(0);
+  for (int slot = first; slot < middle; ++slot) size = size + site.size(site.op.dims(slot)[axis]);
   const Term beyond = size->is_literal(0) ? site.terms.truth(true) : non_negative(position[axis] - size);
-  const Term here = beyond->is_literal(1) ? Term() : site.operand(slot, position);
+  const Term here = beyond->is_literal(1) ? Term() : concat_between(site, first, middle, position);
   if (beyond->is_literal(0)) return here;
   position[axis] = position[axis] - size;
-  const Term later = concat_from(site, slot + 1, std::move(position));
+  const Term later = concat_between(site, middle, end, std::move(position));
   return here ? choose(beyond, later, here) : later;
 }
 
-Term concat(Site& site) {
-  if (site.op.operand_count() > kMostScatteredTuples) throw NotStatic();
-  return concat_from(site, 0, site.at);
+Term concat(Site& site) { return concat_between(site, 0, site.op.operand_count(), site.at); }
+
+/// Along the axes from this one on, each position is a weighted sum of a few others, which tables list.
+Term resized_from(Site& site, const std::vector<ResizedAxis>& axes, size_t axis, TermList position) {
+  if (axis == axes.size()) return site.operand(0, position);
+  const auto& [repeats, taps] = axes[axis];
+  if (repeats > 0) position[axis] = quotient(position[axis], site.terms.index(repeats));
+  if (repeats > 0) return resized_from(site, axes, axis + 1, std::move(position));
+  if (taps.empty() || std::ranges::any_of(taps, &ResizeTaps::empty)) throw NotStatic();
+  const size_t count = std::ranges::max_element(taps, {}, &ResizeTaps::size)->size();
+  if (count > 1 && (!site.is_real() || count > kMostTaps)) throw NotStatic();
+  Term total;
+  for (size_t tap = 0; tap < count; ++tap) {
+    Tensor sources(DType::I64, {std::ssize(taps)});
+    Tensor weights(DType::F64, {std::ssize(taps)});
+    for (int64_t i = 0; i < std::ssize(taps); ++i) {
+      sources.set(i, taps[i][std::min(tap, taps[i].size() - 1)].first);
+      weights.set(i, tap < taps[i].size() ? taps[i][tap].second : 0);
+    }
+    position[axis] = site.lowering.constant(sources, {site.at[axis]}, "a source");
+    const Term element = resized_from(site, axes, axis + 1, position);
+    if (count == 1) return element;
+    const Term share = site.lowering.constant(weights, {site.at[axis]}, "a weight") * element;
+    total = total ? total + share : share;
+  }
+  return total;
+}
+
+Term resize(Site& site) {
+  if (site.op.text("mode") != "nearest" && site.lowering.floats == Floats::Exact) throw NotStatic();
+  return resized_from(site, resized_axes_of(site.op), 0, site.at);
 }
 
 Term split(Site& site) {
@@ -168,7 +202,8 @@ Term gather_nd(Site& site) {
 }
 
 Term scatter_nd(Site& site) {
-  const Shape tuples = site.op.in(1).shape();
+  Shape tuples;
+  for (const Dim& size : site.op.dims(1)) tuples.push_back(fixed(size));
   const int64_t depth = tuples.back();
   const Shape places(tuples.begin(), tuples.end() - 1);
   if (site.op.has("reduction") || element_count(places) > kMostScatteredTuples) throw NotStatic();
@@ -219,7 +254,8 @@ LoweringRules layout_rules() {
       {"Slice", {slice}},        {"Pad", {pad}},
       {"Gather", {gather}},      {"GatherElements", {gather_elements}},
       {"GatherND", {gather_nd}}, {"ScatterND", {scatter_nd}},
-      {"Trilu", {trilu}},        {"SequenceAt", {sequence_at}},
+      {"Trilu", {trilu}},        {"Resize", {resize}},
+      {"Upsample", {resize}},    {"SequenceAt", {sequence_at}},
   };
 }
 

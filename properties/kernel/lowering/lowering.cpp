@@ -60,7 +60,7 @@ bool is_uniform(const Tensor& tensor) {
 }
 
 Sort Lowering::sort_of(DType type) const {
-  demand(is_computable(type), "a tensor does not hold numbers");
+  demand(is_computable(type) && !is_minifloat(type), "proofs do not compute on {}", to_string(type));
   return type == DType::Bool ? kBool : is_integer(type) ? kInt : floats == Floats::Real ? kReal : type;
 }
 
@@ -296,7 +296,7 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
         {kValue, name_for('v', std::to_string(value)), kReal, {}, describe_value(scope.graph(), value)}, type,
         position);
     values_[read->tag] = value;
-    return read;
+    return miter_.ranges.contains(value) ? within_range(read, type, miter_.ranges.at(value)) : read;
   }
   const Term element = by_rule(scope, value, position);
   // Under `exact`, only the same operator on the same terms is known to give the same bits.
@@ -308,6 +308,18 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
     if (given != source.attributes.end()) padding.insert(*given);
   }
   return function(source.op + ".whole", type, {element}, padding);
+}
+
+// An element that keeps its bounds equals itself clamped to them.
+Term Lowering::within_range(Term element, DType type, std::pair<double, double> range) {
+  if (!is_number(element->sort)) return element;
+  const auto bound = [&](double limit) { return terms.number(element->sort, limit); };
+  if (is_integer(type)) range = {std::ceil(range.first), std::floor(range.second)};
+  return minimum(maximum(element, bound(range.first)), bound(range.second));
+}
+
+bool Lowering::is_total(const Scope& scope, ValueId value) const {
+  return &scope == &miter_ && miter_.is_total(value);
 }
 
 Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& position) {
@@ -325,6 +337,8 @@ Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& positi
   } catch (const NotStatic&) {
     throw Rejected("proofs do not know what this form of {} computes", scope.node(id).op);
   } catch (const Undefined& error) {
+    throw Rejected("{}", error.what());
+  } catch (const Unsupported& error) {
     throw Rejected("{}", error.what());
   }
 }

@@ -51,6 +51,7 @@ class Lowering {
   Term operand(const Scope& scope, NodeId reader, int slot, const TermList& position, bool may_fold = true);
   Term constant(const Tensor& tensor, const TermList& position, const std::string& name);
   Term number(DType type, double value);
+  bool is_total(const Scope& scope, ValueId value) const;
   /// A function of which only congruence is known, and the laws that its name has.
   Term function(const std::string& op, DType type, TermList operands, const Attributes& attributes = {});
   Term cast_function(DType from, DType to, Term operand);
@@ -67,6 +68,7 @@ class Lowering {
   bool may_fold_in(const Scope& scope, NodeId reader) const;
   Term symbol(Symbol symbol, DType type, TermList args);
   std::string name_for(char letter, const std::string& key);
+  Term within_range(Term element, DType type, std::pair<double, double> range);
   Term own_condition(Term term);
   void requirements(const Scope& scope, NodeId id, Use use, TermList& found);
 

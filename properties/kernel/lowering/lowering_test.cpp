@@ -190,7 +190,8 @@ constexpr const char* kRareForms = R"(
   k = BitShift(u, u8 {1}, direction="LEFT")
   l = AveragePool(x, kernel_shape=[3], strides=[2], pads=[1,1], ceil_mode=1, count_include_pad=1)
   m = ConvTranspose(x, f32[3,1,2] {1, 2, 3, 4, 5, 6}, group=3, strides=[3], pads=[1,0], dilations=[2])
-  output a, b, d, e, f, g, h, i, j, k, l, m)";
+  o = Upsample opset 9 (x, f32[3] {1, 2, 1.5})
+  output a, b, d, e, f, g, h, i, j, k, l, m, o)";
 
 TEST(Lowering, EveryRuleAgreesWithTheInterpreter) {
   Coverage coverage;

@@ -67,13 +67,43 @@ Term reduce_product(Site& site) {
   return result;
 }
 
+/// The first or the last position whose element no other beats. `position` has a place for it along `axis`.
+Term unbeaten_position(Site& site, TermList position, int axis, bool largest, bool last) {
+  const Term length = site.size(site.op.dims(0)[axis]);
+  const TermList rivals{site.terms.variable(length), site.terms.variable(length)};
+  TermList elements;
+  for (const Term rival : rivals) {
+    position[axis] = rival;
+    elements.push_back(site.operand(0, position));
+  }
+  const Term holds = site.at_most(elements[largest ? 1 : 0], elements[largest ? 0 : 1]);
+  const Term defeats =
+      reduction(Greatest, {rivals[1]}, choose(holds, site.terms.index(0), site.terms.index(1)));
+  return reduction(last ? Greatest : Least, {rivals[0]},
+                   choose(positive(defeats), last ? site.terms.index(0) : length, rivals[0]));
+}
+
+Term top_one(Site& site) {
+  const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
+  if (site.dims[axis] != 1 || (is_float(site.op.dtype(0)) && !site.is_real())) throw NotStatic();
+  const bool largest = site.op.flag("largest");
+  if (site.result == 1) return unbeaten_position(site, site.at, axis, largest, false);
+  return site.reduce(largest ? Greatest : Least, {site.op.dims(0)[axis]}, [&](const TermList& step) {
+    TermList position = site.at;
+    position[axis] = step[0];
+    return site.operand(0, position);
+  });
+}
+
 template <bool Largest>
 Term position_of_extreme(Site& site) {
   const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
-  const int64_t length = fixed(site.op.dims(0)[axis]);
-  if (length < 1 || length > kLongestProduct) throw NotStatic();
   TermList position = site.at;
   if (!site.op.flag("keepdims")) position.emplace(position.begin() + axis);
+  if (site.is_real())
+    return unbeaten_position(site, position, axis, Largest, site.op.flag("select_last_index"));
+  const int64_t length = fixed(site.op.dims(0)[axis]);
+  if (length < 1 || length > kLongestProduct) throw NotStatic();
   Term best;
   Term winner = site.number(0);
   for (int64_t i = 0; i < length; ++i) {
@@ -294,6 +324,7 @@ LoweringRules reduction_rules() {
       {"CumSum", {cumulative_sum, true}},
       {"ArgMax", {position_of_extreme<true>, true}},
       {"ArgMin", {position_of_extreme<false>, true}},
+      {"TopK", {top_one}},
       {"MatMul", {matmul, true}},
       {"Einsum", {einsum, true}},
       {"Conv", {conv, true}},

@@ -62,6 +62,7 @@ struct Site {
 struct Requirement {
   int slot;
   Term (*holds)(Term element, DType type);
+  int until = INT32_MAX;  ///< The last opset that asks for it.
 };
 
 struct LoweringRule {

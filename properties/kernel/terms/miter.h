@@ -31,6 +31,9 @@ class Miter : public Scope {
   bool is_total(ValueId value) const { return total_.contains(value); }
   void mark_total(ValueId value) { total_.insert(value); }
 
+  /// Of some of the inputs: the bounds that their elements are assumed to keep.
+  std::map<ValueId, std::pair<double, double>> ranges;
+
  private:
   struct KeyHash {
     size_t operator()(const std::vector<int>& key) const;

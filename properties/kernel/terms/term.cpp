@@ -110,6 +110,14 @@ Term element_read_by(const TermNode& node, Terms& terms) {
   return node.sort == kReal ? terms.number(kReal, table.real(at)) : terms.ieee(node.sort, table.real(at));
 }
 
+bool is_whole(Term real, std::set<Term>& seen) {
+  if (real->value) return real->value->get_den() == 1;
+  if (real->is(ToReal) || !seen.insert(real).second) return true;
+  const bool combines = real->is(Add) || real->is(Mul) || real->is(Max) || real->is(Min) || real->is(Choose);
+  return combines && std::all_of(real->args.begin() + (real->is(Choose) ? 1 : 0), real->args.end(),
+                                 [&](Term arg) { return is_whole(arg, seen); });
+}
+
 class Substitution {
  public:
   explicit Substitution(const Renaming& renaming) : renaming_(renaming) {}
@@ -145,6 +153,12 @@ Wide whole(Term literal) {
   demand(literal->sort == kInt && literal->value && mpz_size(literal->value->get_num_mpz_t()) <= 1,
          "a number of at most 64 bits is needed");
   return Wide{literal->value->get_num().get_ui()} * sgn(*literal->value);
+}
+
+bool rounds_a_whole_number(Term term) {
+  std::set<Term> seen;
+  return (term->calls("Floor") || term->calls("Ceil") || term->calls("Round")) &&
+         is_whole(term->args[0], seen);
 }
 
 Term table_element(Term term) { return element_read_by(*term.operator->(), *term->pool); }

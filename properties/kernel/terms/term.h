@@ -79,7 +79,7 @@ enum Role : uint8_t {
   kInfinity = 32,  ///< A real beyond all that the graphs compute. Only its place in the order is used.
 };
 
-struct Symbol {
+struct Symbol {  // NOLINT(clang-analyzer-optin.performance.Padding): there are few, and the order reads best.
   Role role;
   std::string name;
   Sort sort;
@@ -224,6 +224,8 @@ TermList subterms(const TermList& roots);
 
 /// The literal that a term reads from a table at a fixed position; null if it does not.
 Term table_element(Term term);
+/// It applies Floor, Ceil or Round to a real that is made of integers alone.
+bool rounds_a_whole_number(Term term);
 /// Throws Rejected unless the term is an integer literal of at most 64 bits and a sign.
 Wide whole(Term literal);
 

@@ -69,11 +69,16 @@ struct CheckOptions {
   double timeout = 10;  ///< Seconds for one isolated call.
 };
 
+/// Fields that were added later come last.
 struct VerifyOptions {
   double atol = 0;
   Floats floats = Floats::Real;
   Verdict require = Verdict::Proved;
   double rtol = 0;
+  std::vector<std::string> assume = {};  ///< "masks", or an input's range such as "mask=0:1".
+  std::vector<std::string> dim = {};     ///< "batch=2" or "total=past+seq".
+  std::filesystem::path inputs = {};     ///< A folder of samples to run, in place of generated ones.
+  double time = 0;                       ///< Not 0: after this many seconds, the best verdict so far stands.
 };
 
 struct Result {

@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "core/ops/families.h"
-#include "core/ops/parts.h"
+#include "core/ops/onnxruntime/vendor.h"
 
 namespace passproof {
 namespace {
-
-/// The attributes that the unfused operator has too.
-Attributes without_activation(const OpCall& op) {
-  Attributes attributes = op.node().attributes;
-  std::erase_if(attributes, [](const auto& entry) { return entry.first.starts_with("activation"); });
-  return attributes;
-}
 
 /// `parameters` holds alpha, beta and gamma, as far as they are given.
 ValueId activated(Parts& parts, ValueId value, Attributes parameters) {
@@ -28,37 +20,24 @@ ValueId activated(Parts& parts, ValueId value, Attributes parameters) {
 
 void fused_conv(Parts& parts) {
   OpCall& op = parts.op();
-  ValueId result =
-      parts("Conv", {parts.operand(0), parts.operand(1), parts.operand(2)}, without_activation(op));
+  ValueId result = parts("Conv", {parts.operand(0), parts.operand(1), parts.operand(2)},
+                         attributes_without(op, "activation"));
   if (op.has(3)) {
     op.require_same_dims(op.dims(3), parts.dims(result), "the addend and the result");
     result = parts("Add", {result, parts.operand(3)});
   }
-  const auto* given = op.node().attribute<std::vector<float>>("activation_params");
-  const std::vector<float> numbers = given != nullptr ? *given : std::vector<float>();
-  const std::string name = op.has("activation") ? op.text("activation") : "";
-  constexpr std::array kFused{"", "Clip", "HardSigmoid", "LeakyRelu", "Relu", "Sigmoid", "Tanh"};
-  if (name == "HardSwish") throw Unsupported("the activation 'HardSwish', which not every onnxruntime has");
-  check(std::ranges::count(kFused, name) > 0, "onnxruntime cannot fuse the activation '{}'", name);
-  const size_t count = name == "Clip" || name == "HardSigmoid" ? 2 : name == "LeakyRelu" ? 1 : 0;
-  check(count == 0 || numbers.size() == count, "the activation '{}' needs {} parameters", name, count);
-  if (name == "Clip") {
-    const ValueId low = parts.number(numbers[0], result);
-    return parts.yield({parts("Clip", {result, low, parts.number(numbers[1], result)})});
-  }
-  Attributes parameters;
-  for (size_t i = 0; i < count; ++i) parameters[i == 0 ? "alpha" : "beta"] = numbers[i];
-  parts.yield({activated(parts, result, std::move(parameters))});
+  parts.yield({after_conv_activation(parts, result)});
 }
 
 void fused_gemm(Parts& parts) {
   const OpCall& op = parts.op();
+  op.dims(0, 2);
   Attributes parameters;
   for (const std::string name : {"alpha", "beta", "gamma"}) {
     if (const auto* number = op.node().attribute<float>("activation_" + name)) parameters[name] = *number;
   }
-  const ValueId product =
-      parts("Gemm", {parts.operand(0), parts.operand(1), parts.operand(2)}, without_activation(op));
+  const ValueId product = parts("Gemm", {parts.operand(0), parts.operand(1), parts.operand(2)},
+                                attributes_without(op, "activation"));
   parts.yield({activated(parts, product, std::move(parameters))});
 }
 
@@ -123,6 +102,53 @@ void skip_layer_normalization(Parts& parts) {
   parts.yield({results.front(), results[results.size() / 2], results.back(), sum});
 }
 
+void skip_simplified_layer_normalization(Parts& parts) {
+  const ValueId sum = skip_sum(parts, 3);
+  const auto epsilon = static_cast<float>(parts.op().real("epsilon"));
+  const ValueId result = parts("RMSNormalization", {sum, per_feature(parts, 2)}, {{"epsilon", epsilon}});
+  if (parts.op().result_count() == 1) return parts.yield({result});
+  const ValueId wide = parts.cast(sum, DType::F32);
+  const ValueId square = parts.reduce("ReduceMean", parts("Mul", {wide, wide}), {-1});
+  const ValueId spread = parts("Sqrt", {parts("Add", {square, parts.number(epsilon, square)})});
+  parts.yield({result, parts.reduce("ReduceMean", wide, {-1}), parts("Reciprocal", {spread}), sum});
+}
+
+void embed_layer_normalization(Parts& parts) {
+  enum Operand : uint8_t {
+    kIds,
+    kSegmentIds,
+    kWords,
+    kPositions,
+    kSegments,
+    kScale,
+    kBias,
+    kMask,
+    kPositionIds
+  };
+  OpCall& op = parts.op();
+  const Dims& tokens = op.dims(kIds, 2);
+  check(op.has(kSegmentIds) == op.has(kSegments), "segment ids and their embedding come together");
+  for (const int slot : {kSegmentIds, kMask}) {
+    if (op.has(slot)) op.require_same_dims(op.dims(slot), tokens, "an operand and the token ids");
+  }
+  if (op.has(kPositionIds)) op.require_stretches(op.dims(kPositionIds, 2), tokens, "the position ids");
+  const auto embedded = [&](int table, ValueId ids) {
+    op.require_equal(op.dims(table, 2)[1], op.dims(kScale, 1)[0],
+                     "the widths of an embedding and of the scale");
+    return parts("Gather", {parts.operand(table), ids});
+  };
+  const ValueId ids = parts.operand(kIds);
+  const ValueId words = embedded(kWords, ids);
+  ValueId sum = parts("Add", {words, embedded(kPositions, op.has(kPositionIds) ? parts.operand(kPositionIds)
+                                                                               : parts.positions(ids, 1))});
+  if (op.has(kSegments)) sum = parts("Add", {sum, embedded(kSegments, parts.operand(kSegmentIds))});
+  const ValueId result = parts("LayerNormalization", {sum, parts.operand(kScale), parts.operand(kBias)},
+                               {{"epsilon", static_cast<float>(op.real("epsilon"))}});
+  const ValueId kept = op.has(kMask) ? parts("Equal", {parts.operand(kMask), parts.number(1, ids)})
+                                     : parts("Less", {ids, ids});
+  parts.yield({result, parts.reduce("ReduceSum", parts.cast(kept, DType::I32), {1}, false), sum});
+}
+
 void early_layer_normalization(Parts& parts) {
   const std::vector<ValueId> results =
       parts.several("LayerNormalization", {parts.operand(0), parts.operand(1), parts.operand(2)},
@@ -136,40 +162,56 @@ void simplified_layer_normalization(Parts& parts) {
       {parts("RMSNormalization", {parts.operand(0), parts.operand(1)}, parts.op().node().attributes)});
 }
 
-OpDef microsoft(std::string_view name, std::string_view signature, std::string_view attributes,
-                void (*parts)(Parts&)) {
-  OpDef def = composite(name, signature, attributes, parts, 1);
-  def.domain = "com.microsoft";
-  def.until = 1;
-  return def;
-}
-
 }  // namespace
 
-OpList onnxruntime_ops() {
+ValueId after_conv_activation(Parts& parts, ValueId value) {
+  const OpCall& op = parts.op();
+  const auto* given = op.node().attribute<std::vector<float>>("activation_params");
+  const std::vector<float> numbers = given != nullptr ? *given : std::vector<float>();
+  const std::string name = op.has("activation") ? op.text("activation") : "";
+  constexpr std::array kFused{"", "Clip", "HardSigmoid", "HardSwish", "LeakyRelu", "Relu", "Sigmoid", "Tanh"};
+  check(std::ranges::count(kFused, name) > 0, "onnxruntime cannot fuse the activation '{}'", name);
+  const size_t count = name == "Clip" || name == "HardSigmoid" ? 2 : name == "LeakyRelu" ? 1 : 0;
+  check(count == 0 || numbers.size() == count, "the activation '{}' needs {} parameters", name, count);
+  if (name == "HardSwish") return parts(name, {value});
+  if (name == "Clip") {
+    const ValueId low = parts.number(numbers[0], value);
+    return parts("Clip", {value, low, parts.number(numbers[1], value)});
+  }
+  Attributes parameters;
+  for (size_t i = 0; i < count; ++i) parameters[i == 0 ? "alpha" : "beta"] = numbers[i];
+  return activated(parts, value, std::move(parameters));
+}
+
+OpList onnxruntime_fused_ops() {
   constexpr std::string_view kNormalization = "axis:int=-1 epsilon:float=1e-5 stash_type:int=1";
   // onnxruntime writes this one into ONNX's own domain, in opsets that do not have it yet.
   OpDef early = composite("LayerNormalization", "T:float, T, T? -> T, _?, _?", kNormalization,
                           early_layer_normalization, 1);
   early.until = 16;
   return {
-      microsoft("FusedConv", "T:float, T, T?, T? -> T",
+      vendor_op("FusedConv", "T:float, T, T?, T? -> T",
                 "auto_pad:string=NOTSET dilations:ints group:int=1 kernel_shape:ints pads:ints strides:ints "
                 "activation:string activation_params:floats",
-                fused_conv),
-      microsoft(
+                fused_conv, 0),
+      vendor_op(
           "FusedGemm", "T:float, T, T? -> T",
           "alpha:float=1 beta:float=1 transA:int=0 transB:int=0 activation:string activation_alpha:float "
           "activation_beta:float activation_gamma:float",
-          fused_gemm),
-      microsoft("FusedMatMul", "T:float, T -> T",
-                "alpha:float=1 transA:int=0 transB:int=0 transBatchA:int=0 transBatchB:int=0", fused_matmul),
-      microsoft("Gelu", "T:float -> T", "", gelu),
-      microsoft("BiasGelu", "T:float, T -> T", "", gelu),
-      microsoft("FastGelu", "T:float, T? -> T", "", fast_gelu),
-      microsoft("QuickGelu", "T:float -> T", "alpha:float=1.702", quick_gelu),
-      microsoft("SkipLayerNormalization", "T:float, T, T, T?, T? -> T, _?, _?, T?", "epsilon:float=1e-12",
+          fused_gemm, 0),
+      vendor_op("FusedMatMul", "T:float, T -> T",
+                "alpha:float=1 transA:int=0 transB:int=0 transBatchA:int=0 transBatchB:int=0", fused_matmul,
+                0),
+      vendor_op("Gelu", "T:float -> T", "", gelu, 0),
+      vendor_op("BiasGelu", "T:float, T -> T", "", gelu, 0),
+      vendor_op("FastGelu", "T:float, T? -> T", "", fast_gelu, 0),
+      vendor_op("QuickGelu", "T:float -> T", "alpha:float=1.702", quick_gelu, 0),
+      vendor_op("SkipLayerNormalization", "T:float, T, T, T?, T? -> T, _?, _?, T?", "epsilon:float=1e-12",
                 skip_layer_normalization),
+      vendor_op("SkipSimplifiedLayerNormalization", "T:float, T, T, T? -> T, f32?, f32?, T?",
+                "epsilon:float=1e-12", skip_simplified_layer_normalization),
+      vendor_op("EmbedLayerNormalization", "i32, i32?, T:float, T, T?, T, T, i32?, i32? -> T, i32?, T?",
+                "epsilon:float=1e-12 mask_index_type:int", embed_layer_normalization),
       early,
       composite("SimplifiedLayerNormalization", "float, V:float -> V, _?", kNormalization,
                 simplified_layer_normalization, 1),

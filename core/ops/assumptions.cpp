@@ -1,0 +1,179 @@
+#include "core/ops/assumptions.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/support/error.h"
+#include "core/support/strings.h"
+
+namespace passproof {
+namespace {
+
+template <class Number>
+std::optional<Number> whole_word_as(std::string_view word) {
+  Number number{};
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
+}
+
+std::string_view trimmed(std::string_view word) {
+  word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
+  return word.substr(0, word.find_last_not_of(' ') + 1);
+}
+
+Dim read_polynomial(std::string_view text) {
+  const auto complain = [&] {
+    return InputError("'{}' is no sum of products of dimensions and whole numbers, such as past+seq or 2",
+                      text);
+  };
+  if (std::ranges::count(text, '+') + 1 != std::ssize(split(text, '+'))) throw complain();
+  Dim sum = 0;
+  for (const std::string_view term : split(text, '+')) {
+    if (std::ranges::count(term, '*') + 1 != std::ssize(split(term, '*'))) throw complain();
+    Dim product = 1;
+    for (const std::string_view factor : split(term, '*')) {
+      const std::optional<int32_t> number = whole_word_as<int32_t>(trimmed(factor));
+      if (trimmed(factor).empty() || number.value_or(0) < 0) throw complain();
+      product = product * (number ? Dim(*number) : Dim::symbol(std::string(trimmed(factor))));
+    }
+    sum = sum + product;
+  }
+  if (sum.has_unknown()) throw complain();
+  return sum;
+}
+
+/// The symbols of a graph's inputs, by name.
+std::map<std::string, Dim> symbols_in(const Facts& inputs) {
+  std::map<std::string, Dim> symbols;
+  for (const Fact& input : inputs) {
+    for (const Dim& dim : input.type.dims.value_or(Dims{})) symbols.emplace(dim.symbol_name(), dim);
+  }
+  symbols.erase("");
+  return symbols;
+}
+
+Dim resolved(const std::string& name, const std::map<std::string, Dim>& symbols,
+             const Assumptions& assumptions, size_t depth = 0) {
+  if (!symbols.contains(name)) {
+    throw InputError("no input has a dimension named '{}'; {}", name,
+                     symbols.empty()
+                         ? "all are fixed"
+                         : "they are " + join(symbols, ", ", [](const auto& entry) { return entry.first; }));
+  }
+  if (!assumptions.dims.contains(name)) return symbols.at(name);
+  if (depth > assumptions.dims.size()) throw InputError("the dimension '{}' is defined by itself", name);
+  const Dim& polynomial = assumptions.dims.at(name);
+  Dim sum = polynomial.constant();
+  for (const Dim::Term& term : polynomial.terms()) {
+    Dim product = term.coefficient;
+    for (const auto& factor : term.factors)
+      product = product * resolved(factor->name, symbols, assumptions, depth + 1);
+    sum = sum + product;
+  }
+  return sum;
+}
+
+}  // namespace
+
+void Assumptions::add_dim(std::string_view text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos)
+    throw InputError("'{}' is not of the form batch=2 or total=past+seq", text);
+  const std::string name(trimmed(text.substr(0, equals)));
+  if (!dims.emplace(name, read_polynomial(text.substr(equals + 1))).second)
+    throw InputError("the dimension '{}' is given twice", name);
+}
+
+void Assumptions::add(std::string_view text) {
+  masks = masks || text == "masks";
+  if (text == "masks") return;
+  const size_t equals = text.rfind('=');
+  const std::vector<std::string_view> bounds = split(text.substr(equals + 1), ':');
+  const auto bound = [&](size_t i) {
+    return bounds.size() == 2 ? whole_word_as<double>(trimmed(bounds[i])).value_or(NAN) : NAN;
+  };
+  if (equals == std::string_view::npos || !std::isfinite(bound(1) - bound(0)) || bound(0) > bound(1))
+    throw InputError("'{}' is neither 'masks' nor an input with a lower and an upper bound, as in NAME=0:1",
+                     text);
+  ranges[std::string(text.substr(0, equals))] = {bound(0), bound(1)};
+}
+
+std::vector<std::string> Assumptions::flags() const {
+  std::vector<std::string> all;
+  all.reserve(dims.size() + ranges.size() + 1);
+  for (const auto& [name, dim] : dims) all.push_back(fmt::format("--dim {}={}", name, to_string(dim)));
+  for (const auto& [name, range] : ranges)
+    all.push_back(fmt::format("--assume {}={}:{}", name, range.first, range.second));
+  if (masks) all.emplace_back("--assume masks");
+  return all;
+}
+
+void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
+  const Facts inputs = input_facts(graph);
+  for (const auto& entry : assumptions.dims) resolved(entry.first, symbols_in(inputs), assumptions);
+  for (const auto& [name, range] : assumptions.ranges) {
+    const auto input =
+        std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
+    if (input == graph.inputs.end()) throw InputError("the graph has no input named '{}'", name);
+    const DType dtype = inputs[input - graph.inputs.begin()].type.dtype;
+    const double least = is_float(dtype) ? range.first : std::ceil(range.first);
+    const bool is_empty =
+        is_float(dtype) ? least > largest_finite(dtype) || range.second < -largest_finite(dtype)
+                        : !is_computable(dtype) ||
+                              least > std::min(range.second, static_cast<double>(highest_integer(dtype))) ||
+                              range.second < static_cast<double>(lowest_integer(dtype));
+    if (is_empty)
+      throw InputError("the input '{}' is {}, so no element lies from {} to {}", name, to_string(dtype),
+                       range.first, range.second);
+  }
+}
+
+Assumptions applicable_to(const Graph& graph, Assumptions assumptions) {
+  const std::map<std::string, Dim> symbols =
+      assumptions.dims.empty() ? assumptions.dims : symbols_in(input_facts(graph));
+  std::erase_if(assumptions.dims, [&](const auto& entry) {
+    const auto is_missing = [&](const auto& factor) { return !symbols.contains(factor->name); };
+    return !symbols.contains(entry.first) ||
+           std::ranges::any_of(entry.second.terms(), [&](const Dim::Term& term) {
+             return std::ranges::any_of(term.factors, is_missing);
+           });
+  });
+  std::erase_if(assumptions.ranges, [&](const auto& entry) {
+    return std::ranges::none_of(
+        graph.inputs, [&](const Input& input) { return graph.values[input.value].name == entry.first; });
+  });
+  return assumptions;
+}
+
+Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions, EmptyDims empty) {
+  Facts inputs = input_facts(graph, empty);
+  if (assumptions.dims.empty()) return inputs;
+  const std::map<std::string, Dim> symbols = symbols_in(inputs);
+  for (Fact& input : inputs) {
+    for (Dim& dim : input.type.dims ? std::span(*input.type.dims) : std::span<Dim>()) {
+      if (symbols.contains(dim.symbol_name())) dim = resolved(dim.symbol_name(), symbols, assumptions);
+    }
+  }
+  return inputs;
+}
+
+bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions) {
+  if (assumptions.dims.empty() && assumptions.ranges.empty()) return true;
+  const Facts declared = input_facts(graph);
+  Sizes sizes;
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    const Tensor& input = inputs[position];
+    const Dims dims = declared[position].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) sizes[dims[axis].symbol_name()] = input.shape()[axis];
+    const auto range = assumptions.ranges.find(graph.values[graph.inputs[position].value].name);
+    for (int64_t at = 0; range != assumptions.ranges.end() && at < input.size(); ++at) {
+      if (!(input.real(at) >= range->second.first && input.real(at) <= range->second.second)) return false;
+    }
+  }
+  return std::ranges::all_of(assumptions.dims, [&](const auto& entry) {
+    return !sizes.contains(entry.first) || evaluate(entry.second, sizes) == sizes.at(entry.first);
+  });
+}
+
+}  // namespace passproof

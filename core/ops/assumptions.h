@@ -1,0 +1,42 @@
+// What the user says of the inputs. It narrows what is proved, and what may refute.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/ops/infer.h"
+
+namespace passproof {
+
+struct Assumptions {
+  /// For a symbolic dimension of BEFORE's inputs: a number, or a polynomial in other dimensions.
+  std::map<std::string, Dim> dims;
+  std::map<std::string, std::pair<double, double>> ranges;  ///< Of the elements of an input.
+  /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.
+  bool masks = false;
+
+  /// "batch=2" or "total=past+seq". Throws InputError, as the next does.
+  void add_dim(std::string_view text);
+  /// "masks" or "NAME=0:1".
+  void add(std::string_view text);
+  /// As a command line would have them: "--dim batch=2", "--assume masks".
+  std::vector<std::string> flags() const;
+};
+
+constexpr double kMaskLevel = -10'000;
+
+/// Throws InputError if one names something that the graph does not have.
+void check_assumptions(const Graph& graph, const Assumptions& assumptions);
+
+/// Without those that name something which the graph, perhaps a piece of a model, does not have.
+Assumptions applicable_to(const Graph& graph, Assumptions assumptions);
+
+/// `input_facts`, with the assumed dimensions.
+Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions,
+                     EmptyDims empty = EmptyDims::Excluded);
+
+/// Whether these inputs have the assumed dimensions and ranges.
+bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions);
+
+}  // namespace passproof

@@ -1,0 +1,15 @@
+// The steps around an operator that works on quantized operands.
+#pragma once
+
+#include "core/ops/parts.h"
+
+namespace passproof {
+
+/// The operand in `slot` as f32. Its scale and its zero point follow it, and lists of them run along `axis`.
+ValueId dequantized(Parts& parts, int slot, int64_t axis = 0);
+/// An i32 operand whose last axis has this scale.
+ValueId dequantized_bias(Parts& parts, int slot, ValueId scale);
+/// The zero point follows the scale. Without one, the result has the type `unless_given`.
+ValueId quantized(Parts& parts, ValueId value, int scale_slot, DType unless_given = DType::U8);
+
+}  // namespace passproof

@@ -1,0 +1,314 @@
+// onnxruntime's attention operators, defined by ONNX's. They mean what its CPU kernels compute.
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/onnxruntime/vendor.h"
+
+namespace passproof {
+namespace {
+
+int64_t head_count(const OpCall& op, std::string_view attribute = "num_heads") {
+  check(op.integer(attribute) >= 1, "'{}' must be at least 1", attribute);
+  return op.integer(attribute);
+}
+
+/// From [batch, position, head * feature] to [batch, head, position, feature].
+ValueId by_head(Parts& parts, ValueId data, int64_t heads) {
+  OpCall::require(parts.rank(data) == 3, "queries, keys and values must have rank 3");
+  const ValueId size = parts("Div", {parts.shape(data, 2, 3), parts.list({heads})});
+  return parts.transpose(parts.reshape(data, {parts.shape(data, 0, 2), parts.list({heads}), size}),
+                         {0, 2, 1, 3});
+}
+
+ValueId by_position(Parts& parts, ValueId data) {
+  const ValueId moved = parts.transpose(data, {0, 2, 1, 3});
+  return parts.reshape(
+      moved, {parts.shape(moved, 0, 2), parts("Mul", {parts.shape(data, 1, 2), parts.shape(data, 3, 4)})});
+}
+
+/// Operands of ONNX's Attention, by head.
+struct Layer {
+  ValueId query;
+  ValueId key;
+  ValueId value;
+  ValueId bias = kNone;
+  ValueId past_key = kNone;
+  ValueId past_value = kNone;
+};
+
+/// Returns the result by position, and all keys and values.
+std::vector<ValueId> attend(Parts& parts, const Layer& layer, Attributes attributes) {
+  const OpCall& op = parts.op();
+  if (op.real("scale") != 0) attributes["scale"] = static_cast<float>(op.real("scale"));
+  std::vector<ValueId> results = parts.several(
+      "Attention", {layer.query, layer.key, layer.value, layer.bias, layer.past_key, layer.past_value}, 3,
+      std::move(attributes));
+  results[0] = by_position(parts, results[0]);
+  return results;
+}
+
+/// Which keys a mask keeps. It holds a flag for each, or the lengths, or the ends and then the starts.
+ValueId kept_keys(Parts& parts, int slot, ValueId total, const Dim& batch) {
+  OpCall& op = parts.op();
+  const ValueId mask = parts.operand(slot);
+  if (op.rank(slot) == 2 || op.rank(slot) == 3) {
+    op.require_equal(op.dims(slot)[0], batch, "the batch sizes of the mask and of the data");
+    return parts.unsqueeze(parts("Greater", {mask, parts.number(0, mask)}),
+                           axes_between(1, 5 - op.rank(slot)));
+  }
+  if (op.rank(slot) != 1) throw Unsupported("a mask of rank {}", op.rank(slot));
+  const ValueId keys =
+      parts("Range", {parts.integer(0), parts.reshape(total, {parts.list({})}), parts.integer(1)});
+  const auto bounds = [&](ValueId list) { return parts.unsqueeze(parts.cast(list, DType::I64), {1, 2, 3}); };
+  if (op.dims(slot)[0] != batch * 2) {
+    if (op.dims(slot)[0] != batch && !never_equal(op.dims(slot)[0], batch * 2)) throw NotStatic();
+    op.require_equal(op.dims(slot)[0], batch, "the number of lengths and the batch size");
+    return parts("Less", {keys, bounds(mask)});
+  }
+  const std::vector<ValueId> halves = parts.several("Split", {mask}, 2, {{"num_outputs", 2}});
+  return parts(
+      "And", {parts("Less", {keys, bounds(halves[0])}), parts("GreaterOrEqual", {keys, bounds(halves[1])})});
+}
+
+/// A mask does not hide a key, but adds `mask_filter_value` to its score.
+std::vector<ValueId> attend_with_mask(Parts& parts, Layer layer, int mask_slot, int bias_slot) {
+  OpCall& op = parts.op();
+  ValueId total = parts.shape(layer.key, 2, 3);
+  Dim key_count = parts.dims(layer.key)[2];
+  if (layer.past_key != kNone) {
+    OpCall::require(parts.rank(layer.past_key) == 4, "past keys must have rank 4");
+    total = parts("Add", {parts.shape(layer.past_key, 2, 3), total});
+    key_count = key_count + parts.dims(layer.past_key)[2];
+  }
+  if (op.has(bias_slot)) {
+    op.require_equal(op.dims(bias_slot, 4)[2], parts.dims(layer.query)[2],
+                     "the rows of the bias and the queries");
+    op.require_equal(op.dims(bias_slot)[3], key_count, "the columns of the bias and the keys");
+    layer.bias = parts.operand(bias_slot);
+  }
+  if (op.has(mask_slot)) {
+    const ValueId kept = kept_keys(parts, mask_slot, total, parts.dims(layer.query)[0]);
+    op.require_equal(parts.dims(kept).back(), key_count, "the lengths of the mask and of the keys");
+    const ValueId penalty = parts("Where", {kept, parts.number(0, layer.query),
+                                            parts.number(op.real("mask_filter_value"), layer.query)});
+    layer.bias = layer.bias == kNone ? penalty : parts("Add", {layer.bias, penalty});
+  }
+  return attend(parts, layer, {{"is_causal", op.integer("unidirectional")}});
+}
+
+void projected_attention(Parts& parts) {
+  enum Operand : uint8_t { kData, kWeights, kBias, kMask, kPast, kScoreBias, kPastLength };
+  OpCall& op = parts.op();
+  if (op.flag("do_rotary") || op.flag("past_present_share_buffer") || op.has(kPastLength))
+    throw Unsupported("rotary embeddings or a shared buffer");
+  const int64_t width = fixed(op.dims(kWeights, 2)[1]);
+  const Ints widths = op.ints("qkv_hidden_sizes", Ints(3, width / 3));
+  op.require(widths.size() == 3 && std::ranges::min(widths) > 0 && std::ranges::max(widths) < width &&
+                 widths[0] + widths[1] + widths[2] == width,
+             "the weights do not split into queries, keys and values");
+  if (op.has(kBias)) op.require_same_dims(op.dims(kBias), {width}, "the bias and the weights");
+  std::vector<ValueId> projections;
+  for (int64_t start = 0; const int64_t own : widths) {
+    ValueId projection =
+        parts("MatMul", {parts.operand(kData), parts.slice(parts.operand(kWeights), 1, start, start + own)});
+    if (op.has(kBias))
+      projection = parts("Add", {projection, parts.slice(parts.operand(kBias), 0, start, start + own)});
+    projections.push_back(by_head(parts, projection, head_count(op)));
+    start += own;
+  }
+  Layer layer{projections[0], projections[1], projections[2]};
+  if (op.has(kPast)) {
+    op.require_equal(op.dims(kPast, 5)[0], 2, "the past's first dimension and 2");
+    layer.past_key = parts("Gather", {parts.operand(kPast), parts.integer(0)});
+    layer.past_value = parts("Gather", {parts.operand(kPast), parts.integer(1)});
+  }
+  const std::vector<ValueId> results = attend_with_mask(parts, layer, kMask, kScoreBias);
+  if (op.result_count() == 1) return parts.yield({results[0]});
+  parts.yield(
+      {results[0],
+       parts("Concat", {parts.unsqueeze(results[1], {0}), parts.unsqueeze(results[2], {0})}, {{"axis", 0}})});
+}
+
+void multi_head_attention(Parts& parts) {
+  enum Operand : uint8_t {
+    kQuery,
+    kKey,
+    kValue,
+    kBias,
+    kMask,
+    kScoreBias,
+    kPastKey,
+    kPastValue,
+    kPastLength
+  };
+  OpCall& op = parts.op();
+  if (!op.has(kKey) || !op.has(kValue) || op.operand_count() > kPastLength || op.result_count() > 3)
+    throw Unsupported("packed operands, a shared buffer, or the scores as a result");
+  std::vector<ValueId> projections;
+  int64_t start = 0;
+  for (const int slot : {kQuery, kKey, kValue}) {
+    ValueId projection = parts.operand(slot);
+    const bool is_by_head = slot != kQuery && op.rank(slot) == 4;
+    if (is_by_head && op.has(kBias)) throw Unsupported("a bias on keys that are split into heads");
+    if (op.has(kBias)) {
+      const int64_t end = start + fixed(op.dims(slot, 3)[2]);
+      projection =
+          parts("Add", {projection, parts.slice(parts.operand(kBias), 0, std::exchange(start, end), end)});
+    }
+    projections.push_back(is_by_head ? projection : by_head(parts, projection, head_count(op)));
+    op.require_equal(op.dims(slot)[0], op.dims(kQuery)[0], "the batch sizes");
+  }
+  if (op.has(kBias)) op.require_same_dims(op.dims(kBias), {start}, "the bias and the widths");
+  parts.yield(attend_with_mask(parts,
+                               {projections[0], projections[1], projections[2], kNone,
+                                parts.operand(kPastKey), parts.operand(kPastValue)},
+                               kMask, kScoreBias));
+}
+
+/// `data` is by head, and the two tables are in `slot` and the next.
+ValueId rotated(Parts& parts, ValueId data, ValueId positions, int slot, int64_t interleaved) {
+  const int64_t features = 2 * fixed(parts.op().dims(slot, 2)[1]);
+  return parts("RotaryEmbedding",
+               {data, parts.operand(slot), parts.operand(slot + 1), parts.without_wrapping(positions)},
+               {{"interleaved", interleaved}, {"rotary_embedding_dim", features}});
+}
+
+void vendor_rotary_embedding(Parts& parts) {
+  OpCall& op = parts.op();
+  if (op.flag("is_packed_batching") || op.real("scale") != 1) throw Unsupported("packed batches, or a scale");
+  const int64_t features = 2 * fixed(op.dims(2, 2)[1]);
+  op.require(features > 0, "the tables are empty");
+  const bool is_partial = op.integer("rotary_embedding_dim") != 0;
+  if (is_partial && op.integer("rotary_embedding_dim") != features)
+    throw Unsupported("tables that are wider than the rotation");
+  ValueId data = parts.operand(0);
+  if (op.rank(0) != 4)
+    data = by_head(parts, data,
+                   is_partial ? head_count(op) : std::max<int64_t>(fixed(op.dims(0, 3)[2]) / features, 1));
+  if (!is_partial)
+    op.require_equal(parts.dims(data)[3], features, "a head's size and twice the tables' width");
+  ValueId positions = parts.operand(1);
+  if (op.rank(1) < 2) {
+    op.require_single(1);
+    positions = parts.unsqueeze(parts("Add", {parts.positions(data, 2), positions}), {0});
+  } else {
+    op.require_same_dims(op.dims(1), {parts.dims(data)[0], parts.dims(data)[2]},
+                         "the positions and the data");
+  }
+  const ValueId result = rotated(parts, data, positions, 2, op.integer("interleaved"));
+  parts.yield({op.rank(0) == 4 ? result : by_position(parts, result)});
+}
+
+enum GroupedOperand : uint8_t {
+  kQueries,
+  kKeys,
+  kValues,
+  kOldKeys,
+  kOldValues,
+  kLastKey,
+  kTotalLength,
+  kCosines,
+  kSines,
+  kPlaces,
+  kAddend
+};
+
+Layer grouped_heads(Parts& parts) {
+  const OpCall& op = parts.op();
+  const int64_t heads = head_count(op);
+  const int64_t shared = head_count(op, "kv_num_heads");
+  check(op.has(kKeys) == op.has(kValues) && op.has(kOldKeys) == op.has(kOldValues),
+        "keys and values come together");
+  if (op.has(kKeys))
+    return {by_head(parts, parts.operand(kQueries), heads), by_head(parts, parts.operand(kKeys), shared),
+            by_head(parts, parts.operand(kValues), shared)};
+  const ValueId all = by_head(parts, parts.operand(kQueries), heads + 2 * shared);
+  const std::vector<ValueId> pieces =
+      parts.several("Split", {all, parts.list({heads, shared, shared})}, 3, {{"axis", 1}});
+  return {pieces[0], pieces[1], pieces[2]};
+}
+
+// Each sequence of the batch has a past of its own length, after which the new keys and values are written.
+void group_query_attention(Parts& parts) {
+  OpCall& op = parts.op();
+  if (op.operand_count() > kAddend + 1 || op.result_count() > 3 || op.integer("smooth_softmax") > 0 ||
+      !op.flag("causal") || op.flag("sliding_window_cache") || op.text("k_quant_type") != "NONE" ||
+      op.text("v_quant_type") != "NONE")
+    throw Unsupported("sinks, norms, a quantized or sliding cache, or the scores as a result");
+  Layer layer = grouped_heads(parts);
+  op.require_equal(product(op.dims(kLastKey)), parts.dims(layer.query)[0],
+                   "the number of lengths and the batch size");
+  const ValueId steps = parts.shape(layer.query, 2, 3);
+  const ValueId total = parts.reshape(parts.cast(parts.operand(kTotalLength), DType::I64), {parts.list({1})});
+  const ValueId lengths = parts(
+      "Add",
+      {parts.reshape(parts.cast(parts.operand(kLastKey), DType::I64), {parts.list({-1})}), parts.integer(1)});
+  const ValueId past =
+      parts("Where", {parts("Equal", {total, steps}), parts.integer(0), parts("Sub", {lengths, steps})});
+  const ValueId positions = parts("Add", {parts.positions(layer.query, 2), parts.unsqueeze(past, {1})});
+  for (ValueId* data : {&layer.query, &layer.key}) {
+    if (op.flag("do_rotary"))
+      *data = rotated(parts, *data, op.has(kPlaces) ? parts.operand(kPlaces) : positions, kCosines,
+                      op.integer("rotary_interleaved"));
+  }
+  if (!op.has(kOldKeys))
+    op.require_equal(op.scalar(kTotalLength), parts.dims(layer.query)[2],
+                     "without a past, the total length and the queries");
+  for (const auto& [slot, data] : {std::pair(kOldKeys, &layer.key), std::pair(kOldValues, &layer.value)}) {
+    if (!op.has(slot)) continue;
+    const ValueId old = parts.operand(slot);
+    const ValueId is_past =
+        parts("Less", {parts.unsqueeze(parts.positions(old, 2), {1}), parts.unsqueeze(past, {1, 2, 3})});
+    const ValueId growth = parts("Max", {parts("Sub", {total, parts.shape(old, 2, 3)}), parts.integer(0)});
+    const ValueId room =
+        parts("Pad", {parts("Where", {is_past, old, parts.number(0, old)}),
+                      parts("Concat", {parts.list({0}), growth}, {{"axis", 0}}), kNone, parts.list({2})});
+    *data = parts("TensorScatter", {room, *data, past});
+  }
+  const ValueId keys = parts.positions(layer.key, 2);
+  const ValueId age = parts("Sub", {parts.unsqueeze(positions, {1, 3}), keys});
+  layer.bias = parts("And", {parts("GreaterOrEqual", {age, parts.integer(0)}),
+                             parts("Less", {keys, parts.unsqueeze(lengths, {1, 2, 3})})});
+  if (op.integer("local_window_size") >= 0)
+    layer.bias =
+        parts("And", {layer.bias, parts("Less", {age, parts.integer(op.integer("local_window_size"))})});
+  if (op.has(kAddend)) {
+    const ValueId missing =
+        parts("Concat", {parts.list({0}), parts("Sub", {parts.shape(keys, 0, 1), total})}, {{"axis", 0}});
+    const ValueId addend = parts("Pad", {parts.operand(kAddend), missing, kNone, parts.list({3})});
+    layer.bias = parts("Where", {layer.bias, addend, parts.number(-HUGE_VAL, addend)});
+  }
+  parts.yield(attend(parts, layer, {{"softcap", static_cast<float>(op.real("softcap"))}}));
+}
+
+}  // namespace
+
+OpList onnxruntime_attention_ops() {
+  return {
+      vendor_op("Attention", "T:float, T, T?, i32?, T?, T?, i32? -> T, T?",
+                "num_heads:int! scale:float=0 mask_filter_value:float=-10000 unidirectional:int=0 "
+                "qkv_hidden_sizes:ints "
+                "do_rotary:int=0 rotary_embedding_dim:int=0 past_present_share_buffer:int=0",
+                projected_attention),
+      vendor_op("MultiHeadAttention", "T:float, T?, T?, T?, i32?, T?, T?, T?, i32?, i32? -> T, T?, T?, _?",
+                "num_heads:int! scale:float=0 mask_filter_value:float=-10000 unidirectional:int=0",
+                multi_head_attention),
+      vendor_op(
+          "GroupQueryAttention",
+          "T:float, T?, T?, any?, any?, i32, i32!, T?, T?, i64?, T?, any?, any?, any?, any?, any?, any? -> "
+          "T, _, _, _?",
+          "num_heads:int! kv_num_heads:int! scale:float=0 softcap:float=0 causal:int=1 "
+          "local_window_size:int=-1 "
+          "do_rotary:int=0 rotary_interleaved:int=0 smooth_softmax:int=-1 qk_output:int=0 "
+          "sliding_window_cache:int=0 "
+          "k_quant_type:string=NONE v_quant_type:string=NONE kv_cache_bit_width:int qk_norm_epsilon:float "
+          "q_norm_epsilon:float k_norm_epsilon:float",
+          group_query_attention),
+      vendor_op("RotaryEmbedding", "T:float, i64, T, T -> T",
+                "interleaved:int=0 num_heads:int=0 rotary_embedding_dim:int=0 scale:float=1 "
+                "is_packed_batching:int=0",
+                vendor_rotary_embedding),
+  };
+}
+
+}  // namespace passproof

@@ -1,0 +1,74 @@
+#include "properties/verify/advice.h"
+
+#include <algorithm>
+
+#include "core/ops/interface.h"
+#include "core/support/strings.h"
+#include "core/support/subprocess.h"
+#include "properties/kernel/opening.h"
+
+namespace passproof {
+namespace {
+
+constexpr double kSecondsForAdvice = 10;
+
+/// The dimensions that AFTER fixes.
+void add_fixed_dims(const Graph& before, const Graph& after, Assumptions& assumptions) {
+  const Facts old_inputs = arguments_for(before, after, input_facts(before));
+  const Facts new_inputs = input_facts(after);
+  for (size_t i = 0; i < new_inputs.size(); ++i) {
+    const Dims old_dims = old_inputs[i].type.dims.value_or(Dims{});
+    const Dims new_dims = new_inputs[i].type.dims.value_or(Dims{});
+    for (size_t axis = 0; axis < old_dims.size(); ++axis) {
+      if (new_dims[axis].is_constant() && !old_dims[axis].symbol_name().empty())
+        assumptions.dims.emplace(old_dims[axis].symbol_name(), new_dims[axis]);
+    }
+  }
+}
+
+bool has_mask(const Graph& graph) {
+  const std::optional<kernel::Opened> open =
+      kernel::opened(graph, input_facts(graph), {.layers = true}, true);
+  return open &&
+         std::ranges::any_of(open->graph.nodes, [](const Node& node) { return node.is("MaskedSoftmax"); });
+}
+
+void add_masks(const Graph& before, const Graph& after, Assumptions& assumptions) {
+  if (!has_mask(before) && !has_mask(after)) return;
+  assumptions.masks = true;
+  for (const Input& input : before.inputs) {
+    const Value& value = before.values[input.value];
+    if (is_integer(value.declared.value_or(Type{}).dtype) &&
+        lower_case(value.name).find("mask") != std::string::npos)
+      assumptions.ranges.emplace(value.name, std::pair(0, 1));
+  }
+}
+
+}  // namespace
+
+std::string advice_on(const Verification& result, const Graph& before, const Graph& after,
+                      const VerifyOptions& options) {
+  if (result.verdict == Verdict::Proved) return "";
+  if (is_out_of_time()) return result.failure ? "" : "allow it more time";
+  VerifyOptions narrower{
+      .contract = options.contract, .sampling = options.sampling, .seconds = kSecondsForAdvice};
+  Assumptions& assumptions = narrower.contract.assumptions;
+  add_fixed_dims(before, after, assumptions);
+  if (options.contract.floats == Floats::Real) add_masks(before, after, assumptions);
+  try {
+    if (assumptions.flags() != options.contract.assumptions.flags() &&
+        verify(before, after, narrower).verdict == Verdict::Proved)
+      return "it is proved with " + join(assumptions.flags(), " ", [](const std::string& flag) {
+               return flag.substr(0, flag.find(' ') + 1) + shell_word(flag.substr(flag.find(' ') + 1));
+             });
+  } catch (const NeverDefined&) {
+    return "";
+  }
+  if (result.verdict == Verdict::Bounded)
+    return "pin the sizes that you ship with --dim, or accept this with --require bounded";
+  return result.verdict == Verdict::Tested
+             ? "try your own samples with --inputs, and accept this with --require tested"
+             : "";
+}
+
+}  // namespace passproof
