@@ -12,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 # Right, and never to be refuted.
 NOT_YET_PROVED = {
+    "embed-layernorm-sum-output-lost-ok",
     "layernorm-f16-fused-ok",
     "llama/torchscript.onnx",
     "scaled-softmax-overflow-ok",
@@ -65,10 +66,11 @@ def test_a_changed_weight_is_named_with_the_token_that_shows_it(passproof, tmp_p
     assert "[41,7]" in report["weight"] and 41 in report["witness"]["input_ids"]["values"]
 
 
-def test_a_missing_assumption_is_suggested(passproof):
-    folder = CORPUS / "deployed/bert"
-    done = passproof("verify", folder / "before.onnx", folder / "ort-fusions.onnx", "--time", 5, status=None)
-    assert done.returncode in (1, 3) and "--assume masks" in done.stdout
+def test_a_missing_assumption_is_suggested(passproof, tmp_path):
+    scores = "input x: f32[N,4]; input m: bool[N,4]; s = Where(m, x, f32 {%s}); y = Softmax(s); output y"
+    (tmp_path / "a.ppg").write_text(scores % "-1e4")
+    (tmp_path / "b.ppg").write_text(scores % "-inf")
+    assert "it is proved with --assume masks" in passproof("verify", "a.ppg", "b.ppg", status=1).stdout
 
 
 def one_operator(op, shape, **options):

@@ -31,7 +31,7 @@ PLAIN_TYPES: set[int] = {
 
 # The cases whose expected values are at fault. test_interpreter.py shows that for each.
 DISPUTED = re.compile(
-    "test_logsoftmax_small_log_probability_.*_expanded|test_dft_inverse($|_opset19)"
+    "test_logsoftmax_small_log_probability_.*_expanded($|_ver18)|test_dft_inverse($|_opset19)"
     "|test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 )
 

@@ -60,9 +60,14 @@ void map_shifted_rows(OpCall& op, Normalize normalize) {
 
 // Attention's scores are a model's largest tensors, and the parts would copy them three times.
 void run_softmax(OpCall& op) {
-  map_shifted_rows(op, [](std::vector<double>& row) {
+  // In 16 bits, ONNX's test data shows the rounding of each part.
+  const auto rounded = [type = op.dtype(0), is_short = byte_width(op.dtype(0)) == 2](double value) {
+    return is_short ? round_to(type, value) : value;
+  };
+  map_shifted_rows(op, [&](std::vector<double>& row) {
     double total = 0;
-    for (double& element : row) total += element = std::exp(element);
+    for (double& element : row) total += element = rounded(std::exp(rounded(element)));
+    total = rounded(total);
     for (double& element : row) element /= total;
   });
 }

@@ -109,7 +109,6 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
       found.push_back(condition_on_sizes(constraint, *this));
     }
   }
-  if (node.attributes.contains(kOpenedMark) && scope.parts(id) != nullptr) return;
   if (const Scope* parts = scope.parts(id)) {
     for (NodeId part = 0; part < parts->graph().node_count(); ++part) requirements(*parts, part, use, found);
     return;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/ir/queries.h"
+#include "core/ops/parts.h"
 #include "core/ops/signature.h"
 #include "core/support/strings.h"
 
@@ -69,6 +70,7 @@ NodeId Miter::intern(const Graph& source, NodeId original, std::vector<ValueId> 
   node.control.clear();
   node.scratch_count = 0;
   node.operands = operands;
+  if (node.def != nullptr) node.attributes.erase(std::string(kOpenedMark));
   // A lowering would see through the spelling of an axis, but these may have none.
   if (node.def != nullptr && node.def->has(kCountsAxis) && fact(operands[0]).type.dims) {
     Evaluation unused;
