@@ -130,7 +130,7 @@ class Replay {
     words.expect("open");
     while (!words.skip("given")) claim.opened.insert(words.number());
     while (!words.is_done()) claim.givens.push_back(words.number());
-    lemma_ = kernel_->state(std::move(claim));
+    lemma_ = kernel_->state(claim);
     terms_.clear();
   }
 

@@ -272,6 +272,8 @@ std::vector<ResizedAxis> resized_axes_of(OpCall& op) {
   for (int64_t i = 0; i < std::ssize(named); ++i) {
     Axis& axis = plan[named[i]];
     const Dim& source = op.dims(0)[named[i]];
+    // A run that measures noise shakes the scales, after the result's size has been settled.
+    if (const std::optional<Dims>& settled = op.result(0).type.dims) axis.size = (*settled)[named[i]];
     if (method.coordinates == Coordinates::Crop)
       std::tie(axis.crop_start, axis.crop_end) =
           std::pair(op.in(1).real(i), op.in(1).real(std::ssize(named) + i));
