@@ -2,11 +2,32 @@
 
 #include <algorithm>
 
+#include "core/ops/op_call.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
 #include "generators/recipes/table.h"
 
 namespace passproof {
+namespace {
+
+/// Its shape rule finds that ONNX does not say what it means, as for a flag of 2.
+bool has_disputed_form(const Node& node, const Facts& facts) try {
+  if (node.def->shape == nullptr || node.attributes.empty()) return false;
+  std::vector<const Fact*> operands(node.operands.size());
+  std::ranges::transform(node.operands, operands.begin(),
+                         [&](ValueId operand) { return operand == kNone ? nullptr : &facts[operand]; });
+  Evaluation inference;
+  OpCall op(node, std::move(operands), inference);
+  assign_result_types(op);
+  node.def->shape(op);
+  return false;
+} catch (const Unsupported&) {
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+}  // namespace
 
 bool Form::is_set(std::string_view flag) const {
   const auto* number = node.attribute<int64_t>(flag);
@@ -46,6 +67,7 @@ bool is_portable(const Node& node, const Facts& facts) {
   const Operator* op = node.def == nullptr ? nullptr : find_operator(node.op);
   if (op == nullptr || node.opset > op->accepts.last_opset) return false;
   if (!node.bodies.empty()) return true;
+  if (has_disputed_form(node, facts)) return false;
   const auto has_rank = [&](ValueId result) { return facts[result].type.dims.has_value(); };
   return op->takes(facts[node.operands[0]].type, node.opset) && std::ranges::all_of(node.results, has_rank) &&
          (op->is_portable != nullptr ? op->is_portable : has_proper_lists)({node, facts});

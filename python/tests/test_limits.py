@@ -71,7 +71,7 @@ def test_a_case_of_many_branches_is_no_onnx_model(passproof, tmp_path):
 
 
 def test_a_full_disk_spoils_no_finding_and_still_shows_the_new_one(built, tmp_path):
-    built("faults/output-per-use")(*HUNT, "--cases", 20, status=1)
+    built("faults/one-hop-lookup")("check", "--pass", "rewrite", "--seed", 1, status=1)
     before = {file: file.read_bytes() for file in tmp_path.glob("findings/*/*")}
     done = capped(built(FAULT), *HUNT, "--cases", "5", limit=resource.RLIMIT_FSIZE, size=50)
     assert done.returncode == 2 and "cannot write" in done.stderr and "= Call(" in done.stderr

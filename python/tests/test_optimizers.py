@@ -14,6 +14,7 @@ import pytest
 
 HERE = Path(__file__).parent
 PYTHON = ("--python", sys.executable)
+OLD_PYTHON = HERE.parents[1] / "build/old-venv/bin/python"
 TANH = "input x: f32[2]\nt = Abs(x)\nu = Tanh(t)\ny = Exp(u)\noutput y\n"
 
 
@@ -38,9 +39,9 @@ def command(name):
     return ("--pass", f"cmd:{words} {{in}} {{out}}", *PYTHON)
 
 
-def reproduce(passproof, finding):
+def reproduce(passproof, finding, python=sys.executable):
     script = Path(finding["case"]).with_name("repro.py")
-    return subprocess.run([sys.executable, script], cwd=passproof.folder, capture_output=True, text=True)
+    return subprocess.run([python, script], cwd=passproof.folder, capture_output=True, text=True)
 
 
 def wait_until(condition):
@@ -56,16 +57,17 @@ def survivors(folder):
 
 
 def test_a_seeded_campaign_on_onnxslim_finds_confirmed_bugs(passproof):
-    arguments = ("check", "--pass", "onnxslim", *PYTHON, "--cases", 100, "--seed", 1, "--keep-going")
+    old = ("--python", OLD_PYTHON)
+    arguments = ("check", "--pass", "onnxslim", *old, "--cases", 100, "--seed", 1, "--keep-going")
     report = passproof.json(*arguments, status=1)
     findings = report["findings"]
     assert report["cases"] == 100 and report["changed"] > 30 and len(findings) >= 2
     assert sum(finding["count"] for finding in findings) == report["refuted"]
     assert {finding["referee"] for finding in findings} <= {"confirms", "absent"}
-    assert {finding["version"] for finding in findings} == {version("onnxslim")}
+    assert {finding["version"] for finding in findings} == {"0.1.90"}
     assert any(finding["guilty"] for finding in findings)
-    assert reproduce(passproof, findings[0]).stdout.startswith("reproduced")
-    assert passproof.json("replay", "findings", *PYTHON, "--strict")["as_expected"] == len(findings)
+    assert reproduce(passproof, findings[0], OLD_PYTHON).stdout.startswith("reproduced")
+    assert passproof.json("replay", "findings", *old, "--strict")["as_expected"] == len(findings)
 
 
 def test_a_wrong_rewrite_is_reduced_confirmed_and_reproducible(passproof, tmp_path):
@@ -195,7 +197,10 @@ def test_a_case_of_another_version_is_unavailable(passproof, tmp_path):
         TANH + 'case {\n  pass onnxslim\n  expect proved\n  version "0.0.1"\n}\n'
     )
     assert passproof.json("replay", "old.ppg", *PYTHON)["unavailable"] == 1
-    assert "0.1.90 is installed" in passproof("replay", "old.ppg", *PYTHON, "--strict", status=1).stdout
+    assert (
+        f"{version('onnxslim')} is installed"
+        in passproof("replay", "old.ppg", *PYTHON, "--strict", status=1).stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -216,7 +221,7 @@ def test_an_optimizer_that_cannot_run_is_bad_input(passproof, arguments, words):
 
 def test_the_bugs_of_the_pinned_optimizers_replay(passproof, root):
     folders = [root / "corpus/optimizers" / name for name in ("onnxslim-0.1.90", "onnxruntime-1.24.2")]
-    passproof("replay", *folders, "--python", root / "build/old-venv/bin/python", "--strict")
+    passproof("replay", *folders, "--python", OLD_PYTHON, "--strict")
     newest = [root / "corpus/optimizers" / name for name in ("onnxscript-0.7.2", "onnxruntime-1.32.0")]
     passproof("replay", *newest, *PYTHON, "--strict")
 
