@@ -58,7 +58,7 @@ std::optional<std::string> outcome_of(std::string_view fault, const Pairs& pairs
   return child.receive(kSecondsForAFault);
 }
 
-int forge(size_t mutants) {
+int forge(size_t mutants, std::string_view only) {
   const Pairs pairs = collect_pairs(mutants);
   const std::string sound = outcome_of("none", pairs).value_or("did not finish");
   fmt::print("{} wrong pairs, {} right ones\n{:36} {}\n", pairs.wrong.size(), pairs.right.size(), "no fault",
@@ -67,6 +67,7 @@ int forge(size_t mutants) {
   for (const std::string_view fault : {
 #include "search_faults.inc"
        }) {
+    if (!only.empty() && fault != only) continue;
     const std::string outcome = outcome_of(fault, pairs).value_or("did not finish");
     fmt::print("{:36} {}{}\n", fault, outcome, outcome == sound ? "; NO EFFECT" : "");
     std::fflush(stdout);
@@ -79,7 +80,7 @@ int forge(size_t mutants) {
 }  // namespace passproof
 
 int main(int argc, char** argv) try {
-  return passproof::forge(argc > 1 ? std::stoul(argv[1]) : 1000);
+  return passproof::forge(argc > 1 ? std::stoul(argv[1]) : 1000, argc > 2 ? argv[2] : "");
 } catch (const std::exception& error) {
   std::fprintf(stderr, "forge: %s\n", error.what());
   return 2;

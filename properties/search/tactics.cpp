@@ -105,6 +105,7 @@ bool touches_floats(const Miter& miter, const std::set<ValueId>& values) {
 bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort) {
   const ValueId own = kernel_.frame(frame).values[value];
   const NodeId place = kernel_.frame(frame).graph.values[value].producer;
+  demand(own != kNone, "the value has not been placed");
   if (own == old_value) return true;
   if (const auto known = failed_.find({old_value, own});
       known != failed_.end() && known->second.first >= effort) {
