@@ -1,6 +1,7 @@
 #include "properties/kernel/masks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/ops/assumptions.h"
@@ -31,8 +32,13 @@ bool MaskSplitter::is_mask(double number) const {
 }
 
 bool MaskSplitter::holds_mask(const Tensor& tensor) const {
-  for (int64_t at = 0; is_float(tensor.dtype()) && at < tensor.size(); ++at) {
-    if (is_mask(tensor.real(at))) return true;
+  // Every weight of a model comes through here.
+  std::array<double, 1024> block{};
+  for (int64_t at = 0; is_float(tensor.dtype()) && at < tensor.size(); at += std::ssize(block)) {
+    const int64_t count = std::min<int64_t>(std::ssize(block), tensor.size() - at);
+    tensor.load(at, 1, count, block.data());
+    if (std::any_of(block.begin(), block.begin() + count, [&](double number) { return is_mask(number); }))
+      return true;
   }
   return false;
 }
