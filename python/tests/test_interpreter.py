@@ -60,7 +60,7 @@ def test_conformance_on_narrow_types(passproof):
 
 
 def test_exported_conformance_models_pass_the_checker_and_the_suite(passproof, tmp_path):
-    for case in conformance.cases()[::5]:
+    for case in conformance.cases()[::3]:
         onnx.save(case.model, tmp_path / "given.onnx")
         passproof("opt", "given.onnx", "--out", "exported.onnx")
         exported = onnx.load(tmp_path / "exported.onnx")
