@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <cmath>
 #include "core/ir/tensor.h"
 #include "core/ops/assumptions.h"
 #include "properties/kernel/theorem.h"
@@ -14,9 +16,14 @@
 namespace passproof {
 
 /// From the strongest to the weakest.
-enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted };
-constexpr std::array<std::string_view, 5> kVerdictNames{"proved", "bounded", "tested", "unsupported",
-                                                        "refuted"};
+enum class Verdict : uint8_t { Proved, Approximates, Bounded, Tested, Unsupported, Refuted };
+constexpr std::array<std::string_view, 6> kVerdictNames{"proved", "approximates", "bounded",
+                                                        "tested", "unsupported",  "refuted"};
+
+/// `approximates` is given only where it was asked for, and is then as good as a proof.
+inline bool meets(Verdict verdict, Verdict required) {
+  return verdict <= std::max(required, Verdict::Approximates);
+}
 
 enum class FailureKind : uint8_t {
   Value,
@@ -27,10 +34,12 @@ enum class FailureKind : uint8_t {
   Multiplicity,
   Crash,
   Timeout,
-  Property
+  Property,
+  Hazard
 };
-constexpr std::array<std::string_view, 9> kKindNames{
-    "value", "shape", "dtype", "interface", "invalid", "multiplicity", "crash", "timeout", "property"};
+constexpr std::array<std::string_view, 10> kKindNames{"value",    "shape",        "dtype", "interface",
+                                                      "invalid",  "multiplicity", "crash", "timeout",
+                                                      "property", "hazard"};
 
 inline std::string to_string(Verdict verdict) {
   return std::string(kVerdictNames[static_cast<size_t>(verdict)]);
@@ -38,7 +47,10 @@ inline std::string to_string(Verdict verdict) {
 inline std::string to_string(FailureKind kind) { return std::string(kKindNames[static_cast<size_t>(kind)]); }
 
 inline Verdict verdict_of(const kernel::Theorem& theorem) {
-  return theorem.summary().sizes.empty() ? Verdict::Proved : Verdict::Bounded;
+  const ProofSummary& proof = theorem.summary();
+  return !proof.sizes.empty()         ? Verdict::Bounded
+         : proof.is_without_roundings ? Verdict::Approximates
+                                      : Verdict::Proved;
 }
 
 template <class Enum, size_t Count>
@@ -56,7 +68,21 @@ struct Contract {
   double rtol = 0;
   double atol = 0;
   Assumptions assumptions;
+  // Two contracts that are built on `Real`.
+  bool is_lossy = false;        ///< AFTER may round where BEFORE does not.
+  bool is_stable = false;       ///< A hazard refutes.
+  double max_error = HUGE_VAL;  ///< Under `lossy`, a larger relative error refutes.
+
+  /// The word of --floats.
+  std::string name() const { return is_lossy ? "lossy" : is_stable ? "stable" : to_string(floats); }
+  void set_name(std::string_view word) {
+    floats = word == "exact" ? Floats::Exact : Floats::Real;
+    is_lossy = word == "lossy";
+    is_stable = word == "stable";
+  }
 };
+
+constexpr std::array<std::string_view, 4> kContractNames{"real", "exact", "lossy", "stable"};
 
 /// A magnitude above the tolerances that people use. Nothing that simplifies a failure takes it below this.
 constexpr double kClearDifference = 0.02;

@@ -108,6 +108,7 @@ struct Graph {
   std::vector<Value> values;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  std::vector<std::string> assumed;  ///< The `assume` lines of its text form.
 
   int node_count() const { return static_cast<int>(nodes.size()); }
   int value_count() const { return static_cast<int>(values.size()); }

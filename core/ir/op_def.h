@@ -60,6 +60,12 @@ constexpr Traits kReadsType = 1U << 18;
 constexpr Traits kCountsAxis = 1U << 19;
 /// A composite that stands for a whole layer, which proofs over the reals replace by its parts.
 constexpr Traits kFused = 1U << 20;
+/// It works on the axes that it names, if any, and does the same at each position of the axes before them.
+/// Axes are named by `axis`, `axes` or an operand marked `^`. Its other operands are integer settings, or
+/// broadcast.
+constexpr Traits kTrailing = 1U << 21;
+/// It multiplies the matrices in the last two axes, and broadcasts the other axes.
+constexpr Traits kMultipliesMatrices = 1U << 22;
 
 struct OpDef {
   std::string_view name;
@@ -71,7 +77,8 @@ struct OpDef {
   /// `|`; `seq` is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or
   /// `_` if the shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's
   /// shape,
-  /// `~` its contents do not affect any result's contents, `@13+` after `?` only from opset 13 on.
+  /// `~` its contents do not affect any result's contents, `^` it holds axes, `@13+` after `?` only from
+  /// opset 13 on.
   std::string_view signature;
 
   /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings. Suffixes:

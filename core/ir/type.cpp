@@ -46,8 +46,10 @@ Type either_type(const Type& a, const Type& b) {
 }
 
 std::string to_string(const Type& type) {
-  return (type.is_sequence ? "seq " : "") + to_string(type.dtype) +
-         (type.dims ? to_string(*type.dims) : "[*]");
+  std::string dims = type.dims ? to_string(*type.dims) : "[*]";
+  if (type.last_dims)
+    dims = (type.last_dims->empty() ? "[..." : "[...,") + to_string(*type.last_dims).substr(1);
+  return (type.is_sequence ? "seq " : "") + to_string(type.dtype) + dims;
 }
 
 }  // namespace passproof

@@ -12,6 +12,8 @@ struct Type {
   DType dtype = DType::Unknown;
   std::optional<Dims> dims;  ///< Absent if the rank is unknown.
   bool is_sequence = false;  ///< A sequence of tensors, each of this dtype and these dims.
+  /// Of a declared type without `dims`: those that follow `...`, the leading dimensions that inputs share.
+  std::optional<Dims> last_dims;
 
   static Type of(const Tensor& tensor);
 

@@ -61,7 +61,13 @@ Dim resolved(const std::string& name, const std::map<std::string, Dim>& symbols,
                          ? "all are fixed"
                          : "they are " + join(symbols, ", ", [](const auto& entry) { return entry.first; }));
   }
-  if (!assumptions.dims.contains(name)) return symbols.at(name);
+  if (!assumptions.dims.contains(name)) {
+    const Dim::Atom& own = *symbols.at(name).as_atom();
+    const auto least = assumptions.least_sizes.find(name);
+    return least == assumptions.least_sizes.end()
+               ? symbols.at(name)
+               : Dim::symbol(name, std::max(own.least, least->second), own.inputs);
+  }
   if (depth > assumptions.dims.size()) throw InputError("the dimension '{}' is defined by itself", name);
   const Dim& polynomial = assumptions.dims.at(name);
   Dim sum = polynomial.constant();
@@ -74,44 +80,123 @@ Dim resolved(const std::string& name, const std::map<std::string, Dim>& symbols,
   return sum;
 }
 
+/// With those that follow a `...`.
+std::map<std::string, Dim> symbols_in(const Graph& graph) {
+  Facts inputs = input_facts(graph);
+  for (const Input& input : graph.inputs)
+    inputs.push_back({{.dims = graph.values[input.value].declared.value_or(Type{}).last_dims}});
+  return symbols_in(inputs);
+}
+
+/// A bound that lets through just the numbers of the type that are above `bound`.
+double strictly_above(double bound, DType type) {
+  if (!is_float(type)) return std::floor(bound) + 1;
+  return round_to(type, bound) != bound
+             ? bound
+             : bound + std::max(smallest_subnormal(type), std::abs(bound) * unit_roundoff(type));
+}
+
+/// "x>0", "x<=1" or "N>=2".
+void add_inequality(std::string_view text, size_t sign, const Graph& graph, Assumptions& assumptions) {
+  const std::string name(text.substr(0, sign));
+  const bool is_strict = !text.substr(sign + 1).starts_with('=');
+  const double side = text[sign] == '>' ? 1 : -1;
+  const double bound = whole_word_as<double>(text.substr(sign + (is_strict ? 1 : 2))).value_or(NAN);
+  if (!std::isfinite(bound))
+    throw InputError("'{}' does not compare with a number, as x > 0 and N >= 2 do", text);
+  const auto input =
+      std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
+  if (input == graph.inputs.end()) {
+    if (side < 0)
+      throw InputError("the graph has no input named '{}', and a dimension can only have a lower bound",
+                       name);
+    return assumptions.add_dim(
+        fmt::format("{}>={}", name, is_strict ? std::floor(bound) + 1 : std::ceil(bound)));
+  }
+  const double limit =
+      is_strict
+          ? side * strictly_above(side * bound, graph.values[input->value].declared.value_or(Type{}).dtype)
+          : bound;
+  assumptions.add(side > 0 ? fmt::format("{}={}:inf", name, limit) : fmt::format("{}=-inf:{}", name, limit));
+}
+
 }  // namespace
 
 void Assumptions::add_dim(std::string_view text) {
   const size_t equals = text.rfind('=');
   if (equals == std::string_view::npos)
     throw InputError("'{}' is not of the form batch=2 or total=past+seq", text);
+  if (text.substr(0, equals).ends_with('>')) {
+    const std::optional<int32_t> size = whole_word_as<int32_t>(trimmed(text.substr(equals + 1)));
+    if (size.value_or(-1) < 0) throw InputError("'{}' is not of the form seq>=2", text);
+    int64_t& least = least_sizes[std::string(trimmed(text.substr(0, equals - 1)))];
+    least = std::max<int64_t>(least, *size);
+    return;
+  }
   const std::string name(trimmed(text.substr(0, equals)));
-  if (!dims.emplace(name, read_polynomial(text.substr(equals + 1))).second)
-    throw InputError("the dimension '{}' is given twice", name);
+  const Dim size = read_polynomial(text.substr(equals + 1));
+  if (dims.emplace(name, size).first->second != size)
+    throw InputError("the dimension '{}' is given two sizes", name);
 }
 
 void Assumptions::add(std::string_view text) {
-  masks = masks || text == "masks";
-  if (text == "masks") return;
+  if (text == "masks" || text == "moved-weights") {
+    (text == "masks" ? masks : moved_weights) = true;
+    return;
+  }
   const size_t equals = text.rfind('=');
   const std::vector<std::string_view> bounds = split(text.substr(equals + 1), ':');
   const auto bound = [&](size_t i) {
     return bounds.size() == 2 ? whole_word_as<double>(trimmed(bounds[i])).value_or(NAN) : NAN;
   };
-  if (equals == std::string_view::npos || !std::isfinite(bound(1) - bound(0)) || bound(0) > bound(1))
-    throw InputError("'{}' is neither 'masks' nor an input with a lower and an upper bound, as in NAME=0:1",
-                     text);
-  ranges[std::string(text.substr(0, equals))] = {bound(0), bound(1)};
+  if (equals == std::string_view::npos || !(bound(1) - bound(0) >= 0) ||
+      (std::isinf(bound(0)) && std::isinf(bound(1))))
+    throw InputError(
+        "'{}' is neither 'masks', 'moved-weights' nor an input with a lower and an upper bound, as in "
+        "NAME=0:1",
+        text);
+  auto& [name, range] = *ranges.try_emplace(std::string(text.substr(0, equals)), -HUGE_VAL, HUGE_VAL).first;
+  range = {std::max(range.first, bound(0)), std::min(range.second, bound(1))};
+  if (range.first > range.second)
+    throw InputError("the ranges that are assumed of '{}' have no number in common", name);
+}
+
+Assumptions with_stated(Assumptions assumptions, const Graph& graph) {
+  for (const std::string& text : graph.assumed) {
+    const size_t equals = text.rfind('=');
+    if (equals != std::string::npos && text.find(':', equals) != std::string::npos) {
+      assumptions.add(text);
+    } else if (const size_t sign = text.find_last_of("<>"); sign != std::string::npos) {
+      add_inequality(text, sign, graph, assumptions);
+    } else {
+      equals == std::string::npos ? assumptions.add(text) : assumptions.add_dim(text);
+    }
+  }
+  return assumptions;
+}
+
+std::vector<std::string> Assumptions::statements() const {
+  std::vector<std::string> all = flags();
+  for (std::string& flag : all) flag.erase(0, flag.find(' ') + 1);
+  return all;
 }
 
 std::vector<std::string> Assumptions::flags() const {
   std::vector<std::string> all;
-  all.reserve(dims.size() + ranges.size() + 1);
+  all.reserve(dims.size() + least_sizes.size() + ranges.size() + 2);
+  for (const auto& [name, least] : least_sizes) all.push_back(fmt::format("--dim {}>={}", name, least));
   for (const auto& [name, dim] : dims) all.push_back(fmt::format("--dim {}={}", name, to_string(dim)));
   for (const auto& [name, range] : ranges)
     all.push_back(fmt::format("--assume {}={}:{}", name, range.first, range.second));
   if (masks) all.emplace_back("--assume masks");
+  if (moved_weights) all.emplace_back("--assume moved-weights");
   return all;
 }
 
 void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
   const Facts inputs = input_facts(graph);
-  for (const auto& entry : assumptions.dims) resolved(entry.first, symbols_in(inputs), assumptions);
+  for (const auto& entry : assumptions.dims) resolved(entry.first, symbols_in(graph), assumptions);
+  for (const auto& entry : assumptions.least_sizes) resolved(entry.first, symbols_in(graph), assumptions);
   for (const auto& [name, range] : assumptions.ranges) {
     const auto input =
         std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
@@ -131,7 +216,8 @@ void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
 
 Assumptions applicable_to(const Graph& graph, Assumptions assumptions) {
   const std::map<std::string, Dim> symbols =
-      assumptions.dims.empty() ? assumptions.dims : symbols_in(input_facts(graph));
+      assumptions.limits_sizes() ? symbols_in(graph) : assumptions.dims;
+  std::erase_if(assumptions.least_sizes, [&](const auto& entry) { return !symbols.contains(entry.first); });
   std::erase_if(assumptions.dims, [&](const auto& entry) {
     const auto is_missing = [&](const auto& factor) { return !symbols.contains(factor->name); };
     return !symbols.contains(entry.first) ||
@@ -148,7 +234,7 @@ Assumptions applicable_to(const Graph& graph, Assumptions assumptions) {
 
 Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions, EmptyDims empty) {
   Facts inputs = input_facts(graph, empty);
-  if (assumptions.dims.empty()) return inputs;
+  if (!assumptions.limits_sizes()) return inputs;
   const std::map<std::string, Dim> symbols = symbols_in(inputs);
   for (Fact& input : inputs) {
     for (Dim& dim : input.type.dims ? std::span(*input.type.dims) : std::span<Dim>()) {
@@ -159,7 +245,7 @@ Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions, EmptyDi
 }
 
 bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions) {
-  if (assumptions.dims.empty() && assumptions.ranges.empty()) return true;
+  if (!assumptions.limits_sizes() && assumptions.ranges.empty()) return true;
   const Facts declared = input_facts(graph);
   Sizes sizes;
   for (size_t position = 0; position < inputs.size(); ++position) {
@@ -171,9 +257,13 @@ bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptio
       if (!(input.real(at) >= range->second.first && input.real(at) <= range->second.second)) return false;
     }
   }
-  return std::ranges::all_of(assumptions.dims, [&](const auto& entry) {
-    return !sizes.contains(entry.first) || evaluate(entry.second, sizes) == sizes.at(entry.first);
-  });
+  const auto is_large_enough = [&](const auto& entry) {
+    return !sizes.contains(entry.first) || sizes.at(entry.first) >= entry.second;
+  };
+  return std::ranges::all_of(assumptions.least_sizes, is_large_enough) &&
+         std::ranges::all_of(assumptions.dims, [&](const auto& entry) {
+           return !sizes.contains(entry.first) || evaluate(entry.second, sizes) == sizes.at(entry.first);
+         });
 }
 
 }  // namespace passproof

@@ -12,19 +12,29 @@ namespace passproof {
 struct Assumptions {
   /// For a symbolic dimension of BEFORE's inputs: a number, or a polynomial in other dimensions.
   std::map<std::string, Dim> dims;
-  std::map<std::string, std::pair<double, double>> ranges;  ///< Of the elements of an input.
+  std::map<std::string, int64_t> least_sizes;  ///< Of such a dimension.
+  std::map<std::string, std::pair<double, double>>
+      ranges;  ///< Of the elements of an input. One end may be infinite.
   /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.
   bool masks = false;
+  /// Under `lossy`, a weight may be more than one step from its original.
+  bool moved_weights = false;
 
-  /// "batch=2" or "total=past+seq". Throws InputError, as the next does.
+  /// "batch=2", "total=past+seq" or "seq>=2". Throws InputError, as the next does.
   void add_dim(std::string_view text);
-  /// "masks" or "NAME=0:1".
+  /// "masks", "moved-weights" or "NAME=0:1".
   void add(std::string_view text);
   /// As a command line would have them: "--dim batch=2", "--assume masks".
   std::vector<std::string> flags() const;
+  /// As `assume` lines would: "batch=2", "masks".
+  std::vector<std::string> statements() const;
+  bool limits_sizes() const { return !dims.empty() || !least_sizes.empty(); }
 };
 
 constexpr double kMaskLevel = -10'000;
+
+/// With those of the graph's `assume` lines. Throws InputError.
+Assumptions with_stated(Assumptions assumptions, const Graph& graph);
 
 /// Throws InputError if one names something that the graph does not have.
 void check_assumptions(const Graph& graph, const Assumptions& assumptions);

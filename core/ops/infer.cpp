@@ -20,7 +20,7 @@ Facts input_facts(const Graph& graph, EmptyDims empty) {
     }
   };
   for (const Input& input : graph.inputs)
-    facts.push_back({graph.values[input.value].declared.value_or(Type{})});
+    facts.emplace_back(Fact{graph.values[input.value].declared.value_or(Type{})}).type.last_dims.reset();
   each_symbol([&](size_t, size_t, const Dim& dim) { inputs_by_symbol[dim.symbol_name()] = 0; });
   each_symbol([&](size_t position, size_t axis, Dim& dim) {
     std::string name = dim.symbol_name();

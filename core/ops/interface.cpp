@@ -63,6 +63,12 @@ std::string input_change(const Graph& before, const Graph& after, Leniency* leni
                          or_else(old_input.foreign_name, to_string(old_type)),
                          or_else(new_input.foreign_name, to_string(new_type)));
     }
+    // Facts leave out what follows a `...`, so nothing would see AFTER ask for more there.
+    const Type new_declared = after.values[new_input.value].declared.value_or(Type{});
+    if (const Type old_declared = before.values[old_input.value].declared.value_or(Type{});
+        new_declared.last_dims && new_declared.last_dims != old_declared.last_dims)
+      return fmt::format("input '{}' was {}, and is now {}", name, to_string(old_declared),
+                         to_string(new_declared));
     if (const Acceptance acceptance = compare_types(old_type, new_type, bound);
         acceptance != Acceptance::Same) {
       std::string change =

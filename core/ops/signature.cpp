@@ -54,7 +54,8 @@ Slot parse_slot(std::string_view text) {
   slot.repeated = take('*');
   slot.shape_relevant = take('!');
   slot.value_relevant = !take('~');
-  text = text.substr(0, text.find_first_of("?*!~"));
+  slot.holds_axes = take('^');
+  text = text.substr(0, text.find_first_of("?*!~^"));
   if (std::isupper(text.front()) != 0) {
     slot.variable = text.front();
     text.remove_prefix(std::min<size_t>(2, text.size()));

@@ -25,6 +25,7 @@ struct Slot {
   bool repeated = false;
   bool shape_relevant = false;
   bool value_relevant = true;
+  bool holds_axes = false;
   OpsetRange opsets;
 
   bool allows(DType dtype) const { return (dtypes >> static_cast<int>(dtype) & 1U) != 0; }

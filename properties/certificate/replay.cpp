@@ -87,6 +87,24 @@ class Replay {
           true;
       return;
     }
+    if (words.skip("every")) {
+      question_.is_for_every_rank = true;
+      return words.expect("rank");
+    }
+    if (words.skip("erase")) {
+      question_.erasing.emplace();
+      return words.expect("roundings");
+    }
+    if (question_.erasing && words.skip("restore")) {
+      const int weight = words.number();
+      question_.erasing->sources[weight] = {words.number(), words.skip("transposed")};
+      return;
+    }
+    if (question_.erasing && words.skip("clip")) {
+      const int quantizer = words.number();
+      question_.erasing->clips[quantizer] = {words.number<double>(), words.number<double>()};
+      return;
+    }
     words.expect("sizes");
     words.expect("from");
     question_.empty_dims = words.number() == 0 ? EmptyDims::Included : EmptyDims::Excluded;

@@ -133,6 +133,15 @@ std::string write_certificate(const Kernel& kernel, const Question& question, co
   for (const std::string& flag : question.assumptions.flags()) writer.line(assumption_line(flag));
   if (question.opening.layers) writer.line("open layers");
   if (question.opening.loops) writer.line("open loops");
+  if (question.is_for_every_rank) writer.line("every rank");
+  if (question.erasing) {
+    writer.line("erase roundings");
+    for (const auto& [weight, source] : question.erasing->sources)
+      writer.line(
+          fmt::format("restore {} {}{}", weight, source.original, source.is_transposed ? " transposed" : ""));
+    for (const auto& [quantizer, bounds] : question.erasing->clips)
+      writer.line(fmt::format("clip {} {} {}", quantizer, bounds.first, bounds.second));
+  }
   writer.line(fmt::format("sizes from {}", question.empty_dims == EmptyDims::Included ? 0 : 1));
   writer.write_moves();
   return std::move(writer).finish();

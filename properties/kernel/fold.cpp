@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <functional>
 #include "properties/kernel/enclosure.h"
 
 namespace passproof::kernel {
@@ -73,17 +74,23 @@ class FoldChecker {
     evaluator_.emplace(*stored->pool, stored->symbol().to);
   }
 
+  WeightCheck run_on(const Weight& weight) && {
+    WeightCheck check{weight.name};
+    check_element_ = [&](Piece& piece, Term sum, int64_t at) {
+      if (piece.is_bits) return;
+      check.add(weight, at,
+                piece.weight
+                    ? evaluator_->element(piece.weight) * evaluator_->real(piece.factor).value.least()
+                    : evaluator_->real(sum).value.least());
+    };
+    check_each_element();
+    return check;
+  }
+
   double run() && {
     for (int64_t at = 0; at < table_.size(); ++at) largest_ = std::max(largest_, std::abs(table_.real(at)));
-    // The variables of the factors go outermost, where they change least often.
-    TermList order = stored_->args;
-    std::erase_if(order, [](Term index) { return !index->is(Variable); });
-    std::ranges::stable_partition(order, [&](Term variable) {
-      return std::ranges::any_of(pieces_, [&](const auto& entry) {
-        return entry.second.factor && entry.second.factor->mentions(variable);
-      });
-    });
-    check_all(order, 0);
+    check_element_ = std::bind_front(&FoldChecker::check_rounding, this);
+    check_each_element();
     for (const auto& [sum, piece] : pieces_) {
       demand(!piece.is_inexact || piece.terms.size() < 2 ||
                  std::ranges::count(piece.is_always_stored, true) == 0,
@@ -93,6 +100,18 @@ class FoldChecker {
   }
 
  private:
+  void check_each_element() {
+    // The variables of the factors go outermost, where they change least often.
+    TermList order = stored_->args;
+    std::erase_if(order, [](Term index) { return !index->is(Variable); });
+    std::ranges::stable_partition(order, [&](Term variable) {
+      return std::ranges::any_of(pieces_, [&](const auto& entry) {
+        return entry.second.factor && entry.second.factor->mentions(variable);
+      });
+    });
+    check_all(order, 0);
+  }
+
   void split(Term expression, Term bits) {
     if (expression->is(Choose)) {
       split(expression->args[1], bits);
@@ -112,7 +131,11 @@ class FoldChecker {
   }
 
   void check_all(std::span<const Term> variables, int64_t at) {
-    if (variables.empty()) return check_element(at);
+    if (variables.empty()) {
+      Term sum = expression_;
+      while (sum->is(Choose)) sum = sum->args[evaluator_->integer(sum->args[0]) != 0 ? 1 : 2];
+      return check_element_(pieces_.at(sum), sum, at);
+    }
     const size_t axis = std::ranges::find(stored_->args, variables[0]) - stored_->args.begin();
     const int64_t stride = element_count({table_.shape().begin() + axis + 1, table_.shape().end()});
     for (int64_t i = 0; i < table_.shape()[axis]; ++i) {
@@ -121,10 +144,7 @@ class FoldChecker {
     }
   }
 
-  void check_element(int64_t at) {
-    Term sum = expression_;
-    while (sum->is(Choose)) sum = sum->args[evaluator_->integer(sum->args[0]) != 0 ? 1 : 2];
-    Piece& piece = pieces_.at(sum);
+  void check_rounding(Piece& piece, Term sum, int64_t at) {
     const double stored = table_.real(at);
     if (piece.is_bits || (piece.weight && passes_quickly(piece, stored))) return;
 
@@ -156,7 +176,7 @@ class FoldChecker {
     deviation_ = std::max(deviation_, gap / magnitudes);
   }
 
-  // This accepts only what the rest of `check_element` would. The product in doubles is within 2^-50 of the
+  // This accepts only what the rest of `check_rounding` would. The product in doubles is within 2^-50 of the
   // exact one, as the factor is a normal double within 2^-51 of its own. That is added to the gap, and the
   // allowance leaves out the errors of storing, and 2^-20 of itself for its own rounding.
   bool passes_quickly(const Piece& piece, double stored) {
@@ -190,6 +210,7 @@ class FoldChecker {
   DType type_ = stored_->symbol().to;
   std::map<Term, Piece> pieces_;
   std::optional<Evaluator> evaluator_;
+  std::function<void(Piece&, Term sum, int64_t at)> check_element_;
   double largest_ = 0;
   double deviation_ = 0;
 
@@ -199,6 +220,19 @@ class FoldChecker {
   double high_ = 0;
   bool is_rounded_ = false;
 };
+
+void demand_own_variables(Term stored, Term expression) {
+  const Shape& shape = stored->symbol().table.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const Term index = stored->args[axis];
+    demand(shape[axis] == 1 ? index->is_literal(0)
+                            : index->is(Variable) && index->args[0]->is_literal(shape[axis]) &&
+                                  std::ranges::count(stored->args, index) == 1,
+           "a fold needs a variable of its own for each axis");
+  }
+  demand(expression->sort == kReal && std::ranges::includes(stored->variables, expression->variables),
+         "its expression is no real, or has a stray variable");
+}
 
 }  // namespace
 
@@ -211,19 +245,17 @@ Constants::Constants(Term element) {
 }
 
 double check_fold(Term stored, Term bits, Term expression, Term old_element, Term new_element) {
-  const Shape& shape = stored->symbol().table.shape();
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const Term index = stored->args[axis];
-    demand(shape[axis] == 1 ? index->is_literal(0)
-                            : index->is(Variable) && index->args[0]->is_literal(shape[axis]) &&
-                                  std::ranges::count(stored->args, index) == 1,
-           "a fold needs a variable of its own for each axis");
-  }
-  demand(expression->sort == kReal && std::ranges::includes(stored->variables, expression->variables),
-         "its expression is no real, or has a stray variable");
+  demand_own_variables(stored, expression);
   if (expression == bits) return 0;
   const Constants old(old_element);
   return FoldChecker(stored, bits, expression, old, Constants(new_element).added.contains(stored->tag)).run();
+}
+
+WeightCheck check_rounded_fold(const Weight& weight, Term stored, Term bits, Term expression,
+                               Term old_element) {
+  demand_own_variables(stored, expression);
+  const Constants old(old_element);
+  return FoldChecker(stored, bits, expression, old, false).run_on(weight);
 }
 
 }  // namespace passproof::kernel

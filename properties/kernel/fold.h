@@ -15,6 +15,7 @@
 #include <set>
 
 #include "properties/kernel/terms/term.h"
+#include "properties/kernel/terms/weight.h"
 
 namespace passproof::kernel {
 
@@ -29,5 +30,9 @@ struct Constants {
 /// `stored` is the constant at one variable for each axis, and `bits` its contents there. Returns the largest
 /// deviation, as a share of the magnitudes of the terms; 0 only if the fold is exact. Throws Rejected.
 double check_fold(Term stored, Term bits, Term expression, Term old_element, Term new_element);
+
+/// The same for a constant that was stored in fewer bits, which is held to its steps instead.
+WeightCheck check_rounded_fold(const Weight& weight, Term stored, Term bits, Term expression,
+                               Term old_element);
 
 }  // namespace passproof::kernel

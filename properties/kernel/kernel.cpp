@@ -6,6 +6,7 @@
 #include "core/ops/interface.h"
 #include "core/ops/structure.h"
 #include "core/ops/validate.h"
+#include "properties/kernel/leading_axes.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/kernel/smt.h"
 
@@ -28,6 +29,31 @@ Facts pinned(Facts arguments, const Sizes& sizes) {
 
 Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)
     : before_(before), after_(after), question_(std::move(question)), solver_(solver), records_(records) {
+  if (question_.is_for_every_rank) {
+    const std::array<Graph, 2> graphs = with_one_leading_axis(before, after);
+    start(graphs[kBefore], graphs[kAfter]);
+  } else if (question_.erasing) {
+    start_without_roundings(*question_.erasing);
+  } else {
+    start(before, after);
+  }
+}
+
+void Kernel::start_without_roundings(const Erasing& erasing) {
+  const Graph before = erased(before_).graph;
+  Erased after = erased(after_, erasing, originals_in(before));
+  summary_.level = Floats::Real;
+  summary_.is_without_roundings = true;
+  summary_.weights = std::move(after.checks);
+  // A fold may still show what one of the others stands for.
+  for (const Rounding& rounding : after.roundings) {
+    if (rounding.value != kNone && rounding.weight != kNone && !erasing.sources.contains(rounding.weight))
+      miter_.weights.push_back(after.weights[rounding.weight]);
+  }
+  start(before, after.graph);
+}
+
+void Kernel::start(const Graph& before, const Graph& after) {
   Leniency leniency;
   const std::string change = interface_change(before, after, &leniency);
   demand(change.empty(), "{}", change);
@@ -357,6 +383,12 @@ Conclusion Kernel::conclude() {
     return result;
   result.gap = new_refusal(before_, after_, validate(after_));
   if (!result.gap.empty()) return result;
+  if (const auto moved = std::ranges::find_if(summary_.weights, &WeightCheck::moved);
+      moved != summary_.weights.end() && !question_.assumptions.moved_weights) {
+    result.moved = *moved;
+    result.gap = moved->worst;
+    return result;
+  }
   ProofSummary summary = summary_;
   ++summary.steps;
   summary.queries += obligations.queries();

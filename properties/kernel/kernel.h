@@ -21,6 +21,7 @@
 
 #include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
+#include "properties/kernel/erasure.h"
 #include "properties/kernel/frame.h"
 #include "properties/kernel/lemma.h"
 #include "properties/kernel/opening.h"
@@ -33,7 +34,9 @@ struct Question {
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
   Assumptions assumptions;
-  Opening opening;  ///< A proof about graphs that this changes is over the reals.
+  Opening opening;                 ///< A proof about graphs that this changes is over the reals.
+  bool is_for_every_rank = false;  ///< See leading_axes.h.
+  std::optional<Erasing> erasing;  ///< If set, the proof is about the graphs without their roundings.
 };
 
 /// What the kernel was told to do, for a certificate.
@@ -49,6 +52,8 @@ struct Conclusion {
   Answer crossings = Answer::Holds;
   Answer order = Answer::Holds;
   std::optional<Theorem> theorem;
+  /// All else is proved, but this weight is further from its original than was assumed.
+  std::optional<WeightCheck> moved;
 };
 
 /// Any function throws Rejected if it is asked for something that does not follow.
@@ -98,6 +103,8 @@ class Kernel {
   static constexpr int kAlways = 0;
   static constexpr int kNever = -1;
 
+  void start(const Graph& before, const Graph& after);
+  void start_without_roundings(const Erasing& erasing);
   Frame& checked_frame(int number);
   void add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard);
   void add_root_frame(const Graph& graph, const std::vector<ValueId>& inputs);

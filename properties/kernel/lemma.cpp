@@ -119,6 +119,13 @@ void Lemma::fold(const TermList& terms) {
          "it needs a constant that AFTER stores, and an expression");
   const Term stored = terms[0];
   demand(!folds_.contains(stored->tag), "the constant already stands for something");
+  if (const auto weight = std::ranges::find(miter_.weights, stored->symbol().table, &Weight::numbers);
+      weight != miter_.weights.end() && terms[1] != lowering_.bits_of(stored)) {
+    summary_.weights.push_back(
+        check_rounded_fold(*weight, stored, lowering_.bits_of(stored), terms[1], old_element_));
+    folds_[stored->tag] = {stored->args, terms[1]};
+    return;
+  }
   const double deviation =
       check_fold(stored, lowering_.bits_of(stored), terms[1], old_element_, new_element_);
   folds_[stored->tag] = {stored->args, terms[1]};

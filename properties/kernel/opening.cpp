@@ -97,15 +97,20 @@ class Opener : MaskSplitter {
 
   std::vector<ValueId> opened_results(NodeId id, const std::string& prefix) {
     if (opening_.loops && can_unroll(id)) return unrolled(id, prefix);
-    if (!opening_.layers) return node(id).results;
-    if (can_inline(id)) {
+    const auto is_code = [&](ValueId value) {
+      return value != kNone && bit_width(fact(value).type.dtype) <= 8 &&
+             fact(value).type.dtype != DType::Bool;
+    };
+    const bool is_quantized = opening_.quantized && (std::ranges::any_of(node(id).operands, is_code) ||
+                                                     is_code(node(id).results[0]));
+    if ((opening_.layers || is_quantized) && can_inline(id)) {
       std::vector<ValueId> operands = node(id).operands;
       std::erase(operands, kNone);
       if (constraints(id).empty()) replaced_.insert(id);
       typed_.graph.nodes[id].attributes.emplace(kOpenedMark, 1);
       return outputs_of(parts(id)->graph(), operands, prefix);
     }
-    const ValueId other = without_masks(id);
+    const ValueId other = opening_.layers ? without_masks(id) : kNone;
     return other == kNone ? node(id).results : std::vector{other};
   }
 
@@ -180,7 +185,7 @@ std::optional<Opened> opened(const Graph& graph, const Facts& arguments, Opening
                              bool assumes_masks) {
   const auto may_open = [&](const Node& node) {
     const bool is_layer = node.is("Softmax") || (node.def != nullptr && node.def->has(kFused));
-    return (opening.layers && is_layer) || (opening.loops && node.is("Loop"));
+    return ((opening.layers || opening.quantized) && is_layer) || (opening.loops && node.is("Loop"));
   };
   if (std::ranges::none_of(graph.nodes, may_open) || !is_plain(graph)) return std::nullopt;
   return Opener(opening, assumes_masks).run(graph, arguments);

@@ -19,6 +19,7 @@ namespace passproof::kernel {
 struct Opening {
   bool layers = false;  ///< Fused operators and masks.
   bool loops = false;
+  bool quantized = false;  ///< Only the fused operators on quantized tensors.
 };
 
 struct Opened {

@@ -46,6 +46,8 @@ std::string passproof::to_string(const ProofSummary& proof) {
   };
   std::string text =
       counted(proof.steps, "step", "steps") + ", " + counted(proof.queries, "Z3 query", "Z3 queries");
+  if (!proof.weights.empty())
+    text += ", " + counted(std::ssize(proof.weights), "weight", "weights") + " checked";
   if (proof.folds == 0) return text;
   return fmt::format("{}, {} off by at most {:.1e} (in '{}')", text,
                      counted(proof.folds, "folded constant", "folded constants"),

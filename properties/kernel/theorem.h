@@ -9,6 +9,7 @@
 
 #include "core/ir/dim.h"
 #include "properties/kernel/terms/floats.h"
+#include "properties/kernel/terms/weight.h"
 
 namespace passproof {
 
@@ -27,8 +28,12 @@ struct ProofSummary {
   int64_t queries = 0;  ///< That Z3 decided.
   int64_t folds = 0;    ///< That are not exact.
   Deviation largest_deviation;
+  bool is_without_roundings = false;  ///< It is about the graphs with their roundings erased.
+  std::vector<WeightCheck> weights;
 
   void add(const ProofSummary& part) {
+    is_without_roundings = is_without_roundings || part.is_without_roundings;
+    weights.insert(weights.end(), part.weights.begin(), part.weights.end());
     level = std::min(level, part.level);
     steps += part.steps;
     queries += part.queries;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <bit>
 #include "core/support/error.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/wide.h"
@@ -12,6 +13,7 @@ namespace {
 
 // An element that flips between two values goes unnoticed once in 2^kNoiseRuns for each graph.
 constexpr uint64_t kNoiseRuns = 12;
+constexpr size_t kFewSuspects = 16;
 constexpr double kNoiseMargin = 4;
 
 /// Something that a run shows to the outside.
@@ -245,8 +247,11 @@ std::optional<Failure> compare_over_reals(const Graph& before, const Graph& afte
   if (suspects.empty() || !std::ranges::all_of(old_seen, is_finite, &Observation::tensor))
     return std::nullopt;
   excuse_last_places(suspects, old_seen, contract);
-  for (options.jitter_seed = 1; options.jitter_seed <= kNoiseRuns && !suspects.empty();
-       ++options.jitter_seed) {
+  // Among thousands of elements that flip, a few sit out any dozen runs.
+  const auto runs = [&, first = suspects.size()] {
+    return kNoiseRuns + (kFewSuspects * suspects.size() < first ? std::bit_width(first) : 0);
+  };
+  for (options.jitter_seed = 1; options.jitter_seed <= runs() && !suspects.empty(); ++options.jitter_seed) {
     excuse(suspects, before, sample.inputs, old_seen, options);
     if (!suspects.empty())
       excuse(suspects, after, arguments_for(before, after, sample.inputs), new_seen, options);

@@ -8,9 +8,7 @@
 namespace passproof {
 namespace {
 
-constexpr size_t kMeasuredSamples = 2;
-
-void take_in(OutputError& error, const Tensor& expected, const Tensor& actual) {
+void take_in(OutputError& error, const Tensor& expected, const Tensor& actual, size_t sample) {
   double gap = 0;
   double largest = 0;
   std::array<double, 3> products{};
@@ -25,26 +23,45 @@ void take_in(OutputError& error, const Tensor& expected, const Tensor& actual) {
   if (gap == 0) return;
   const double cosine = products[0] / std::sqrt(products[1] * products[2]);
   error = {error.name, std::max(error.absolute, gap), std::max(error.relative, gap / largest),
-           std::min(error.cosine, std::isnan(cosine) ? 0 : cosine)};
+           std::min(error.cosine, std::isnan(cosine) ? 0 : cosine),
+           gap / largest > error.relative ? sample : error.sample};
 }
 
 }  // namespace
 
 std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples) {
   std::vector<OutputError> errors(before.outputs.size());
-  for (size_t i = 0; (i < kMeasuredSamples || !samples.is_editable()) && samples.at(i) != nullptr; ++i) {
+  for (size_t i = 0; (i < kMeasuredSamples || samples.are_given()) && samples.at(i) != nullptr; ++i) {
     const Sample& sample = *samples.at(i);
-    const RunResult actual = run(after, arguments_for(before, after, sample.inputs), kComparableRun);
+    const RunResult actual = run(after, inputs_for(after, before, sample.inputs), kComparableRun);
     for (size_t output = 0; !actual.failure && output < errors.size(); ++output) {
       const Tensor& expected = sample.result.outputs[output].value;
-      if (!is_computable(expected.dtype()) || Type::of(expected) != Type::of(actual.outputs[output].value))
+      const Tensor& got = actual.outputs[output].value;
+      if (!is_computable(expected.dtype()) || !is_computable(got.dtype()) || expected.shape() != got.shape())
         continue;
       errors[output].name = before.outputs[output].name;
-      take_in(errors[output], expected, actual.outputs[output].value);
+      take_in(errors[output], expected, got, i);
     }
   }
   std::erase_if(errors, [](const OutputError& error) { return error.name.empty(); });
   return errors;
+}
+
+double relative_error(const Tensor& expected, const Tensor& actual) {
+  if (!is_computable(expected.dtype()) || !is_computable(actual.dtype())) return 0;
+  if (expected.shape() != actual.shape()) return HUGE_VAL;
+  OutputError error;
+  take_in(error, expected, actual, 0);
+  return error.relative;
+}
+
+std::vector<Tensor> inputs_for(const Graph& graph, const Graph& other, const std::vector<Tensor>& inputs) {
+  std::vector<Tensor> own = arguments_for(other, graph, inputs);
+  for (size_t i = 0; i < own.size(); ++i) {
+    const DType type = graph.values[graph.inputs[i].value].declared.value_or(Type{}).dtype;
+    if (is_float(type) && is_float(own[i].dtype()) && type != own[i].dtype()) own[i] = own[i].converted(type);
+  }
+  return own;
 }
 
 }  // namespace passproof

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ir/queries.h"
 #include "core/ops/kernel.h"
 #include "core/support/strings.h"
 #include "core/support/subprocess.h"
@@ -91,6 +92,11 @@ std::optional<Failure> Prober::try_boundaries(int64_t work) const {
   for (; work >= each && !is_out_of_time(); work -= each) {
     std::optional<std::vector<Tensor>> inputs = boundaries.next();
     if (!inputs) break;
+    // A long axis costs more than the first sample did.
+    int64_t extra = -each;
+    for (const Tensor& input : *inputs) extra += input.size() * operator_count(before);
+    if (extra > work) continue;
+    work -= std::max<int64_t>(extra, 0);
     if (std::optional<Failure> failure = try_inputs(*std::move(inputs))) return failure;
   }
   return std::nullopt;

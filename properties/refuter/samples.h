@@ -30,6 +30,7 @@ class Samples {
 
   /// Whether there is room for runs beyond the samples themselves.
   bool is_cheap();
+  bool are_given() const { return !sampling_.hints.given.empty(); }
   /// Whether the contents of inputs are ours to choose.
   bool is_editable() const { return sampling_.hints.given.empty() && sampling_.hints.ranges.empty(); }
 

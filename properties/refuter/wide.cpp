@@ -72,6 +72,7 @@ class WideRunner {
       wide_.left_range.push_back(history.left_range);
       if (!wide_.result.failure) wide_.result.failure = facts_[output.value].undefined;
     }
+    wide_.values = std::move(facts_);
     return std::move(wide_);
   }
 
@@ -96,15 +97,16 @@ class WideRunner {
   History history_of(const Node& node, const Facts& results) const {
     const int flags = std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
     const bool has_zero = std::ranges::any_of(results, has<FP_ZERO>);
+    const bool has_infinity = std::ranges::any_of(results, has<FP_INFINITE>);
     // A quotient also vanishes when its divisor overflows, as in a Sigmoid.
-    History history{(flags & FE_OVERFLOW) != 0 && std::ranges::any_of(results, has<FP_INFINITE>),
-                    !node.is_parameter(), flags != 0 && has_zero};
+    History history{(flags & FE_OVERFLOW) != 0 && has_infinity, !node.is_parameter(), flags != 0 && has_zero};
     const bool swallows = !may_drop_nan(node) && std::ranges::none_of(results, has<FP_NAN>);
     const bool decides = swallows && is_step(node, results);
     for (const ValueId operand : node.operands) {
       if (operand == kNone) continue;
       const History& earlier = histories_[graph_.values[operand].producer];
-      history.left_range = history.left_range || earlier.left_range || (decides && earlier.underflowed);
+      history.left_range =
+          history.left_range || earlier.left_range || ((decides || has_infinity) && earlier.underflowed);
       history.underflowed = history.underflowed || (earlier.underflowed && has_zero);
       history.is_fixed = history.is_fixed && earlier.is_fixed;
       history.is_doubtful =

@@ -183,7 +183,10 @@ class Matcher {
       return any.operands.size() - (any.is("Loop") ? any.capture_count : 0);
     };
     const auto may_match = [&](ValueId a, ValueId b) {
-      return a == b || (a != kNone && b != kNone && run_.may_match(a, b));
+      if (a == b || a == kNone || b == kNone) return a == b;
+      const bool is_settled = miter_.is_old(miter_.producer(a)) && miter_.graph().producer(a).is_operator() &&
+                              !miter_.fact(a).value;
+      return !(options_.hurries && is_settled) && run_.may_match(a, b);
     };
     std::vector<NodeId> twins =
         old_by_operation_[node.is("Loop") ? kNone : miter_.operation(frame.nodes[id])];

@@ -32,6 +32,8 @@ Opening opening_for(const Graph& before, const Graph& after, const ProofOptions&
 
 Proof prove(const Graph& before, const Graph& after, const ProofOptions& options, Solver& solver) try {
   Question question{options.empty_dims, options.sizes, options.regroups, options.assumptions};
+  question.is_for_every_rank = options.is_for_every_rank;
+  question.erasing = options.erasing;
   Proof proof;
   std::optional<Kernel> kernel(std::in_place, before, after, question, solver, options.wants_certificate);
   const bool partners_are_certain = pair_partners(*kernel);
@@ -47,6 +49,7 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
     proof.outputs = {Answer::Fails, proof.outputs.reason.empty() ? conclusion.gap : proof.outputs.reason};
   proof.multiplicity = explain_multiplicity(*kernel, conclusion, options.regroups, partners_are_certain);
   proof.theorem = std::move(conclusion.theorem);
+  proof.moved = std::move(conclusion.moved);
   if (proof.theorem && options.wants_certificate)
     proof.certificate = write_certificate(*kernel, question, before, after);
   return proof;
@@ -60,6 +63,7 @@ Matches find_matches(const Graph& before, const Graph& after, const ProofOptions
   Kernel kernel(before, after,
                 {.empty_dims = options.empty_dims,
                  .sizes = options.sizes,
+                 .assumptions = options.assumptions,
                  .opening = opening_for(before, after, options)},
                 solver);
   pair_partners(kernel);

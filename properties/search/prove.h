@@ -7,6 +7,7 @@
 
 #include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
+#include "properties/kernel/erasure.h"
 #include "properties/kernel/solver.h"
 #include "properties/kernel/theorem.h"
 #include "properties/refuter/candidate_input.h"
@@ -21,7 +22,13 @@ struct ProofOptions {
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
   Assumptions assumptions;
+  bool is_for_every_rank =
+      false;                   ///< Of the inputs whose rank is open. `sample` then has one leading dimension.
   std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
+  /// There is no sample, and the model is large. So values that BEFORE keeps apart are taken to differ.
+  bool hurries = false;
+  /// If set, the proof is about the graphs without their roundings, and `sample` fits those.
+  std::optional<kernel::Erasing> erasing;
   bool wants_candidates = false;
   bool wants_certificate = false;
 };
@@ -40,6 +47,7 @@ struct Proof {
   // Without a theorem.
   Obligation outputs;  ///< And their shapes.
   Obligation multiplicity;
+  std::optional<WeightCheck> moved;  ///< All else is proved, but this weight is too far from its original.
   std::vector<CandidateInput> candidates;
   int operators = 0;  ///< Of AFTER.
   int proved_operators = 0;

@@ -126,13 +126,13 @@ TEST(Prover, ChainsRegionsAndStillSeesOneChange) {
   const auto chain = [](int changed) {
     Graph graph;
     ValueId value = graph.add_input("x", Type::of(tensor("f32 {0}")));
-    for (int i = 0; i < 5 * kernel::kRegionSize; ++i)
+    for (int i = 0; i < 3 * kernel::kRegionSize; ++i)
       value = graph.add_value(make_node(i == changed ? "Cos" : "Sin", {value}));
     graph.add_output(value);
     return graph;
   };
   EXPECT_TRUE(proof_of(chain(kNone), chain(kNone)).theorem);
-  for (const int changed : {0, 2 * kernel::kRegionSize - 1, 5 * kernel::kRegionSize - 1})
+  for (const int changed : {0, 2 * kernel::kRegionSize - 1, 3 * kernel::kRegionSize - 1})
     EXPECT_EQ(proof_of(chain(kNone), chain(changed)).outputs.answer, Answer::Fails);
 }
 

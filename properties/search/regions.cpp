@@ -76,6 +76,16 @@ bool Regions::is_positional(ValueId value) {
   return positional_[value];
 }
 
+bool Regions::is_out_of_reach(ValueId value) {
+  for (auto next = static_cast<ValueId>(unmatched_depths_.size()); next <= value; ++next) {
+    int depth = 0;
+    for (const ValueId operand : miter_.graph().producer(next).operands)
+      depth = std::max(depth, 1 + (operand == kNone ? 0 : unmatched_depths_[operand]));
+    unmatched_depths_.push_back(miter_.is_old(miter_.producer(next)) ? 0 : depth);
+  }
+  return unmatched_depths_[value] > kMostOpened;
+}
+
 // Values are numbered in topological order. So when the latest is taken, every path to it has been seen.
 std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats floats) {
   std::set<ValueId> opened;

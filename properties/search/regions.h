@@ -20,6 +20,8 @@ class Regions {
   explicit Regions(Kernel& kernel) : kernel_(kernel), miter_(kernel.miter()) {}
 
   bool can_lower(ValueId value, Floats floats);
+  /// It ends a longer chain of nodes that only AFTER has than a lemma can open.
+  bool is_out_of_reach(ValueId value);
   /// The values to open in order to compare two.
   std::set<ValueId> between(ValueId a, ValueId b, Reach reach, Floats floats);
 
@@ -46,6 +48,7 @@ class Regions {
   Kernel& kernel_;
   const Miter& miter_;
   std::vector<bool> positional_;
+  std::vector<int> unmatched_depths_;
   std::map<std::pair<ValueId, Floats>, bool> lowerable_;
   std::vector<NodeId> unread_;
   /// By what they ask of sizes.

@@ -10,6 +10,8 @@ namespace passproof::search {
 namespace {
 
 constexpr double kLenient = 16;
+// A weight that is still rounded moves the results of its layer by up to a tenth or so.
+constexpr double kLenientToWeights = 1500;
 
 }  // namespace
 
@@ -49,7 +51,8 @@ void SampledRun::suggest(ValueId value, Tensor contents) {
 bool SampledRun::may_match(ValueId a, ValueId b) {
   const Tensor& x = of(a);
   const Tensor& y = of(b);
-  return x && y ? are_close(x, y, kLenient) : may_be_equal(miter_.fact(a).type, miter_.fact(b).type);
+  return x && y ? are_close(x, y, miter_.weights.empty() ? kLenient : kLenientToWeights)
+                : may_be_equal(miter_.fact(a).type, miter_.fact(b).type);
 }
 
 }  // namespace passproof::search

@@ -283,4 +283,11 @@ Suite partition_suite() {
   return suite;
 }
 
+Suite partition_suite(const std::function<Graph(const Graph&)>& partition) {
+  Suite suite = partition_suite();
+  suite.apply = [partition](const Graph& graph) { return rewrite_of(partition(graph), {false}); };
+  suite.apply_otherwise = nullptr;
+  return suite;
+}
+
 }  // namespace passproof

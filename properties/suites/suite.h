@@ -34,6 +34,7 @@ struct Trial {
   VerifyOptions verify_options;
   bool is_model = false;
   Verdict shown = Verdict::Tested;  ///< Only a theorem raises it.
+  std::string hazard;               ///< One that leaves the verdict standing.
   Facts after_facts;                ///< Made by WF.
   std::optional<Proof> proof;       ///< Made by the first property that needs it.
 

@@ -7,6 +7,8 @@
 namespace passproof {
 
 Suite partition_suite();
+/// The same properties for another selector and backend. The Calls must hold their groups as they were.
+Suite partition_suite(const std::function<Graph(const Graph&)>& partition);
 Suite const_migration_suite();
 Suite shape_relevance_suite();
 Suite rewrite_suite();

@@ -19,7 +19,7 @@ void add_fixed_dims(const Graph& before, const Graph& after, Assumptions& assump
   for (size_t i = 0; i < new_inputs.size(); ++i) {
     const Dims old_dims = old_inputs[i].type.dims.value_or(Dims{});
     const Dims new_dims = new_inputs[i].type.dims.value_or(Dims{});
-    for (size_t axis = 0; axis < old_dims.size(); ++axis) {
+    for (size_t axis = 0; old_dims.size() == new_dims.size() && axis < old_dims.size(); ++axis) {
       if (new_dims[axis].is_constant() && !old_dims[axis].symbol_name().empty())
         assumptions.dims.emplace(old_dims[axis].symbol_name(), new_dims[axis]);
     }
@@ -48,7 +48,9 @@ void add_masks(const Graph& before, const Graph& after, Assumptions& assumptions
 
 std::string advice_on(const Verification& result, const Graph& before, const Graph& after,
                       const VerifyOptions& options) {
-  if (result.verdict == Verdict::Proved) return "";
+  if (result.verdict <= Verdict::Approximates ||
+      (result.failure && result.failure->kind == FailureKind::Hazard))
+    return "";
   if (is_out_of_time()) return result.failure ? "" : "allow it more time";
   VerifyOptions narrower{
       .contract = options.contract, .sampling = options.sampling, .seconds = kSecondsForAdvice};
@@ -56,8 +58,15 @@ std::string advice_on(const Verification& result, const Graph& before, const Gra
   add_fixed_dims(before, after, assumptions);
   if (options.contract.floats == Floats::Real) add_masks(before, after, assumptions);
   try {
+    if (!options.contract.is_lossy && kernel::has_roundings(after)) {
+      VerifyOptions lossy{
+          .contract = options.contract, .sampling = options.sampling, .seconds = kSecondsForAdvice};
+      lossy.contract.set_name("lossy");
+      if (verify(before, after, lossy).verdict == Verdict::Approximates)
+        return "the graphs differ only in where they round, so judge them with --floats lossy";
+    }
     if (assumptions.flags() != options.contract.assumptions.flags() &&
-        verify(before, after, narrower).verdict == Verdict::Proved)
+        verify(before, after, narrower).verdict <= Verdict::Approximates)
       return "it is proved with " + join(assumptions.flags(), " ", [](const std::string& flag) {
                return flag.substr(0, flag.find(' ') + 1) + shell_word(flag.substr(flag.find(' ') + 1));
              });

@@ -11,7 +11,7 @@ namespace passproof {
 
 struct LostConstant {
   std::string description;
-  Graph without;  ///< BEFORE, with 0 in its place.
+  Graph without;  ///< BEFORE, without those additions.
 };
 
 /// Tiny numbers that BEFORE adds, and that AFTER has nowhere.

@@ -9,6 +9,8 @@
 #include "core/support/error.h"
 #include "core/support/files.h"
 #include "properties/refuter/errors.h"
+#include "properties/refuter/hazards.h"
+#include "properties/refuter/layers.h"
 #include "properties/refuter/locate.h"
 #include "properties/refuter/samples.h"
 #include "properties/verdict.h"
@@ -24,6 +26,7 @@ struct VerifyOptions {
   bool prove = true;
   /// Also find where a refutation starts, and whether a real proof is known not to be exact.
   bool explain = false;
+  bool counts_hazards = false;  ///< Look briefly for one, even without `explain`.
   bool wants_certificate = false;
   double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
   std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.
@@ -49,6 +52,13 @@ struct Verification {
   std::vector<OutputError> errors;
   std::string changed_weight;
   std::string advice;
+
+  std::vector<Hazard> hazards;
+  std::vector<int>
+      ranks;  ///< Of a bounded proof for inputs of an open rank: the numbers of leading dimensions.
+  // Under `lossy`.
+  std::string measured_on;  ///< Which samples, in words.
+  Accuracy accuracy;
 };
 
 /// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.

@@ -128,15 +128,22 @@ Type read_type(Lexer& lexer) {
   lexer.take();
   type.dtype = *dtype;
   Dims dims;
+  bool is_led = false;
   if (lexer.accept("[")) {
     if (lexer.accept("*")) {
       lexer.expect("]");
       return type;
     }
-    lexer.list_until("]", [&] { dims.push_back(read_dim(lexer)); });
+    is_led = lexer.accept("...");
+    if (is_led && !lexer.at("]")) lexer.expect(",");
+    lexer.list_until("]", [&] {
+      if (lexer.at("..."))
+        fail_at(lexer.peek().place, "'...' stands for the leading dimensions, so it comes first");
+      dims.push_back(read_dim(lexer));
+    });
   }
   limits().rank.enforce(std::ssize(dims));
-  type.dims = std::move(dims);
+  (is_led ? type.last_dims : type.dims) = std::move(dims);
   return type;
 }
 
@@ -145,8 +152,10 @@ std::string type_text(const Type& type) {
     if (dim.is_constant()) return std::to_string(dim.constant());
     return dim.symbol_name().empty() ? "?" : name_token(dim.symbol_name());
   };
-  return fmt::format("{}{}[{}]", type.is_sequence ? "seq " : "", to_string(type.dtype),
-                     type.dims ? join(*type.dims, ",", dim_text) : "*");
+  std::string dims = type.dims ? join(*type.dims, ",", dim_text) : "*";
+  if (type.last_dims)
+    dims = (type.last_dims->empty() ? "..." : "...,") + join(*type.last_dims, ",", dim_text);
+  return fmt::format("{}{}[{}]", type.is_sequence ? "seq " : "", to_string(type.dtype), dims);
 }
 
 bool at_tensor(const Lexer& lexer) {

@@ -5,6 +5,7 @@
 #include "core/formats/text/literals.h"
 #include "core/formats/text/text.h"
 #include "core/ir/edit.h"
+#include "core/ops/assumptions.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
 #include "core/support/limits.h"
@@ -52,10 +53,19 @@ class GraphReader {
     lexer_.skip_blank_lines();
     resolve();
     try {
-      return compact(std::move(graph_));
+      graph_ = compact(std::move(graph_));
     } catch (const InvalidGraph& error) {
       fail_at<InvalidGraph>(end, error.what());
     }
+    for (const auto& [place, statement] : assumed_) {
+      graph_.assumed.push_back(statement);
+      try {
+        check_assumptions(graph_, with_stated({}, graph_));
+      } catch (const InputError& error) {
+        fail_at(place, error.what());
+      }
+    }
+    return std::move(graph_);
   }
 
  private:
@@ -78,12 +88,18 @@ class GraphReader {
 
   void read_statement() {
     if (at_keyword("input")) return read_input();
+    if (depth_ == 0 && at_keyword("assume")) return read_assumption();
     if (!at_keyword("opset") && !at_keyword("graph")) return read_node();
     if (lexer_.take().text == "opset") {
       graph_.opset = static_cast<int>(read_integer(lexer_, 1, INT32_MAX));
     } else {
       graph_.name = read_name(lexer_);
     }
+  }
+
+  void read_assumption() {
+    std::string& statement = assumed_.emplace_back(lexer_.take().place, "").second;
+    while (!lexer_.at(Kind::EndOfLine) && !lexer_.at(Kind::EndOfFile)) statement += lexer_.take().text;
   }
 
   Label read_label() {
@@ -246,6 +262,7 @@ class GraphReader {
   std::unordered_map<std::string, std::pair<NodeId, ValueId>> defined_;
   std::vector<Pending> pending_;
   std::vector<Label> outputs_;
+  std::vector<std::pair<Place, std::string>> assumed_;
 };
 
 CaseBlock read_case_block(Lexer& lexer) {

@@ -45,6 +45,13 @@ class GraphWriter {
     if (graph_.opset != outer_opset) line(fmt::format("opset {}", graph_.opset));
     if (!graph_.name.empty() && detail_ == Detail::Whole) line("graph " + name_token(graph_.name));
     for (const Input& input : graph_.inputs) write_input(input);
+    for (const std::string& statement : graph_.assumed) {
+      const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("_=<>+*:.-").find(static_cast<char>(letter)) != std::string_view::npos;
+      };
+      line("assume " + (std::ranges::all_of(statement, is_plain) ? statement : string_token(statement)));
+    }
     for (NodeId id = 0; id < graph_.node_count(); ++id) {
       if (!graph_.nodes[id].is("Input")) write_node(id);
     }

@@ -98,7 +98,8 @@ template <ValueId (*Define)(const Formula&)>
 OpDef activation(std::string_view name, std::string_view attributes, int since, Traits traits = 0,
                  std::string_view signature = "T:float -> T") {
   return composite(
-      name, signature, attributes, [](Parts& parts) { parts.yield({Define({parts})}); }, since, traits);
+      name, signature, attributes, [](Parts& parts) { parts.yield({Define({parts})}); }, since,
+      traits | kTrailing);
 }
 
 }  // namespace

@@ -163,10 +163,11 @@ OpList arithmetic_ops() {
       {"Abs", "T:num -> T", "", same_shape, on_numbers<kAbsolute>, kExact, 6},
       {"Sign", "T:num -> T", "", same_shape, on_numbers<kSign>, kExact | kBounded | kStep, 9},
       {"Relu", "T:signed -> T", "", same_shape, on_numbers<kRelu>, kExact, 6},
-      {"Sum", "T:float* -> T", "", broadcast_shape, add_in_order, kRounds, 6, sum},
-      composite("Mean", "T:float* -> T", "", mean, 6),
-      changed_in(11, composite("Clip", "T:num, T?@11+, T?@11+ -> T",
-                               "min:float=-3.40282347e38@10- max:float=3.40282347e38@10-", clip, 6)),
+      {"Sum", "T:float* -> T", "", broadcast_shape, add_in_order, kRounds | kTrailing, 6, sum},
+      composite("Mean", "T:float* -> T", "", mean, 6, kTrailing),
+      changed_in(11,
+                 composite("Clip", "T:num, T?@11+, T?@11+ -> T",
+                           "min:float=-3.40282347e38@10- max:float=3.40282347e38@10-", clip, 6, kTrailing)),
   };
 }
 

@@ -147,9 +147,9 @@ OpList layout_ops() {
       {"Transpose", "T:any -> T", "perm:ints", transpose_shape, transpose, kMoves, 1},
       {"Expand", "T:any, i64! -> T", "", expand_shape, expand, kMoves, 8},
       {"Tile", "T:any, i64! -> T", "", tile_shape, tile, kMoves, 6},
-      {"Concat", "T:any* -> T", "axis:int!", concat_shape, concat, kMoves, 4},
+      {"Concat", "T:any* -> T", "axis:int!", concat_shape, concat, kMoves | kTrailing, 4},
       changed_in(18, {"Split", "T:any, i64?!@13+ -> T*", "axis:int=0 split:ints@12- num_outputs:int@18+",
-                      split_shape, split_tensor, kMoves, 2}),
+                      split_shape, split_tensor, kMoves | kTrailing, 2}),
       // Equal pieces along an axis that is only known at run time.
       {"SplitAlong", "T:any, i64! -> T*", "", split_along_shape, split_along, kMoves | kNative, 1},
   };

@@ -145,7 +145,8 @@ void determinant(OpCall& op) {
 
 OpList matmul_ops() {
   return {
-      with_slack({"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul, kRounds, 1},
+      with_slack({"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul,
+                  kRounds | kMultipliesMatrices, 1},
                  [](OpCall& op) { return slack_of_sum(op, op.in(0).shape().back()); }),
       changed_in(29,
                  {"Gemm", "T:float|index|u32|u64, T, T? -> T",

@@ -155,26 +155,27 @@ void global_lp_pool(Parts& parts) {
 }  // namespace
 
 OpList reduce_ops() {
-  constexpr std::string_view kSignature = "T:num, i64?!@18+ -> T";
-  constexpr std::string_view kOrdered = "T:num|bool, i64?!@18+ -> T";
+  constexpr std::string_view kSignature = "T:num, i64?!^@18+ -> T";
+  constexpr std::string_view kOrdered = "T:num|bool, i64?!^@18+ -> T";
   constexpr std::string_view kAttributes = "keepdims:int=1 axes:ints@17- noop_with_empty_axes:int=0@18+";
   return {
-      with_slack({"ReduceSum", "T:num, i64?!@13+ -> T",
+      with_slack({"ReduceSum", "T:num, i64?!^@13+ -> T",
                   "keepdims:int=1 axes:ints@12- noop_with_empty_axes:int=0@13+", reduce_shape, reduce_sum,
-                  kRounds, 1},
+                  kRounds | kTrailing, 1},
                  slack_of_reduction),
-      with_slack({"ReduceMean", kSignature, kAttributes, mean_shape, reduce_mean, kRounds, 1},
+      with_slack({"ReduceMean", kSignature, kAttributes, mean_shape, reduce_mean, kRounds | kTrailing, 1},
                  slack_of_reduction),
-      {"ReduceProd", kSignature, kAttributes, reduce_shape, reduce_product, kRounds, 1, nullptr,
+      {"ReduceProd", kSignature, kAttributes, reduce_shape, reduce_product, kRounds | kTrailing, 1, nullptr,
        follow_product},
-      {"ReduceMax", kOrdered, kAttributes, reduce_shape, reduce_max, kExtreme, 1},
-      {"ReduceMin", kOrdered, kAttributes, reduce_shape, reduce_min, kExtreme, 1},
-      composite("ReduceL1", kSignature, kAttributes, reduce_l1, 1),
-      composite("ReduceL2", kSignature, kAttributes, reduce_l2, 1),
-      composite("ReduceSumSquare", kSignature, kAttributes, reduce_sum_square, 1),
-      composite("ReduceLogSum", kSignature, kAttributes, reduce_log_sum, 1),
+      {"ReduceMax", kOrdered, kAttributes, reduce_shape, reduce_max, kExtreme | kTrailing, 1},
+      {"ReduceMin", kOrdered, kAttributes, reduce_shape, reduce_min, kExtreme | kTrailing, 1},
+      composite("ReduceL1", kSignature, kAttributes, reduce_l1, 1, kTrailing),
+      composite("ReduceL2", kSignature, kAttributes, reduce_l2, 1, kTrailing),
+      composite("ReduceSumSquare", kSignature, kAttributes, reduce_sum_square, 1, kTrailing),
+      composite("ReduceLogSum", kSignature, kAttributes, reduce_log_sum, 1, kTrailing),
       composite("GlobalLpPool", "T:float -> T", "p:int=2", global_lp_pool, 2),
-      {"ReduceLogSumExp", kSignature, kAttributes, reduce_shape, run_log_sum_exp, 0, 1, reduce_log_sum_exp},
+      {"ReduceLogSumExp", kSignature, kAttributes, reduce_shape, run_log_sum_exp, kTrailing, 1,
+       reduce_log_sum_exp},
       composite(
           "GlobalAveragePool", "T:float -> T", "", [](Parts& parts) { global_pool(parts, "ReduceMean"); }, 1),
       composite(

@@ -108,11 +108,13 @@ void size_of(OpCall& op) {
 OpList reshape_ops() {
   constexpr Traits kView = kMoves | kKeepsOrder;
   return {
-      {"Identity", "T:all -> T", "", identity, nullptr, kKeepsOrder, 1},
+      {"Identity", "T:all -> T", "", identity, nullptr, kKeepsOrder | kTrailing, 1},
       {"Reshape", "T:any, i64! -> T", "allowzero:int=0@14+", reshape_shape, keep_elements, kView, 5},
       {"Flatten", "T:any -> T", "axis:int=1", flatten_shape, keep_elements, kView, 1},
-      {"Squeeze", "T:any, i64?!@13+ -> T", "axes:ints@12-", squeeze_shape, keep_elements, kView, 1},
-      {"Unsqueeze", "T:any, i64?!@13+ -> T", "axes:ints@12-", unsqueeze_shape, keep_elements, kView, 1},
+      {"Squeeze", "T:any, i64?!^@13+ -> T", "axes:ints@12-", squeeze_shape, keep_elements, kView | kTrailing,
+       1},
+      {"Unsqueeze", "T:any, i64?!^@13+ -> T", "axes:ints@12-", unsqueeze_shape, keep_elements,
+       kView | kTrailing, 1},
       {"Shape", "any~ -> i64", "start:int=0@15+ end:int@15+", shape_of, nullptr, 0, 1},
       {"Size", "any~ -> i64", "", size_of, nullptr, 0, 1},
   };

@@ -98,7 +98,8 @@ void eye_like(OpCall& op) {
 OpList row_ops() {
   constexpr std::string_view kCumulative = "exclusive:int=0 reverse:int=0";
   return {
-      with_slack({"CumSum", "T:num, index -> T", kCumulative, cumulative_shape, cumulate<false>, kRounds, 11},
+      with_slack({"CumSum", "T:num, index^ -> T", kCumulative, cumulative_shape, cumulate<false>,
+                  kRounds | kTrailing, 11},
                  [](OpCall& op) {
                    return slack_of_sum(op, op.in(0).shape()[normalize_axis(op.in(1).index(0), op.rank(0))]);
                  }),

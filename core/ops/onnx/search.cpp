@@ -166,11 +166,11 @@ void unique(OpCall& op) {
 OpList search_ops() {
   constexpr std::string_view kArgAttributes = "axis:int=0 keepdims:int=1 select_last_index:int=0@12+";
   return {
-      {"ArgMax", "num -> i64", kArgAttributes, arg_shape, arg_extreme<true>, kCountsAxis, 1},
-      {"ArgMin", "num -> i64", kArgAttributes, arg_shape, arg_extreme<false>, kCountsAxis, 1},
+      {"ArgMax", "num -> i64", kArgAttributes, arg_shape, arg_extreme<true>, kCountsAxis | kTrailing, 1},
+      {"ArgMin", "num -> i64", kArgAttributes, arg_shape, arg_extreme<false>, kCountsAxis | kTrailing, 1},
       changed_in(10, {"TopK", "T:num, i64?!@10+ -> T, i64",
                       "axis:int=-1 k:int!@9- largest:int=1@11+ sorted:int=1@11+", top_k_shape, top_k,
-                      kFinite | kCountsAxis, 1}),
+                      kFinite | kCountsAxis | kTrailing, 1}),
       {"NonZero", "any! -> i64", "", non_zero_shape, non_zero, 0, 9},
       {"Compress", "T:any, bool! -> T", "axis:int", selection_shape, compress, kFinite, 9},
       {"Unique", "T:any! -> T, i64?, i64?, i64?", "axis:int sorted:int=1", selection_shape, unique, kFinite,

@@ -152,10 +152,12 @@ Padding padding_of(OpCall& op) {
 
 OpList slice_ops() {
   return {
-      changed_in(10, {"Slice", "T:any, I:index?!@10+, I?!@10+, I?!@10+, I?!@10+ -> T",
-                      "starts:ints!@9- ends:ints!@9- axes:ints@9-", slice_shape, slice, kMoves, 1}),
-      changed_in(11, {"Pad", "T:any, i64?!@11+, T?@11+, index?!@18+ -> T",
-                      "mode:string=constant pads:ints!@10- value:float=0@10-", pad_shape, pad, kMoves, 2}),
+      changed_in(10,
+                 {"Slice", "T:any, I:index?!@10+, I?!@10+, I?!^@10+, I?!@10+ -> T",
+                  "starts:ints!@9- ends:ints!@9- axes:ints@9-", slice_shape, slice, kMoves | kTrailing, 1}),
+      changed_in(11, {"Pad", "T:any, i64?!@11+, T?@11+, index?!^@18+ -> T",
+                      "mode:string=constant pads:ints!@10- value:float=0@10-", pad_shape, pad,
+                      kMoves | kTrailing, 2}),
   };
 }
 

@@ -153,11 +153,11 @@ OpList softmax_ops() {
   constexpr std::string_view kAxis = "axis:int=1@12- axis:int=-1@13+";
   return {
       changed_in(13, {"Softmax", "T:float -> T", kAxis, normalizing_shape, run_softmax,
-                      kRounds | kBounded | kApproximated, 1, softmax}),
+                      kTrailing | kRounds | kBounded | kApproximated, 1, softmax}),
       changed_in(13, with_slack({"LogSoftmax", "T:float -> T", kAxis, normalizing_shape, run_log_softmax,
-                                 kRounds | kApproximated, 1, log_softmax},
+                                 kTrailing | kRounds | kApproximated, 1, log_softmax},
                                 slack_of_log_softmax)),
-      changed_in(13, composite("Hardmax", "T:float -> T", kAxis, hardmax, 1, kBounded | kStep)),
+      changed_in(13, composite("Hardmax", "T:float -> T", kAxis, hardmax, 1, kBounded | kStep | kTrailing)),
       {"MaskedSoftmax", "T:float, bool -> T", "empty_rows:int=0", masked_softmax_shape, run_masked_softmax,
        kNative | kRounds | kBounded | kApproximated, 1, masked_softmax},
   };

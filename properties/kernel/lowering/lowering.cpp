@@ -315,7 +315,8 @@ Term Lowering::within_range(Term element, DType type, std::pair<double, double> 
   if (!is_number(element->sort)) return element;
   const auto bound = [&](double limit) { return terms.number(element->sort, limit); };
   if (is_integer(type)) range = {std::ceil(range.first), std::floor(range.second)};
-  return minimum(maximum(element, bound(range.first)), bound(range.second));
+  if (std::isfinite(range.first)) element = maximum(element, bound(range.first));
+  return std::isfinite(range.second) ? minimum(element, bound(range.second)) : element;
 }
 
 bool Lowering::is_total(const Scope& scope, ValueId value) const {

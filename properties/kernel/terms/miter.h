@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "properties/kernel/terms/scope.h"
+#include "properties/kernel/terms/weight.h"
 
 namespace passproof::kernel {
 
@@ -33,6 +34,8 @@ class Miter : public Scope {
 
   /// Of some of the inputs: the bounds that their elements are assumed to keep.
   std::map<ValueId, std::pair<double, double>> ranges;
+  /// The literals of AFTER that were stored in fewer bits, and whose originals are not known.
+  std::vector<Weight> weights;
 
  private:
   struct KeyHash {
