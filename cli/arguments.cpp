@@ -79,19 +79,16 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph) {
   }
   if (!arguments.inputs.empty()) hints.given = load_samples(graph, arguments.inputs);
   check_hints(graph, hints);
-  const Assumptions assumptions = contract_of(arguments).assumptions;
-  check_assumptions(graph, assumptions);
-  if (!hints.given.empty() && std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
-                                return !meet(graph, sample, assumptions);
-                              }) > 0)
-    warn(
-        fmt::format("{} has samples that the assumptions rule out, and those are not run", arguments.inputs));
+  check_assumptions(graph, contract_of(arguments).assumptions);
   return hints;
 }
 
 Contract contract_of(const Arguments& arguments) {
-  Contract contract{arguments.floats == "exact" ? Floats::Exact : Floats::Real, arguments.rtol,
-                    arguments.atol};
+  Contract contract{
+      .rtol = arguments.rtol, .atol = arguments.atol, .max_error = arguments.max_error.value_or(HUGE_VAL)};
+  contract.set_name(arguments.floats);
+  if (arguments.max_error && !contract.is_lossy)
+    throw InputError("--max-error limits the error of a conversion, so it needs --floats lossy");
   for (const std::string& text : arguments.dims) contract.assumptions.add_dim(text);
   for (const std::string& text : arguments.assumptions) contract.assumptions.add(text);
   return contract;
@@ -105,7 +102,8 @@ Profile onnx_profile_of(const Arguments& arguments) {
 
 ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual) {
   if (weakest == Verdict::Refuted) return kRefuted;
-  return weakest <= parse_word<Verdict>(kVerdictNames, arguments.require).value_or(usual) ? kHolds : kTooWeak;
+  return meets(weakest, parse_word<Verdict>(kVerdictNames, arguments.require).value_or(usual)) ? kHolds
+                                                                                               : kTooWeak;
 }
 
 Verdict usually_required(const Pipeline& pipeline) {

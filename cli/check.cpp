@@ -48,9 +48,10 @@ CampaignOptions campaign_options(const Arguments& arguments) {
                           .keep_going = arguments.keep_going};
   read_shard(arguments.shard, options);
   for (const std::string& path : arguments.paths) {
-    Graph graph = load_graph(path);
+    auto [graph, case_block] = load_document(path);
     InputHints hints = hints_for(arguments, graph);
-    options.models.push_back({path, std::make_shared<Graph>(std::move(graph)), std::move(hints), path});
+    options.models.push_back(
+        {path, std::make_shared<Graph>(std::move(graph)), std::move(hints), path, case_block.has_value()});
   }
   if (options.models.empty()) options.check.sampling.hints = hints_for(arguments, {});
   std::ranges::for_each(arguments.only, require_known_property);
@@ -61,6 +62,8 @@ CampaignOptions campaign_options(const Arguments& arguments) {
   options.triage.reduce_seconds = arguments.reduce_seconds;
 
   options.check.contract = contract_of(arguments);
+  for (const Model& model : options.models)
+    options.check.contract.assumptions = with_stated(options.check.contract.assumptions, *model.graph);
   if (arguments.require.empty() || arguments.require == "tested")
     options.check.proof_seconds = kProofSecondsForEachNode * std::max(arguments.nodes, 10);
   options.profile = onnx_profile_of(arguments);
@@ -133,7 +136,7 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   if (!arguments.seed) options.seed = seed_to_go_on_with(pipelines, options);
   // One that is missing should say so before the others have taken their time.
   for (const Pipeline& pipeline : pipelines) {
-    for (Pass* pass : pipeline) pass->start(1);
+    for (Pass* pass : pipeline) pass->start(pass->is_the_users ? 2 : 1);
   }
   clear_dumped_queries(arguments);
   record.seed = options.seed;

@@ -39,6 +39,7 @@ struct Arguments {
   std::string floats = "real";
   double rtol = 0;
   double atol = 0;
+  std::optional<double> max_error;
   std::string require;  ///< Empty for the default, which depends on the pass.
   std::string dump_smt;
   std::string certificate;

@@ -5,7 +5,20 @@
 
 namespace passproof::cli {
 
+namespace {
+
+/// libFuzzer cannot see into Python, but a campaign can: it steers by the branches that each graph reaches.
+ExitStatus fuzz_python(Arguments arguments) {
+  constexpr double kForever = 1e9;
+  if (arguments.seconds == 0 && arguments.runs > 0) arguments.cases = arguments.runs;
+  if (arguments.seconds == 0 && arguments.runs <= 0) arguments.seconds = kForever;
+  return check(arguments);
+}
+
+}  // namespace
+
 ExitStatus fuzz(const Arguments& arguments) {
+  if (arguments.passes.front().starts_with("py:")) return fuzz_python(arguments);
   FuzzOptions options{.target = arguments.passes.front(),
                       .seed = seed_of(arguments),
                       .seconds = arguments.seconds,

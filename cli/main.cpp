@@ -145,15 +145,20 @@ class Parser {
     option(sub, "--inputs", arguments_.inputs, "DIR",
            "Run with the samples in this folder: .npz files, or input_0.pb, input_1.pb, ...");
     option(sub, "--dim", arguments_.dims, "NAME=SIZE",
-           "Assume a dimension's size, as in batch=2 or total=past+seq");
-    option(sub, "--assume", arguments_.assumptions, "masks|NAME=0:1",
-           "Assume that a mask's constant is minus infinity, or that an input is in a range");
+           "Assume a dimension's size, as in batch=2, total=past+seq or seq>=2");
+    option(sub, "--assume", arguments_.assumptions, "masks|NAME=0:1|moved-weights",
+           "Assume that a mask's constant is minus infinity, that an input is in a range, or that a "
+           "quantizer moves weights on purpose");
   }
 
   void float_contract(CLI::App& sub) {
-    option(sub, "--floats", arguments_.floats, "real|exact",
-           "Equal over the reals (default), or in every bit")
-        ->check(CLI::IsMember({"real", "exact"}));
+    option(sub, "--floats", arguments_.floats, "real|exact|stable|lossy",
+           "Equal over the reals (default), in every bit, over the reals and without a hazard, or apart from "
+           "rounding to fewer bits")
+        ->check(CLI::IsMember(std::vector<std::string>(kContractNames.begin(), kContractNames.end())));
+    option(sub, "--max-error", arguments_.max_error, "X",
+           "With lossy floats, a larger relative error refutes")
+        ->check(real_between(0.0, 1e30));
     option(sub, "--rtol", arguments_.rtol, "X",
            "With real floats, relative difference allowed beyond rounding")
         ->check(real_between(0.0, 1e30));
@@ -241,7 +246,8 @@ class Parser {
 
   void add_fuzz() {
     CLI::App& sub = command("fuzz", "Fuzz a pass with libFuzzer, under AddressSanitizer and UBSan", fuzz);
-    pass(sub, "A pass, or 'pipelines', 'prover', 'verifier', 'text-parser' or 'onnx-importer'")
+    pass(sub,
+         "A pass, py:MODULE:FUNCTION, 'pipelines', 'prover', 'verifier', 'text-parser' or 'onnx-importer'")
         ->expected(1)
         ->required();
     option(sub, "--time", arguments_.seconds, "SECONDS", "How long (default: until Ctrl-C)")
@@ -253,6 +259,7 @@ class Parser {
     option(sub, "--out", arguments_.out, "DIR",
            "Where findings and the coverage corpus go (default findings)");
     triage(sub);
+    optimizer(sub);
   }
 
   void add_case_commands() {

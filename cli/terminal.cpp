@@ -10,8 +10,8 @@
 namespace passproof::cli {
 namespace {
 
-/// Green, cyan, yellow, yellow and red, in the order of the verdicts.
-constexpr std::array<int, kVerdictNames.size()> kColors{32, 36, 33, 33, 31};
+/// Green, green, cyan, yellow, yellow and red, in the order of the verdicts.
+constexpr std::array<int, kVerdictNames.size()> kColors{32, 32, 36, 33, 33, 31};
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);

@@ -50,8 +50,10 @@ Verification verify_file(const Graph& before, std::optional<Graph>& after, const
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
   try {
+    const Stopwatch stopwatch;
     Verification result = passproof::verify(before, *after, options);
-    if (result.verdict == Verdict::Unsupported && result.advice.empty())
+    if (result.verdict == Verdict::Unsupported && !options.contract.is_lossy && !interrupted() &&
+        stopwatch.seconds() < options.seconds)
       try_in_onnxruntime(before, *after, options, arguments, result);
     return result;
   } catch (const FalseProof& fault) {
@@ -121,14 +123,16 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
                 fmt::format("{}-recheck {} {} {}", arguments.program, shell_word(arguments.certificate),
                             shell_word(arguments.paths[0]), shell_word(arguments.paths[1]))));
   } else if (!arguments.certificate.empty()) {
-    warn(fmt::format("only the verdict 'proved' has a certificate, so {} was not written",
-                     arguments.certificate));
+    warn(
+        fmt::format("only the verdicts 'proved' and 'approximates' have a certificate, so {} was not written",
+                    arguments.certificate));
   }
   if (!arguments.out.empty() && result.failure && result.failure->witness) {
     save_tensors(*result.failure->witness, input_names(before), arguments.out, "input");
     tell("replay", fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,
                                shell_word(arguments.paths[1]), shell_word(arguments.out)));
-    if (result.location) tell("region", save_region(*result.location, arguments));
+    if (result.location && !result.location->after.outputs.empty())
+      tell("region", save_region(*result.location, arguments));
   }
   if (arguments.json)
     print(to_json(result, before, stopwatch.seconds(), arguments.out.empty() ? "findings" : arguments.out));

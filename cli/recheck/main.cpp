@@ -27,7 +27,10 @@ int recheck(const std::vector<std::string>& words) {
   try {
     Solver solver(dumps ? words[4] : "");
     const ProofSummary proof = replay_certificate(text, before, load_graph(words[2]), solver).summary();
-    fmt::print("PROVED ({})  {}\n", to_string(proof.level), to_string(proof));
+    fmt::print("{}  {}\n",
+               proof.is_without_roundings ? "APPROXIMATES (lossy)"
+                                          : fmt::format("PROVED ({})", to_string(proof.level)),
+               to_string(proof));
     if (!proof.assumptions.empty()) fmt::print("  assumes  {}\n", printable(join(proof.assumptions, " ")));
     return 0;
   } catch (const kernel::Rejected& error) {

@@ -24,6 +24,8 @@ class Odometer {
     return wheels_[next_++].shown;
   }
 
+  int first_choice() const { return wheels_.empty() ? 0 : wheels_.front().shown; }
+
   /// Call it between two runs of the code. False after the last series.
   bool advance() {
     while (!wheels_.empty() && ++wheels_.back().shown == wheels_.back().count) wheels_.pop_back();

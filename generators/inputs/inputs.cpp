@@ -17,6 +17,8 @@ namespace {
 constexpr std::array<int64_t, 10> kFallbackSizes{2, 1, 4, 3, 8, 16, 32, 64, 128, 224};
 // Of the symbolic dimensions of one input, unless the graph needs more.
 constexpr double kLargestUsualProduct = 1024;
+// How far samples go into a range that has no end.
+constexpr double kUsualSpread = 4;
 constexpr int kMostRepairs = 48;
 constexpr int64_t kMostWastedWork = int64_t{1} << 29;
 
@@ -116,6 +118,9 @@ Sizes InputFinder::choose_sizes(int round) {
     sizes[symbols_[i].name] = size >= 8 && symbols_[i].is_leading && !all_leading ? 1 : size;
   }
   if (round < 2) keep_small(sizes);
+  for (const auto& [name, smallest] : hints_.assumptions.least_sizes) {
+    if (sizes.contains(name) && sizes[name] < smallest) sizes[name] += smallest - least;
+  }
   return sizes;
 }
 
@@ -155,9 +160,11 @@ Tensor InputFinder::draw(size_t position, const Shape& shape, Style style) {
   for (const auto* ranges : {&hints_.ranges, &hints_.assumptions.ranges}) {
     const auto range = ranges->find(name_of(graph_, position));
     if (range == ranges->end()) continue;
+    auto [least, most] = range->second;
+    if (std::isinf(least)) least = std::min(most, 0.0) - kUsualSpread;
+    if (std::isinf(most)) most = std::max(least, 0.0) + kUsualSpread;
     // Where other contents have failed, those of a mask that keeps everything may do.
-    return random_tensor(dtype, shape, style == Style::Ones ? range->second.second : range->second.first,
-                         range->second.second, random_);
+    return random_tensor(dtype, shape, style == Style::Ones ? most : least, most, random_);
   }
   const Tensor& fallback = graph_.inputs[position].fallback;
   if (fallback && fallback.shape() == shape &&
@@ -183,7 +190,10 @@ std::vector<Tensor> InputFinder::draw_all(const Sizes& sizes) {
     const Type& type = declared_[position].type;
     if (type.is_sequence) throw Unsupported("input '{}' is a sequence", name_of(graph_, position));
     Shape shape = type.dims ? Shape{} : Shape{2};
-    for (const Dim& dim : type.dims.value_or(Dims{})) shape.push_back(evaluate(dim, sizes).value_or(1));
+    const std::optional<Dims> last_dims =
+        graph_.values[graph_.inputs[position].value].declared.value_or(Type{}).last_dims;
+    for (const Dim& dim : type.dims.value_or(last_dims.value_or(Dims{})))
+      shape.push_back(evaluate(dim, sizes).value_or(1));
     if (const auto hint = hints_.shapes.find(name_of(graph_, position));
         hint != hints_.shapes.end() && !type.dims)
       shape = hint->second;

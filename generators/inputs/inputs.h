@@ -52,6 +52,8 @@ class InputFinder {
   /// New contents of the same shapes, except for the inputs marked in `kept`.
   std::optional<Sample> vary(const Sample& base, const std::vector<bool>& kept);
 
+  /// Begins with the trial in which each symbol is as small as it can be.
+  void start_small() { trial_ = std::max(trial_, 1); }
   /// Plausible inputs, which are not run. Throws Unsupported.
   std::vector<Tensor> guess();
   /// Why the latest run failed.

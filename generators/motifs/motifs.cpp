@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/support/strings.h"
 #include "generators/motifs/formula.h"
 
 namespace passproof {
@@ -189,6 +190,11 @@ const Formulas kLayers{
     "Mul(x, Sigmoid(Mul(x, 1.702)))",
     "Mul(x, Sigmoid|HardSigmoid(x))",
     "Mul(x, Tanh(Softplus(x)))",
+    "Mul(Mul(x, Sigmoid(x)), y)",
+    "Div(x, Max|Add(Sqrt(sum(Mul(x, x))), 0.001))",
+    "Sub(x, max(x)); Sub(@, Log(sum(Exp(@))))",
+    "Sub(mean(Mul(x, x)), Mul(mean(x), mean(x)))",
+    "Log(Add(Exp(x), 1))",
     "Div(Mul(x, Clip(Add(x, 3), 0, 6)), 6)",
     "Div(Clip(Add(x, 3), 0, 6), 6)",
     "Div(1, Add(Exp(Neg(x)), 1))",
@@ -247,12 +253,8 @@ ValueId expand_to_another(Draft& draft) {
   return draft.add(op, {expanded, draft.choices.chance(50) ? x : draft.constant_partner(other)});
 }
 
-/// The pieces of a Split or of two Slices, joined again: mostly all of them, in order, on the same axis.
-ValueId cut_and_join(Draft& draft) {
-  const ValueId x = draft.subject(*find_operator("Split"));
-  int64_t axis = draft.axis(draft.rank(x));
+std::vector<ValueId> cut_in_two(Draft& draft, ValueId x, int64_t axis, int64_t cut) {
   const int64_t size = draft.size(x, axis);
-  const int64_t cut = draft.choices.chance(60) ? size / 2 : draft.choices.pick(size + 1);
   std::vector<ValueId> pieces;
   if (draft.choices.chance(50)) {
     for (const auto& [start, end] : {std::pair<int64_t, int64_t>{0, cut}, {cut, size}})
@@ -261,6 +263,29 @@ ValueId cut_and_join(Draft& draft) {
     const ValueId first = draft.add("Split", {x, draft.list({cut, size - cut})}, {{"axis", axis}}, 2);
     pieces = {first, first + 1};
   }
+  return pieces;
+}
+
+/// A rotary embedding: x * cos + concat(-second half, first half) * sin.
+ValueId rotate_halves(Draft& draft) {
+  const ValueId x = draft.subject(*find_operator("Sin"));
+  require(draft.rank(x) > 0 && draft.size(x, -1) % 2 == 0);
+  const int64_t axis = draft.choices.chance(70) ? -1 : draft.rank(x) - 1;
+  const std::vector<ValueId> halves = cut_in_two(draft, x, axis, draft.size(x, -1) / 2);
+  const ValueId turned = draft.add("Concat", {draft.add("Neg", {halves[1]}), halves[0]}, {{"axis", axis}});
+  if (draft.choices.chance(20)) return turned;
+  const Dims angles = draft.choices.chance(50) ? draft.dims(x) : Dims{draft.dims(x).back()};
+  const ValueId plain = draft.add("Mul", {x, draft.variable(draft.dtype(x), angles)});
+  return draft.add("Add", {plain, draft.add("Mul", {turned, draft.variable(draft.dtype(x), angles)})});
+}
+
+/// The pieces of a Split or of two Slices, joined again: mostly all of them, in order, on the same axis.
+ValueId cut_and_join(Draft& draft) {
+  const ValueId x = draft.subject(*find_operator("Split"));
+  int64_t axis = draft.axis(draft.rank(x));
+  const int64_t size = draft.size(x, axis);
+  const int64_t cut = draft.choices.chance(60) ? size / 2 : draft.choices.pick(size + 1);
+  std::vector<ValueId> pieces = cut_in_two(draft, x, axis, cut);
   const int bend = draft.choices.pick(8);
   if (bend == 4) std::swap(pieces[0], pieces[1]);
   if (bend == 5) pieces[1] = pieces[0];
@@ -293,6 +318,21 @@ ValueId redundancy(Draft& draft) {
   return draft.graph().value_count() - 1;
 }
 
+/// How many of its terms name an operator that is wished for; 0 if a term names only others.
+int wished_terms(std::string_view formula, const Profile& profile) {
+  int count = 0;
+  for (const std::string_view piece : split(formula, '(')) {
+    const std::vector<std::string_view> names = split(piece.substr(piece.find_last_of(" ,)") + 1), '|');
+    if (names.empty() ||
+        std::ranges::any_of(names, [](std::string_view name) { return find_operator(name) == nullptr; }))
+      continue;
+    if (std::ranges::none_of(names, [&](std::string_view name) { return profile.ops.contains(name); }))
+      return 0;
+    ++count;
+  }
+  return count;
+}
+
 }  // namespace
 
 Formulas motif_formulas() {
@@ -303,10 +343,23 @@ Formulas motif_formulas() {
 }
 
 ValueId add_motif(Draft& draft) {
+  const Profile& profile = draft.profile;
+  // Few formulas can be made of a few operators, and the longest of those is the likeliest to be the user's
+  // pattern.
+  if (!profile.ops.empty() && draft.choices.chance(40)) {
+    constexpr int kRivals = 24;
+    std::string_view longest;
+    for (int rival = 0; rival < kRivals; ++rival) {
+      const std::string_view formula = draft.choices.one_of(rival % 2 == 0 ? kLayers : kAlgebra);
+      if (wished_terms(formula, profile) > wished_terms(longest, profile)) longest = formula;
+    }
+    if (!longest.empty()) return draft.tentatively([&] { return add_formula(draft, longest); }, 8);
+  }
   const int kind = draft.choices.pick(25);
   if (kind >= 23) {
-    const auto add = draft.choices.one_of({reshape_by_computation, cut_and_join, reshape_by_computation,
-                                           cut_and_join, expand_to_another, empty_tensor, redundancy});
+    const auto add =
+        draft.choices.one_of({reshape_by_computation, cut_and_join, reshape_by_computation, cut_and_join,
+                              expand_to_another, empty_tensor, redundancy, rotate_halves});
     return draft.tentatively([&] { return add(draft); }, 3);
   }
   const std::string_view formula = draft.choices.one_of(kind < 9 ? kSchemes : kind < 17 ? kAlgebra : kLayers);

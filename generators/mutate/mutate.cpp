@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <set>
+#include "core/formats/text/text.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/validate.h"
@@ -19,8 +21,10 @@ namespace {
 constexpr int kStrictTries = 48;
 constexpr int kMutationTries = 64;
 constexpr int64_t kUsualElements = 256;
+/// Only a graph with large bodies has more.
+constexpr int kMostEdits = 20'000;
 
-const Edit& any_edit(Edit::Reach reach, Choices& choices) {
+const Edit& any_edit(Edit::Reach reach, Choices& choices, const Profile& profile) {
   static const std::vector<Edit> edits = [] {
     std::vector<Edit> all = value_edits();
     std::ranges::copy(wiring_edits(), std::back_inserter(all));
@@ -28,7 +32,8 @@ const Edit& any_edit(Edit::Reach reach, Choices& choices) {
   }();
   std::vector<const Edit*> tickets;
   for (const Edit& edit : edits) {
-    if (edit.reach <= reach) tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : edit.weight, &edit);
+    const int weight = edit.weight * (profile.favours_growth && edit.reach == Edit::Reach::Recipes ? 8 : 1);
+    if (edit.reach <= reach) tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : weight, &edit);
   }
   return *choices.one_of(tickets);
 }
@@ -59,18 +64,25 @@ class Parent {
  public:
   Parent(const Graph& graph, const Profile& profile) : graph_(without_hints(graph)), profile_(profile) {}
 
-  std::optional<Graph> mutant(Edit::Reach reach, Choices& choices, bool must_be_finite) const try {
+  /// It need not be valid. Nothing if the edit does not apply, or changes nothing.
+  std::optional<Graph> mutant(Edit::Reach reach, Choices& choices) const try {
     Graph graph = without_unread_sources(edited(graph_, facts_, reach, choices, profile_));
-    if (same_graph(graph, graph_, Names::Ignore) && input_facts_agree(graph)) return std::nullopt;
-    const Burden burden(graph, validate(graph), dialect_);
-    if (burden.faults > burden_.faults || burden.elements > 2 * burden_.elements) return std::nullopt;
-    const InputHints no_hints;
-    const std::optional<Sample> sample = InputFinder(graph, no_hints, 0).next();
-    const bool is_usable =
-        sample && (!must_be_finite || std::ranges::all_of(sample->result.outputs, is_finite, &Fact::value));
-    return is_usable ? std::optional(std::move(graph)) : std::nullopt;
+    return same_graph(graph, graph_, Names::Ignore) && input_facts_agree(graph)
+               ? std::nullopt
+               : std::optional(std::move(graph));
   } catch (const Error&) {
     return std::nullopt;
+  }
+
+  bool is_usable(const Graph& mutant, bool must_be_finite) const try {
+    const Burden burden(mutant, validate(mutant), dialect_);
+    if (burden.faults > burden_.faults || burden.elements > 2 * burden_.elements) return false;
+    const InputHints no_hints;
+    const std::optional<Sample> sample = InputFinder(mutant, no_hints, 0).next();
+    return sample &&
+           (!must_be_finite || std::ranges::all_of(sample->result.outputs, is_finite, &Fact::value));
+  } catch (const Error&) {
+    return false;
   }
 
  private:
@@ -79,7 +91,7 @@ class Parent {
   }
 
   const Graph graph_;
-  const Profile& profile_;
+  const Profile profile_;
   const Facts facts_ = infer(graph_);
   const Dialect* dialect_ = dialect_of(graph_);
   const Burden burden_{graph_, facts_, dialect_};
@@ -88,7 +100,7 @@ class Parent {
 }  // namespace
 
 Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile) {
-  const Edit& edit = any_edit(reach, choices);
+  const Edit& edit = any_edit(reach, choices, profile);
   std::vector<NodeId> targets;
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (edit.target == Edit::Target::Whole ? id == 0 : is_target(graph.nodes[id], edit.target))
@@ -103,12 +115,42 @@ Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choice
 Graph mutate_graph(const Graph& graph, Choices& choices, const Profile& profile) {
   const Parent parent(graph, profile);
   for (int tries = 0; tries < kMutationTries; ++tries) {
-    std::optional<Graph> mutant = parent.mutant(Edit::Reach::Recipes, choices, tries < kStrictTries);
-    if (!mutant) continue;
+    std::optional<Graph> mutant = parent.mutant(Edit::Reach::Recipes, choices);
+    if (!mutant || !parent.is_usable(*mutant, tries < kStrictTries)) continue;
     if (!profile.mix) decorate(*mutant, choices);
     return *std::move(mutant);
   }
   return graph;
+}
+
+Neighbours::Neighbours(const Graph& graph, const Profile& profile) {
+  const auto parent = std::make_shared<const Parent>(graph, profile);
+  is_usable_ = [parent](const Graph& mutant) { return parent->is_usable(mutant, false); };
+  std::map<int, std::map<uint64_t, Graph>> by_edit;
+  Odometer odometer;
+  for (int edits = 0; edits == 0 || (edits < kMostEdits && odometer.advance()); ++edits) {
+    Choices choices(odometer);
+    if (std::optional<Graph> mutant = parent->mutant(Edit::Reach::Interface, choices)) {
+      // The hash drops repeats, and shuffles the rest.
+      const uint64_t hash = Random(stable_hash(to_text(*mutant))).next();
+      by_edit[odometer.first_choice()].emplace(hash, *std::move(mutant));
+    }
+  }
+  while (!by_edit.empty()) {
+    for (auto& [edit, mutants] : by_edit)
+      edited_.push_back(std::move(mutants.extract(mutants.begin()).mapped()));
+    std::erase_if(by_edit, [](const auto& entry) { return entry.second.empty(); });
+  }
+  std::ranges::reverse(edited_);
+}
+
+std::optional<Graph> Neighbours::next() {
+  while (!edited_.empty()) {
+    Graph mutant = std::move(edited_.back());
+    edited_.pop_back();
+    if (is_usable_(mutant)) return mutant;
+  }
+  return std::nullopt;
 }
 
 std::optional<Graph> mutant_of(const Graph& graph, Choices& choices) try {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <numeric>
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/parts.h"
@@ -100,10 +101,31 @@ void change_element(EditSite& site) {
       nudged(site.node().payload(), std::ssize(shape_beside(site)), site.choices);
 }
 
+double telling_number(EditSite& site) {
+  const std::vector<double>& own = site.profile.numbers;
+  return !own.empty() && site.choices.chance(75) ? site.choices.one_of(own)
+                                                 : site.choices.one_of({0.0, 1.0, -1.0, 2.0, -2.0, 0.5, 3.0});
+}
+
+/// An operand that is computed, or an input, becomes a scalar or a vector along the last axis.
+void read_a_new_constant(EditSite& site) {
+  const size_t slot = site.any_slot();
+  const ValueId operand = site.node().operands[slot];
+  const DType type = site.facts[operand].type.dtype;
+  require(site.node().operands.size() > 1 && !site.graph.producer(operand).is_constant() &&
+          (is_float(type) || is_signed(type)));
+  const Dims dims = site.dims(operand);
+  const Shape shape = !dims.empty() && site.choices.chance(25) ? Shape{dims.back().least()} : Shape{};
+  std::vector<double> elements(element_count(shape));
+  std::iota(elements.begin(), elements.end(), telling_number(site));
+  const ValueId constant = site.graph.add_constant(Tensor::of(type, shape, elements));
+  site.node().operands[slot] = constant;
+}
+
 void fill_constant(EditSite& site) {
   const Tensor& old = site.node().payload();
-  const double value = site.choices.one_of({0.0, 1.0, -1.0, 2.0, -2.0, 0.5, 3.0});
-  require(is_float(old.dtype()) || (is_computable(old.dtype()) && value >= 0));
+  const double value = telling_number(site);
+  require(is_float(old.dtype()) || (is_computable(old.dtype()) && (value >= 0 || is_signed(old.dtype()))));
   site.node().attributes["value"] = Tensor::of(old.dtype(), old.shape(), std::vector(old.size(), value));
 }
 
@@ -127,6 +149,33 @@ void reshape_constant(EditSite& site) {
   if (tensor.size() > old.size() && site.choices.chance(50))
     tensor.set(tensor.size() - 1, tensor.dtype() == DType::Bool ? 1 - old.real(0) : old.real(0) + 1);
   site.node().attributes["value"] = tensor;
+}
+
+/// One more axis, bound or size, at either end of a list.
+Ints longer(Ints list, Choices& choices) {
+  const auto place = choices.chance(50) ? list.begin() : list.end();
+  list.insert(place, choices.one_of({0, 1, -1, 2, -2}));
+  return list;
+}
+
+/// The lists of one node grow together, as the bounds and the axes of a Slice must.
+void lengthen_lists(EditSite& site) {
+  const size_t slots = site.node().operands.size();
+  for (auto& [name, attribute] : site.node().attributes) {
+    if (auto* const list = std::get_if<Ints>(&attribute); list != nullptr && name == "axes")
+      *list = longer(*list, site.choices);
+  }
+  for (size_t slot = 1; slot < slots; ++slot) {
+    const ValueId operand = site.node().operands[slot];
+    const Tensor list = operand != kNone ? site.facts[operand].value : Tensor();
+    if (list.rank() != 1 || list.dtype() != DType::I64 || list.size() == 0) continue;
+    Ints numbers = list.indices();
+    numbers.push_back(numbers.back());
+    const bool is_free = slots == 2 || site.node().def->parsed->operand(slot).holds_axes;
+    const ValueId constant =
+        site.graph.add_constant(Tensor::list(is_free ? longer(list.indices(), site.choices) : numbers));
+    site.node().operands[slot] = constant;
+  }
 }
 
 void make_input(EditSite& site) {
@@ -173,6 +222,39 @@ void change_all_ranks(EditSite& site) {
   for (const Input& input : site.graph.inputs) change_rank(input_dims(site.graph, input), way);
 }
 
+Ints inverse_of(const Ints& order) {
+  Ints inverse(order.size());
+  for (size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = static_cast<int64_t>(axis);
+  return inverse;
+}
+
+/// Permutations that are equal, or undo each other, stay so. A swap is its own inverse, which hides mistakes,
+/// so the rank may rise.
+void permute_anew(EditSite& site) {
+  const auto first = std::ranges::find_if(site.graph.nodes, [](const Node& node) {
+    return node.def != nullptr && node.attribute<Ints>("perm") != nullptr;
+  });
+  require(first != site.graph.nodes.end());
+  const Ints old = *first->attribute<Ints>("perm");
+  const bool rises = old.size() < 4 && site.choices.chance(50);
+  require(old.size() <= 4 && std::ranges::is_permutation(old, axes_between(0, std::ssize(old))));
+  for (const Input& input : site.graph.inputs) {
+    if (rises && input_dims(site.graph, input).size() == old.size())
+      change_rank(input_dims(site.graph, input), site.choices.is_exhaustive() ? 2 : 1);
+  }
+  Ints order = axes_between(0, std::ssize(old) + (rises ? 1 : 0));
+  for (size_t axis = 0; axis < order.size(); ++axis)
+    std::swap(order[axis], order[axis + site.choices.pick(static_cast<int64_t>(order.size() - axis))]);
+  const bool prefers_inverse = site.choices.chance(50);
+  for (Node& node : std::ranges::subrange(first, site.graph.nodes.end())) {
+    const Ints* own = node.attribute<Ints>("perm");
+    const bool undoes =
+        own != nullptr && &node != &*first && *own == inverse_of(old) && (prefers_inverse || *own != old);
+    if (undoes || (own != nullptr && *own == old))
+      node.attributes["perm"] = undoes ? inverse_of(order) : order;
+  }
+}
+
 /// Dimensions that must agree stay in step.
 void change_a_size(EditSite& site) {
   const std::vector<int64_t> sizes = sizes_in(site.graph);
@@ -193,6 +275,21 @@ void make_sizes_symbolic(EditSite& site) {
             Dim::symbol(by_axis ? fmt::format("A{}", dims.size() - axis) : "S" + to_string(dims[axis]));
     }
   }
+}
+
+/// A fixed shape becomes that of a new input, whose sizes may be symbols, and may be in another order.
+void read_a_shape(EditSite& site) {
+  const size_t slot = site.any_slot();
+  require(!site.node().results.empty() && site.node().def->parsed->operand(slot).shape_relevant &&
+          !site.node().def->parsed->operand(slot).holds_axes);
+  Dims dims = site.facts[site.node().results[0]].type.declarable().dims.value_or(Dims{});
+  require(site.dims(site.node().operands[slot]) == Dims{std::ssize(dims)});
+  if (dims.size() > 1 && site.choices.chance(50)) std::swap(dims.back(), dims.end()[-2]);
+  const ValueId like =
+      site.graph.add_input(fmt::format("other{}", site.graph.inputs.size()), {DType::F32, dims});
+  const ValueId shape = site.graph.add_value(make_node("Shape", {like}, {}, site.graph.opset));
+  site.node().operands[slot] = shape;
+  if (site.choices.chance(60)) make_sizes_symbolic(site);
 }
 
 void change_element_type(EditSite& site) {
@@ -243,12 +340,14 @@ std::vector<Edit> value_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
   return {
-      {change_attribute, Operator, Inside, 20},   {change_element, Constant, Inside, 14},
-      {fill_constant, Constant, Inside, 3},       {reshape_constant, Constant, Inside, 5},
-      {make_input, Constant, Interface, 2},       {change_dimension, Input, Interface, 6},
-      {change_one_rank, Input, Interface, 2},     {change_all_ranks, Whole, Interface, 1},
-      {change_a_size, Whole, Interface, 2},       {make_sizes_symbolic, Whole, Interface, 1},
-      {change_element_type, Whole, Interface, 3}, {change_opset, Whole, Interface, 1},
+      {change_attribute, Operator, Inside, 20},      {change_element, Constant, Inside, 14},
+      {fill_constant, Constant, Inside, 8},          {reshape_constant, Constant, Inside, 5},
+      {make_input, Constant, Interface, 2},          {change_dimension, Input, Interface, 6},
+      {change_one_rank, Input, Interface, 2},        {change_all_ranks, Whole, Interface, 1},
+      {change_a_size, Whole, Interface, 2},          {make_sizes_symbolic, Whole, Interface, 1},
+      {change_element_type, Whole, Interface, 3},    {change_opset, Whole, Interface, 1},
+      {read_a_new_constant, Operator, Interface, 5}, {lengthen_lists, Operator, Interface, 2},
+      {read_a_shape, Operator, Interface, 1},        {permute_anew, Whole, Interface, 1},
   };
 }
 

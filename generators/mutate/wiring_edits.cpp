@@ -203,8 +203,8 @@ void narrow_operand(EditSite& site) {
   site.node().operands[slot] = back;
 }
 
-/// Readers of `old` get what an operator's recipe makes of `data`: of `op`, or if that is null of any.
-void graft(EditSite& site, const Operator* op, ValueId data, ValueId old) {
+/// What an operator's recipe makes of `data`: of `op`, or if that is null of any.
+ValueId applied_to(EditSite& site, const Operator* op, ValueId data) {
   const NodeId count = site.graph.node_count();
   Draft draft(site.choices, site.profile, TypedGraph{site.graph, site.facts});
   const auto fits = [&](const Operator& any) { return draft.fits(any, data); };
@@ -215,7 +215,23 @@ void graft(EditSite& site, const Operator* op, ValueId data, ValueId old) {
     Value& input = site.graph.values[site.graph.inputs[position].value];
     if (input.producer >= count) input.name = fmt::format("other{}", position);
   }
+  return result;
+}
+
+/// Readers of `old` get that.
+void graft(EditSite& site, const Operator* op, ValueId data, ValueId old) {
+  const NodeId count = site.graph.node_count();
+  const ValueId result = applied_to(site, op, data);
   replace_reads(site.graph, old, result, count);
+}
+
+/// One operand alone is computed from itself or from a value before it, which is how a pattern grows.
+void derive_operand(EditSite& site) {
+  const size_t slot = site.any_slot();
+  const ValueId data = site.choices.chance(70) ? site.node().operands[site.any_slot()]
+                                               : site.choices.pick(site.graph.value_count());
+  const ValueId result = applied_to(site, nullptr, data);
+  site.node().operands[slot] = result;
 }
 
 /// The same operator on the same data, with all else drawn anew.
@@ -264,6 +280,7 @@ std::vector<Edit> wiring_edits() {
       {add_dead_node, Whole, Inside, 1},
       {redraw, Operator, Recipes, 16},
       {insert_operator, Operator, Recipes, 10},
+      {derive_operand, Operator, Recipes, 16},
   };
 }
 

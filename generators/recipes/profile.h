@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace passproof {
 
@@ -45,6 +46,8 @@ struct Profile {
   int opset = 0;                           ///< 0 for several.
   /// Without one, graphs are for optimizers: valid ONNX that stays finite, made of what they may rewrite.
   std::optional<Mix> mix;
+  std::vector<double> numbers;  ///< That a mutation may give to a constant, besides the usual ones.
+  bool favours_growth = false;  ///< Most mutations add an operator.
 };
 
 }  // namespace passproof

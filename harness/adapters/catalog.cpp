@@ -43,6 +43,9 @@ Pass* find_pass(std::string_view name, const OptimizerSettings& settings) {
   if (pass) return pass.get();
   pass = make_pass(name, settings);
   pass->name = name;
+  const auto named = std::ranges::find(named_optimizers(), name, &NamedOptimizer::name);
+  pass->is_the_users = !pass->is_ours() && named == named_optimizers().end();
+  pass->is_lossy = named != named_optimizers().end() && named->is_lossy;
   if (pass->dialect == &onnx_dialect()) pass->cross_check = std::make_shared<CrossCheck>(settings);
   return pass.get();
 }
@@ -65,6 +68,36 @@ const std::vector<NamedOptimizer>& named_optimizers() {
        "onnxruntime.transformers.optimizer's fusions.",
        {},
        "transformers"},
+      {"onnxruntime-float16",
+       "onnxruntime",
+       "onnxruntime's converter to float16.",
+       {"float16"},
+       "conversion",
+       true},
+      {"onnxruntime-dynamic",
+       "onnxruntime",
+       "onnxruntime's dynamic quantizer, to 8 bits.",
+       {"dynamic"},
+       "conversion",
+       true},
+      {"onnxruntime-qdq",
+       "onnxruntime",
+       "Its static quantizer, calibrated on random inputs.",
+       {"qdq"},
+       "conversion",
+       true},
+      {"onnxruntime-qoperator",
+       "onnxruntime",
+       "The same, writing operators on integers.",
+       {"qoperator"},
+       "conversion",
+       true},
+      {"onnxruntime-int4",
+       "onnxruntime",
+       "Its quantizer of MatMul weights, to 4 bits.",
+       {"int4"},
+       "conversion",
+       true},
       {"onnxscript-fusions",
        "onnxscript",
        "onnxscript's fusions into onnxruntime's operators.",

@@ -15,6 +15,7 @@ struct NamedOptimizer {
   std::string_view summary;
   std::vector<std::string> target;  ///< For its adapter.
   std::string_view adapter;         ///< Unless it has the name of the package.
+  bool is_lossy = false;
 };
 const std::vector<NamedOptimizer>& named_optimizers();
 

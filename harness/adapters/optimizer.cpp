@@ -18,7 +18,9 @@ Outcome verify_rewrite(Trial& trial) {
   }
   Verification verification = verify(trial.before, trial.after, trial.verify_options);
   trial.shown = verification.verdict;
-  return {std::move(verification.failure), trial.shown == Verdict::Proved ? "" : verification.blocker};
+  if (!verification.failure && !verification.hazards.empty())
+    trial.hazard = verification.hazards.front().message;
+  return {std::move(verification.failure), trial.shown <= Verdict::Approximates ? "" : verification.blocker};
 }
 
 }  // namespace
@@ -45,7 +47,7 @@ Subject Optimizer::receive(Graph graph, bool /*is_model*/, const Path& file) con
 std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call, Attempt& attempt) {
   attempt = call.recorded ? *call.recorded : optimize(subject.bytes, call);
   if (attempt.end != Attempt::End::Finished) return std::nullopt;
-  if (attempt.model == subject.bytes) return Rewrite{subject.graph};
+  if (attempt.model == subject.bytes) return Rewrite{.after = subject.graph, .traits = attempt.reached};
   Rewrite rewrite;
   try {
     rewrite.after = dialect->read(attempt.model);
@@ -56,6 +58,7 @@ std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call
   Change change = change_between(subject.graph, rewrite.after);
   rewrite.changed = change.any;
   rewrite.traits = std::move(change.traits);
+  std::ranges::copy(attempt.reached, std::back_inserter(rewrite.traits));
   return rewrite;
 }
 

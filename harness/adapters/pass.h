@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "generators/dialect.h"
 #include "harness/process/attempt.h"
 #include "properties/suites/suite.h"
@@ -25,7 +26,9 @@ struct Call {
   int lane = 0;
   /// Steps of the pass to switch off.
   std::vector<std::string> off;
-  bool is_quiet = false;  ///< What it prints has been seen before.
+  bool is_quiet = false;       ///< What it prints has been seen before.
+  bool is_disposable = false;  ///< The calling process is only there to call it, and may die of that.
+  bool is_watched = false;  ///< The places that it reaches are wanted, although finding them slows it down.
   int configuration = 0;
   /// What it has already made of this graph, so that it need not be called.
   std::optional<Attempt> recorded;
@@ -36,6 +39,17 @@ struct Subject {
   Graph graph;
   std::string bytes;  ///< In the pass's dialect, if it has one.
 };
+
+/// What the code of a user's pass says about the graphs that it looks for.
+struct Clues {
+  std::set<std::string, std::less<>> words;  ///< Some are operators.
+  std::vector<double> numbers;
+  std::vector<Graph> sketches;
+  std::vector<std::string> lines;  ///< As "FILE:LINE".
+};
+
+/// What a call reaches by asking for the nodes of one operator.
+inline uint64_t place_of_asking_for(std::string_view op) { return ~stable_hash(op); }
 
 class Pass {
  public:
@@ -63,7 +77,10 @@ class Pass {
   int configurations = 1;  ///< Each is checked. A pipeline goes on with the first.
   /// Each call pays for a start-up, so it had better take many graphs at once.
   bool starts_anew = false;
-  std::string adapter;  ///< Python that defines `optimize(model)`, for reproducers.
+  bool is_forked = false;     ///< Each call gets a fork of this process, unless that is disposable.
+  bool is_the_users = false;  ///< It is being written, so the neighbours of its rewrites are always searched.
+  bool is_lossy = false;      ///< It is a conversion, and is judged as one whatever --floats says.
+  std::string adapter;        ///< Python that defines `optimize(model)`, for reproducers.
   std::shared_ptr<CrossCheck> cross_check;
 
   // Known once it has started.
@@ -71,6 +88,7 @@ class Pass {
   std::vector<std::string> switches;  ///< Its steps that can be switched off, the most specific first.
   /// Changes whenever the pass's code does. Nothing if there is no telling.
   std::optional<std::string> fingerprint;
+  Clues clues;
 };
 
 std::unique_ptr<Pass> pass_of(Suite suite);

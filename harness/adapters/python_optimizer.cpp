@@ -2,11 +2,28 @@
 
 #include <map>
 
+#include "core/formats/text/text.h"
+#include "core/support/packing.h"
 #include "harness/process/python_worker.h"
 #include "harness/process/scripts.h"
 
 namespace passproof {
 namespace {
+
+/// As scripts/insight.py packs them.
+Clues clues_in(std::string_view packed) {
+  const std::vector<std::string> lists = unpack(packed);
+  Clues clues{.lines = unpack(lists.at(3))};
+  for (const std::string& word : unpack(lists.at(0))) clues.words.insert(word);
+  for (const std::string& number : unpack(lists.at(1))) clues.numbers.push_back(from_bytes<double>(number));
+  for (const std::string& text : unpack(lists.at(2))) {
+    try {
+      clues.sketches.push_back(parse_graph(text));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its operators are still among the words.
+    }
+  }
+  return clues;
+}
 
 class PythonOptimizer : public Optimizer {
  public:
@@ -14,7 +31,8 @@ class PythonOptimizer : public Optimizer {
                   OptimizerSettings settings)
       : script_(known_as.starts_with("py:") && !settings.host.empty()
                     ? joined_script({adapter_source("relay", {settings.host})})
-                    : joined_script({source, script_source("server"), script_source("optimizer_main")})),
+                    : joined_script({source, script_source("server"), script_source("insight"),
+                                     script_source("optimizer_main")})),
         advice_(std::move(advice)),
         settings_(std::move(settings)) {
     adapter = reproducer_part(source);
@@ -30,10 +48,14 @@ class PythonOptimizer : public Optimizer {
   Attempt optimize(std::string_view model, const Call& call) override {
     PythonWorker& worker = launch(call.lane);
     greet(worker);
-    std::vector<std::string_view> request{model};
+    std::vector<std::string_view> request{model, call.is_watched ? "watch" : ""};
     request.insert(request.end(), call.off.begin(), call.off.end());
     std::optional<std::vector<std::string>> answer = worker.ask(request, call.timeout);
-    return answer ? Attempt{.model = std::move(answer->at(0))} : worker.failure();
+    if (!answer) return worker.failure();
+    Attempt attempt{.model = std::move(answer->at(0))};
+    for (std::string_view places = answer->at(1); !places.empty(); places.remove_prefix(sizeof(uint64_t)))
+      attempt.reached.push_back(from_bytes<uint64_t>(places));
+    return attempt;
   }
 
  private:
@@ -47,7 +69,9 @@ class PythonOptimizer : public Optimizer {
       const std::vector<std::string>& greeting = worker.greeting();
       version = greeting.at(0);
       if (!greeting.at(1).empty()) fingerprint = greeting[1];
-      if (switches.empty()) switches.assign(greeting.begin() + 2, greeting.end());
+      if (std::exchange(has_greeted_, true)) return;
+      clues = clues_in(greeting.at(2));
+      switches.assign(greeting.begin() + 3, greeting.end());
     } catch (const Unavailable& error) {
       if (is_broken(error.what())) throw InputError("{} is there, but fails to load: {}", name, error.what());
       throw Unavailable("{} cannot be loaded by {} ({}); {}, or choose another interpreter with --python",
@@ -72,6 +96,7 @@ class PythonOptimizer : public Optimizer {
   std::string advice_;
   OptimizerSettings settings_;
   std::map<int, PythonWorker> workers_;
+  bool has_greeted_ = false;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace passproof {
 namespace {
 
 constexpr double kSecondsBetweenCheckpoints = 1;
+constexpr int kFailuresTakenInARound = 4;
 
 class Campaign {
  public:
@@ -28,14 +29,18 @@ class Campaign {
     resume();
     tally_.counts_rewrites = !are_all_ours(pipeline_);
     for (stopwatch_ = {}; goes_on();) {
-      if (!source_.has(tally_.cases)) {
+      if (!source_.has(source_.next_turn())) {
         jobs_.end_round();
-        source_.start_round(tally_.cases, bugs_.all());
+        failures_in_round_ = 0;
+        if (!source_.start_round(tally_.cases, bugs_.all())) break;
       }
       take_result();
       if (stopwatch_.seconds() > saved_at_ + kSecondsBetweenCheckpoints || interrupted()) save();
       if (progress) progress(tally_);
     }
+    if (tally_.findings.empty() && tally_.resumed_at == 0 &&
+        options_.sequel == CampaignOptions::Sequel::Generated)
+      tally_.unreached = source_.unreached_lines();
     std::error_code ignored;
     if (!interrupted() && fingerprint_) std::filesystem::remove(checkpoint_, ignored);
     if (!out_was_there) std::filesystem::remove(out, ignored);
@@ -46,26 +51,42 @@ class Campaign {
   bool goes_on() const {
     const bool in_time =
         options_.seconds == 0 || stopwatch_.seconds() < options_.seconds || options_.is_model(tally_.cases);
-    return options_.has_turn(tally_.cases) && in_time && !interrupted() &&
+    return in_time && !interrupted() &&
            (options_.keep_going ||
             (tally_.findings.empty() && (tally_.unproved.empty() || options_.jobs > 0)));
   }
 
   void take_result() {
-    const int64_t turn = tally_.cases;
+    const int64_t turn = source_.next_turn();
     std::optional<Summary> summary = jobs_.receive(turn);
     if (!summary) return;
     source_.learn(turn, *summary, bugs_);
+    if (turn >= kFirstNeighbour) return take_neighbour(*summary, turn);
     const Stopwatch diagnosing;
     if (summary->verdict == Verdict::Refuted) {
       record(*summary, turn);
-    } else if (summary->verdict > options_.required.value_or(Verdict::Refuted) && !summary->declined &&
+    } else if (!meets(summary->verdict, options_.required.value_or(Verdict::Refuted)) && !summary->declined &&
                !summary->died && tally_.unproved.empty()) {
       record_shortfall(turn);
     }
     extra_seconds_ -= diagnosing.seconds();
     tally_.add(*summary, options_.name_of(turn));
     tally_.generated += options_.is_model(turn) ? 0 : 1;
+    tally_.seconds = stopwatch_.seconds() + extra_seconds_;
+  }
+
+  /// A neighbour is there to be refuted. Only then does it count as a case.
+  void take_neighbour(Summary& summary, int64_t turn) {
+    ++tally_.neighbours;
+    tally_.rewritten_neighbours += summary.changed ? 1 : 0;
+    tally_.proved_neighbours += summary.changed && summary.verdict <= Verdict::Approximates ? 1 : 0;
+    // The others of the round are likely to show the same bug.
+    if (summary.verdict == Verdict::Refuted && ++failures_in_round_ <= kFailuresTakenInARound) {
+      const Stopwatch diagnosing;
+      record(summary, turn);
+      extra_seconds_ -= diagnosing.seconds();
+      if (summary.verdict == Verdict::Refuted) tally_.add(summary, options_.name_of(turn));
+    }
     tally_.seconds = stopwatch_.seconds() + extra_seconds_;
   }
 
@@ -151,6 +172,7 @@ class Campaign {
   Tally tally_;
   Stopwatch stopwatch_;
   double saved_at_ = 0;
+  int failures_in_round_ = 0;
   /// Those of an earlier run, less those spent on diagnosing.
   double extra_seconds_ = 0;
 };

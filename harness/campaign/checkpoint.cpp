@@ -40,6 +40,18 @@ void visit_counts(Stored& checkpoint, Visit visit) {
   visit("seconds", tally.seconds);
 }
 
+/// Those that a file may lack.
+template <class Stored, class Visit>
+void visit_later_counts(Stored& tally, Visit visit) {
+  visit("approximates", tally.verdicts[static_cast<size_t>(Verdict::Approximates)]);
+  visit("approximates rewrites", tally.rewrites[static_cast<size_t>(Verdict::Approximates)]);
+  visit("neighbours", tally.neighbours);
+  visit("rewritten neighbours", tally.rewritten_neighbours);
+  visit("proved neighbours", tally.proved_neighbours);
+  visit("hazards", tally.hazards);
+  visit("first_hazard", tally.first_hazard);
+}
+
 /// The first form has one field on each line, and a bit for each of that release's operators.
 std::optional<Checkpoint> read_first_form(std::istream& in) {
   Checkpoint checkpoint;
@@ -71,6 +83,8 @@ std::optional<Checkpoint> read_json_form(std::istream& in) try {
   if (fields.at("format") != kCheckpointFormat) return std::nullopt;
   Checkpoint checkpoint{.fingerprint = fields.at("fingerprint")};
   visit_counts(checkpoint, [&](const std::string& name, auto& field) { fields.at(name).get_to(field); });
+  visit_later_counts(checkpoint.tally,
+                     [&](const char* name, auto& field) { field = fields.value(name, field); });
   fields.at("generated").get_to(checkpoint.tally.generated);
   fields.at("ops").get_to(checkpoint.tally.op_kinds);
   for (const Fields& bug : fields.at("bugs"))
@@ -116,8 +130,11 @@ std::string campaign_id(const Pipeline& pipeline, const CampaignOptions& options
       "{} {} {} {} {} {} {} {} {} {} {}", to_string(pipeline), options.profile.nodes,
       join(options.profile.ops, ","), options.profile.opset, options.shard_count,
       join(options.models, ",", [](const Model& model) { return model.name; }), options.baseline.string(),
-      join(options.check.only, ","), to_string(contract.floats), contract.rtol, contract.atol);
-  return fmt::format("{:016x}", stable_hash(campaign + join(contract.assumptions.flags(), " ")));
+      join(options.check.only, ","), contract.name(), contract.rtol, contract.atol);
+  return fmt::format(
+      "{:016x}",
+      stable_hash(campaign + join(contract.assumptions.flags(), " ") +
+                  (std::isfinite(contract.max_error) ? fmt::format("{}", contract.max_error) : "")));
 }
 
 Path checkpoint_file(const Pipeline& pipeline, const CampaignOptions& options) {
@@ -157,6 +174,7 @@ void save_checkpoint(const Path& file, const Checkpoint& checkpoint) {
                 {"ops", checkpoint.tally.op_kinds},
                 {"bugs", Fields::array()}};
   visit_counts(checkpoint, [&](const std::string& name, const auto& field) { fields[name] = field; });
+  visit_later_counts(checkpoint.tally, [&](const char* name, const auto& field) { fields[name] = field; });
   for (const auto& [case_file, bug] : checkpoint.bugs) {
     fields["bugs"].push_back({{"case", case_file.string()},
                               {"count", bug.count},

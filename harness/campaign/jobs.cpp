@@ -8,9 +8,13 @@
 
 namespace passproof {
 
+// A neighbour is there to be refuted, and needs no proof.
+constexpr double kSecondsForANeighbour = 0.25;
+
 Jobs::Jobs(const Pipeline& pipeline, const CampaignOptions& options, const Source& source)
     : pipeline_(pipeline), options_(options), source_(source) {
-  start_passes();
+  // The pass of a user is soon called from this process too, and workers start side by side.
+  for (Pass* pass : pipeline_) pass->start(options_.jobs + (pass->is_the_users && options_.feedback ? 1 : 0));
   Solver::warm_up();
 }
 
@@ -36,7 +40,10 @@ CheckOptions Jobs::check_of(int64_t turn, int lane) const {
   const int64_t number = options_.number_of(turn);
   CheckOptions check = options_.check;
   check.call.lane = lane;
+  check.call.is_watched = options_.feedback && lane != options_.jobs;
   check.wants_traits = options_.feedback && !options_.is_model(turn);
+  check.counts_hazards = turn < kFirstNeighbour;
+  if (turn >= kFirstNeighbour) check.proof_seconds = std::min(check.proof_seconds, kSecondsForANeighbour);
   if (options_.is_model(turn) && !options_.models[number].file.empty()) {
     check.model_file = options_.models[number].file;
     check.sampling.hints = options_.models[number].hints;
@@ -58,19 +65,36 @@ void Jobs::start_job(int64_t first_turn) {
   jobs_.try_emplace(lane_of(first_turn), [&](const Subprocess::Send& send) { work(first_turn, send); });
 }
 
+std::unique_ptr<Subprocess> Jobs::call_ahead(int64_t first_turn, int lane) const {
+  auto* const optimizer = dynamic_cast<Optimizer*>(pipeline_.front());
+  if (optimizer == nullptr || pipeline_.size() > 1 || options_.is_model(first_turn)) return nullptr;
+  // What was printed before must not come out twice.
+  std::fflush(stdout);
+  const auto call_all = [&](const Subprocess::Send& pass_on) {
+    std::vector<Graph> graphs;
+    for (int64_t turn = first_turn; source_.has(turn); turn += std::max(options_.jobs, 1))
+      graphs.push_back(source_.graph_of(turn));
+    Call call = check_of(first_turn, lane).call;
+    call.is_disposable = true;
+    optimize_each(*optimizer, graphs, call, [&](const Attempt& attempt) { pass_on(encode(attempt)); });
+  };
+  return std::make_unique<Subprocess>(call_all, Subprocess::Noise::Hidden);
+}
+
+// A fork for each call would take longer than the call and its proof.
+Summary Jobs::check_here(int64_t turn) {
+  CheckOptions check = check_of(turn);
+  if (!caller_ && pipeline_.front()->is_forked) caller_ = call_ahead(turn, 0);
+  if (const auto message = caller_ ? caller_->receive(check.call.timeout) : std::nullopt)
+    check.call.recorded = decode_attempt(*message);
+  // After a crash or a hang, the check makes the call again in a fork of its own.
+  if (!check.call.recorded) caller_.reset();
+  return summarize(pipeline_, source_.graph_of(turn), check);
+}
+
 void Jobs::work(int64_t first_turn, const Subprocess::Send& send) const {
   const int lane = lane_of(first_turn);
-  auto* const optimizer = dynamic_cast<Optimizer*>(pipeline_.front());
-  const auto call_ahead = [&](const Subprocess::Send& pass_on) {
-    std::vector<Graph> graphs;
-    for (int64_t turn = first_turn; source_.has(turn); turn += options_.jobs)
-      graphs.push_back(source_.graph_of(turn));
-    optimize_each(*optimizer, graphs, check_of(first_turn, lane).call,
-                  [&](const Attempt& attempt) { pass_on(encode(attempt)); });
-  };
-  std::optional<Subprocess> caller;
-  if (optimizer != nullptr && pipeline_.size() == 1 && !options_.is_model(first_turn))
-    caller.emplace(call_ahead, Subprocess::Noise::Hidden);
+  const std::unique_ptr<Subprocess> caller = call_ahead(first_turn, lane);
   for (int64_t turn = first_turn; source_.has(turn); turn += options_.jobs) {
     CheckOptions check = check_of(turn, lane);
     // If the caller has met an error, so will the check, which reports it.
@@ -91,7 +115,7 @@ void Jobs::work(int64_t first_turn, const Subprocess::Send& send) const {
 }
 
 std::optional<Summary> Jobs::receive(int64_t turn) try {
-  if (options_.jobs == 0) return summarize(pipeline_, source_.graph_of(turn), check_of(turn));
+  if (options_.jobs == 0) return check_here(turn);
   for (int job = 0; job < options_.jobs; ++job) start_job(turn + job);
   std::optional<Summary> summary =
       receive_summary(jobs_.at(lane_of(turn)), pipeline_, check_of(turn).call.timeout);

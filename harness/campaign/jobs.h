@@ -23,11 +23,17 @@ class Jobs {
   std::optional<Summary> receive(int64_t turn);
   /// Until the next `receive`.
   void pause();
-  void end_round() { jobs_.clear(); }
+  void end_round() {
+    jobs_.clear();
+    caller_.reset();
+  }
 
  private:
   CheckOptions check_of(int64_t turn, int lane) const;
   int lane_of(int64_t turn) const { return static_cast<int>((turn - source_.first_turn()) % options_.jobs); }
+  /// A process that calls an optimizer on this job's graphs, and sends each Attempt. Null for any other pass.
+  std::unique_ptr<Subprocess> call_ahead(int64_t first_turn, int lane) const;
+  Summary check_here(int64_t turn);
   void start_passes() const;
   void start_job(int64_t first_turn);
   void stop_lane(int lane);
@@ -36,7 +42,8 @@ class Jobs {
   const Pipeline& pipeline_;
   const CampaignOptions& options_;
   const Source& source_;
-  std::map<int, Subprocess> jobs_;  ///< By lane.
+  std::map<int, Subprocess> jobs_;      ///< By lane.
+  std::unique_ptr<Subprocess> caller_;  ///< Without jobs.
 };
 
 }  // namespace passproof

@@ -14,8 +14,12 @@ struct Model {
   std::string name;
   std::shared_ptr<Graph> graph;
   InputHints hints;
-  Path file;  ///< Empty for an example that is treated like a generated graph.
+  Path file;                   ///< Empty for an example that is treated like a generated graph.
+  bool is_saved_case = false;  ///< It is only replayed, and its neighbours are not searched.
 };
+
+/// Neighbours are no cases, and have turns of their own from here on.
+constexpr int64_t kFirstNeighbour = int64_t{1} << 40;
 
 struct CampaignOptions {
   enum class Sequel : uint8_t { None, Pieces, Generated };
@@ -44,6 +48,7 @@ struct CampaignOptions {
   int64_t number_of(int64_t turn) const { return turn * shard_count + shard; }
   bool is_model(int64_t turn) const { return number_of(turn) < std::ssize(models); }
   std::string name_of(int64_t turn) const {
+    if (turn >= kFirstNeighbour) return fmt::format("neighbour {}", turn - kFirstNeighbour);
     return is_model(turn) ? models[number_of(turn)].name : fmt::format("case {}", number_of(turn));
   }
   /// By the number of cases. The clock is the caller's to watch.

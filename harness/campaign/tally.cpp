@@ -12,6 +12,7 @@ void Tally::add(const Summary& summary, const std::string& name) {
   rewrites[static_cast<size_t>(summary.verdict)] += summary.changed ? 1 : 0;
   for (size_t i = 0; i < features.size(); ++i) features[i] += summary.features.present[i] ? 1 : 0;
   op_kinds.insert(summary.features.op_kinds.begin(), summary.features.op_kinds.end());
+  if (!summary.hazard.empty() && hazards++ == 0) first_hazard = fmt::format("{}: {}", name, summary.hazard);
   const bool matters = summary.verdict != Verdict::Refuted && !summary.note.empty();
   std::string& first = summary.declined ? first_refusal : first_blocker;
   if (matters && first.empty()) first = fmt::format("{}: {}", name, summary.note);
@@ -24,6 +25,12 @@ Tally& Tally::operator+=(const Tally& other) {
   unproved.insert(unproved.end(), other.unproved.begin(), other.unproved.end());
   counts_rewrites = counts_rewrites || other.counts_rewrites;
   generated += other.generated;
+  neighbours += other.neighbours;
+  rewritten_neighbours += other.rewritten_neighbours;
+  proved_neighbours += other.proved_neighbours;
+  hazards += other.hazards;
+  if (first_hazard.empty()) first_hazard = other.first_hazard;
+  unreached.insert(unreached.end(), other.unreached.begin(), other.unreached.end());
   cases += other.cases;
   changed += other.changed;
   std::ranges::transform(verdicts, other.verdicts, verdicts.begin(), std::plus());
@@ -40,9 +47,10 @@ Verdict Tally::weakest() const {
   if (!findings.empty()) return Verdict::Refuted;
   if (count(Verdict::Unsupported) > declined || (declined > 0 && declined == cases))
     return Verdict::Unsupported;
-  return count(Verdict::Tested) > 0    ? Verdict::Tested
-         : count(Verdict::Bounded) > 0 ? Verdict::Bounded
-                                       : Verdict::Proved;
+  for (const Verdict verdict : {Verdict::Tested, Verdict::Bounded, Verdict::Approximates}) {
+    if (count(verdict) > 0) return verdict;
+  }
+  return Verdict::Proved;
 }
 
 }  // namespace passproof

@@ -22,6 +22,13 @@ struct Counts {
   decltype(Features::op_kinds) op_kinds;
   double seconds = 0;      ///< Without the time spent on reducing.
   int64_t resumed_at = 0;  ///< This many of the cases are from a run that was killed.
+  /// Graphs that were searched besides the cases, those of them that the pass rewrote, and those that are
+  /// proved.
+  int64_t neighbours = 0;
+  int64_t rewritten_neighbours = 0;
+  int64_t proved_neighbours = 0;
+  int64_t hazards = 0;  ///< Cases with one that leaves their verdict standing.
+  std::string first_hazard;
   std::string first_blocker;
   std::string first_refusal;
   /// Our passes have properties of their own, so even a graph that they leave alone tests them.
@@ -35,10 +42,12 @@ struct Tally : Counts {
   std::vector<SavedFinding> known;
   /// The first rewrite that was weaker than required, shrunk.
   std::vector<SavedFinding> unproved;
+  std::vector<std::string> unreached;  ///< Lines of a Python pass.
 
   int64_t count(Verdict verdict) const { return verdicts[static_cast<size_t>(verdict)]; }
   bool checked_nothing() const {
-    return counts_rewrites && generated > 0 && changed == 0 && count(Verdict::Refuted) == 0;
+    return counts_rewrites && generated > 0 && changed + rewritten_neighbours == 0 &&
+           count(Verdict::Refuted) == 0;
   }
   /// An optimizer may decline some graphs, and a baseline excuses its bugs.
   Verdict weakest() const;

@@ -61,7 +61,9 @@ Case read_case(Document document, PassNames passes) {
     } else if (field == "version") {
       saved.version = word;
     } else if (field == "floats") {
-      saved.contract.floats = read_word<Floats>(kFloatsNames, field, word);
+      saved.contract.set_name(kContractNames[read_word<size_t>(kContractNames, field, word)]);
+    } else if (field == "max_error") {
+      saved.contract.max_error = read_tolerance(field, word);
     } else if (field == "rtol" || field == "atol") {
       (field == "rtol" ? saved.contract.rtol : saved.contract.atol) = read_tolerance(field, word);
     } else {
@@ -73,6 +75,7 @@ Case read_case(Document document, PassNames passes) {
     throw InputError("a case that expects a refutation needs its 'property' and 'kind'");
   }
   if (!block.inputs.empty()) read_witness(block, saved);
+  saved.contract.assumptions = with_stated({}, saved.graph);
   return saved;
 }
 
@@ -86,13 +89,17 @@ std::string to_text(const Case& saved) {
   }
   if (!saved.note.empty()) block.fields["note"] = saved.note;
   if (!saved.version.empty()) block.fields["version"] = saved.version;
-  if (saved.contract.floats != Floats::Real) block.fields["floats"] = to_string(saved.contract.floats);
+  if (saved.contract.name() != Contract().name()) block.fields["floats"] = saved.contract.name();
+  if (std::isfinite(saved.contract.max_error))
+    block.fields["max_error"] = fmt::format("{}", saved.contract.max_error);
   if (saved.contract.rtol != 0) block.fields["rtol"] = fmt::format("{}", saved.contract.rtol);
   if (saved.contract.atol != 0) block.fields["atol"] = fmt::format("{}", saved.contract.atol);
   for (size_t i = 0; saved.witness && i < saved.witness->size(); ++i) {
     block.inputs.emplace_back(saved.graph.values[saved.graph.inputs[i].value].name, (*saved.witness)[i]);
   }
-  return to_text(Document{saved.graph, std::move(block)});
+  Document document{saved.graph, std::move(block)};
+  document.graph.assumed = applicable_to(saved.graph, saved.contract.assumptions).statements();
+  return to_text(document);
 }
 
 CheckOptions options_for(const Case& saved) {

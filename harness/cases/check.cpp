@@ -68,8 +68,10 @@ class Stage {
                           .dump_smt = options_.dump_smt,
                           .dump_prefix = options_.dump_prefix,
                           .prove = options_.selects("EQ", Engine::Z3),
+                          .counts_hazards = options_.counts_hazards,
                           .seconds = options_.proof_seconds};
     options.sampling.trials = VerifyOptions().sampling.trials;
+    if (pass_.is_lossy) options.contract.set_name("lossy");
     return options;
   }
 
@@ -92,6 +94,7 @@ class Stage {
     if (options_.wants_traits && rewrite.changed && rewrite.traits.empty())
       rewrite.traits = change_between(before_, rewrite.after).traits;
     std::ranges::copy(rewrite.traits, std::back_inserter(result_.traits));
+    if (result_.hazard.empty()) result_.hazard = trial.hazard;
     bool is_all_asked = true;
     for (const Property& property : pass_.properties) {
       if (!options_.selects(property.name, property.engine)) {

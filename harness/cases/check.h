@@ -27,6 +27,7 @@ struct CheckOptions {
   Call call;
   double proof_seconds = HUGE_VAL;  ///< After this, an optimizer's rewrite is left at `tested`.
   bool wants_traits = false;
+  bool counts_hazards = false;
 
   bool selects(std::string_view property, Engine engine) const {
     return only.empty() || only.contains(property) ||
@@ -54,6 +55,7 @@ struct Finding {
   Contract contract;
   Cause cause;
   Opinion opinion;
+  std::string observation;  ///< What its wrong neighbours have in common.
   /// What its case expects. Of a rewrite that is only too weak, that is the verdict that was required.
   Verdict expect = Verdict::Refuted;
 };
@@ -65,6 +67,7 @@ struct CaseResult {
   std::optional<Finding> finding;
   bool declined = false;         ///< An optimizer does not implement something in the graph.
   std::vector<uint64_t> traits;  ///< Of what the passes did to it.
+  std::string hazard;            ///< One that leaves the verdict standing.
 
   void weaken(Verdict to, const std::string& reason) {
     if (to <= verdict) return;

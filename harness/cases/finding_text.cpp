@@ -56,7 +56,8 @@ std::string_view headline(FailureKind kind) {
       "merges, repeats or drops a random draw",
       "crashes on a valid model",
       "hangs on a valid model",
-      "breaks a property"};
+      "breaks a property",
+      "ruins an output in floats"};
   return kHeadlines[static_cast<size_t>(kind)];
 }
 
@@ -87,7 +88,8 @@ std::string report(const Finding& finding, std::string_view remark) {
   const std::string after = finding.after ? to_excerpt(*finding.after) : "";
   if (after != to_excerpt(finding.before)) text += section("after", after);
   text += evidence(finding.failure, finding.before) + section("raised", finding.attempt.place);
-  return text + section("guilty", finding.cause.guilty) + section("runtime", to_string(finding.opinion));
+  return text + section("observed", finding.observation) + section("guilty", finding.cause.guilty) +
+         section("runtime", to_string(finding.opinion));
 }
 
 }  // namespace passproof

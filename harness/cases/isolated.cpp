@@ -23,12 +23,13 @@ std::string to_bytes(const Message& message) {
 Message message_of(const Attempt& attempt) {
   return {attempt.end,     Message::binary({attempt.model.begin(), attempt.model.end()}),
           attempt.message, attempt.place,
-          attempt.log,     attempt.hit_limit};
+          attempt.log,     attempt.hit_limit,
+          attempt.reached};
 }
 
 Attempt attempt_in(const Message& fields) {
   const Message::binary_t& model = fields[1].get_binary();
-  return {fields[0], {model.begin(), model.end()}, fields[2], fields[3], fields[4], fields[5]};
+  return {fields[0], {model.begin(), model.end()}, fields[2], fields[3], fields[4], fields[5], fields[6]};
 }
 
 Summary decode_summary(std::string_view bytes) {
@@ -43,7 +44,8 @@ Summary decode_summary(std::string_view bytes) {
           .note = message["note"],
           .declined = message["declined"],
           .traits = message["traits"],
-          .attempt = attempt_in(message["attempt"])};
+          .attempt = attempt_in(message["attempt"]),
+          .hazard = message["hazard"]};
 }
 
 /// A dead child names no pass. The guilty one is the first that does not survive alone.
@@ -76,7 +78,8 @@ Summary summarize(const Pipeline& pipeline, Graph graph, const CheckOptions& opt
   Finding finding = std::move(result.finding).value_or(Finding{});
   return {result.verdict,  result.changed,           std::move(features),
           finding.symptom, result.blocker,           false,
-          result.declined, std::move(result.traits), std::move(finding.attempt)};
+          result.declined, std::move(result.traits), std::move(finding.attempt),
+          result.hazard};
 } catch (const InputError&) {
   throw;
 } catch (const Error& error) {
@@ -95,6 +98,7 @@ std::string encode_summary(const std::function<Summary()>& make) try {
                    {"note", summary.note},
                    {"declined", summary.declined},
                    {"traits", summary.traits},
+                   {"hazard", summary.hazard},
                    {"attempt", message_of(summary.attempt)}});
 } catch (const Unavailable& error) {
   return to_bytes({{"unavailable", error.what()}});

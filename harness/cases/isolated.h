@@ -24,6 +24,7 @@ struct Summary {
   bool declined = false;
   std::vector<uint64_t> traits;
   Attempt attempt;  ///< Of a refuted optimizer, which need not do the same twice.
+  std::string hazard;
 };
 
 /// Checks a case in this process.

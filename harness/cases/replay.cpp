@@ -32,7 +32,7 @@ void run_again(Replay& result, const Pipeline& pipeline, double timeout) {
 
 bool Replay::as_expected() const {
   if (unavailable) return false;
-  if (saved.expect != Verdict::Refuted) return verdict <= saved.expect;
+  if (saved.expect != Verdict::Refuted) return meets(verdict, saved.expect);
   const auto same_way = [&](const Symptom& symptom) {
     return symptom.property == saved.symptom.property && symptom.kind == saved.symptom.kind;
   };

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include <vector>
 #include "core/support/error.h"
 
 namespace passproof {
@@ -36,6 +37,8 @@ struct Attempt {
   std::string place;       ///< Where it raised that, if it says.
   std::string log;         ///< A traceback, or its last output.
   bool hit_limit = false;  ///< It was stopped for its time or its memory.
+  /// The places in its own code that it went through, if it can tell. A small number is one of its lines.
+  std::vector<uint64_t> reached;
 };
 
 /// An error of the optimizer's: a crash, unless it says that it does not implement something.

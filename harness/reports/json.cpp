@@ -14,6 +14,11 @@ Json counts(const Tally& tally, double seconds) {
   json["seconds"] = seconds;
   json["generated"] = tally.generated;
   json["declined"] = tally.declined;
+  json["hazards"] = tally.hazards;
+  json["neighbours"] = {{"graphs", tally.neighbours},
+                        {"changed", tally.rewritten_neighbours},
+                        {"proved", tally.proved_neighbours}};
+  json["unreached"] = tally.unreached;
   for (size_t i = 0; i < kVerdictNames.size(); ++i)
     json["rewrites"][std::string(kVerdictNames[i])] = tally.rewrites[i];
   return json;
@@ -32,6 +37,7 @@ Json finding_json(const SavedFinding& saved) {
       {"witness", witness(finding.failure, finding.before, saved.case_file.parent_path())},
       {"message", finding.failure.message},
       {"count", saved.count},
+      {"observation", or_null(finding.observation)},
       {"version", or_null(finding.pass->version)},
       {"guilty", or_null(finding.cause.guilty)},
       {"referee",

@@ -28,6 +28,7 @@ std::string header(const Record& record) {
 std::string counts(const Tally& total) {
   std::string text;
   for (size_t i = 0; i < kVerdictNames.size(); ++i) {
+    if (static_cast<Verdict>(i) == Verdict::Approximates && total.verdicts[i] == 0) continue;
     text += fmt::format(R"(<li class="{0}{1}"><b>{2}</b> {0}</li>)", kVerdictNames[i],
                         total.verdicts[i] == 0 ? " none" : "", total.verdicts[i]);
   }

@@ -18,4 +18,7 @@ std::string exhibit_section(const Entry& entry, const std::string& id);
 /// The two drawings and their legend, and the graphs as text.
 std::string pictures(const Exhibit& exhibit, const std::string& id);
 
+/// The error against the depth, and a table of the layers that add the most. Empty without layers.
+std::string accuracy_plot(const std::vector<LayerError>& layers);
+
 }  // namespace passproof::reports

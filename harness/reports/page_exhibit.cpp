@@ -77,7 +77,7 @@ std::string exhibit_section(const Entry& entry, const std::string& id) {
       "<section class=\"exhibit\" id=\"{}\"><p "
       "class=\"over\">{}<code>{}</code></p><h2>{}</h2>\n{}{}{}{}</section>\n",
       id, badge(entry), escaped(entry.name), escaped(entry.message), definitions(notes_of(exhibit), "notes"),
-      pictures(exhibit, id), witness(exhibit),
+      accuracy_plot(exhibit.layers) + pictures(exhibit, id), witness(exhibit),
       entry.command.empty() ? ""
                             : R"(<h3>Replay</h3><pre class="command">)" + escaped(entry.command) + "</pre>");
 }

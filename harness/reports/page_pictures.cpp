@@ -77,7 +77,7 @@ std::string missing_after() {
 
 std::string as_text(const Exhibit& exhibit) {
   const std::optional<Location>& location = exhibit.location;
-  if (location && !is_small(exhibit.before)) {
+  if (location && !location->after.outputs.empty() && !is_small(exhibit.before)) {
     return pair_of(written(location->before, "before", "around the first wrong value") +
                    written(location->after, "after", "around the first wrong value"));
   }

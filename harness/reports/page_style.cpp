@@ -28,7 +28,7 @@ details[open] summary { margin-bottom: .5rem }
 .command { user-select: all }
 section .command { padding: .5rem .75rem; background: var(--shade); border-radius: 6px }
 
-.passed, .proved { --tone: var(--green); --tint: var(--green-tint) }
+.passed, .proved, .approximates { --tone: var(--green); --tint: var(--green-tint) }
 .bounded { --tone: var(--blue); --tint: var(--blue-tint) }
 .tested { --tone: var(--amber); --tint: var(--amber-tint) }
 .skipped, .unsupported { --tone: var(--muted); --tint: var(--box) }
@@ -72,6 +72,12 @@ svg text { white-space: pre }
 .legend .key-wrong::before { border: 2px solid var(--red); background: var(--red-tint) }
 .legend .key-control::before { height: .3rem; border-width: 2px 0 0; border-radius: 0 }
 
+.legend .key-added::before { border: 0; background: var(--line) }
+.legend .key-kept::before { border: 0; background: var(--red) }
+.legend .key-total::before { height: .3rem; border: solid var(--blue); border-width: 2px 0 0; border-radius: 0 }
+table { width: 100%; margin-top: .6rem; border-collapse: collapse; font-size: .85rem }
+th, td { padding: .15rem .5rem; border-top: 1px solid var(--rule); text-align: right }
+th:first-child, td:first-child { text-align: left }
 .chips { display: flex; flex-wrap: wrap; gap: .25rem }
 .chips li { padding: 0 .45rem; border-radius: 4px; color: var(--muted); background: var(--shade) }
 .seen li { color: var(--blue); background: var(--blue-tint) }

@@ -10,11 +10,9 @@
 namespace passproof::reports {
 Exhibit exhibit_of(const Finding& finding) {
   Exhibit exhibit{finding.before, finding.after, finding.failure};
-  exhibit.notes = {{"broken", claim_of(finding)},
-                   {"version", finding.pass->version},
-                   {"raised", finding.attempt.place},
-                   {"guilty", finding.cause.guilty},
-                   {"runtime", to_string(finding.opinion)}};
+  exhibit.notes = {{"broken", claim_of(finding)},      {"observed", finding.observation},
+                   {"version", finding.pass->version}, {"raised", finding.attempt.place},
+                   {"guilty", finding.cause.guilty},   {"runtime", to_string(finding.opinion)}};
   try {
     if (finding.after && shows_in_values(finding.before, *finding.after, finding.failure))
       exhibit.location =
@@ -38,7 +36,8 @@ Exhibit exhibit_of(const SavedFinding& saved) {
 
 Exhibit exhibit_of(const Verification& verification, Graph before, std::optional<Graph> after) {
   Exhibit exhibit{std::move(before), std::move(after), verification.failure, verification.location};
-  if (!verification.failure) exhibit.notes = notes_on(verification);
+  exhibit.notes = notes_on(verification);
+  exhibit.layers = verification.accuracy.layers;
   for (const std::string& warning : verification.warnings) exhibit.notes.emplace_back("warning", warning);
   return exhibit;
 }

@@ -22,6 +22,7 @@ struct Exhibit {
   std::optional<Failure> failure;
   std::optional<Location> location;
   Notes notes;  ///< Labels, and their texts. An empty text is left out.
+  std::vector<LayerError> layers;
 };
 
 /// A pass without findings, a finding, a pair or a replayed case.

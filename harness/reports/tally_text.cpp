@@ -4,6 +4,26 @@
 
 namespace passproof {
 
+namespace {
+
+/// "a.py:3-5, 9; b.py:7".
+std::string lines_text(const std::vector<std::string>& lines) {
+  std::map<std::string, std::set<int>> by_file;
+  for (const std::string& line : lines)
+    by_file[line.substr(0, line.rfind(':'))].insert(std::stoi(line.substr(line.rfind(':') + 1)));
+  return join(by_file, "; ", [](const auto& entry) {
+    const auto& [file, numbers] = entry;
+    std::string text;
+    for (const int number : numbers) {
+      if (!numbers.contains(number - 1)) text += fmt::format("{}{}", text.empty() ? "" : ", ", number);
+      if (numbers.contains(number - 1) && !numbers.contains(number + 1)) text += fmt::format("-{}", number);
+    }
+    return file + ":" + text;
+  });
+}
+
+}  // namespace
+
 int64_t percent(int64_t part, int64_t whole) { return whole == 0 ? 0 : (100 * part + whole / 2) / whole; }
 
 std::string describe(const Tally& tally, const Emphasis& emphasis) {
@@ -29,6 +49,12 @@ std::string remarks_on(const Tally& tally) {
   std::string text;
   if (tally.resumed_at > 0)
     text += fmt::format("  resumed after {} cases of a run that was cut short\n", tally.resumed_at);
+  if (tally.neighbours > 0)
+    text += fmt::format("  neighbours: it rewrote {} of {} more graphs, and {} of those are proved\n",
+                        tally.rewritten_neighbours, tally.neighbours, tally.proved_neighbours);
+  if (tally.hazards > 0)
+    text += fmt::format("  {} with a hazard, which --floats stable makes a finding; {}\n", tally.hazards,
+                        tally.first_hazard);
   if (tally.checked_nothing())
     text += "  nothing was checked: name the operators that it rewrites with --ops, or give it a model\n";
   if (!tally.first_blocker.empty()) text += fmt::format("  not proved: {}\n", tally.first_blocker);
@@ -37,6 +63,7 @@ std::string remarks_on(const Tally& tally) {
                         tally.first_refusal.substr(0, tally.first_refusal.find('\n')));
   for (const SavedFinding& known : tally.known)
     text += fmt::format("  in the baseline, {} cases: {}\n", known.count, known.case_file.string());
+  if (!tally.unreached.empty()) text += fmt::format("  no graph reached {}\n", lines_text(tally.unreached));
   return printable(text);
 }
 

@@ -8,24 +8,101 @@
 namespace passproof {
 namespace {
 
+constexpr size_t kMostListed = 4;
+
+std::string level_of(const ProofSummary& proof) {
+  return proof.is_without_roundings ? "lossy" : to_string(proof.level);
+}
+
+std::string out_of_range(const ProofSummary& proof) {
+  std::vector<std::string> lines;
+  for (const WeightCheck& weight : proof.weights) {
+    if (weight.beyond > 0)
+      lines.push_back(fmt::format("{} of the {} elements of '{}' were beyond the range, and are cut off",
+                                  weight.beyond, weight.elements, weight.name));
+    if (weight.moved > 0)
+      lines.push_back(fmt::format("{} of the {} elements of '{}' have moved, by up to {:.3g} steps",
+                                  weight.moved, weight.elements, weight.name, weight.most_steps));
+  }
+  return join(lines, "\n");
+}
+
+std::string worst_layers(std::vector<LayerError> layers) {
+  std::ranges::stable_sort(layers, std::greater(), &LayerError::added);
+  layers.resize(std::min(layers.size(), kMostListed));
+  return join(layers, "\n", [](const LayerError& layer) {
+    return fmt::format(
+        "{} '{}' adds {:.2g}{}{}", layer.op, layer.name, layer.added,
+        layer.saturated > 0 ? fmt::format("; {} elements saturate", layer.saturated) : "",
+        layer.underflowed > 0 ? fmt::format("; {} elements underflow", layer.underflowed) : "");
+  });
+}
+
+std::vector<std::string> kept_names(const Accuracy& accuracy) {
+  std::vector<std::string> names;
+  for (const LayerError& layer : accuracy.layers) {
+    if (layer.is_kept) names.push_back(layer.name);
+  }
+  return names;
+}
+
+std::string layers_to_keep(const Accuracy& accuracy) {
+  const std::vector<std::string> names = kept_names(accuracy);
+  if (!accuracy.error_if_kept) return "";
+  return fmt::format("with {} of the {} layers in higher precision, a run gave an error of {:.2g}:\n{}",
+                     names.size(), accuracy.layers.size(), *accuracy.error_if_kept, join(names, "\n"));
+}
+
+/// JSON has no infinity.
+Json number(double value) { return std::isfinite(value) ? Json(value) : Json("inf"); }
+
+void add_accuracy(const Verification& verification, Json& json) {
+  json["measured_on"] = or_null(verification.measured_on);
+  json["layers"] = json["keep"] = json["weights"] = nullptr;
+  for (const LayerError& layer : verification.accuracy.layers) {
+    json["layers"].push_back({{"name", layer.name},
+                              {"op", layer.op},
+                              {"added", number(layer.added)},
+                              {"total", number(layer.total)},
+                              {"saturated", layer.saturated},
+                              {"underflowed", layer.underflowed}});
+  }
+  if (verification.accuracy.error_if_kept)
+    json["keep"] = {{"layers", kept_names(verification.accuracy)},
+                    {"error", *verification.accuracy.error_if_kept}};
+  for (const WeightCheck& weight : verification.proof.weights)
+    json["weights"].push_back({{"name", weight.name},
+                               {"original", or_null(weight.original)},
+                               {"out_of_range", weight.beyond},
+                               {"moved", weight.moved}});
+}
+
 std::vector<std::pair<std::string, std::string>> common_notes(const Verification& verification) {
-  constexpr size_t kMostErrorsShown = 4;
   std::vector<OutputError> worst = verification.errors;
   std::ranges::stable_sort(worst, std::greater(), &OutputError::relative);
-  worst.resize(verification.failure ? 0 : std::min(worst.size(), kMostErrorsShown));
+  worst.resize(
+      verification.failure && verification.measured_on.empty() ? 0 : std::min(worst.size(), kMostListed));
   const auto line = [](const OutputError& error) {
     return fmt::format("{}: at most {:.2g}, or {:.2g} of its largest element", error.name, error.absolute,
                        error.relative);
   };
   return {{"weight", verification.changed_weight},
+          {"range", out_of_range(verification.proof)},
           {"measured", join(worst, "\n", line)},
+          {"on", verification.measured_on},
+          {"layers", worst_layers(verification.accuracy.layers)},
+          {"keep", layers_to_keep(verification.accuracy)},
+          {"hazard", verification.failure ? ""
+                                          : join(verification.hazards, "\n",
+                                                 [](const Hazard& hazard) { return hazard.message; })},
           {"assumes", join(verification.assumptions, " ")},
           {"next", verification.advice}};
 }
 
 std::string refutation_report(const Verification& verification, const Failure& failure, const Graph& before) {
   std::string text = fmt::format("REFUTED  {}\n", printable(headline(verification)));
-  if (const std::optional<Location>& location = verification.location) {
+  if (const std::optional<Location>& location = verification.location;
+      location && !location->after.outputs.empty()) {
     const bool is_renamed = location->old_name != location->new_name;
     text += section("first",
                     fmt::format("'{}' is the first value that differs{}", location->old_name,
@@ -48,13 +125,16 @@ std::string sizes_text(const Sizes& sizes) {
 std::string headline(const Verification& verification) {
   if (const std::optional<Failure>& failure = verification.failure)
     return fmt::format("{} ({})", failure->message, to_string(failure->kind));
-  const std::string level = to_string(verification.proof.level);
+  const std::string level = level_of(verification.proof);
   switch (verification.verdict) {
     case Verdict::Proved:
       return fmt::format("outputs, shapes and edge multiplicity are kept, for all inputs and sizes{} ({})",
                          verification.assumptions.empty() ? "" : " that the assumptions allow", level);
+    case Verdict::Approximates:
+      return "without its roundings AFTER is proved to compute the same; the error is measured, not bounded";
     case Verdict::Bounded:
-      return fmt::format("proved for all inputs, but only at some sizes ({})", level);
+      return fmt::format("proved for all inputs, but only at some {} ({})",
+                         verification.ranks.empty() ? "sizes" : "ranks", level);
     case Verdict::Tested:
       return "no difference was found, but there is no proof";
     default:
@@ -63,11 +143,16 @@ std::string headline(const Verification& verification) {
 }
 
 std::vector<std::pair<std::string, std::string>> notes_on(const Verification& verification) {
+  if (verification.failure) return common_notes(verification);
   const std::string& inexact_on = verification.inexact_on;
   const std::string progress = fmt::format("{} of AFTER's {} operators, for all sizes",
                                            verification.proved_operators, verification.operators);
   std::vector<std::pair<std::string, std::string>> notes{
       {"proof", verification.verdict <= Verdict::Bounded ? to_string(verification.proof) : ""},
+      {"ranks", verification.ranks.empty()
+                    ? ""
+                    : join(verification.ranks, ", ", [](int rank) { return std::to_string(rank); }) +
+                          " leading dimensions"},
       {"sizes", join(verification.sizes, "\n", sizes_text)},
       {"note", inexact_on.empty() ? "" : "in IEEE 754 the graphs differ on " + inexact_on},
       {"because", verification.blocker},
@@ -82,30 +167,36 @@ std::string report(const Verification& verification, const Graph& before) {
       join(to_string(verification.verdict), "", [](char c) { return char(std::toupper(c)); });
   std::string text = fmt::format("{}  {}\n", verdict, headline(verification));
   for (const auto& [label, note] : notes_on(verification)) text += section(label, note);
+  for (const Hazard& hazard : verification.hazards) text += evidence({.witness = hazard.witness}, before);
   return text;
 }
 
 std::string to_json(const Verification& verification, const Graph& before, double seconds,
                     const Path& witness_folder) {
   const std::optional<Failure>& failure = verification.failure;
-  Json json{
-      {"verdict", to_string(verification.verdict)},
-      {"level", or_null(verification.verdict <= Verdict::Bounded ? to_string(verification.proof.level) : "")},
-      {"kind", or_null(failure ? to_string(failure->kind) : "")},
-      {"seconds", seconds},
-      {"witness", failure ? witness(*failure, before, witness_folder) : nullptr},
-      {"message", or_null(failure ? failure->message : verification.blocker)},
-      {"warnings", verification.warnings},
-      {"inexact_on", or_null(verification.inexact_on)},
-      {"sizes", verification.sizes},
-      {"location", nullptr},
-      {"progress", nullptr},
-      {"proof", nullptr},
-      {"errors", nullptr},
-      {"assumptions", verification.assumptions},
-      {"weight", or_null(verification.changed_weight)},
-      {"next", or_null(verification.advice)}};
-  const auto number = [](double value) { return std::isfinite(value) ? Json(value) : Json("inf"); };
+  Json json{{"verdict", to_string(verification.verdict)},
+            {"level", or_null(verification.verdict <= Verdict::Bounded ? level_of(verification.proof) : "")},
+            {"kind", or_null(failure ? to_string(failure->kind) : "")},
+            {"seconds", seconds},
+            {"witness", failure ? witness(*failure, before, witness_folder) : nullptr},
+            {"message", or_null(failure ? failure->message : verification.blocker)},
+            {"warnings", verification.warnings},
+            {"inexact_on", or_null(verification.inexact_on)},
+            {"sizes", verification.sizes},
+            {"location", nullptr},
+            {"progress", nullptr},
+            {"proof", nullptr},
+            {"errors", nullptr},
+            {"assumptions", verification.assumptions},
+            {"weight", or_null(verification.changed_weight)},
+            {"next", or_null(verification.advice)}};
+  json["ranks"] = verification.ranks;
+  json["hazards"] = Json::array();
+  for (const Hazard& hazard : verification.hazards)
+    json["hazards"].push_back({{"message", hazard.message},
+                               {"location", hazard.location},
+                               {"witness", witness({.witness = hazard.witness}, before, witness_folder)}});
+  add_accuracy(verification, json);
   for (const OutputError& error : verification.errors)
     json["errors"][error.name] = {
         {"absolute", number(error.absolute)}, {"relative", number(error.relative)}, {"cosine", error.cosine}};

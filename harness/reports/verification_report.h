@@ -11,7 +11,7 @@ std::string report(const Verification& verification, const Graph& before);
 
 /// The report's first line, after the verdict.
 std::string headline(const Verification& verification);
-/// The labels and texts that follow it, unless the pair is refuted. Some texts may be empty.
+/// The labels and texts that follow it. Some texts may be empty.
 std::vector<std::pair<std::string, std::string>> notes_on(const Verification& verification);
 
 /// A witness that is too large to list is written to `witness_folder`, and named by its file.

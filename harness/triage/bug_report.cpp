@@ -40,6 +40,7 @@ std::string markdown(const Finding& finding) {
     text += code_block("What the optimizer makes of it, `after.onnx`:", to_excerpt(*finding.after));
   text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
                      evidence(finding.failure, finding.before));
+  text += code_block("What graphs one change away show:", finding.observation);
   text += code_block("A second opinion:", to_string(finding.opinion));
   text += code_block("The optimizer's last output:", finding.attempt.log);
   if (!finding.cause.guilty.empty())

@@ -6,6 +6,7 @@
 #include "harness/cases/isolated.h"
 #include "harness/cases/replay.h"
 #include "harness/triage/diagnosis.h"
+#include "harness/triage/observation.h"
 #include "harness/triage/retrial.h"
 
 namespace passproof {
@@ -101,6 +102,7 @@ bool KnownBugs::record(Finding finding, int64_t number, const CheckOptions& chec
   const int original_nodes = operator_count(finding.before);
   const Pattern pattern = pattern_of(finding.before);
   const Symptom symptom = finding.symptom;
+  const Graph original = finding.before;
   Bug* bug = recognize(finding, pattern, check);
   if (bug == nullptr) {
     const auto is_known = [&](const Cause& cause) { return find(symptom, cause) != nullptr; };
@@ -111,7 +113,10 @@ bool KnownBugs::record(Finding finding, int64_t number, const CheckOptions& chec
   }
   if (bug == nullptr) bug = find(symptom, finding.cause);
   if (bug == nullptr) bug = find_by_cure(finding, check);
-  if (bug == nullptr) bug = &add(save_finding(std::move(finding), original_nodes, options.out), false);
+  if (bug == nullptr) {
+    if (options.reduce_seconds > 0) finding.observation = observe_neighbours(finding, original, check);
+    bug = &add(save_finding(std::move(finding), original_nodes, options.out), false);
+  }
   if (bug->saved.count++ == 0) bug->saved.first = number;
   ++bug->failures;
   std::erase_if(bug->pattern, [&](const std::string& mark) { return !pattern.contains(mark); });

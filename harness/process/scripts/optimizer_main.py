@@ -3,13 +3,18 @@ import sys
 from pathlib import Path
 
 from .function_adapter import optimize, optimize_without, switches, version
-from .server import Message, applied, serve, texts
+from .insight import Insight
+from .server import Message, applied, pack, serve, texts
+
+# Only the adapter of a user's function has one.
+insight = Insight(globals().get("function"))
 
 
 def handle(request: Message) -> Message:
-    """A model, and then the passes to switch off."""
-    off = [name.decode() for name in request[1:]]
-    return applied(lambda model: optimize_without(model, off) if off else optimize(model), request[0])
+    """A model, whether to watch the call, and then the passes to switch off."""
+    off = [name.decode() for name in request[2:]]
+    chosen = (lambda model: optimize_without(model, off)) if off else optimize
+    return insight.watch(lambda: applied(chosen, request[0]), request)
 
 
 def known_switches() -> list[str]:
@@ -35,4 +40,5 @@ def fingerprint() -> str:
     return hashlib.sha256(repr((sys.version, stamps)).encode()).hexdigest()
 
 
-serve(texts(version(), fingerprint(), *known_switches()), handle)
+clues = pack([pack(one) for one in insight.clues()])
+serve([*texts(version(), fingerprint()), clues, *texts(*known_switches())], handle)

@@ -50,11 +50,11 @@ def raised(error: BaseException) -> Message:
     return texts("raised", f"{type(root).__name__}: {root}", place, log)
 
 
-def applied(optimizer: Callable[[onnx.ModelProto], object], model: bytes) -> Message:
+def applied(optimizer: Callable[[onnx.ModelProto], object], model: bytes) -> bytes:
     result = optimizer(onnx.load_model_from_string(model))
     if not isinstance(result, onnx.ModelProto):
         raise TypeError(f"the optimizer returned {type(result).__name__}, not a ModelProto")
-    return [result.SerializeToString()]
+    return result.SerializeToString()
 
 
 def died(process: BaseProcess) -> Message:
