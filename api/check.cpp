@@ -16,16 +16,22 @@ namespace {
 using detail::GraphState;
 
 Result result_of(std::string_view name, const Tally& tally) {
-  Result result{.verdict = tally.changed == 0 && tally.count(own::Verdict::Refuted) == 0
-                               ? Verdict::Unsupported
-                               : static_cast<Verdict>(tally.weakest()),
-                .cases = static_cast<int>(tally.cases),
-                .changed = static_cast<int>(tally.changed),
-                .proved = static_cast<int>(tally.rewrites.front())};
+  Result result{
+      .verdict = tally.changed + tally.rewritten_neighbours == 0 && tally.count(own::Verdict::Refuted) == 0
+                     ? Verdict::Unsupported
+                     : to_public(tally.weakest()),
+      .cases = static_cast<int>(tally.cases),
+      .changed = static_cast<int>(tally.changed),
+      .proved = static_cast<int>(tally.rewrites.front())};
   result.report =
       fmt::format("{} changed {} of {} graphs, and {} of those rewrites are proved\n", name, result.changed,
                   result.cases, result.proved) +
-      section("unproved", tally.first_blocker) +
+      section("around",
+              tally.neighbours == 0
+                  ? ""
+                  : fmt::format("it changed {} of {} neighbours, and {} of those are proved",
+                                tally.rewritten_neighbours, tally.neighbours, tally.proved_neighbours)) +
+      section("hazard", tally.first_hazard) + section("unproved", tally.first_blocker) +
       section("declined",
               tally.declined == 0 ? "" : fmt::format("{}: {}", tally.declined, tally.first_refusal));
   return result;
@@ -38,7 +44,7 @@ Result check_generated(std::string_view name, const Judge& judge) {
       !shortfalls.empty()) {
     result.report = judge.keep(shortfalls.front());
     result.counterexample = GraphState::wrap(shortfalls.front().finding.before);
-  } else if (tally.changed == 0) {
+  } else if (result.verdict == Verdict::Unsupported && tally.changed == 0) {
     result.report =
         "UNCHECKED  the pass never changed anything, so nothing was shown about it\n" +
         section("cases", result.report) +
@@ -57,6 +63,7 @@ Result check_saved(std::string_view name, const Judge& judge, const Path& corpus
     const Case saved = load_case(file, PassNames::Any);
     own::CheckOptions check = judge.campaign().check;
     check.sampling = options_for(saved).sampling;
+    check.contract.assumptions = saved.contract.assumptions;
     const CaseResult outcome = check_case(judge.pipeline(), saved.graph, check);
     tally.add({.verdict = outcome.verdict,
                .changed = outcome.changed,
@@ -87,16 +94,21 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     own::VerifyOptions settings{.contract = contract_of(options.floats, options.rtol, options.atol),
                                 .explain = true,
                                 .seconds = options.time > 0 ? options.time : HUGE_VAL};
+    settings.contract.max_error = options.max_error.value_or(HUGE_VAL);
     Assumptions& assumptions = settings.contract.assumptions;
     for (const std::string& text : options.assume) assumptions.add(text);
     for (const std::string& text : options.dim) assumptions.add_dim(text);
     check_assumptions(old_graph, assumptions);
     if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
     const Verification verification = own::verify(old_graph, new_graph, settings);
-    return Result{
-        .holds = verification.verdict <= weakest,
-        .verdict = static_cast<Verdict>(verification.verdict),
+    Result result{
+        .holds = meets(verification.verdict, weakest),
+        .verdict = to_public(verification.verdict),
         .report = report(verification, old_graph) + section("warning", join(verification.warnings, "\n"))};
+    for (const OutputError& error : verification.errors)
+      result.error = std::max(result.error, error.relative);
+    for (const Hazard& hazard : verification.hazards) result.hazards.push_back(hazard.message);
+    return result;
   });
 }
 

@@ -87,7 +87,7 @@ TEST_F(UserPass, ThatNeverChangesAnythingDoesNotHold) {
   }
 }
 
-TEST_F(UserPass, IsFoundWrongOnMutantsOfTheGivenGraphs) {
+TEST_F(UserPass, IsFoundWrongOnNeighboursOfTheGivenGraphs) {
   // It takes any factor to be 1.
   const auto dropping = [](Graph& graph) {
     for (const Node& node : graph.nodes("Mul")) {
@@ -95,8 +95,9 @@ TEST_F(UserPass, IsFoundWrongOnMutantsOfTheGivenGraphs) {
     }
   };
   const Graph example = Graph::parse("input x: f32[4]; t = Erf(x); y = Mul(t, f32 {1}); output y");
-  EXPECT_TRUE(check("Drop", dropping, {.cases = 0, .graphs = {example}}).holds);
-  EXPECT_EQ(check("Drop", dropping, {.graphs = {example}, .ops = {"Mul"}}).verdict, Verdict::Refuted);
+  const Result result = check("Drop", dropping, {.cases = 0, .graphs = {example}});
+  EXPECT_EQ(result.verdict, Verdict::Refuted);
+  EXPECT_EQ(result.proved, 1);
 }
 
 TEST_F(UserPass, ThatCrashesThrowsOrHangsIsShrunkToo) {

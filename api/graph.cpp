@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "api/graph_state.h"
+#include "api/watch.h"
 #include "core/formats/graph_file.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
+#include "harness/adapters/pass.h"
 
 namespace passproof::v1 {
 
@@ -28,47 +30,75 @@ Value item_of(const GraphState& graph, const std::vector<ValueId>& ids, int posi
 std::string Value::name() const { return GraphState::of(*this).raw().values[id_].name; }
 
 std::string Value::dtype() const {
+  reach(__builtin_return_address(0));
   const DType dtype = GraphState::of(*this).fact(id_).type.dtype;
   return dtype == DType::Unknown ? "" : to_string(dtype);
 }
 
 std::optional<std::vector<int64_t>> Value::shape() const {
+  reach(__builtin_return_address(0));
   const std::optional<Dims>& dims = GraphState::of(*this).fact(id_).type.dims;
   if (!dims) return std::nullopt;
   Shape shape(dims->size());
   std::ranges::transform(*dims, shape.begin(),
-                         [](const Dim& dim) { return dim.is_constant() ? dim.constant() : -1; });
+                         [](const own::Dim& dim) { return dim.is_constant() ? dim.constant() : -1; });
   return shape;
 }
 
+std::optional<std::vector<Dim>> Value::dims() const {
+  reach(__builtin_return_address(0));
+  const std::optional<Dims>& dims = GraphState::of(*this).fact(id_).type.dims;
+  if (!dims) return std::nullopt;
+  std::vector<Dim> found(dims->size());
+  std::ranges::transform(*dims, found.begin(), [](const own::Dim& dim) {
+    return dim.is_constant() ? Dim{dim.constant()} : Dim{-1, dim.has_unknown() ? dim.key() : to_string(dim)};
+  });
+  return found;
+}
+
 std::optional<Tensor> Value::constant() const {
+  reach(__builtin_return_address(0));
   const own::Node& source = GraphState::of(*this).raw().producer(id_);
   if (!source.is_constant() || !is_computable(source.payload().dtype())) return std::nullopt;
   return to_public(source.payload());
 }
 
 Node Value::producer() const {
+  reach(__builtin_return_address(0));
   const GraphState& graph = GraphState::of(*this);
   return graph.node(graph.raw().values[id_].producer);
 }
 
 std::vector<Node> Value::readers() const {
+  reach(__builtin_return_address(0));
   std::vector<Node> found;
   for (const NodeId id : GraphState::of(*this).readers(id_)) found.push_back(graph_->node(id));
   return found;
 }
 
 bool Value::is_output() const {
+  reach(__builtin_return_address(0));
   return std::ranges::count(GraphState::of(*this).raw().outputs, id_, &Output::value) > 0;
 }
 
 std::string Node::op() const {
+  reach(__builtin_return_address(0));
   return qualified_name(graph_->raw().nodes[id_].domain, graph_->raw().nodes[id_].op);
 }
 std::vector<Value> Node::operands() const { return graph_->values(graph_->raw().nodes[id_].operands); }
 std::vector<Value> Node::results() const { return graph_->values(graph_->raw().nodes[id_].results); }
-Value Node::operand(int slot) const { return item_of(*graph_, graph_->raw().nodes[id_].operands, slot); }
+Value Node::operand(int slot) const {
+  reach(__builtin_return_address(0));
+  return item_of(*graph_, graph_->raw().nodes[id_].operands, slot);
+}
 Value Node::result(int index) const { return item_of(*graph_, graph_->raw().nodes[id_].results, index); }
+
+std::vector<Graph> Node::bodies() const {
+  std::vector<Graph> found;
+  for (size_t index = 0; index < graph_->raw().nodes[id_].bodies.size(); ++index)
+    found.push_back(publicly([&] { return graph_->body_of(id_, index); }));
+  return found;
+}
 
 Attributes Node::attributes() const {
   Attributes found;
@@ -80,6 +110,7 @@ Attributes Node::attributes() const {
 }
 
 std::optional<Attribute> Node::find_attribute(std::string_view name, const Attribute& of_kind) const {
+  reach(__builtin_return_address(0));
   const own::Node& node = graph_->raw().nodes[id_];
   const AttributeSpec* spec = node.def != nullptr ? node.def->parsed->attribute(name, node.opset) : nullptr;
   std::optional<own::Attribute> stored = spec != nullptr ? spec->fallback : std::nullopt;
@@ -134,6 +165,7 @@ std::vector<Value> Graph::outputs() const {
 }
 
 std::vector<Node> Graph::nodes(std::string_view op) const {
+  reach(place_of_asking_for(op));
   std::vector<Node> found;
   for (const NodeId id : state_->live()) {
     const own::Node& node = state_->raw().nodes[id];
@@ -172,6 +204,26 @@ Value Graph::constant(const Tensor& tensor) {
 void Graph::replace(const Value& old, const Value& by) {
   if (!old || !by) throw Error("replace needs two values, and was given none for one of them");
   publicly([&] { state_->replace(state_->id_of(old), state_->id_of(by)); });
+}
+
+void Graph::set_attribute(const Node& node, std::string_view name,
+                          const std::optional<Attribute>& value) try {
+  state_->edit(node, [&](own::Node& edited) {
+    edited.attributes.erase(std::string(name));
+    if (value) edited.attributes.emplace(name, to_own(*value));
+  });
+} catch (const own::Error& error) {
+  throw Error(fmt::format("cannot set '{}' of {}: {}", name, node.op(), error.what()));
+}
+
+void Graph::set_body(const Node& node, int index, const Graph& body) try {
+  state_->edit(node, [&](own::Node& edited) {
+    if (index < 0 || index >= std::ssize(edited.bodies))
+      throw InputError("it has {} bodies", edited.bodies.size());
+    edited.bodies[index].graph = std::make_shared<const own::Graph>(body.state_->finished());
+  });
+} catch (const own::Error& error) {
+  throw Error(fmt::format("cannot set body {} of {}: {}", index, node.op(), error.what()));
 }
 
 }  // namespace passproof::v1

@@ -4,6 +4,8 @@
 
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
+#include "core/ops/infer.h"
+#include "core/ops/signature.h"
 #include "core/ops/validate.h"
 #include "core/support/limits.h"
 #include "generators/reduce/steps.h"
@@ -38,7 +40,14 @@ const GraphState& GraphState::of(const Value& value) {
   return *value.graph_;
 }
 
-own::Graph GraphState::finished() const { return is_edited_ ? without_dead_nodes(compact(raw())) : raw(); }
+own::Graph GraphState::finished() const {
+  if (!is_edited_) return raw();
+  const own::Graph sorted = compact(raw());
+  std::vector<bool> dead = live_nodes(sorted);
+  for (NodeId id = 0; id < sorted.node_count(); ++id)
+    dead[id] = !dead[id] && !(is_body_ && sorted.nodes[id].is_parameter());
+  return rebuilt(sorted, {}, std::move(dead));
+}
 
 const std::vector<NodeId>& GraphState::live() const {
   if (live_) return *live_;
@@ -112,6 +121,41 @@ void GraphState::replace(ValueId old, ValueId by) {
   if (graph.values[by].name.empty()) graph.values[by].name = graph.values[old].name;
   is_edited_ = true;
   live_.reset();
+}
+
+NodeId GraphState::id_of(const Node& node) const {
+  if (node.graph_.get() != this)
+    throw InputError("this {} is a node of another graph; a copy has nodes of its own", node.op());
+  return node.id_;
+}
+
+void GraphState::edit(const Node& node, const std::function<void(own::Node&)>& change) {
+  const NodeId id = id_of(node);
+  own::Node& edited = typed_.graph.nodes[id];
+  const own::Node original = edited;
+  try {
+    change(edited);
+    if (edited.def != nullptr) check_form(edited);
+    Evaluation inference;
+    std::ranges::move(apply(raw(), id, typed_.facts, inference),
+                      typed_.facts.begin() + (edited.results.empty() ? 0 : edited.results[0]));
+  } catch (const own::Error&) {
+    edited = original;
+    throw;
+  }
+}
+
+Graph GraphState::body_of(NodeId id, size_t index) const {
+  const own::Node& owner = raw().nodes[id];
+  const own::Graph& body = *owner.bodies[index].graph;
+  // The states of a Loop may change their shapes, so only what is declared of them holds on every turn.
+  Facts arguments = input_facts(body);
+  for (int from_end = 1; from_end <= owner.capture_count; ++from_end)
+    arguments.end()[-from_end] = fact(owner.operands.end()[-from_end]);
+  Graph wrapped = wrap(TypedGraph{
+      body, is_transparent(owner) ? infer_body(owner, body, typed_.facts) : infer(body, arguments)});
+  wrapped.state_->keep_inputs();
+  return wrapped;
 }
 
 }  // namespace passproof::v1::detail

@@ -2,6 +2,7 @@
 // never go stale; order and dead nodes are sorted out when the graph is read as a whole.
 #pragma once
 
+#include <functional>
 #include "api/conversions.h"
 #include "core/ops/typed_graph.h"
 
@@ -37,10 +38,25 @@ class GraphState : public std::enable_shared_from_this<GraphState> {
   NodeId add(own::Node node, int result_count);
   ValueId add_constant(own::Tensor payload);
   void replace(ValueId old, ValueId by);
+  /// Throws InvalidGraph, and changes nothing, unless the node is valid once it is edited.
+  void edit(const Node& node, const std::function<void(own::Node&)>& change);
+  Graph body_of(NodeId id, size_t index) const;
+  /// For a body, whose inputs stay even if nothing reads them.
+  void keep_inputs() { is_body_ = true; }
+
+  static GraphState& of(Graph& graph) { return *graph.state_; }
+  /// Throws if it is another graph's.
+  NodeId id_of(const Node& node) const;
+  /// For the Rewriter, which only appends.
+  TypedGraph& typed() {
+    live_.reset();
+    return typed_;
+  }
 
  private:
   TypedGraph typed_;
   bool is_edited_ = false;
+  bool is_body_ = false;
   mutable std::optional<std::vector<NodeId>> live_;
 };
 

@@ -1,6 +1,7 @@
 #include "api/judge.h"
 
 #include "api/graph_state.h"
+#include "api/own_suite.h"
 #include "harness/cases/finding_text.h"
 
 namespace passproof::v1 {
@@ -10,6 +11,14 @@ using detail::GraphState;
 
 // Where no proof is required, one hard rewrite must not hold up the rest.
 constexpr double kOptionalProofSeconds = 5;
+/// In the order of the library's own.
+constexpr std::array kPublicVerdicts{Verdict::Proved, Verdict::Approximates, Verdict::Bounded,
+                                     Verdict::Tested, Verdict::Unsupported,  Verdict::Refuted};
+
+std::shared_ptr<own::Pass> harnessed(const Pass& pass, bool isolate) {
+  const own::Suite* suite = detail::OwnSuite::of(pass);
+  return suite != nullptr ? std::shared_ptr(pass_of(*suite)) : std::make_shared<LinkedPass>(pass, isolate);
+}
 
 own::Property to_own(const Property& property) {
   if (property.name.empty() || !property.holds) throw InputError("a property needs a name and a function");
@@ -28,21 +37,27 @@ own::Property to_own(const Property& property) {
 
 Contract contract_of(Floats floats, double rtol, double atol) {
   if (!(rtol >= 0 && atol >= 0)) throw InputError("rtol and atol must be numbers from 0 up");
-  return {static_cast<own::Floats>(floats), rtol, atol};
+  Contract contract{.rtol = rtol, .atol = atol};
+  contract.set_name(kContractNames.at(static_cast<size_t>(floats)));
+  return contract;
 }
 
 own::Verdict required(Verdict verdict) {
-  if (verdict > Verdict::Tested) throw InputError("require must be Proved, Bounded or Tested");
-  return static_cast<own::Verdict>(verdict);
+  if (verdict == Verdict::Unsupported || verdict == Verdict::Refuted)
+    throw InputError("require must be Proved, Bounded or Tested");
+  return static_cast<own::Verdict>(std::ranges::find(kPublicVerdicts, verdict) - kPublicVerdicts.begin());
 }
 
+Verdict to_public(own::Verdict verdict) { return kPublicVerdicts.at(static_cast<size_t>(verdict)); }
+
 Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& options)
-    : pass_(std::make_shared<LinkedPass>(pass, options.isolate)),
+    : pass_(harnessed(pass, options.isolate)),
       campaign_{
           .cases = std::ssize(options.graphs) + options.cases,
           .seed = options.seed,
           .profile = {options.nodes, {options.ops.begin(), options.ops.end()}, options.opset},
-          .jobs = 0,
+          // A linked pass isolates each call by itself.
+          .jobs = pass_->is_ours() && options.isolate ? 1 : 0,
           .required = required(options.require),
           .check = {.contract = contract_of(options.floats, options.rtol, options.atol),
                     .call = {.timeout = options.timeout},
@@ -57,6 +72,8 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
   for (const Graph& graph : options.graphs) {
     campaign_.models.push_back({fmt::format("graph {}", campaign_.models.size()),
                                 std::make_shared<own::Graph>(GraphState::of(graph).finished())});
+    campaign_.check.contract.assumptions =
+        with_stated(campaign_.check.contract.assumptions, GraphState::of(graph).raw());
   }
 }
 

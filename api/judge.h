@@ -11,6 +11,7 @@ namespace passproof::v1 {
 Contract contract_of(Floats floats, double rtol, double atol);
 /// Throws InputError if any verdict would do.
 own::Verdict required(Verdict verdict);
+Verdict to_public(own::Verdict verdict);
 
 class Judge {
  public:
@@ -22,13 +23,13 @@ class Judge {
 
   /// Declining a graph is no failure.
   bool falls_short(const CaseResult& result) const {
-    return result.verdict > campaign_.required && !result.declined;
+    return !meets(result.verdict, campaign_.required.value_or(own::Verdict::Tested)) && !result.declined;
   }
   /// Saves its case in the corpus, and returns its report.
   std::string keep(const SavedFinding& shrunk) const;
 
  private:
-  std::shared_ptr<LinkedPass> pass_;
+  std::shared_ptr<own::Pass> pass_;
   CampaignOptions campaign_;
   Path corpus_;
 };

@@ -2,13 +2,16 @@
 
 #include <cstdio>
 
+#include "api/watch.h"
 #include "harness/cases/isolated.h"
 
 namespace passproof::v1 {
 
 Attempt LinkedPass::call_here(std::string_view model) const {
   try {
-    return {.model = pass_(std::string(model))};
+    Attempt attempt;
+    attempt.reached = v1::places_reached_by([&] { attempt.model = pass_(std::string(model)); });
+    return attempt;
   } catch (const std::exception& error) {
     return stopped_with(fmt::format("throws: {}", error.what()), "", "");
   } catch (...) {
@@ -17,7 +20,11 @@ Attempt LinkedPass::call_here(std::string_view model) const {
 }
 
 Attempt LinkedPass::optimize(std::string_view model, const Call& call) {
-  if (!isolated_) return call_here(model);
+  if (!is_forked || call.is_disposable) {
+    Attempt attempt = call_here(model);
+    std::fflush(stdout);
+    return attempt;
+  }
   // What the pass prints must come out, and what was printed before must not do so twice.
   std::fflush(stdout);
   Subprocess child(

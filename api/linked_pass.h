@@ -9,7 +9,10 @@ namespace passproof::v1 {
 
 class LinkedPass final : public Optimizer {
  public:
-  LinkedPass(v1::Pass pass, bool isolated) : pass_(std::move(pass)), isolated_(isolated) {}
+  LinkedPass(v1::Pass pass, bool isolated) : pass_(std::move(pass)) {
+    is_forked = isolated;
+    is_the_users = true;
+  }
 
   Attempt optimize(std::string_view model, const Call& call) override;
 
@@ -17,7 +20,6 @@ class LinkedPass final : public Optimizer {
   Attempt call_here(std::string_view model) const;
 
   v1::Pass pass_;
-  bool isolated_;
 };
 
 }  // namespace passproof::v1

@@ -33,7 +33,7 @@ Graph node_alone(const Parts& parts) {
   node.control.clear();
   for (int slot = 0; slot < std::ssize(node.operands); ++slot) {
     Dims dims(parts.rank(parts.operand(slot)));
-    for (Dim& dim : dims) dim = Dim::unknown();
+    for (own::Dim& dim : dims) dim = own::Dim::unknown();
     node.operands[slot] = alone.add_input("", {Type{parts.dtype(parts.operand(slot)), std::move(dims)}});
   }
   alone.graph.add(std::move(node), parts.op().result_count());

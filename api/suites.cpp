@@ -17,6 +17,7 @@ namespace {
 // The solver finds what random inputs miss, but takes many times as long. Which inputs get it depends on
 // their bytes alone, so that a failure repeats.
 constexpr uint64_t kInputsPerProof = 16;
+constexpr uint64_t kInputsPerSeededGraph = 2;
 constexpr int kBadUsage = 2;
 
 std::map<std::string, Suite (*)()>& suites() {
@@ -28,11 +29,15 @@ std::map<std::string, Suite (*)()>& suites() {
 std::optional<std::string> fuzz_once(const Judge& judge, FuzzBytes bytes) {
   const CampaignOptions& options = judge.campaign();
   Choices choices(bytes);
-  const own::Graph graph = !options.models.empty() && choices.chance(50)
-                               ? mutate_graph(*choices.one_of(options.models).graph, choices, options.profile)
-                               : generate_graph(choices, options.profile);
+  const uint64_t hash = stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  // Short inputs make small graphs, and libFuzzer's start short. So some only seed the graphs that `check`
+  // would make.
+  if (hash % kInputsPerSeededGraph == 0) choices = Choices(hash, 0);
+  own::Graph graph = !options.models.empty() && choices.chance(50) ? *choices.one_of(options.models).graph
+                                                                   : generate_graph(choices, options.profile);
+  while (!choices.exhausted() && choices.chance(40)) graph = mutate_graph(graph, choices, options.profile);
   own::CheckOptions check = options.check;
-  check.sampling.seed = stable_hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  check.sampling.seed = hash;
   const bool proves = (check.sampling.seed >> 32) % kInputsPerProof == 0;
   if (!proves) check.only = {"checker", "interpreter"};
   CaseResult outcome = check_case(judge.pipeline(), graph, check);

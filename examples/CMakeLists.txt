@@ -16,6 +16,21 @@ add_executable(wrong_test fuse_transposes.cpp fuse_transposes_test.cpp)
 target_compile_definitions(wrong_test PRIVATE WRONG)
 target_link_libraries(wrong_test PRIVATE passproof::gtest)
 
+add_executable(library_test partition_test.cpp library_test.cpp)
+target_link_libraries(library_test PRIVATE passproof::gtest)
+gtest_discover_tests(library_test)
+
+add_executable(wrong_backend_test partition_test.cpp)
+target_compile_definitions(wrong_backend_test PRIVATE WRONG)
+target_link_libraries(wrong_backend_test PRIVATE passproof::gtest)
+
+find_package(rapidcheck QUIET)
+if(rapidcheck_FOUND)
+  add_executable(rapidcheck_test fuse_transposes.cpp rapidcheck_test.cpp)
+  target_link_libraries(rapidcheck_test PRIVATE passproof::gtest rapidcheck)
+  gtest_discover_tests(rapidcheck_test)
+endif()
+
 add_executable(own_operator_test own_operator_test.cpp)
 target_link_libraries(own_operator_test PRIVATE passproof::gtest)
 gtest_discover_tests(own_operator_test)

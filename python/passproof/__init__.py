@@ -5,6 +5,17 @@ Each function runs the passproof program that this package carries. docs/python.
 
 from ._checking import CheckFailed, CheckResult, Finding, check
 from ._program import Error
-from ._verifying import VerifyResult, verify
+from ._suite import suite
+from ._verifying import Hazard, VerifyResult, verify
 
-__all__ = ["CheckFailed", "CheckResult", "Error", "Finding", "VerifyResult", "check", "verify"]
+__all__ = [
+    "CheckFailed",
+    "CheckResult",
+    "Error",
+    "Finding",
+    "Hazard",
+    "VerifyResult",
+    "check",
+    "suite",
+    "verify",
+]

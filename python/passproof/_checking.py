@@ -36,6 +36,8 @@ class Finding:
     before: Path
     after: Path | None
     witness: Witness | None = field(repr=False)
+    observation: str | None = None
+    """What its wrong neighbours have in common."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,12 @@ class CheckResult:
     unsupported: int
     findings: list[Finding]
     report: str = field(repr=False)
+    approximates: int = 0
+    hazards: int = 0
+    changed_neighbours: int = 0
+    """Graphs besides the cases that the pass rewrote, and on which it was not refuted."""
+    unreached: list[str] = field(default_factory=list, repr=False)
+    """The lines of the pass that no graph reached, as "FILE:LINE"."""
 
     def __str__(self) -> str:
         return self.report
@@ -104,6 +112,7 @@ def finding_of(fields: dict[str, Any]) -> Finding:
         before=Path(fields["before"]),
         after=fields["after"] and Path(fields["after"]),
         witness=witness_of(fields["witness"]),
+        observation=fields["observation"],
     )
 
 
@@ -111,14 +120,15 @@ def conclude(answer: Answer) -> CheckResult:
     __tracebackhide__ = True
     counts = ("cases", "changed", "proved", "bounded", "tested", "refuted", "unsupported")
     result = CheckResult(
-        **{name: answer.fields[name] for name in counts},
+        **{name: answer.fields[name] for name in (*counts, "approximates", "hazards", "unreached")},
+        changed_neighbours=answer.fields["neighbours"]["changed"],
         findings=[finding_of(finding) for finding in answer.fields["findings"]],
         report=answer.report,
     )
     if not answer.holds:
         raise CheckFailed(result)
     # Saved cases that a mended pass leaves alone are as they should be.
-    if result.changed == 0 and answer.fields["generated"] > 0:
+    if result.changed + result.changed_neighbours == 0 and answer.fields["generated"] > 0:
         advice = "name the operators that it rewrites in ops=[...], or give it a model"
         warnings.warn(f"the pass changed none of {result.cases} graphs; {advice}", stacklevel=3)
     return result

@@ -14,7 +14,8 @@ from typing import Self
 
 import onnx
 
-from ._server import applied, died, raised, receive, send
+from ._insight import Insight
+from ._server import applied, died, pack, raised, receive, send
 
 Function = Callable[[onnx.ModelProto], object]
 
@@ -24,8 +25,9 @@ POLL_MILLISECONDS = 20
 class Link:
     """The connection to one worker."""
 
-    def __init__(self, connection: socket.socket, function: Function) -> None:
+    def __init__(self, connection: socket.socket, function: Function, insight: Insight) -> None:
         self.connection = connection
+        self.insight = insight
         self.function = function
         self.requests = connection.makefile("rb")
         self.replies = connection.makefile("wb")
@@ -37,7 +39,7 @@ class Link:
         if not request:
             return False
         try:
-            reply = [b"finished", *applied(self.function, request[0])]
+            reply = [b"finished", *self.insight.watch(lambda: applied(self.function, request[0]), request)]
         except (Exception, SystemExit) as error:
             reply = raised(error)
         send(self.replies, reply)
@@ -68,6 +70,7 @@ class Link:
 class Host:
     def __init__(self, function: Function, isolate: bool) -> None:
         self.function = function
+        self.insight = Insight(function)
         self.isolate = isolate
         self.links: dict[int, Link] = {}
         self.events = select.poll()
@@ -102,9 +105,9 @@ class Host:
 
     def accept(self) -> None:
         connection = self.listener.accept()[0]
-        link = self.links[connection.fileno()] = Link(connection, self.function)
+        link = self.links[connection.fileno()] = Link(connection, self.function, self.insight)
         # A fork reads its own requests, and a hang-up is reported unasked.
         self.events.register(connection, 0 if self.isolate else select.POLLIN)
         # A callable may depend on any state of this process, so no later run is known to be the same.
         version = fingerprint = b""
-        send(link.replies, [version, fingerprint])
+        send(link.replies, [version, fingerprint, pack([pack(one) for one in self.insight.clues()])])

@@ -7,7 +7,8 @@ PathName = str | os.PathLike[str]
 
 
 class _PairOptions(TypedDict, total=False):
-    floats: Literal["real", "exact"]
+    floats: Literal["real", "exact", "stable", "lossy"]
+    max_error: float
     rtol: float
     atol: float
     require: Literal["proved", "bounded", "tested"]

@@ -3,7 +3,7 @@ from __future__ import annotations
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ._program import file_of, run, witness_of
 
@@ -15,11 +15,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
+class Hazard:
+    message: str
+    location: str
+    """The value of `after` at which it starts."""
+    witness: Witness | None = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
 class VerifyResult:
     """True if the pair holds as strongly as required."""
 
-    verdict: Literal["proved", "bounded", "tested", "refuted", "unsupported"]
-    level: Literal["exact", "real"] | None
+    verdict: Literal["proved", "approximates", "bounded", "tested", "refuted", "unsupported"]
+    level: Literal["exact", "real", "lossy"] | None
     kind: str | None
     message: str | None
     """What differs, or what blocked the proof."""
@@ -30,6 +38,11 @@ class VerifyResult:
     assumptions: list[str] = field(default_factory=list, repr=False)
     errors: dict[str, dict[str, float]] | None = field(default=None, repr=False)
     """Short of a proof, by output: the measured `absolute`, `relative` and `cosine`."""
+    hazards: list[Hazard] = field(default_factory=list, repr=False)
+    layers: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    """Of a conversion, in order: the error that each layer adds, as in the JSON."""
+    keep: list[str] = field(default_factory=list, repr=False)
+    """The layers to keep in higher precision, to meet `max_error`."""
 
     def __bool__(self) -> bool:
         return self.holds
@@ -45,6 +58,10 @@ def verify(before: Model, after: Model, **options: Unpack[VerifyOptions]) -> Ver
         # A large witness is a file, which needs a place.
         answer = run("verify", files, {"out": scratch, **options})
         witness = witness_of(answer.fields["witness"])
+        hazards = [
+            Hazard(one["message"], one["location"], witness_of(one["witness"]))
+            for one in answer.fields["hazards"]
+        ]
     # No command on those files can be run any more.
     lines = [line for line in answer.report.splitlines(keepends=True) if scratch not in line]
     verdict, level, kind, message = (answer.fields[name] for name in ("verdict", "level", "kind", "message"))
@@ -54,5 +71,16 @@ def verify(before: Model, after: Model, **options: Unpack[VerifyOptions]) -> Ver
     }
     report = "".join(lines) or message
     return VerifyResult(
-        verdict, level, kind, message, witness, answer.holds, report, answer.fields["assumptions"], errors
+        verdict,
+        level,
+        kind,
+        message,
+        witness,
+        answer.holds,
+        report,
+        answer.fields["assumptions"],
+        errors,
+        hazards,
+        answer.fields["layers"] or [],
+        (answer.fields["keep"] or {}).get("layers", []),
     )

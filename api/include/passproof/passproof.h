@@ -2,7 +2,9 @@
 #pragma once
 
 #include "passproof/v1/check.h"
+#include "passproof/v1/generate.h"
 #include "passproof/v1/graph.h"
+#include "passproof/v1/passes.h"
 
 // The library's own classes have some of the same names, so the public ones live in a namespace apart.
 namespace passproof {

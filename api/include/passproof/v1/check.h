@@ -10,10 +10,15 @@
 
 namespace passproof::v1 {
 
-/// From the strongest to the weakest.
-enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted };
+/// The first five go from the strongest to the weakest. Only `Lossy` gives the last, which then counts as a
+/// proof.
+enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted, Approximates };
 
-enum class Floats : uint8_t { Real, Exact };
+enum class Floats : uint8_t { Real, Exact, Lossy, Stable };
+
+namespace detail {
+struct OwnSuite;
+}
 
 /// Made from any callable that edits a `Graph&`, returns a new Graph for a Graph, or returns a serialized
 /// ONNX model for one, as a std::string.
@@ -40,7 +45,10 @@ class Pass {
   std::string operator()(const std::string& model) const { return on_model_(model); }
 
  private:
+  friend struct detail::OwnSuite;
   std::function<std::string(const std::string&)> on_model_;
+  std::shared_ptr<const detail::OwnSuite>
+      suite_;  ///< Of a pass from passes.h that has properties of its own.
 };
 
 /// Something more that must be true of every rewrite.
@@ -55,9 +63,9 @@ struct CheckOptions {
   /// The folder that counterexamples are saved to and replayed from. If it is empty, none is saved.
   std::filesystem::path corpus = {};
   Floats floats = Floats::Real;
-  /// Checked first. Those that the pass changes are also mutated into further cases.
+  /// Checked first. The neighbours of those that the pass changes are searched too.
   std::vector<Graph> graphs = {};
-  /// Each call of the pass gets a forked process, so that a crash or a hang is a finding like any other.
+  /// The pass runs in forked processes, so that a crash or a hang is a finding like any other.
   bool isolate = true;
   int nodes = 6;                      ///< Operators in a generated graph, roughly.
   std::vector<std::string> ops = {};  ///< Those to generate; all if it is empty.
@@ -79,6 +87,7 @@ struct VerifyOptions {
   std::vector<std::string> dim = {};     ///< "batch=2" or "total=past+seq".
   std::filesystem::path inputs = {};     ///< A folder of samples to run, in place of generated ones.
   double time = 0;                       ///< Not 0: after this many seconds, the best verdict so far stands.
+  std::optional<double> max_error = {};  ///< Under `Lossy`, a larger relative error refutes.
 };
 
 struct Result {
@@ -91,6 +100,10 @@ struct Result {
   int proved = 0;   ///< Changed cases that were proved.
   /// Of `check`: the smallest graph found on which the pass falls short.
   std::optional<Graph> counterexample;
+
+  // Of `verify`.
+  double error = 0;                       ///< Short of a proof: the largest relative error that was measured.
+  std::vector<std::string> hazards = {};  ///< In words.
 };
 
 /// Whether `after` means the same as `before`.

@@ -38,6 +38,15 @@ using Attribute = std::variant<int64_t, double, std::string, Tensor, std::vector
                                std::vector<double>, std::vector<std::string>>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
+/// Two that are equal have the same size for every input. Two that differ may still happen to.
+struct Dim {
+  int64_t size = -1;   ///< -1 unless it is a fixed number.
+  std::string symbol;  ///< Otherwise: a name such as "N", or an expression such as "2*N".
+
+  bool operator==(const Dim&) const = default;
+};
+
+class Graph;
 class Node;
 
 /// A result of a node. It stays usable while its graph is edited.
@@ -53,6 +62,8 @@ class Value {
   std::string dtype() const;
   /// Nothing if the rank is not known. A dimension that is no fixed number is -1.
   std::optional<std::vector<int64_t>> shape() const;
+  /// The same, with symbolic dimensions told apart.
+  std::optional<std::vector<Dim>> dims() const;
   /// Its contents, if it is a constant. An input with an initializer is none, since callers may override it.
   std::optional<Tensor> constant() const;
 
@@ -83,6 +94,9 @@ class Node {
 
   /// Those that the node itself has.
   Attributes attributes() const;
+  /// Copies of the graphs of an If, a Loop, a Scan or a Call. What a body captures comes last among its
+  /// inputs.
+  std::vector<Graph> bodies() const;
   /// The node's, or else its operator's default. `Kind` is an alternative of Attribute; the wrong one throws.
   template <class Kind>
   std::optional<Kind> attribute(std::string_view name) const {
@@ -128,6 +142,11 @@ class Graph {
   /// Whatever reads `old` reads `by` instead, outputs included, unless `by` itself depends on it. Nodes that
   /// no output depends on any more are dropped.
   void replace(const Value& old, const Value& by);
+  /// Without a value, the attribute is removed. Throws Error, and changes nothing, if the node becomes
+  /// invalid.
+  void set_attribute(const Node& node, std::string_view name, const std::optional<Attribute>& value);
+  /// The same for one of the node's `bodies`, after it has been edited.
+  void set_body(const Node& node, int index, const Graph& body);
 
  private:
   friend class detail::GraphState;
