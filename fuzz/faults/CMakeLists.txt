@@ -41,3 +41,9 @@ file(CONFIGURE OUTPUT faults.tsv CONTENT "@manifest@" @ONLY)
 
 include(search.cmake)
 include(mutated.cmake)
+
+# Passes such as users write, for python/tools/hunt_user_passes.py.
+add_executable(user-passes EXCLUDE_FROM_ALL users/main.cpp users/linked.cpp users/later_linked.cpp)
+passproof_configure(user-passes)
+target_link_libraries(user-passes PRIVATE passproof::passproof)
+add_dependencies(faults user-passes)

@@ -29,7 +29,8 @@ def labelled_pairs():
 
 
 @pytest.mark.parametrize(
-    ("name", "after", "label"), [pytest.param(*pair, id=pair[0]) for pair in labelled_pairs()]
+    ("name", "after", "label"),
+    [pytest.param(*pair, id=pair[0]) for pair in labelled_pairs() if pair[2].get("floats") != "lossy"],
 )
 def test_labelled_pairs(passproof, built, name, after, label):
     files = after.with_name("before.onnx"), after

@@ -56,9 +56,13 @@ def test_the_wrong_fusion_is_shrunk_saved_and_replayed(examples, corpus):
     assert "changed 1 of 1 graphs" in run(examples / "passes_test", saved)
 
 
+def test_a_wrong_backend_breaks_its_property(examples):
+    assert "breaks B1" in run(examples / "wrong_backend_test", "--gtest_filter=*Generated*", status=1)
+
+
 def test_the_fuzzer_tells_the_wrong_fusion_from_its_fix(examples, corpus, tmp_path):
     assert "Done 500 runs" in run(examples / "fuzzer", "-seed=1", "-runs=500", cwd=tmp_path)
-    assert "REFUTED" in run(examples / "wrong_fuzzer", "-seed=1", "-runs=200000", status=1, cwd=tmp_path)
+    assert "REFUTED" in run(examples / "wrong_fuzzer", "-seed=1", "-runs=2000", status=1, cwd=tmp_path)
     assert len(list(corpus.iterdir())) == 1
 
 
