@@ -1,15 +1,17 @@
-"""`verify` on pretrained models at full size, as torch exports them, against three optimizers."""
+"""`verify` on pretrained models at full size, as torch exports them, optimized or converted to fewer bits."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import torch
 import transformers
 
 from .measure import passproof
 
 OPTIMIZERS = ["onnxslim", "onnxscript", "onnxruntime-all"]
+CONVERTERS = ["onnxruntime-float16", "onnxruntime-qdq"]
 TOKENS = {0: "batch", 1: "seq"}
 Inputs = dict[str, tuple[torch.Tensor, dict[int, str]]]
 Forward = Callable[..., Any]
@@ -78,14 +80,23 @@ def export(model: Any, forward: Forward, inputs: Inputs, file: Path) -> None:
     )
 
 
+def judge(name: str, tool: str, before: Path, after: Path, floats: str) -> None:
+    run = passproof("verify", before, after, "--floats", floats, "--time", 60)
+    cost = f"{run.seconds:6.1f} s{run.peak_bytes / 1e9:5.1f} GB"
+    error = max((one["relative"] for one in (run.fields["errors"] or {}).values()), default="")
+    print(f"{name:16}{tool:20}{run.fields['verdict']:13}{cost}  {run.fields['message'] or error}", flush=True)
+
+
 def main() -> None:
     for load in (minilm, resnet18, whisper_encoder, t5_small, distilgpt2):
         before = Path(f"{load.__name__}.onnx")
         export(*load(), before)
-        for optimizer in OPTIMIZERS:
-            after = Path(f"{load.__name__}-{optimizer}.onnx")
-            passproof("opt", before, "--pass", optimizer, "--out", after)
-            run = passproof("verify", before, after, "--time", 60)
-            cost = f"{run.seconds:6.1f} s{run.peak_bytes / 1e9:5.1f} GB"
-            verdict, message = run.fields["verdict"], run.fields["message"] or ""
-            print(f"{load.__name__:16}{optimizer:16}{verdict:12}{cost}  {message}", flush=True)
+        for tool in OPTIMIZERS + (CONVERTERS if load is resnet18 else []):
+            after = Path(f"{load.__name__}-{tool}.onnx")
+            passproof("opt", before, "--pass", tool, "--out", after)
+            judge(load.__name__, tool, before, after, "lossy" if tool in CONVERTERS else "real")
+    before, after = (
+        Path(huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
+        for name in ("model", "model_quantized")
+    )
+    judge("minilm", "published int8", before, after, "lossy")

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
@@ -21,7 +22,11 @@ struct Half {
   uint16_t bits = 0;
   Half() = default;
   explicit Half(double value) : bits(std::bit_cast<uint16_t>(static_cast<_Float16>(value))) {}
-  explicit operator double() const { return static_cast<double>(std::bit_cast<_Float16>(bits)); }
+  explicit operator double() const {
+    if ((bits & 0x7C00) == 0x7C00) return static_cast<double>(std::bit_cast<_Float16>(bits));
+    // The compiler's own conversion is a slow call. Moving the fields and correcting the bias is exact.
+    return std::bit_cast<double>(uint64_t{bits & 0x8000U} << 48 | uint64_t{bits & 0x7FFFU} << 42) * 0x1p1008;
+  }
 };
 
 struct BrainFloat {
@@ -271,7 +276,12 @@ Tensor Tensor::clone() const {
 
 Tensor Tensor::converted(DType dtype) const {
   Tensor result(dtype, shape_);
-  for (int64_t i = 0; i < size_; ++i) result.set(i, real(i));
+  std::array<double, 256> block{};
+  for (int64_t at = 0; at < size_; at += std::ssize(block)) {
+    const int64_t count = std::min<int64_t>(std::ssize(block), size_ - at);
+    load(at, 1, count, block.data());
+    result.store(at, count, block.data());
+  }
   return result;
 }
 

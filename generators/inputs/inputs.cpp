@@ -262,6 +262,19 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
   return std::nullopt;
 }
 
+Sample InputFinder::with_plain_masks(Sample sample) {
+  const auto is_finite_fact = [](const Fact& output) { return !output.value || is_finite(output.value); };
+  if (std::ranges::all_of(sample.result.outputs, is_finite_fact)) return sample;
+  std::vector<Tensor> inputs = sample.inputs;
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    if (table_rows_[position] == 0)
+      inputs[position] = draw(position, inputs[position].shape(), Style::Binary);
+  }
+  RunResult result = run(graph_, inputs, kComparableRun);
+  if (result.failure || !std::ranges::all_of(result.outputs, is_finite_fact)) return sample;
+  return {std::move(inputs), std::move(result)};
+}
+
 std::optional<Sample> InputFinder::at_sizes(Sizes required, int round) {
   required.merge(hinted_sizes());
   required.merge(choose_sizes(round));
@@ -303,6 +316,7 @@ std::optional<Sample> InputFinder::next(const Sizes& sizes) {
       // Neither distinct sizes nor equal ones will do.
       if (!sample && round == 1 && solver_) needs_solver_ = (sample = at_solved_sizes(sizes)).has_value();
     }
+    if (sample && hints_.finite_outputs) sample = with_plain_masks(*std::move(sample));
   } catch (const Unsupported& error) {
     failure_ = std::make_shared<const Absence>(Absence{error.what(), true});
   } catch (const Undefined& error) {

@@ -24,6 +24,7 @@ struct InputHints {
   std::map<std::string, std::pair<double, double>> ranges;
   std::vector<std::vector<Tensor>> given;  ///< Whole samples. If there are any, no others are tried.
   bool special_floats = false;
+  bool finite_outputs = false;  ///< They are wanted, so that an error can be measured.
   EmptyDims empty_dims = EmptyDims::Excluded;
   Assumptions assumptions;
 };
@@ -69,6 +70,8 @@ class InputFinder {
   std::vector<Tensor> draw_all(const Sizes& sizes);
   /// Redraws inputs until the graph is defined. Gives up early if their shapes alone are at fault.
   std::optional<Sample> repair(std::vector<Tensor> inputs, const std::vector<bool>& kept);
+  /// A model's results are often NaN only because a mask holds more than zeros and ones.
+  Sample with_plain_masks(Sample sample);
   std::vector<size_t> suspects(const std::vector<Tensor>& inputs, const std::vector<bool>& kept) const;
 
   const Graph& graph_;

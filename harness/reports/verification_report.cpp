@@ -33,8 +33,8 @@ std::string worst_layers(std::vector<LayerError> layers) {
   return join(layers, "\n", [](const LayerError& layer) {
     return fmt::format(
         "{} '{}' adds {:.2g}{}{}", layer.op, layer.name, layer.added,
-        layer.saturated > 0 ? fmt::format("; {} elements saturate", layer.saturated) : "",
-        layer.underflowed > 0 ? fmt::format("; {} elements underflow", layer.underflowed) : "");
+        layer.saturated > 0 ? fmt::format("; saturated elements: {}", layer.saturated) : "",
+        layer.underflowed > 0 ? fmt::format("; underflowed elements: {}", layer.underflowed) : "");
   });
 }
 

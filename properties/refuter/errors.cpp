@@ -8,6 +8,13 @@
 namespace passproof {
 namespace {
 
+bool has_finite_element(const Tensor& tensor) {
+  for (int64_t at = 0; at < tensor.size(); ++at) {
+    if (std::isfinite(tensor.real(at))) return true;
+  }
+  return false;
+}
+
 void take_in(OutputError& error, const Tensor& expected, const Tensor& actual, size_t sample) {
   double gap = 0;
   double largest = 0;
@@ -39,6 +46,7 @@ std::vector<OutputError> measure_errors(const Graph& before, const Graph& after,
       const Tensor& got = actual.outputs[output].value;
       if (!is_computable(expected.dtype()) || !is_computable(got.dtype()) || expected.shape() != got.shape())
         continue;
+      if (expected.size() > 0 && !has_finite_element(expected)) continue;
       errors[output].name = before.outputs[output].name;
       take_in(errors[output], expected, got, i);
     }

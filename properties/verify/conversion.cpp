@@ -233,6 +233,8 @@ class ConversionVerifier {
     const std::vector<Tensor>& inputs = samples_.at(0)->inputs;
     const std::shared_ptr<const Absence> failure =
         passproof::run(after_, inputs_for(after_, before_, inputs), kComparableRun).failure;
+    if (!failure)
+      result_.warnings.emplace_back("nothing was measured: BEFORE gave no finite result; try --inputs");
     if (failure && failure->unsupported)
       result_.warnings.push_back("nothing was measured: " + failure->message);
     if (failure && failure->unsupported && result_.verdict == Verdict::Tested)
@@ -321,6 +323,7 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
                                   : ranges.empty() ? "generated samples"
                                                    : "generated samples, inside the calibrated ranges";
   hints.ranges.merge(ranges);
+  hints.finite_outputs = true;
   Verification result =
       ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after), options).run();
   if (!result.errors.empty()) result.measured_on = measured_on;

@@ -36,8 +36,9 @@ def suite(
 ) -> Callable[[Optimizer], Callable[..., None]]:
     """Turns a pass into a test: on the cases saved in corpus/TEST beside its file, and on generated graphs.
 
-    A failure is shrunk and saved there. The examples and their neighbours are checked too. The test also fails if the
-    pass never changes a graph. `out` names another folder, and the other options are those of `check`.
+    A failure is shrunk and saved there. The examples and their neighbours are checked too. The test
+    also fails if the pass never changes a graph. `out` names another folder, and the other options are those
+    of `check`.
     """
     import pytest
 
@@ -57,11 +58,8 @@ def suite(
                     **{name: settings[name] for name in (*JUDGING, "out", "isolate") if name in settings},
                 )
                 return
-            changed = (
-                check(optimizer, *examples, **{**settings, "cases": None, "time": None}).changed
-                if examples
-                else 0
-            )
+            once = {name: value for name, value in settings.items() if name not in ("cases", "time")}
+            changed = check(optimizer, *examples, **once).changed if examples else 0
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "the pass changed none")
                 result = check(optimizer, **settings)

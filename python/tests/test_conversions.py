@@ -115,3 +115,18 @@ def test_a_converter_is_a_pass(passproof, name):
     model = CORPUS / "deployed" / ("bert-ts" if name == "int4" else "efficientnet") / "before.onnx"
     report = passproof.json("check", model, "--pass", f"onnxruntime-{name}", "--python", sys.executable)
     assert report["rewrites"]["approximates"] == 1
+
+
+@pytest.mark.parametrize(("fill", "is_measured"), [("Mul(k, f32 {-3e38})", True), ("Div(k, f32 {0})", False)])
+def test_no_error_is_read_from_results_that_are_not_finite(passproof, tmp_path, fill, is_measured):
+    start = (
+        f"input x: f32[40]; input mask: i64[40]; m = Cast(mask, to=f32); k = Sub(f32 {{1}}, m); b = {fill}\n"
+    )
+    end = "s = Add(t, b); y = Softmax(s); output y"
+    (tmp_path / "a.ppg").write_text(f"{start}t = Identity(x); {end}")
+    (tmp_path / "b.ppg").write_text(f"{start}h = Cast(x, to=f16); t = Cast(h, to=f32); {end}")
+    report = passproof.json("verify", "a.ppg", "b.ppg", *LOSSY, status=None)
+    if is_measured:
+        assert report["errors"]["y"]["relative"] > 0
+    else:
+        assert not report["errors"] and "nothing was measured" in report["warnings"][0]

@@ -43,8 +43,8 @@ def check(passproof, root, tmp_path, monkeypatch):
 
 def test_the_neighbours_of_an_example_show_a_missing_precondition(check, tmp_path):
     (tmp_path / "example.ppg").write_text(
-        "opset 23; input x: f32[2,3,4]; p = Pow(x, f32 {2}); m = ReduceMean(p, i64[1] {-1}); a = Add(m, f32 {0.25})\n"
-        "r = Sqrt(a); n = Div(x, r); y = Mul(n, f32[4] {1, 2, 3, 4}); output y"
+        "opset 23; input x: f32[2,3,4]; p = Pow(x, f32 {2}); m = ReduceMean(p, i64[1] {-1})\n"
+        "a = Add(m, f32 {0.25}); r = Sqrt(a); n = Div(x, r); y = Mul(n, f32[4] {1, 2, 3, 4}); output y"
     )
     assert check("in_onnx", "fuse_rms_norm", "example.ppg", "--no-feedback", status=0)["proved"] == 1
     [finding] = check("in_onnx", "fuse_rms_norm", "example.ppg", status=1)["findings"]

@@ -1,4 +1,4 @@
-"""Hunts the bug of each pass in fuzz/faults/users: with no help, and with an example. No fixed twin may be refuted.
+"""Hunts the bug of each pass in fuzz/faults/users, unaided and from an example, and checks its fixed twin.
 
 usage: hunt_user_passes.py ROOT [--only generated|example|fixed] [NAME...]
 """
@@ -38,11 +38,12 @@ def faults(root: Path) -> Iterator[Fault]:
 
 def command_for(root: Path, fault: Fault, trial: str, folder: Path) -> list[str]:
     if "C++" in fault.group:
-        version, start = ("fixed", "example") if trial == "fixed" else ("wrong", trial)
-        return [str(root / "build/bin/user-passes"), fault.name, version, start]
+        version, source = ("fixed", "example") if trial == "fixed" else ("wrong", trial)
+        return [str(root / "build/bin/user-passes"), fault.name, version, source]
     (folder / "example.ppg").write_text(fault.example)
     (folder / "subject.py").write_text(
-        f"import functools, {fault.group}\nrun = functools.partial({fault.group}.{fault.name}, fixed={trial == 'fixed'})\n"
+        f"import functools, {fault.group}\n"
+        f"run = functools.partial({fault.group}.{fault.name}, fixed={trial == 'fixed'})\n"
     )
     start = ["--time", str(SECONDS[trial])] if trial == "generated" else ["example.ppg"]
     return [

@@ -1,4 +1,7 @@
-"""Passes on plain ModelProtos. Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right."""
+"""Passes on plain ModelProtos.
+
+Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right.
+"""
 
 import numpy as np
 import onnx
@@ -52,7 +55,8 @@ def attribute(node, name, default=None):
 
 
 def fuse_rms_norm(model, fixed=False):
-    """opset 23; input x: f32[2,3,4]; p = Pow(x, f32 {2}); m = ReduceMean(p, i64[1] {-1}); a = Add(m, f32 {0.25})
+    """opset 23; input x: f32[2,3,4]; p = Pow(x, f32 {2})
+    m = ReduceMean(p, i64[1] {-1}); a = Add(m, f32 {0.25})
     r = Sqrt(a); n = Div(x, r); y = Mul(n, f32[4] {1, 2, 3, 4}); output y"""
     index = Index(model)
     for mul in model.graph.node if model.opset_import[0].version >= 23 else ():
@@ -82,7 +86,8 @@ def fuse_rms_norm(model, fixed=False):
 
 
 def rotate_by_gather(model, fixed=False):
-    """input x: f32[2,4]; input c: f32[4]; input s: f32[4]; a, b = Split(x, i64[2] {2, 2}, axis=-1); n = Neg(b)
+    """input x: f32[2,4]; input c: f32[4]; input s: f32[4]
+    a, b = Split(x, i64[2] {2, 2}, axis=-1); n = Neg(b)
     r = Concat(n, a, axis=-1); p = Mul(r, s); q = Mul(x, c); y = Add(q, p); output y"""
     index = Index(model)
     for add in model.graph.node:
@@ -116,7 +121,8 @@ def rotate_by_gather(model, fixed=False):
 
 
 def fold_scale_into_conv(model, fixed=False):
-    """input x: f32[1,2,3,3]; c = Conv(x, f32[3,2,1,1] {1, 2, 3, 4, 5, 6}); y = Mul(c, f32[3,1,1] {2, 3, 4}); output y"""
+    """input x: f32[1,2,3,3]; c = Conv(x, f32[3,2,1,1] {1, 2, 3, 4, 5, 6})
+    y = Mul(c, f32[3,1,1] {2, 3, 4}); output y"""
     index = Index(model)
     for mul in model.graph.node:
         if mul.op_type != "Mul" or not (conv := index.made_by(mul.input[0], "Conv")):
@@ -134,7 +140,8 @@ def fold_scale_into_conv(model, fixed=False):
 
 
 def merge_pad_into_max_pool(model, fixed=False):
-    """input x: f32[1,1,4]; r = Relu(x); p = Pad(r, i64[6] {0, 0, 1, 0, 0, 1}); y = MaxPool(p, kernel_shape=[3]); output y"""
+    """input x: f32[1,1,4]; r = Relu(x); p = Pad(r, i64[6] {0, 0, 1, 0, 0, 1})
+    y = MaxPool(p, kernel_shape=[3]); output y"""
     index = Index(model)
     for pool in model.graph.node:
         if (
@@ -161,7 +168,8 @@ def merge_pad_into_max_pool(model, fixed=False):
 
 
 def fuse_hard_swish(model, fixed=False):
-    """input x: f32[2,3]; a = Add(x, f32 {3}); c = Clip(a, f32 {0}, f32 {6}); m = Mul(x, c); y = Div(m, f32 {6}); output y"""
+    """input x: f32[2,3]; a = Add(x, f32 {3}); c = Clip(a, f32 {0}, f32 {6})
+    m = Mul(x, c); y = Div(m, f32 {6}); output y"""
     index = Index(model)
     for div in model.graph.node if model.opset_import[0].version >= 14 else ():
         if (
@@ -187,7 +195,8 @@ def fuse_hard_swish(model, fixed=False):
 
 
 def sink_transpose_below_softmax(model, fixed=False):
-    """input x: f32[2,3]; t = Transpose(x, perm=[1,0]); s = Softmax(t, axis=1); y = Transpose(s, perm=[1,0]); output y"""
+    """input x: f32[2,3]; t = Transpose(x, perm=[1,0]); s = Softmax(t, axis=1)
+    y = Transpose(s, perm=[1,0]); output y"""
     index = Index(model)
     for outer in model.graph.node:
         if outer.op_type != "Transpose" or not (softmax := index.made_by(outer.input[0], "Softmax")):

@@ -1,4 +1,7 @@
-"""Passes on onnx-ir. Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right."""
+"""Passes on onnx-ir.
+
+Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right.
+"""
 
 import numpy as np
 import onnx
@@ -35,7 +38,8 @@ def initializer(graph, array):
 
 
 def merge_slices(model, fixed=False):
-    """input x: f32[6,2]; t = Slice(x, i64[1] {1}, i64[1] {5}, i64[1] {0}); y = Slice(t, i64[1] {1}, i64[1] {3}, i64[1] {0})
+    """input x: f32[6,2]; t = Slice(x, i64[1] {1}, i64[1] {5}, i64[1] {0})
+    y = Slice(t, i64[1] {1}, i64[1] {3}, i64[1] {0})
     output y"""
     model = load(model)
     for outer in list(model.graph):
@@ -80,7 +84,8 @@ def sum_to_mean(model, fixed=False):
 
 
 def fuse_gemm(model, fixed=False):
-    """input x: f32[3,2]; input w: f32[3,4]; t = Transpose(x, perm=[1,0]); m = MatMul(t, w); y = Add(m, f32[4] {1, 2, 3, 4})
+    """input x: f32[3,2]; input w: f32[3,4]; t = Transpose(x, perm=[1,0])
+    m = MatMul(t, w); y = Add(m, f32[4] {1, 2, 3, 4})
     output y"""
     model = load(model)
     for add in list(model.graph):

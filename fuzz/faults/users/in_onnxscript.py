@@ -1,4 +1,7 @@
-"""Passes of onnxscript rules. Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right."""
+"""Passes of onnxscript rules.
+
+Each has one bug unless it is `fixed`, and its docstring is a graph that it gets right.
+"""
 
 import numpy as np
 import onnx
@@ -29,7 +32,8 @@ def layer_norm_pattern(op, x, axes, epsilon, scale):
 
 def fuse_layer_norm(model, fixed=False):
     """input x: f32[2,3]; a = i64[1] {-1}; m = ReduceMean(x, a, keepdims=1); d = Sub(x, m); q = Mul(d, d)
-    v = ReduceMean(q, a, keepdims=1); e = Add(v, f32 {0.25}); r = Sqrt(e); n = Div(d, r); y = Mul(n, f32[3] {1, 2, 3}); output y"""
+    v = ReduceMean(q, a, keepdims=1); e = Add(v, f32 {0.25}); r = Sqrt(e); n = Div(d, r)
+    y = Mul(n, f32[3] {1, 2, 3}); output y"""
 
     def check(context, x, axes, epsilon, scale, **_):
         if not is_f32_scalar(epsilon) or constant(axes) is None or x.shape is None or len(x.shape) == 0:

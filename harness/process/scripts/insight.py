@@ -66,7 +66,7 @@ def sketch_of(pattern: Any) -> str:
 
 
 class Routine:
-    """One function's code. Hashing a code object is slow, so all that a call needs of it is worked out once."""
+    """One function's code. Hashing a code object is slow, so what a call needs of it is worked out once."""
 
     def __init__(self, code: CodeType, lines: dict[tuple[str, int], int]) -> None:
         self.code = code
@@ -201,7 +201,7 @@ class Insight:
                 yield from self.codes_in(constant)
 
     def watch(self, call: Callable[[], bytes], request: list[bytes]) -> list[bytes]:
-        """The result of the call, and the places that it reached: the numbers of lines, and a hash for each branch."""
+        """The call's result, and the places that it reached: line numbers, and a hash for each branch."""
         model, is_wanted = request[:2]
         # A debugger or a tool for coverage keeps its hook.
         if not is_wanted or not self.own_files or sys.gettrace() or len(model) > LARGEST_WATCHED_BYTES:
@@ -218,7 +218,7 @@ class Insight:
             routine = self.routines.get(id(code)) or self.routines.setdefault(
                 id(code), Routine(code, self.lines)
             )
-            # A helper is another piece of code for each of its callers, and for each operator that it is asked about.
+            # A helper counts anew for each of its callers, and for each operator that it is asked about.
             caller = frame.f_back
             context = (*contexts[caller], caller.f_lasti) if caller in contexts and caller else ()
             arguments = [frame.f_locals.get(name) for name in routine.parameters]

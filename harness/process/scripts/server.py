@@ -54,7 +54,7 @@ def applied(optimizer: Callable[[onnx.ModelProto], object], model: bytes) -> byt
     result = optimizer(onnx.load_model_from_string(model))
     if not isinstance(result, onnx.ModelProto):
         raise TypeError(f"the optimizer returned {type(result).__name__}, not a ModelProto")
-    return result.SerializeToString()
+    return bytes(result.SerializeToString())
 
 
 def died(process: BaseProcess) -> Message:
