@@ -40,10 +40,10 @@ def test_the_readme(root, tmp_path):
 
 
 def test_the_tutorial(root, tmp_path):
-    first, replayed, _, second, _, third, saved = follow(root / "docs/tutorial.md", tmp_path)
+    first, replayed, _, second, _, third, example = follow(root / "docs/tutorial.md", tmp_path)
     assert "= Neg(" in first and "1 of 1 cases as expected" in replayed
     assert "= Abs(" in second and re.search(r"\{-(128|32768|2147483648|9223372036854775808)\}", second)
-    assert "1 passed" in third and "2 passed" in saved
+    assert "2 passed" in third and "1 passed" in example
 
 
 def test_the_worked_proof(root, tmp_path):
@@ -56,6 +56,18 @@ def test_the_page_on_deploying(root, tmp_path):
     (tmp_path / "corpus").symlink_to(root / "corpus")
     checked, plain, assumed = follow(root / "docs/deploying.md", tmp_path)
     assert "1 of 1 rewrites proved" in checked and "PROVED" in plain and "assumes" in assumed
+
+
+def test_the_page_on_conversions(root, tmp_path):
+    (tmp_path / "corpus").symlink_to(root / "corpus")
+    right, wrong, limited, hazardous = follow(root / "docs/conversions.md", tmp_path)
+    assert right.startswith("APPROXIMATES") and "more than one step" in wrong
+    assert "3 of the 76 layers" in limited and "hazard" in hazardous
+
+
+def test_the_page_on_rules(root, tmp_path):
+    proved, _, refuted = follow(root / "docs/rules.md", tmp_path)
+    assert proved.startswith("PROVED") and refuted.startswith("REFUTED")
 
 
 def test_the_page_on_ci(root, tmp_path):
