@@ -266,13 +266,17 @@ Sample InputFinder::with_plain_masks(Sample sample) {
   const auto is_finite_fact = [](const Fact& output) { return !output.value || is_finite(output.value); };
   if (std::ranges::all_of(sample.result.outputs, is_finite_fact)) return sample;
   std::vector<Tensor> inputs = sample.inputs;
-  for (size_t position = 0; position < inputs.size(); ++position) {
-    if (table_rows_[position] == 0)
-      inputs[position] = draw(position, inputs[position].shape(), Style::Binary);
+  // Zeros and ones suffer no rounding, so floats become masks only if nothing else helps.
+  for (const bool floats : {false, true}) {
+    for (size_t position = 0; position < inputs.size(); ++position) {
+      if (table_rows_[position] == 0 && is_float(inputs[position].dtype()) == floats)
+        inputs[position] = draw(position, inputs[position].shape(), Style::Binary);
+    }
+    RunResult result = run(graph_, inputs, kComparableRun);
+    if (!result.failure && std::ranges::all_of(result.outputs, is_finite_fact))
+      return {std::move(inputs), std::move(result)};
   }
-  RunResult result = run(graph_, inputs, kComparableRun);
-  if (result.failure || !std::ranges::all_of(result.outputs, is_finite_fact)) return sample;
-  return {std::move(inputs), std::move(result)};
+  return sample;
 }
 
 std::optional<Sample> InputFinder::at_sizes(Sizes required, int round) {

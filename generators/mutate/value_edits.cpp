@@ -205,6 +205,14 @@ void change_dimension(EditSite& site) {
                                          Dim::symbol("N"), Dim::symbol(fmt::format("D{}", axis))});
 }
 
+/// The number of elements stays, so a Reshape that follows is still valid.
+void swap_dimensions(EditSite& site) {
+  Dims& dims = input_dims(site.graph, site.graph.inputs[parent_slot(site.graph, site.id)]);
+  require(dims.size() > 1);
+  const int axis = site.choices.pick(std::ssize(dims) - 1);
+  std::swap(dims[axis], dims[axis + 1]);
+}
+
 void change_rank(Dims& dims, int way) {
   if (way < 2) dims.insert(dims.begin(), way + 1);
   if (way == 2) dims.insert(dims.begin(), dims.empty() ? 3 : dims.back());
@@ -348,6 +356,7 @@ std::vector<Edit> value_edits() {
       {change_element_type, Whole, Interface, 3},    {change_opset, Whole, Interface, 1},
       {read_a_new_constant, Operator, Interface, 5}, {lengthen_lists, Operator, Interface, 2},
       {read_a_shape, Operator, Interface, 1},        {permute_anew, Whole, Interface, 1},
+      {swap_dimensions, Input, Interface, 1},
   };
 }
 

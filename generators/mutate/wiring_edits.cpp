@@ -5,6 +5,7 @@
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
 #include "generators/mutate/edits.h"
+#include "generators/recipes/table.h"
 
 namespace passproof {
 namespace {
@@ -29,13 +30,13 @@ void change_operator(EditSite& site) {
   std::vector<const OpDef*> kin;
   for (const OpDef& def : all_ops()) {
     const std::vector<Slot>& slots = def.parsed->operands;
-    const bool is_alike =
-        def.has(kElementwise) && node.def->has(kElementwise)
-            ? !slots.empty() && (slots.size() == node.operands.size() ||
-                                 (slots.back().repeated && node.operands.size() > 1))
-            : !node.attributes.empty() && std::ranges::all_of(node.attributes, [&](const auto& given) {
-                return def.parsed->attribute(given.first, node.opset) != nullptr;
-              });
+    const bool is_alike = def.has(kElementwise) && node.def->has(kElementwise)
+                              ? !slots.empty() && (slots.size() == node.operands.size() ||
+                                                   (slots.back().repeated && node.operands.size() > 1))
+                              : !node.attributes.empty() && find_operator(def.name) != nullptr &&
+                                    std::ranges::all_of(node.attributes, [&](const auto& given) {
+                                      return def.parsed->attribute(given.first, node.opset) != nullptr;
+                                    });
     if (is_alike && &def != node.def && find_op(node.domain, def.name, node.opset) == &def &&
         (site.profile.ops.empty() || site.profile.ops.contains(def.name)))
       kin.push_back(&def);

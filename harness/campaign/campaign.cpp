@@ -75,7 +75,7 @@ class Campaign {
     tally_.seconds = stopwatch_.seconds() + extra_seconds_;
   }
 
-  /// A neighbour is there to be refuted. Only then does it count as a case.
+  /// A neighbour is there to show a new bug. Only then does it count as a case.
   void take_neighbour(Summary& summary, int64_t turn) {
     ++tally_.neighbours;
     tally_.rewritten_neighbours += summary.changed ? 1 : 0;
@@ -83,9 +83,10 @@ class Campaign {
     // The others of the round are likely to show the same bug.
     if (summary.verdict == Verdict::Refuted && ++failures_in_round_ <= kFailuresTakenInARound) {
       const Stopwatch diagnosing;
+      const size_t findings = tally_.findings.size();
       record(summary, turn);
       extra_seconds_ -= diagnosing.seconds();
-      if (summary.verdict == Verdict::Refuted) tally_.add(summary, options_.name_of(turn));
+      if (tally_.findings.size() > findings) tally_.add(summary, options_.name_of(turn));
     }
     tally_.seconds = stopwatch_.seconds() + extra_seconds_;
   }

@@ -49,7 +49,7 @@ std::string remarks_on(const Tally& tally) {
   std::string text;
   if (tally.resumed_at > 0)
     text += fmt::format("  resumed after {} cases of a run that was cut short\n", tally.resumed_at);
-  if (tally.neighbours > 0)
+  if (tally.rewritten_neighbours > 0)
     text += fmt::format("  neighbours: it rewrote {} of {} more graphs, and {} of those are proved\n",
                         tally.rewritten_neighbours, tally.neighbours, tally.proved_neighbours);
   if (tally.hazards > 0)

@@ -48,6 +48,16 @@ Location location_of(const WeightCheck& weight, const kernel::Erased& after,
           {.detail = weight.worst}};
 }
 
+/// Converters add suffixes to the names of nodes, but their options take the names that the user's model has.
+std::string name_in(const Graph& before, const std::string& name) {
+  std::string_view longest;
+  for (const Node& node : before.nodes) {
+    if (node.name.size() > longest.size() && (name == node.name || name.starts_with(node.name + "_")))
+      longest = node.name;
+  }
+  return longest.empty() ? name : std::string(longest);
+}
+
 class ConversionVerifier {
  public:
   ConversionVerifier(const Graph& before, const Graph& after, Graph plain_before, kernel::Erased plain_after,
@@ -175,6 +185,9 @@ class ConversionVerifier {
     plain.prove = false;
     for (std::vector<Tensor>& given : plain.sampling.hints.given)
       given = inputs_for(plain_before_, before_, given);
+    // During a reduction, the witness may be that of a larger graph.
+    if (plain.sampling.first && !input_mismatch(before_, *plain.sampling.first).empty())
+      plain.sampling.first.reset();
     if (plain.sampling.first)
       plain.sampling.first = inputs_for(plain_before_, before_, *plain.sampling.first);
     Verification found = verify_same_meaning(plain_before_, erased_.graph, plain);
@@ -211,6 +224,7 @@ class ConversionVerifier {
       result_.accuracy =
           measure_layers(erased_, samples_from(worst.sample),
                          is_too_large ? std::optional(options_.contract.max_error) : std::nullopt);
+    for (LayerError& layer : result_.accuracy.layers) layer.name = name_in(before_, layer.name);
     if (!is_too_large || result_.failure) return;
     result_.failure = {FailureKind::Value,
                        fmt::format("the error of output '{}' is {:.3g}, and {:g} is allowed", worst.name,

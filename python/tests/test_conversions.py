@@ -112,7 +112,12 @@ def test_keeping_the_named_layers_meets_the_error(passproof, tmp_path):
 
 @pytest.mark.parametrize("name", ["float16", "dynamic", "qdq", "qoperator", "int4"])
 def test_a_converter_is_a_pass(passproof, name):
-    model = CORPUS / "deployed" / ("bert-ts" if name == "int4" else "efficientnet") / "before.onnx"
+    model = (
+        CORPUS
+        / "deployed"
+        / {"int4": "bert-ts", "qoperator": "unet"}.get(name, "efficientnet")
+        / "before.onnx"
+    )
     report = passproof.json("check", model, "--pass", f"onnxruntime-{name}", "--python", sys.executable)
     assert report["rewrites"]["approximates"] == 1
 
