@@ -94,8 +94,10 @@ Value Node::operand(int slot) const {
 Value Node::result(int index) const { return item_of(*graph_, graph_->raw().nodes[id_].results, index); }
 
 std::vector<Graph> Node::bodies() const {
+  const size_t count = graph_->raw().nodes[id_].bodies.size();
   std::vector<Graph> found;
-  for (size_t index = 0; index < graph_->raw().nodes[id_].bodies.size(); ++index)
+  found.reserve(count);
+  for (size_t index = 0; index < count; ++index)
     found.push_back(publicly([&] { return graph_->body_of(id_, index); }));
   return found;
 }

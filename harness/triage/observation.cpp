@@ -13,8 +13,10 @@ namespace passproof {
 namespace {
 
 // Of the finding, and then of a neighbour that is right.
-constexpr int kNeighboursTried = 100;
-constexpr int kRewritesLabelled = 40;
+constexpr int kNeighboursSeen = 1500;
+constexpr int kNeighboursTried = 300;
+constexpr int kRewritesOfACondition = 4;
+constexpr int kRewritesLabelled = 60;
 constexpr double kSecondsToLabel = 0.1;
 constexpr double kLeastAgreement = 0.7;
 // The earlier conditions are nearer to what a pass checks, and the later ones to what follows from that.
@@ -90,22 +92,38 @@ class Observer {
     return operator_count(cut) == fewest ? cut : finding_.before;
   }
 
-  /// Returns the first neighbour whose rewrite is proved.
+  /// Returns a neighbour whose rewrite is right. Some are right only because the wrong value is not read, so
+  /// it is the one that departs from the earliest condition.
   std::optional<Graph> label_around(const Graph& graph) {
+    const std::vector<std::string> own = conditions_of(graph);
     std::optional<Graph> right;
+    int64_t earliest = std::ssize(own);
+    std::map<int64_t, int> rewrites_of_condition;
     Neighbours neighbours(graph, {});
-    for (int tries = 0, rewrites = 0;
-         tries < kNeighboursTried && rewrites < kRewritesLabelled && !interrupted(); ++tries) {
+    for (int seen = 0, tries = 0, rewrites = 0;
+         seen < kNeighboursSeen && tries < kNeighboursTried && rewrites < kRewritesLabelled && !interrupted();
+         ++seen) {
       std::optional<Graph> neighbour = neighbours.next();
       if (!neighbour) break;
+      std::vector<std::string> conditions = conditions_of(*neighbour);
+      const auto is_lost = [&](const std::string& one) { return std::ranges::count(conditions, one) == 0; };
+      // Another operator of one kind renames the conditions of the first, which is no departure from them.
+      const int64_t departure = operator_count(*neighbour) == operator_count(graph)
+                                    ? std::ranges::find_if(own, is_lost) - own.begin()
+                                    : std::ssize(own);
+      if (rewrites_of_condition[departure] == kRewritesOfACondition) continue;
+      ++tries;
       const CaseResult result = check_safely({finding_.pass}, *neighbour, options_);
       // A crash beside a wrong value is likely to be another bug.
       if (!result.changed || result.verdict == Verdict::Unsupported ||
           (result.finding && result.finding->attempt.end != Attempt::End::Finished))
         continue;
       ++rewrites;
-      labelled_.push_back({conditions_of(*neighbour), result.verdict});
-      if (!right && result.verdict == Verdict::Proved) right = std::move(neighbour);
+      ++rewrites_of_condition[departure];
+      labelled_.push_back({std::move(conditions), result.verdict});
+      if (result.verdict == Verdict::Refuted || (right && departure >= earliest)) continue;
+      earliest = departure;
+      right = std::move(neighbour);
     }
     return right;
   }

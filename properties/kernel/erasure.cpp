@@ -135,7 +135,7 @@ class Eraser {
 
   /// On the erased operands, unless others are given.
   NodeId copy_of(const Node& node, const std::map<size_t, ValueId>& others = {}) {
-    const NodeId id = graph_.add_copy(source_, &node - source_.nodes.data());
+    const NodeId id = graph_.add_copy(source_, static_cast<NodeId>(&node - source_.nodes.data()));
     Node& copy = graph_.nodes[id];
     for (size_t slot = 0; slot < copy.operands.size(); ++slot) {
       if (copy.operands[slot] != kNone)
@@ -465,6 +465,20 @@ std::optional<std::pair<double, double>> Rounding::range() const {
   return std::pair(number(lowest_integer(type)), number(highest_integer(type)));
 }
 
+namespace {
+
+bool rounds_in_a_body(const Node& owner) {
+  const auto rounds = [](const Node& node) {
+    const DType type = node.is_constant() ? node.payload().dtype() : DType::F32;
+    return is_quantizer(node) || is_narrow_float(type) || (is_integer(type) && bit_width(type) <= 8) ||
+           rounds_in_a_body(node);
+  };
+  return std::ranges::any_of(
+      owner.bodies, [&](const Body& body) { return std::ranges::any_of(body.graph->nodes, rounds); });
+}
+
+}  // namespace
+
 bool has_roundings(const Graph& graph) {
   const Facts facts = infer(graph);
   const auto is_code = [&](ValueId value) {
@@ -474,7 +488,8 @@ bool has_roundings(const Graph& graph) {
          std::ranges::any_of(graph.nodes, [&](const Node& node) {
            return is_quantizer(node) || node.is("DequantizeLinear") || is_integer_product(node) ||
                   (node.def != nullptr && node.def->has(kFused) &&
-                   std::ranges::any_of(node.operands, is_code));
+                   std::ranges::any_of(node.operands, is_code)) ||
+                  rounds_in_a_body(node);
          });
 }
 

@@ -22,13 +22,13 @@ struct ProofOptions {
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
   Assumptions assumptions;
-  bool is_for_every_rank =
-      false;                   ///< Of the inputs whose rank is open. `sample` then has one leading dimension.
   std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
-  /// There is no sample, and the model is large. So values that BEFORE keeps apart are taken to differ.
-  bool hurries = false;
   /// If set, the proof is about the graphs without their roundings, and `sample` fits those.
   std::optional<kernel::Erasing> erasing;
+  /// Of the inputs whose rank is open. `sample` then has one leading dimension.
+  bool is_for_every_rank = false;
+  /// There is no sample, and the model is large. So values that BEFORE keeps apart are taken to differ.
+  bool hurries = false;
   bool wants_candidates = false;
   bool wants_certificate = false;
 };

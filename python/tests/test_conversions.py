@@ -135,3 +135,15 @@ def test_no_error_is_read_from_results_that_are_not_finite(passproof, tmp_path, 
         assert report["errors"]["y"]["relative"] > 0
     else:
         assert not report["errors"] and "nothing was measured" in report["warnings"][0]
+
+
+def test_a_weight_that_is_quantized_in_a_branch_is_measured(passproof, tmp_path):
+    for name, weight in (
+        ("a.ppg", "w = f32[2] {0.33, 1}"),
+        ("b.ppg", "w = DequantizeLinear(i8[2] {3, 10}, f32 {0.1})"),
+    ):
+        (tmp_path / name).write_text(
+            "input c: bool[]\ny = If(c) body then_branch {\n"
+            f"{weight}\noutput w\n}} body else_branch {{\nz = f32[2] {{0, 0}}\noutput z\n}}\noutput y\n"
+        )
+    assert passproof.json("verify", "a.ppg", "b.ppg", *LOSSY, status=3)["verdict"] == "tested"
