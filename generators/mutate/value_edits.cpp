@@ -184,7 +184,9 @@ void make_input(EditSite& site) {
   std::vector<ValueId> target(site.graph.values.size(), kNone);
   target[constant] =
       site.graph.add_input(fmt::format("was_k{}", site.graph.inputs.size()), Type::of(payload));
-  if (site.choices.chance(50)) site.graph.inputs.back().fallback = payload;
+  // With random axes or sizes, a model seldom runs.
+  if (site.choices.chance(50) || (is_integer(payload.dtype()) && !site.choices.is_exhaustive()))
+    site.graph.inputs.back().fallback = payload;
   redirect(site.graph, target);
 }
 
@@ -274,6 +276,8 @@ void change_a_size(EditSite& site) {
 
 /// Each size becomes a symbol, or else each axis does, counted from the last.
 void make_sizes_symbolic(EditSite& site) {
+  // Such a graph runs only at certain sizes, which a model that is written out does not record.
+  require(site.choices.is_exhaustive());
   const bool by_axis = site.choices.chance(50);
   for (const Input& input : site.graph.inputs) {
     Dims& dims = input_dims(site.graph, input);

@@ -65,7 +65,7 @@ Node in_opset_form(Node node, const Graph& graph) {
 
 bool is_portable(const Node& node, const Facts& facts) {
   const Operator* op = node.def == nullptr ? nullptr : find_operator(node.op);
-  if (op == nullptr || node.opset > op->accepts.last_opset) return false;
+  if (op == nullptr || node.opset < op->first_opset || node.opset > op->accepts.last_opset) return false;
   if (!node.bodies.empty()) return true;
   if (has_disputed_form(node, facts)) return false;
   const auto has_rank = [&](ValueId result) { return facts[result].type.dims.has_value(); };

@@ -143,7 +143,7 @@ def test_a_weight_that_is_quantized_in_a_branch_is_measured(passproof, tmp_path)
         ("b.ppg", "w = DequantizeLinear(i8[2] {3, 10}, f32 {0.1})"),
     ):
         (tmp_path / name).write_text(
-            "input c: bool[]\ny = If(c) body then_branch {\n"
-            f"{weight}\noutput w\n}} body else_branch {{\nz = f32[2] {{0, 0}}\noutput z\n}}\noutput y\n"
+            "input c: bool[]\ny = If(c) body else_branch {\n"
+            f"{weight}\noutput w\n}} body then_branch {{\nz = f32[2] {{0, 0}}\noutput z\n}}\noutput y\n"
         )
     assert passproof.json("verify", "a.ppg", "b.ppg", *LOSSY, status=3)["verdict"] == "tested"
