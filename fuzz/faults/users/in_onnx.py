@@ -101,6 +101,9 @@ def rotate_by_gather(model, fixed=False):
         split = index.made_by(neg.input[0], "Split")
         if not split or list(split.output) != [concat.input[1], neg.input[0]]:
             continue
+        # Shape inference trusts an initializer that the caller may override.
+        if len(split.input) > 1 and split.input[1] not in index.constants:
+            continue
         dims, first = index.dims(split.input[0]), index.dims(split.output[0])
         if plain.input[0] != split.input[0] or not dims or not first or not dims[-1] or not first[-1]:
             continue

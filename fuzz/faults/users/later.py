@@ -180,7 +180,7 @@ def sink_scales_below_matmul(model, fixed=False):
     def replacement(op, query, key, query_scale, key_scale, **_):
         return op.Mul(op.MatMul(query, key), op.Mul(query_scale, key_scale))
 
-    return apply(model, pattern.RewriteRule(scores_pattern, replacement, check))
+    return apply(model, pattern.RewriteRule(scores_pattern, replacement, check, remove_nodes=False))
 
 
 PASSES = [

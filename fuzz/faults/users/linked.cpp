@@ -1,6 +1,7 @@
 #include "fuzz/faults/users/linked.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace {
 
@@ -35,6 +36,7 @@ void hoist_scale_over_relu(Graph& graph, bool fixed) {
     const Node product = scaled.operand(0).producer();
     const std::optional<passproof::Tensor> scale = scaled.operand(1).constant();
     if (product.op() != "MatMul" || !scale || scale->values.empty()) continue;
+    if (!std::ranges::all_of(scale->values, [](double factor) { return std::isfinite(factor); })) continue;
     if ((fixed ? std::ranges::min(scale->values) : scale->values.front()) < 0) continue;
     graph.replace(relu.result(),
                   graph.add("Mul", {graph.add("Relu", {product.result()}), scaled.operand(1)}));
