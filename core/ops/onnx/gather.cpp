@@ -98,7 +98,7 @@ OpList gather_ops() {
       {"Gather", "T:any, index -> T", "axis:int=0", gather_shape, gather, kMoves | kTrailing, 1},
       {"GatherElements", "T:any, index -> T", "axis:int=0", gather_elements_shape, gather_elements, kMoves,
        11},
-      {"GatherND", "T:any, i64 -> T", "batch_dims:int=0@12+", gather_nd_shape, gather_nd, kMoves, 11},
+      {"GatherND", "T:any, index -> T", "batch_dims:int=0@12+", gather_nd_shape, gather_nd, kMoves, 11},
   };
 }
 
