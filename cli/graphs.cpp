@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "core/formats/graph_file.h"
+#include "core/ops/aten/memory.h"
 #include "generators/generate.h"
 #include "generators/mutate/mutate.h"
 #include "harness/campaign/source.h"
@@ -24,9 +25,10 @@ Graph graph_to_write(const Pipeline& pipeline, const Profile& profile, const std
 
 ExitStatus run(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
-  const Graph graph = load_graph(path);
+  Graph graph = load_graph(path);
+  if (aten::has_writes(graph)) graph = aten::without_writes(graph);
   const RunOptions options{arguments.seed ? Draws::Independent : Draws::Refused, arguments.seed.value_or(0)};
-  const RunResult result = passproof::run(graph, load_inputs(graph, arguments.inputs), options);
+  const RunResult result = passproof::run(graph, load_samples(graph, arguments.inputs).front(), options);
   if (result.failure && result.failure->unsupported)
     throw Unsupported("{}: {}", path, result.failure->message);
   if (result.failure) throw InputError("{}: undefined on these inputs: {}", path, result.failure->message);

@@ -14,7 +14,7 @@ namespace passproof::cli {
 namespace {
 
 constexpr const char* kFooter =
-    R"(GRAPH is a .onnx or .ppg file. 'passproof COMMAND --help' shows a command's options.
+    R"(GRAPH is a .onnx, .pt2 or .ppg file. 'passproof COMMAND --help' shows a command's options.
 
 Examples:
   passproof check                         prove the five passes on generated graphs
@@ -294,7 +294,9 @@ class Parser {
 
     CLI::App& execute = command("run", "Run a graph in the reference interpreter", cli::run);
     graphs(execute, "GRAPH", "The graph")->expected(1)->required();
-    option(execute, "--inputs", arguments_.inputs, "DIR", "Holds input_0.pb, input_1.pb, ...")->required();
+    option(execute, "--inputs", arguments_.inputs, "DIR",
+           "Holds input_0.pb, input_1.pb, ..., or is a .npz file")
+        ->required();
     option(execute, "--out", arguments_.out, "DIR", "Receives output_0.pb, output_1.pb, ...")->required();
     seed(execute, "Allow random operators, and draw from this seed");
 

@@ -12,7 +12,8 @@ using reports::Result;
 /// Empty if the option is not given. Writing replaces a file, so a link is followed first.
 Path destination(std::string_view option, const Path& path) {
   if (path.empty()) return path;
-  if (const std::string extension = extension_of(path); extension == ".onnx" || extension == ".ppg")
+  if (const std::string extension = extension_of(path);
+      extension == ".onnx" || extension == ".pt2" || extension == ".ppg")
     throw InputError("{} {}: that is the name of a graph; a report needs a file of its own", option,
                      path.string());
   std::error_code left_to_the_write;

@@ -3,6 +3,7 @@
 #include "cli/report_files.h"
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
+#include "core/ops/aten/schema.h"
 #include "core/support/subprocess.h"
 #include "generators/dialect.h"
 #include "harness/adapters/cross_check.h"
@@ -52,8 +53,8 @@ Verification verify_file(const Graph& before, std::optional<Graph>& after, const
   try {
     const Stopwatch stopwatch;
     Verification result = passproof::verify(before, *after, options);
-    if (result.verdict == Verdict::Unsupported && !options.contract.is_lossy && !interrupted() &&
-        stopwatch.seconds() < options.seconds)
+    if (result.verdict == Verdict::Unsupported && !aten::is_aten(before) && !aten::is_aten(*after) &&
+        !options.contract.is_lossy && !interrupted() && stopwatch.seconds() < options.seconds)
       try_in_onnxruntime(before, *after, options, arguments, result);
     return result;
   } catch (const FalseProof& fault) {

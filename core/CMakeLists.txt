@@ -6,13 +6,17 @@ passproof_unite(sources ops/onnx/a_to_l "ops/onnx/([ac-l].*|blocks)")
 passproof_unite(sources ops/onnx/m_to_q "ops/onnx/[m-q].*")
 passproof_unite(sources ops/onnx/r_to_z "ops/onnx/[r-z].*")
 passproof_unite(sources ops/onnxruntime "ops/onnxruntime/.*")
+passproof_unite(sources ops/aten/meanings "ops/aten/(creation|indexing|layers|pointwise|reductions|shapes|windows)")
+passproof_unite(sources ops/aten/all "ops/aten/.*")
 passproof_unite(sources ops/all "ops/[^/]*")
 passproof_unite(sources ir/all "(support/.*|ir/([^t].*|type))")
 passproof_unite(sources formats/onnx "formats/onnx/.*")
+passproof_unite(sources formats/torch "formats/torch/.*")
 passproof_unite(sources formats/all "formats/.*")
 add_library(passproof_core STATIC ${sources})
 passproof_configure(passproof_core)
-target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto PkgConfig::PASSPROOF_ZIP $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto PkgConfig::PASSPROOF_ZIP $<BUILD_INTERFACE:Eigen3::Eigen>
+                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The loops over elements only vectorize at this level.
 set_property(SOURCE ir/tensor.cpp ${PASSPROOF_GENERATED}/core/ops/vectorized.cxx APPEND PROPERTY COMPILE_OPTIONS

@@ -4,6 +4,8 @@
 
 #include "core/formats/npz.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/torch/torch.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/run.h"
 #include "core/ops/validate.h"
 #include "core/support/error.h"
@@ -11,11 +13,11 @@
 namespace passproof {
 namespace {
 
-bool is_onnx(const Path& path) {
-  const std::string extension = extension_of(path);
-  if (extension != ".onnx" && extension != ".ppg")
-    throw InputError("{}: a graph file ends in .onnx or .ppg", path.string());
-  return extension == ".onnx";
+std::string graph_extension(const Path& path) {
+  std::string extension = extension_of(path);
+  if (extension != ".onnx" && extension != ".ppg" && extension != ".pt2")
+    throw InputError("{}: a graph file ends in .onnx, .pt2 or .ppg", path.string());
+  return extension;
 }
 
 /// "FILE:LINE:COLUMN: cause" or "FILE: cause".
@@ -42,12 +44,13 @@ std::vector<Tensor> load_npz_sample(const Graph& graph, const Path& path) {
 }  // namespace
 
 Document load_document(const Path& path) {
-  const MappedFile file = map_small_file(path);
+  const MappedFile file = extension_of(path) == ".pt2" ? map_file(path) : map_small_file(path);
   const std::string_view bytes = file.bytes();
-  const bool onnx = is_onnx(path);
+  const std::string extension = graph_extension(path);
   try {
-    Document document =
-        onnx ? Document{import_onnx(bytes, std::filesystem::absolute(path))} : parse_document(bytes);
+    Document document = extension == ".onnx"  ? Document{import_onnx(bytes, std::filesystem::absolute(path))}
+                        : extension == ".pt2" ? Document{import_pt2(bytes)}
+                                              : parse_document(bytes);
     validate(document.graph);
     return document;
   } catch (const InvalidGraph& error) {
@@ -59,7 +62,10 @@ Document load_document(const Path& path) {
 
 void save_graph(const Graph& graph, const Path& path) {
   try {
-    write_file(path, is_onnx(path) ? export_onnx(graph) : to_text(graph));
+    if (graph_extension(path) == ".pt2") throw Unsupported("passproof only reads .pt2 files");
+    if (graph_extension(path) == ".onnx" && aten::is_aten(graph))
+      throw Unsupported("ONNX does not have PyTorch's operators");
+    write_file(path, graph_extension(path) == ".onnx" ? export_onnx(graph) : to_text(graph));
   } catch (const Unsupported& error) {
     throw Unsupported("{}: {}; write a .ppg file instead", path.string(), error.what());
   }

@@ -8,7 +8,7 @@
 
 namespace passproof {
 
-/// Reads and validates a .onnx or .ppg file. What cannot be read is an InputError; what can, but is no
+/// Reads and validates a .onnx, .pt2 or .ppg file. What cannot be read is an InputError; what can, but is no
 /// valid graph, is an InvalidGraph.
 Document load_document(const Path& path);
 inline Graph load_graph(const Path& path) { return load_document(path).graph; }

@@ -1,12 +1,10 @@
 #include "core/formats/npz.h"
 
-#include <zip.h>
 #include <charconv>
-#include <memory>
 
+#include "core/formats/zip.h"
 #include "core/ops/kernel.h"
 #include "core/support/error.h"
-#include "core/support/limits.h"
 #include "core/support/strings.h"
 
 namespace passproof {
@@ -50,30 +48,22 @@ Tensor read_array(const std::string& bytes) {
   return by_row;
 }
 
-std::string read_member(zip_t* archive, const zip_stat_t& member) {
-  limits().tensor_bytes.enforce(static_cast<int64_t>(std::min<uint64_t>(member.size, INT64_MAX)));
-  std::string bytes(member.size, '\0');
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, member.index, 0),
-                                                                zip_fclose);
-  // The checksum is compared on reading past the end.
-  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-      zip_fread(file.get(), &bytes[bytes.size()], 1) != 0)
-    throw InputError("it is damaged");
-  return bytes;
+Zip open_npz(const MappedFile& file, const Path& path) try {
+  return Zip(file.bytes());
+} catch (const InputError&) {
+  throw InputError("{}: it cannot be read as an archive that numpy.savez wrote", path.string());
 }
 
 }  // namespace
 
 std::map<std::string, Tensor> read_npz(const Path& path) {
-  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
-                                                               zip_discard);
-  if (!archive) throw InputError("{}: it cannot be read as an archive that numpy.savez wrote", path.string());
+  const MappedFile file = map_file(path);
+  const Zip archive = open_npz(file, path);
   std::map<std::string, Tensor> arrays;
-  zip_stat_t member;
-  for (zip_uint64_t number = 0; zip_stat_index(archive.get(), number, 0, &member) == 0; ++number) {
-    const std::string name = Path(member.name).replace_extension().string();
+  for (const auto& member : archive.members()) {
+    const std::string name = Path(member.first).replace_extension().string();
     try {
-      arrays[name] = read_array(read_member(archive.get(), member));
+      arrays[name] = read_array(archive.read(member.first));
     } catch (const Error& error) {
       throw InputError("{}: the array '{}': {}", path.string(), name, error.what());
     }

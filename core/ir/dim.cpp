@@ -194,10 +194,9 @@ Dim Dim::from_atom(Atom atom) {
   return from_terms(0, {{1, {std::make_shared<const Atom>(std::move(atom))}}});
 }
 
-Dim Dim::symbol(const std::string& name, int64_t least, uint64_t inputs) {
+Dim Dim::symbol(const std::string& name, int64_t least, uint64_t inputs, int64_t most) {
   // The length keeps a name such as "a+b" from passing for an expression.
-  return from_atom(
-      {Kind::Symbol, 0, 0, least, kLargestDim, name, fmt::format("{}'{}", name.size(), name), inputs});
+  return from_atom({Kind::Symbol, 0, 0, least, most, name, fmt::format("{}'{}", name.size(), name), inputs});
 }
 
 Dim Dim::unknown(int64_t least) {

@@ -29,8 +29,9 @@ class Dim {
 
   Dim(int64_t value = 0) : constant_(value) {}  // NOLINT(google-explicit-constructor): a number is a Dim.
 
-  /// A named size between `least` and kLargestDim.
-  static Dim symbol(const std::string& name, int64_t least = 1, uint64_t inputs = 0);
+  /// A named size between `least` and `most`.
+  static Dim symbol(const std::string& name, int64_t least = 1, uint64_t inputs = 0,
+                    int64_t most = kLargestDim);
   /// A size about which nothing is known. It equals only its own copies.
   static Dim unknown(int64_t least = 0);
 

@@ -109,6 +109,8 @@ struct Graph {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<std::string> assumed;  ///< The `assume` lines of its text form.
+  /// All that it does to memory has been made an output, so only values count. No file can say so.
+  bool is_observed = false;
 
   int node_count() const { return static_cast<int>(nodes.size()); }
   int value_count() const { return static_cast<int>(values.size()); }

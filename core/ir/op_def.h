@@ -81,8 +81,9 @@ struct OpDef {
   /// opset 13 on.
   std::string_view signature;
 
-  /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings. Suffixes:
-  /// `!` required, `=value` a default, `@12-` or `@13+` only up to or from that opset.
+  /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings, or
+  /// number for an int, a float or a tensor. Suffixes: `!` required, `=value` a default, `@12-` or `@13+`
+  /// only up to or from that opset.
   std::string_view attributes;
 
   /// Checks the constraints and sets the results' shapes. It runs before the kernel too, on concrete facts.

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/ops/guards.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
 
@@ -64,9 +65,12 @@ Dim resolved(const std::string& name, const std::map<std::string, Dim>& symbols,
   if (!assumptions.dims.contains(name)) {
     const Dim::Atom& own = *symbols.at(name).as_atom();
     const auto least = assumptions.least_sizes.find(name);
-    return least == assumptions.least_sizes.end()
-               ? symbols.at(name)
-               : Dim::symbol(name, std::max(own.least, least->second), own.inputs);
+    const auto most = assumptions.most_sizes.find(name);
+    const int64_t lower = std::max(own.least, least == assumptions.least_sizes.end() ? 0 : least->second);
+    const int64_t upper = std::min(own.most, most == assumptions.most_sizes.end() ? own.most : most->second);
+    if (lower > upper)
+      throw InputError("the dimension '{}' cannot be at least {} and at most {}", name, lower, upper);
+    return Dim::symbol(name, lower, own.inputs, upper);
   }
   if (depth > assumptions.dims.size()) throw InputError("the dimension '{}' is defined by itself", name);
   const Dim& polynomial = assumptions.dims.at(name);
@@ -88,6 +92,12 @@ std::map<std::string, Dim> symbols_in(const Graph& graph) {
   return symbols_in(inputs);
 }
 
+bool is_about(const std::string& guard, const std::map<std::string, Dim>& symbols) {
+  Sizes sizes;
+  for (const auto& entry : symbols) sizes.emplace(entry.first, 1);
+  return evaluate_guard(guard, sizes).has_value();
+}
+
 /// A bound that lets through just the numbers of the type that are above `bound`.
 double strictly_above(double bound, DType type) {
   if (!is_float(type)) return std::floor(bound) + 1;
@@ -107,11 +117,8 @@ void add_inequality(std::string_view text, size_t sign, const Graph& graph, Assu
   const auto input =
       std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
   if (input == graph.inputs.end()) {
-    if (side < 0)
-      throw InputError("the graph has no input named '{}', and a dimension can only have a lower bound",
-                       name);
-    return assumptions.add_dim(
-        fmt::format("{}>={}", name, is_strict ? std::floor(bound) + 1 : std::ceil(bound)));
+    const double whole = side * (is_strict ? std::floor(side * bound) + 1 : std::ceil(side * bound));
+    return assumptions.add_dim(fmt::format("{}{}={}", name, text[sign], whole));
   }
   const double limit =
       is_strict
@@ -123,14 +130,22 @@ void add_inequality(std::string_view text, size_t sign, const Graph& graph, Assu
 }  // namespace
 
 void Assumptions::add_dim(std::string_view text) {
+  if (text.starts_with('(')) {
+    evaluate_guard(text, {});
+    guards.emplace(text);
+    return;
+  }
   const size_t equals = text.rfind('=');
   if (equals == std::string_view::npos)
     throw InputError("'{}' is not of the form batch=2 or total=past+seq", text);
-  if (text.substr(0, equals).ends_with('>')) {
-    const std::optional<int32_t> size = whole_word_as<int32_t>(trimmed(text.substr(equals + 1)));
-    if (size.value_or(-1) < 0) throw InputError("'{}' is not of the form seq>=2", text);
-    int64_t& least = least_sizes[std::string(trimmed(text.substr(0, equals - 1)))];
-    least = std::max<int64_t>(least, *size);
+  if (const bool is_lower = text.substr(0, equals).ends_with('>');
+      is_lower || text.substr(0, equals).ends_with('<')) {
+    const int32_t size = whole_word_as<int32_t>(trimmed(text.substr(equals + 1))).value_or(-1);
+    if (size < 0) throw InputError("'{}' is not of the form seq>=2 or seq<=512", text);
+    int64_t& bound = (is_lower ? least_sizes : most_sizes)
+                         .try_emplace(std::string(trimmed(text.substr(0, equals - 1))), size)
+                         .first->second;
+    bound = is_lower ? std::max<int64_t>(bound, size) : std::min<int64_t>(bound, size);
     return;
   }
   const std::string name(trimmed(text.substr(0, equals)));
@@ -164,7 +179,9 @@ void Assumptions::add(std::string_view text) {
 Assumptions with_stated(Assumptions assumptions, const Graph& graph) {
   for (const std::string& text : graph.assumed) {
     const size_t equals = text.rfind('=');
-    if (equals != std::string::npos && text.find(':', equals) != std::string::npos) {
+    if (text.starts_with('(')) {
+      assumptions.add_dim(text);
+    } else if (equals != std::string::npos && text.find(':', equals) != std::string::npos) {
       assumptions.add(text);
     } else if (const size_t sign = text.find_last_of("<>"); sign != std::string::npos) {
       add_inequality(text, sign, graph, assumptions);
@@ -183,8 +200,10 @@ std::vector<std::string> Assumptions::statements() const {
 
 std::vector<std::string> Assumptions::flags() const {
   std::vector<std::string> all;
-  all.reserve(dims.size() + least_sizes.size() + ranges.size() + 2);
+  all.reserve(dims.size() + least_sizes.size() + most_sizes.size() + guards.size() + ranges.size() + 2);
   for (const auto& [name, least] : least_sizes) all.push_back(fmt::format("--dim {}>={}", name, least));
+  for (const auto& [name, most] : most_sizes) all.push_back(fmt::format("--dim {}<={}", name, most));
+  for (const std::string& guard : guards) all.push_back("--dim " + guard);
   for (const auto& [name, dim] : dims) all.push_back(fmt::format("--dim {}={}", name, to_string(dim)));
   for (const auto& [name, range] : ranges)
     all.push_back(fmt::format("--assume {}={}:{}", name, range.first, range.second));
@@ -197,6 +216,11 @@ void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
   const Facts inputs = input_facts(graph);
   for (const auto& entry : assumptions.dims) resolved(entry.first, symbols_in(graph), assumptions);
   for (const auto& entry : assumptions.least_sizes) resolved(entry.first, symbols_in(graph), assumptions);
+  for (const auto& entry : assumptions.most_sizes) resolved(entry.first, symbols_in(graph), assumptions);
+  for (const std::string& guard : assumptions.guards) {
+    if (!is_about(guard, symbols_in(graph)))
+      throw InputError("{} names something that is no dimension of an input", guard);
+  }
   for (const auto& [name, range] : assumptions.ranges) {
     const auto input =
         std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
@@ -218,6 +242,8 @@ Assumptions applicable_to(const Graph& graph, Assumptions assumptions) {
   const std::map<std::string, Dim> symbols =
       assumptions.limits_sizes() ? symbols_in(graph) : assumptions.dims;
   std::erase_if(assumptions.least_sizes, [&](const auto& entry) { return !symbols.contains(entry.first); });
+  std::erase_if(assumptions.most_sizes, [&](const auto& entry) { return !symbols.contains(entry.first); });
+  std::erase_if(assumptions.guards, [&](const std::string& guard) { return !is_about(guard, symbols); });
   std::erase_if(assumptions.dims, [&](const auto& entry) {
     const auto is_missing = [&](const auto& factor) { return !symbols.contains(factor->name); };
     return !symbols.contains(entry.first) ||
@@ -257,13 +283,19 @@ bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptio
       if (!(input.real(at) >= range->second.first && input.real(at) <= range->second.second)) return false;
     }
   }
-  const auto is_large_enough = [&](const auto& entry) {
-    return !sizes.contains(entry.first) || sizes.at(entry.first) >= entry.second;
+  return assumptions.allow(sizes);
+}
+
+bool Assumptions::allow(const Sizes& sizes) const {
+  const auto holds = [&](const auto& bounds, auto compare) {
+    return std::ranges::all_of(bounds, [&](const auto& entry) {
+      return !sizes.contains(entry.first) || compare(sizes.at(entry.first), entry.second);
+    });
   };
-  return std::ranges::all_of(assumptions.least_sizes, is_large_enough) &&
-         std::ranges::all_of(assumptions.dims, [&](const auto& entry) {
-           return !sizes.contains(entry.first) || evaluate(entry.second, sizes) == sizes.at(entry.first);
-         });
+  return holds(least_sizes, std::greater_equal()) && holds(most_sizes, std::less_equal()) &&
+         holds(dims, [&](int64_t size, const Dim& dim) { return evaluate(dim, sizes) == size; }) &&
+         std::ranges::all_of(guards,
+                             [&](const std::string& guard) { return evaluate_guard(guard, sizes) != 0; });
 }
 
 }  // namespace passproof

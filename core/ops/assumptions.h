@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@ struct Assumptions {
   /// For a symbolic dimension of BEFORE's inputs: a number, or a polynomial in other dimensions.
   std::map<std::string, Dim> dims;
   std::map<std::string, int64_t> least_sizes;  ///< Of such a dimension.
+  std::map<std::string, int64_t> most_sizes;
+  /// Any other conditions on the dimensions, each in parentheses. They bind counterexamples; no proof uses
+  /// them.
+  std::set<std::string> guards;
   std::map<std::string, std::pair<double, double>>
       ranges;  ///< Of the elements of an input. One end may be infinite.
   /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.
@@ -20,7 +25,8 @@ struct Assumptions {
   /// Under `lossy`, a weight may be more than one step from its original.
   bool moved_weights = false;
 
-  /// "batch=2", "total=past+seq" or "seq>=2". Throws InputError, as the next does.
+  /// "batch=2", "total=past+seq", "seq>=2", "seq<=512" or "(seq % 2 == 0)". Throws InputError, as the next
+  /// does.
   void add_dim(std::string_view text);
   /// "masks", "moved-weights" or "NAME=0:1".
   void add(std::string_view text);
@@ -28,7 +34,11 @@ struct Assumptions {
   std::vector<std::string> flags() const;
   /// As `assume` lines would: "batch=2", "masks".
   std::vector<std::string> statements() const;
-  bool limits_sizes() const { return !dims.empty() || !least_sizes.empty(); }
+  bool limits_sizes() const {
+    return !dims.empty() || !least_sizes.empty() || !most_sizes.empty() || !guards.empty();
+  }
+  /// Conditions on a dimension that has no size here do not count.
+  bool allow(const Sizes& sizes) const;
 };
 
 constexpr double kMaskLevel = -10'000;

@@ -32,6 +32,7 @@ inline OpDef with_slack(OpDef def, std::vector<double> (*slack)(OpCall&)) {
 
 OpList activation_ops();
 OpList arithmetic_ops();
+OpList aten_ops();
 OpList attention_ops();
 OpList block_ops();
 OpList cast_ops();

@@ -15,6 +15,7 @@ std::vector<OpDef> collect() {
   std::vector<OpDef> ops;
   for (const auto family : {activation_ops,
                             arithmetic_ops,
+                            aten_ops,
                             attention_ops,
                             block_ops,
                             cast_ops,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/ops/aten/memory.h"
 #include "core/support/error.h"
 
 namespace passproof {
@@ -24,6 +25,16 @@ bool depends_on_filler(const Graph& graph, const std::vector<Tensor>& inputs, co
                                &Effect::operands) ||
            (options.is_strict && evaluation.first_failure);
   });
+}
+
+RunResult run_with_writes(const Graph& graph, const std::vector<Tensor>& inputs,
+                          const RunOptions& options) try {
+  Graph plain = aten::without_writes(graph);
+  plain.outputs.resize(graph.outputs.size());
+  return run(plain, inputs, options);
+} catch (const Error& error) {
+  const auto absence = std::make_shared<const Absence>(Absence{error.what(), true});
+  return {.outputs = Facts(graph.outputs.size(), {.undefined = absence}), .failure = absence};
 }
 
 }  // namespace
@@ -64,6 +75,7 @@ std::string input_mismatch(const Graph& graph, const std::vector<Tensor>& inputs
 RunResult run(const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options) {
   if (const std::string mismatch = input_mismatch(graph, inputs); !mismatch.empty())
     throw InputError("{}", mismatch);
+  if (aten::has_writes(graph)) return run_with_writes(graph, inputs, options);
   Evaluation evaluation = start_run(options);
   RunResult result;
   result.outputs = evaluate_outputs(graph, facts_of(inputs), evaluation);

@@ -129,9 +129,10 @@ void check_form(const Node& node) {
   for (const auto& [name, value] : node.attributes) {
     const AttributeSpec* spec = signature.attribute(name, node.opset);
     if (spec == nullptr) throw InvalidGraph("it has no attribute '{}' in opset {}", name, node.opset);
-    if (spec->kind != kKinds[value.index()]) {
-      throw InvalidGraph("attribute '{}' must be of kind {}, not {}", name, spec->kind,
-                         kKinds[value.index()]);
+    const std::string_view kind = kKinds[value.index()];
+    const bool is_number = kind == "int" || kind == "float" || kind == "tensor";
+    if (spec->kind != kind && !(spec->kind == "number" && is_number)) {
+      throw InvalidGraph("attribute '{}' must be of kind {}, not {}", name, spec->kind, kind);
     }
   }
   for (const AttributeSpec& spec : signature.attributes) {

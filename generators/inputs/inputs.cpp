@@ -121,7 +121,28 @@ Sizes InputFinder::choose_sizes(int round) {
   for (const auto& [name, smallest] : hints_.assumptions.least_sizes) {
     if (sizes.contains(name) && sizes[name] < smallest) sizes[name] += smallest - least;
   }
-  return sizes;
+  for (const auto& [name, largest] : hints_.assumptions.most_sizes) {
+    if (sizes.contains(name)) sizes[name] = std::min(sizes[name], largest);
+  }
+  return hints_.assumptions.guards.empty() ? sizes : within_guards(std::move(sizes));
+}
+
+/// Looks further and further from the sizes that were chosen.
+Sizes InputFinder::within_guards(Sizes sizes) {
+  constexpr int kTries = 4096;
+  const Assumptions& assumptions = hints_.assumptions;
+  const Sizes chosen = sizes;
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    Sizes all = sizes;
+    for (const auto& [name, dim] : assumptions.dims) all[name] = evaluate(dim, sizes).value_or(0);
+    if (assumptions.allow(all)) return sizes;
+    for (auto& [name, size] : sizes) {
+      const auto least = assumptions.least_sizes.find(name);
+      size = random_.between(least == assumptions.least_sizes.end() ? 1 : least->second,
+                             chosen.at(name) + 2 + attempt / 16);
+    }
+  }
+  return chosen;
 }
 
 void InputFinder::keep_small(Sizes& sizes) const {

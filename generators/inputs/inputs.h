@@ -62,6 +62,7 @@ class InputFinder {
 
  private:
   Sizes choose_sizes(int round);
+  Sizes within_guards(Sizes sizes);
   void keep_small(Sizes& sizes) const;
   Sizes hinted_sizes() const;
   std::optional<Sample> at_sizes(Sizes required, int round);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/queries.h"
+#include "core/ops/aten/memory.h"
 #include "core/ops/interface.h"
 #include "core/ops/structure.h"
 #include "core/ops/validate.h"
@@ -54,6 +55,9 @@ void Kernel::start_without_roundings(const Erasing& erasing) {
 }
 
 void Kernel::start(const Graph& before, const Graph& after) {
+  const aten::Observed observed = aten::observe(before, after);
+  demand(observed.unmodelled.empty(), "{}", observed.unmodelled);
+  if (observed.graphs) return start((*observed.graphs)[kBefore], (*observed.graphs)[kAfter]);
   Leniency leniency;
   const std::string change = interface_change(before, after, &leniency);
   demand(change.empty(), "{}", change);

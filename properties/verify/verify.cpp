@@ -1,6 +1,9 @@
 #include "properties/verify/verify.h"
 
 #include "core/ir/ranks.h"
+#include "core/ops/aten/memory.h"
+#include "core/ops/aten/schema.h"
+#include "core/ops/validate.h"
 #include "core/support/subprocess.h"
 #include "properties/verify/advice.h"
 #include "properties/verify/pair.h"
@@ -12,6 +15,34 @@ namespace {
 constexpr int64_t kWorkToCountHazards = 100'000;
 constexpr int64_t kWorkToMentionHazards = 3'000'000;
 constexpr int64_t kWorkToRuleOutHazards = 500'000'000;
+
+Verification verify_values(const Graph& before, const Graph& after, VerifyOptions options) {
+  const Deadline deadline(options.seconds);
+  Assumptions& assumptions = options.contract.assumptions;
+  assumptions = applicable_to(before, with_stated(assumptions, before));
+  if (assumptions.masks && options.contract.floats == Floats::Exact)
+    throw InputError("masks can only be assumed over the reals, and not with exact floats");
+  InputHints& hints = options.sampling.hints;
+  hints.assumptions = assumptions;
+  hints.special_floats = options.contract.floats == Floats::Exact;
+  const size_t ruled_out = std::erase_if(
+      hints.given, [&](const std::vector<Tensor>& sample) { return !meet(before, sample, assumptions); });
+
+  Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
+                                              : verify_as_declared(before, after, options);
+  result.assumptions = assumptions.flags();
+  // A rewrite cannot grant itself a precondition.
+  for (const std::string& statement : after.assumed) {
+    if (std::ranges::count(before.assumed, statement) == 0)
+      result.warnings.push_back(
+          fmt::format("only AFTER assumes {}, so that is not assumed; state it in BEFORE", statement));
+  }
+  if (ruled_out > 0)
+    result.warnings.push_back(
+        fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));
+  if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, options);
+  return result;
+}
 
 }  // namespace
 
@@ -51,30 +82,22 @@ Verification verify_as_declared(const Graph& before, const Graph& after, const V
 }
 
 Verification verify(const Graph& before, const Graph& after, VerifyOptions options) {
-  const Deadline deadline(options.seconds);
-  Assumptions& assumptions = options.contract.assumptions;
-  assumptions = applicable_to(before, with_stated(assumptions, before));
-  if (assumptions.masks && options.contract.floats == Floats::Exact)
-    throw InputError("masks can only be assumed over the reals, and not with exact floats");
-  InputHints& hints = options.sampling.hints;
-  hints.assumptions = assumptions;
-  hints.special_floats = options.contract.floats == Floats::Exact;
-  const size_t ruled_out = std::erase_if(
-      hints.given, [&](const std::vector<Tensor>& sample) { return !meet(before, sample, assumptions); });
-
-  Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
-                                              : verify_as_declared(before, after, options);
-  result.assumptions = assumptions.flags();
-  // A rewrite cannot grant itself a precondition.
-  for (const std::string& statement : after.assumed) {
-    if (std::ranges::count(before.assumed, statement) == 0)
-      result.warnings.push_back(
-          fmt::format("only AFTER assumes {}, so that is not assumed; state it in BEFORE", statement));
+  aten::Observed observed;
+  try {
+    if (aten::is_aten(before) || aten::is_aten(after)) validate(after);
+    observed = aten::observe(before, after);
+  } catch (const InvalidGraph& error) {
+    return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
-  if (ruled_out > 0)
-    result.warnings.push_back(
-        fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));
-  if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, options);
+  if (!observed.can_be_run) return {.blocker = observed.unmodelled};
+  options.prove = options.prove && observed.unmodelled.empty();
+  Verification result = observed.graphs
+                            ? verify_values((*observed.graphs)[0], (*observed.graphs)[1], std::move(options))
+                            : verify_values(before, after, std::move(options));
+  if (!observed.unmodelled.empty() && !result.failure) {
+    result.verdict = Verdict::Unsupported;
+    result.blocker = observed.unmodelled;
+  }
   return result;
 }
 

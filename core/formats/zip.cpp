@@ -1,0 +1,38 @@
+#include "core/formats/zip.h"
+
+#include <zip.h>
+
+#include "core/support/error.h"
+#include "core/support/limits.h"
+
+namespace passproof {
+
+Zip::Zip(std::string_view bytes) {
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  zip_t* archive = source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, nullptr);
+  if (archive == nullptr) {
+    zip_source_free(source);
+    throw InputError("it is no zip archive, or is cut short");
+  }
+  archive_.reset(archive, zip_discard);
+  zip_stat_t member;
+  for (zip_uint64_t number = 0; zip_stat_index(archive, number, 0, &member) == 0; ++number)
+    members_.emplace(member.name, number);
+}
+
+std::string Zip::read(const std::string& name) const {
+  zip_stat_t member;
+  if (!members_.contains(name) || zip_stat_index(archive_.get(), members_.at(name), 0, &member) != 0)
+    throw InputError("its member '{}' is missing", name);
+  limits().tensor_bytes.enforce(static_cast<int64_t>(std::min<uint64_t>(member.size, INT64_MAX)));
+  std::string bytes(member.size, '\0');
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(archive_.get(), member.index, 0), zip_fclose);
+  // The checksum is compared on reading past the end.
+  if (!file || zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
+      zip_fread(file.get(), &bytes[bytes.size()], 1) != 0)
+    throw InputError("its member '{}' is damaged", name);
+  return bytes;
+}
+
+}  // namespace passproof

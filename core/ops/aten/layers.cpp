@@ -1,0 +1,295 @@
+// PyTorch's matrix products, normalizations and attention.
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/aten/call.h"
+#include "core/ops/onnx/softmax.h"
+
+namespace passproof::aten {
+namespace {
+
+/// Sums of products wrap the same in any wider integer.
+ValueId product_of(Call& call, ValueId a, ValueId b) {
+  const DType type = call.dtype(a);
+  check(type == call.dtype(b) && type != DType::Bool, "it cannot multiply {} by {}", to_string(type),
+        to_string(call.dtype(b)));
+  if (is_float(type) || byte_width(type) >= 4) return call("MatMul", {a, b});
+  return call.cast(call("MatMul", {call.cast(a, DType::I32), call.cast(b, DType::I32)}), type);
+}
+
+ValueId product_of(Call& call, std::string_view left, std::string_view right, int left_rank, int right_rank) {
+  const ValueId a = call.tensor(left);
+  const ValueId b = call.tensor(right);
+  OpCall::require(call.rank(a) == left_rank && call.rank(b) == right_rank,
+                  "'{}' and '{}' must have {} and {} dimensions", left, right, left_rank, right_rank);
+  if (left_rank == 3) call.op().require_equal(call.dims(a)[0], call.dims(b)[0], "the batches");
+  return product_of(call, a, b);
+}
+
+Meaning multiplying(std::string_view right, int left_rank, int right_rank) {
+  return [=](Call& call) { return product_of(call, "self", right, left_rank, right_rank); };
+}
+
+/// With a `beta` of 0, not even a NaN in `self` counts.
+Meaning accumulating_product(std::string_view left, std::string_view right, int left_rank, int right_rank) {
+  return [=](Call& call) {
+    const ValueId product = call.scaled(product_of(call, left, right, left_rank, right_rank), "alpha");
+    call.op().require_stretches(call.dims(call.self()), call.dims(product), "'self' and the product");
+    check(call.dtype(call.self()) == call.dtype(product), "'self' and the product differ in type");
+    return call.equals("beta", 0) ? product : call("Add", {product, call.scaled(call.self(), "beta")});
+  };
+}
+
+Results linear(Call& call) {
+  const ValueId weight = call.tensor("weight");
+  OpCall::require(call.rank(weight) <= 2, "'weight' must be a matrix");
+  const ValueId product = product_of(call, call.tensor("input"),
+                                     call.rank(weight) == 2 ? call->transpose(weight, {1, 0}) : weight);
+  if (!call.has("bias")) return product;
+  call.op().require_stretches(call.dims(call.tensor("bias")), call.dims(product), "'bias' and the product");
+  return call("Add", {product, call.tensor("bias")});
+}
+
+Results outer(Call& call) {
+  const DType type = call.result_type({"self", "vec2"});
+  OpCall::require(call.rank(call.self()) == 1 && call.rank(call.tensor("vec2")) == 1, "it takes two lists");
+  return call.multiply(call->unsqueeze(call.as("self", type), {1}), call.as("vec2", type));
+}
+
+struct Moments {
+  ValueId mean;
+  ValueId variance;
+};
+
+Moments moments_of(Call& call, ValueId x, const Ints& axes) {
+  const ValueId mean = call->reduce("ReduceMean", x, axes);
+  const ValueId offset = call("Sub", {x, mean});
+  return {mean, call->reduce("ReduceMean", call("Mul", {offset, offset}), axes)};
+}
+
+ValueId inverse_deviation(Call& call, ValueId variance) {
+  return call.rsqrt(call("Add", {variance, call.as("eps", call.dtype(variance))}));
+}
+
+ValueId standardized(Call& call, ValueId x, const Moments& moments) {
+  return call("Mul", {call("Sub", {x, moments.mean}), inverse_deviation(call, moments.variance)});
+}
+
+/// A list with an element for each channel of `x`, shaped to broadcast.
+ValueId by_channel(Call& call, std::string_view name, ValueId x) {
+  OpCall::require(call.rank(x) >= 2, "it needs a dimension for the channels");
+  call.op().require_same_dims(call.dims(call.tensor(name)), {call.dims(x)[1]}, "the channels");
+  return call->unsqueeze(call.as(name, call.dtype(x)), axes_between(1, call.rank(x) - 1));
+}
+
+ValueId affine_by_channel(Call& call, ValueId x) {
+  if (call.has("weight")) x = call("Mul", {x, by_channel(call, "weight", x)});
+  return call.has("bias") ? call("Add", {x, by_channel(call, "bias", x)}) : x;
+}
+
+Ints normalized_axes(Call& call, ValueId x) {
+  const Dims shape = call.elements(call.sizes("normalized_shape"));
+  const int64_t first = call.rank(x) - std::ssize(shape);
+  OpCall::require(first >= 0 && !shape.empty(), "'normalized_shape' does not fit the tensor");
+  call.op().require_same_dims(call.elements(call->shape(x, first, call.rank(x))), shape,
+                              "the tensor and 'normalized_shape'");
+  for (const std::string_view name : {"weight", "bias"}) {
+    if (call.has(name))
+      call.op().require_same_dims(call.dims(call.tensor(name)), shape, "a parameter and 'normalized_shape'");
+  }
+  return axes_between(first, call.rank(x));
+}
+
+ValueId affine(Call& call, ValueId x) {
+  if (call.has("weight")) x = call("Mul", {x, call.as("weight", call.dtype(x))});
+  return call.has("bias") ? call("Add", {x, call.as("bias", call.dtype(x))}) : x;
+}
+
+Results layer_norm(Call& call) {
+  const ValueId x = call.tensor("input");
+  const Moments moments = moments_of(call, x, normalized_axes(call, x));
+  return {affine(call, standardized(call, x, moments)), moments.mean,
+          inverse_deviation(call, moments.variance)};
+}
+
+Results rms_norm(Call& call) {
+  const ValueId x = call.tensor("input");
+  const ValueId power = call->reduce("ReduceMean", call("Mul", {x, x}), normalized_axes(call, x));
+  const double step = 2 * unit_roundoff(call.dtype(x) == DType::F64 ? DType::F64 : DType::F32);
+  return affine(call,
+                call("Mul", {x, call.has("eps") ? inverse_deviation(call, power)
+                                                : call.rsqrt(call("Add", {power, call.number(step, x)}))}));
+}
+
+Results group_norm(Call& call) {
+  const ValueId x = call.tensor("input");
+  OpCall::require(call.rank(x) >= 2, "it needs a dimension for the channels");
+  const int64_t count = call.integer(call.has("group") ? "group" : "num_groups");
+  OpCall::require(count > 0, "there must be a group");
+  const ValueId groups = call.list({count});
+  const ValueId members = call("Div", {call->shape(x, 1, 2), groups});
+  const ValueId grouped =
+      call.reshape(x, {call->shape(x, 0, 1), groups, members, call->shape(x, 2, call.rank(x))});
+  const Ints axes = axes_between(2, call.rank(grouped));
+  const Moments moments = moments_of(call, grouped, axes);
+  return {affine_by_channel(call, call.reshape(standardized(call, grouped, moments), {call.shape(x)})),
+          call.squeeze(moments.mean, axes), call.squeeze(inverse_deviation(call, moments.variance), axes)};
+}
+
+Moments running_moments(Call& call, ValueId x) {
+  return {by_channel(call, "running_mean", x), by_channel(call, "running_var", x)};
+}
+
+/// The normalized tensor, the batch's mean and inverse deviation, and the new running mean and variance.
+Results batch_norm(Call& call) {
+  const ValueId x = call.tensor("input");
+  if (!call.has("training") || !call.flag("training")) {
+    const ValueId none = call->constant(Tensor(call.dtype(x), {0}));
+    return {affine_by_channel(call, standardized(call, x, running_moments(call, x))), none, none,
+            call.tensor("running_mean"), call.tensor("running_var")};
+  }
+  Ints axes = axes_between(0, call.rank(x));
+  OpCall::require(std::erase(axes, 1) > 0, "it needs a dimension for the channels");
+  const Moments moments = moments_of(call, x, axes);
+  Results results{affine_by_channel(call, standardized(call, x, moments)), call.squeeze(moments.mean, axes),
+                  call.squeeze(inverse_deviation(call, moments.variance), axes)};
+  if (!call.has("running_mean")) return results;
+  const ValueId count = call.cast(call("Div", {call("Size", {x}), call.size(x, 1)}), call.dtype(x));
+  const ValueId unbiased =
+      call("Mul", {moments.variance, call("Div", {count, call("Sub", {count, call.number(1, x)})})});
+  for (const auto& [name, fresh] : {std::pair("running_mean", moments.mean), {"running_var", unbiased}}) {
+    const ValueId old = call.tensor(name);
+    const ValueId share = call("Mul", {call.cast(call.squeeze(fresh, axes), call.dtype(old)),
+                                       call.number(call.real("momentum"), old)});
+    results.push_back(call("Add", {share, call("Mul", {old, call.number(1 - call.real("momentum"), old)})}));
+  }
+  return results;
+}
+
+Results instance_norm(Call& call) {
+  const ValueId x = call.tensor("input");
+  if (!call.flag("use_input_stats"))
+    return affine_by_channel(call, standardized(call, x, running_moments(call, x)));
+  return affine_by_channel(call, standardized(call, x, moments_of(call, x, axes_between(2, call.rank(x)))));
+}
+
+/// Repeats each head of a key or a value for the queries that share it.
+ValueId for_each_query(Call& call, ValueId shared, ValueId query) {
+  const int heads = call.rank(shared) - 3;
+  const bool may_share = !call.has("enable_gqa") || call.flag("enable_gqa");
+  if (!may_share || heads < 0 || call.rank(query) != call.rank(shared) ||
+      call.dims(shared)[heads] == call.dims(query)[heads])
+    return shared;
+  const ValueId wanted = call->shape(query, heads, heads + 1);
+  const ValueId copies = call("Div", {wanted, call->shape(shared, heads, heads + 1)});
+  const ValueId spread =
+      call("Expand", {call->unsqueeze(shared, {heads + 1}), call.concat({copies, call.list({1, 1})}, 0)});
+  return call.reshape(spread,
+                      {call->shape(shared, 0, heads), wanted, call->shape(shared, heads + 1, heads + 3)});
+}
+
+bool drops_weights(const Node& node) {
+  const auto share = node.attributes.find("dropout_p");
+  return operand_named(node, "dropout_p") != kNone ||
+         (share != node.attributes.end() && number_of(share->second).real(0) != 0);
+}
+
+Results attention(Call& call) {
+  if (!call.equals("dropout_p", 0)) throw Unsupported("it draws random numbers");
+  const ValueId query = call.tensor("query");
+  const ValueId key = for_each_query(call, call.tensor("key"), query);
+  OpCall::require(call.rank(query) >= 2 && call.rank(key) >= 2, "'query' and 'key' need two dimensions");
+  const ValueId scale = call.has("scale") ? call.as("scale", call.dtype(query))
+                        : call.dims(query).back().is_constant()
+                            ? call.number(1 / std::sqrt(call.dims(query).back().constant()), query)
+                            : call.rsqrt(call.cast(call.size(query, -1), call.dtype(query)));
+  ValueId scores = call(
+      "Mul", {call("MatMul", {query, call.move_axis(key, call.rank(key) - 1, call.rank(key) - 2)}), scale});
+  ValueId hidden = call->constant(Tensor(DType::Bool, {}));
+  if (call.has("attn_mask")) {
+    const ValueId mask = call.tensor("attn_mask");
+    call.op().require_stretches(call.dims(mask), call.dims(scores), "'attn_mask' and the scores");
+    if (call.dtype(mask) == DType::Bool) hidden = call("Not", {mask});
+    if (call.dtype(mask) != DType::Bool) scores = call("Add", {scores, call.cast(mask, call.dtype(scores))});
+  }
+  if (call.flag("is_causal")) {
+    const int last = call.rank(scores) - 1;
+    hidden = call("Or", {hidden, call("Greater", {call->positions(scores, last),
+                                                  call->unsqueeze(call->positions(scores, last - 1), {1})})});
+  }
+  const ValueId shares =
+      call("MaskedSoftmax", {scores, hidden}, {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
+  return call("MatMul", {shares, for_each_query(call, call.tensor("value"), query)});
+}
+
+Results gated(Call& call) {
+  const int64_t axis = normalize_axis(call.integer("dim"), call.rank(call.self()));
+  const ValueId half = call("Div", {call->shape(call.self(), axis, axis + 1), call.list({2})});
+  const std::vector<ValueId> halves =
+      call->several("Split", {call.self(), call.concat({half, half}, 0)}, 2, {{"axis", axis}});
+  return call("Mul", {halves[0], call("Sigmoid", {halves[1]})});
+}
+
+Results prelu(Call& call) {
+  const ValueId x = call.self();
+  const bool is_shared = product(call.dims(call.tensor("weight")), 0, call.rank(call.tensor("weight"))) == 1;
+  const ValueId slope =
+      is_shared ? call.reshape(call.tensor("weight"), {call.list({})}) : by_channel(call, "weight", x);
+  return call("Where", {call("Greater", {x, call.number(0, x)}), x, call("Mul", {slope, x})});
+}
+
+}  // namespace
+
+Operators layer_operators() {
+  const std::string factors = " beta:number=1 alpha:number=1";
+  const std::string statistics = "input weight? bias? running_mean? running_var? ";
+  const std::string decay = "momentum:number eps:number";
+  const std::string heads = "query key value ";
+  return {
+      {"mm", "self mat2", multiplying("mat2", 2, 2), Storage::Contiguous},
+      {"bmm", "self mat2", multiplying("mat2", 3, 3), Storage::Contiguous},
+      {"mv", "self vec", multiplying("vec", 2, 1)},
+      {"dot", "self tensor", multiplying("tensor", 1, 1)},
+      {"matmul", "self other", [](Call& call) { return product_of(call, call.self(), call.tensor("other")); },
+       Storage::Contiguous},
+      {"addmm", "self mat1 mat2" + factors, accumulating_product("mat1", "mat2", 2, 2), Storage::Contiguous},
+      {"addmv", "self mat vec" + factors, accumulating_product("mat", "vec", 2, 1)},
+      {"baddbmm", "self batch1 batch2" + factors, accumulating_product("batch1", "batch2", 3, 3),
+       Storage::Contiguous},
+      {"linear", "input weight bias?", linear, Storage::Contiguous},
+      {"outer", "self vec2", outer},
+      {"einsum", "equation:text tensors:tensors path:ints?",
+       [](Call& call) {
+         return call("Einsum", call.tensors("tensors"), {{"equation", call.text("equation")}});
+       },
+       Storage::View},
+      {"layer_norm", "input normalized_shape:sizes weight? bias? eps:number=1e-05 cudnn_enable:bool=1",
+       layer_norm, Storage::Contiguous},
+      {"native_layer_norm", "input normalized_shape:sizes weight? bias? eps:number", layer_norm,
+       Storage::Contiguous, 3},
+      {"rms_norm", "input normalized_shape:sizes weight? eps:number?", rms_norm},
+      {"group_norm", "input num_groups:int weight? bias? eps:number=1e-05 cudnn_enabled:bool=1", group_norm},
+      {"native_group_norm", "input weight? bias? N:size C:size HxW:size group:int eps:number", group_norm,
+       Storage::Own, 3},
+      {"batch_norm", statistics + "training:bool " + decay + " cudnn_enabled:bool", batch_norm},
+      {"native_batch_norm", statistics + "training:bool " + decay, batch_norm, Storage::Own, 3},
+      {"_native_batch_norm_legit", statistics + "training:bool " + decay, batch_norm, Storage::Own, 3},
+      {"_native_batch_norm_legit.no_stats", "input weight? bias? training:bool " + decay, batch_norm,
+       Storage::Own, 3},
+      {"_native_batch_norm_legit_no_training", statistics + decay, batch_norm, Storage::Own, 3},
+      {"_native_batch_norm_legit_functional", statistics + "training:bool " + decay, batch_norm, Storage::Own,
+       5},
+      {"instance_norm", statistics + "use_input_stats:bool " + decay + " cudnn_enabled:bool", instance_norm},
+      {"scaled_dot_product_attention",
+       heads + "attn_mask? dropout_p:number=0.0 is_causal:bool=0 scale:number? enable_gqa:bool=0", attention,
+       Storage::Unordered, 1, 0, drops_weights},
+      // Its second result serves the backward pass alone, and is not modelled.
+      {"_scaled_dot_product_flash_attention_for_cpu",
+       heads + "dropout_p:number=0.0 is_causal:bool=0 attn_mask? scale:number?", attention, Storage::Like, 1,
+       0, drops_weights},
+      {"glu", "self dim:int=-1", gated},
+      {"prelu", "self weight", prelu},
+  };
+}
+
+}  // namespace passproof::aten

@@ -1,0 +1,125 @@
+// PyTorch's operators, with the parameters that PyTorch gives them.
+//
+// A tensor argument is an operand. Any other is an attribute of the parameter's name, unless it depends on
+// the inputs' sizes: then it is an operand too.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ir/graph.h"
+#include "core/ops/families.h"
+
+namespace passproof::aten {
+
+class Call;
+
+enum class Kind : uint8_t {
+  Tensor,   ///< A Python number may stand for it.
+  Tensors,  ///< The last operands.
+  Indices,  ///< The same. The attribute lists the dimensions that they index, if not the first ones.
+  Number,
+  Size,
+  Sizes,
+  Int,
+  Bool,
+  Ints,
+  Reals,
+  DType,
+  Text,
+  Format,  ///< A memory format, by PyTorch's name without `_format`.
+};
+
+struct Parameter {
+  std::string name;
+  Kind kind = Kind::Tensor;
+  bool is_optional = false;
+  std::optional<Attribute> fallback;
+  int slot = kNone;  ///< Where it stands as an operand.
+
+  bool is_list_of_tensors() const { return kind == Kind::Tensors || kind == Kind::Indices; }
+};
+
+/// Where the results are in memory.
+enum class Storage : uint8_t {
+  Own,         ///< In new memory, which is contiguous if the operands are.
+  Contiguous,  ///< In new memory, which is always contiguous.
+  Pointwise,   ///< In new memory, whose dimensions are ordered as the operands' are.
+  Like,        ///< In new memory, which `memory_format` orders: by default as the first operand.
+  Unordered,   ///< In new memory, in an order that depends on the kernel that PyTorch picks.
+  View,        ///< In the first operand's memory, always or where its strides allow.
+  Written,     ///< The first operand, which has been overwritten.
+};
+
+/// One result, or several.
+struct Results : std::vector<ValueId> {
+  Results(ValueId only)
+      : std::vector<ValueId>{only} {}  // NOLINT(google-explicit-constructor): most have one.
+  Results(std::initializer_list<ValueId> all) : std::vector<ValueId>(all) {}
+  Results() = default;
+};
+
+using Meaning = std::function<Results(Call&)>;
+
+struct Operator {
+  std::string name;  ///< Such as "add.Tensor" or "prims::iota". The overload `default` is left out.
+  /// Space-separated `name:kind`, where the kind is one of Kind in lower case, and tensor if it is left out.
+  /// Suffixes: `?` optional, `=value` a default.
+  std::string notation;
+  Meaning meaning;
+  Storage storage = Storage::Own;
+  int result_count = 1;  ///< kNone for a list.
+  Traits traits = 0;
+  bool (*draws)(const Node&) = nullptr;
+  bool reads_only_shape = false;      ///< Of its first operand.
+  std::vector<Parameter> parameters;  ///< Filled in from the notation.
+
+  /// Null if it has none of that name.
+  const Parameter* parameter(std::string_view wanted) const;
+};
+
+using Operators = std::vector<Operator>;
+
+/// The attribute that names the tensor parameters whose operands stand for Python numbers.
+constexpr std::string_view kNumbers = "numbers";
+
+/// An unknown operator with this attribute may write to its arguments, although its name does not say so.
+constexpr std::string_view kMayWrite = "may_write";
+
+/// It belongs to PyTorch, whether or not passproof knows it.
+bool is_aten(const Node& node);
+/// It has such a node.
+bool is_aten(const Graph& graph);
+
+/// Null unless it is a known operator of PyTorch's.
+const Operator* operator_of(const Node& node);
+const Operators& all_operators();
+
+/// kNone unless the node has such a parameter, and gives it as an operand.
+ValueId operand_named(const Node& node, std::string_view name);
+
+/// `name` as in Operator.
+Node make_aten(std::string_view name, std::vector<ValueId> operands = {}, Attributes attributes = {});
+
+/// "add_.Tensor" for "add.Tensor".
+std::string in_place_name(std::string_view name);
+/// The operator without its overload: "add" for "add.Tensor".
+inline std::string_view packet_of(std::string_view name) { return name.substr(0, name.find('.')); }
+
+/// A Python float as an attribute: a float if its shortest spelling gives the number back, otherwise an f64.
+Attribute float_attribute(double value);
+/// The Python number that an attribute stands for, as a bool, an i64 or an f64 scalar.
+Tensor number_of(const Attribute& attribute);
+
+Operators creation_operators();
+Operators indexing_operators();
+Operators layer_operators();
+Operators pointwise_operators();
+Operators python_operators();
+Operators reduction_operators();
+Operators shape_operators();
+Operators window_operators();
+
+}  // namespace passproof::aten
