@@ -10,6 +10,7 @@
 #include "core/formats/graph_file.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
+#include "generators/aten/programs.h"
 #include "harness/cases/finding_text.h"
 #include "harness/process/scripts.h"
 
@@ -94,9 +95,10 @@ Contract contract_of(const Arguments& arguments) {
   return contract;
 }
 
-Profile onnx_profile_of(const Arguments& arguments) {
+Profile profile_of(const Arguments& arguments) {
   Profile profile{arguments.nodes, {arguments.ops.begin(), arguments.ops.end()}, arguments.opset};
-  check_profile(profile);
+  const bool is_pytorchs = !profile.ops.empty() && std::ranges::all_of(profile.ops, aten::is_generated);
+  check_profile(is_pytorchs ? Profile{profile.nodes} : profile);
   return profile;
 }
 

@@ -66,7 +66,7 @@ CampaignOptions campaign_options(const Arguments& arguments) {
     options.check.contract.assumptions = with_stated(options.check.contract.assumptions, *model.graph);
   if (arguments.require.empty() || arguments.require == "tested")
     options.check.proof_seconds = kProofSecondsForEachNode * std::max(arguments.nodes, 10);
-  options.profile = onnx_profile_of(arguments);
+  options.profile = profile_of(arguments);
   if (!arguments.require.empty() && arguments.only.empty())
     options.required = parse_word<Verdict>(kVerdictNames, arguments.require);
   options.baseline = arguments.baseline;

@@ -90,7 +90,7 @@ uint64_t seed_of(const Arguments& arguments);
 InputHints hints_for(const Arguments& arguments, const Graph& graph);
 Contract contract_of(const Arguments& arguments);
 /// --nodes, --ops and --opset, checked.
-Profile onnx_profile_of(const Arguments& arguments);
+Profile profile_of(const Arguments& arguments);
 /// `usual` is required unless --require says otherwise.
 ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual = Verdict::Proved);
 /// `proved`, but only `tested` of an optimizer from outside.

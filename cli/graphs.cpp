@@ -53,7 +53,7 @@ ExitStatus run(const Arguments& arguments) {
 
 ExitStatus gen(const Arguments& arguments) {
   Pipeline pipeline = arguments.passes.empty() ? Pipeline{} : parse_pipeline(arguments.passes.front());
-  Profile profile = onnx_profile_of(arguments);
+  Profile profile = profile_of(arguments);
   std::vector<Graph> models(arguments.paths.size());
   std::ranges::transform(arguments.paths, models.begin(), load_graph);
   if (profile.ops.empty() && profile.opset == 0 && models.empty()) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/registry.h"
+#include "generators/aten/programs.h"
 #include "generators/features.h"
 #include "generators/recipes/table.h"
 #include "harness/adapters/optimizer.h"
@@ -53,11 +55,16 @@ Table ops() {
   for (const OpDef& def : all_ops()) {
     const std::string name = qualified_name(def.domain, def.name);
     const bool is_source = def.name == "Input" || def.name == "Data" || def.name == "Constant";
-    table.rows.push_back(
-        {name, def.has(kNative) ? "passproof" : std::to_string(def.since),
-         def.parts != nullptr ? "by parts" : "yes",
-         is_source || generated.contains(name) || find_operator(name) != nullptr ? "yes" : "no",
-         std::string(kernel::proof_support(def))});
+    table.rows.push_back({name,
+                          def.has(kNative)                              ? "passproof"
+                          : aten::operator_of({.def = &def}) != nullptr ? "PyTorch"
+                                                                        : std::to_string(def.since),
+                          def.parts != nullptr ? "by parts" : "yes",
+                          is_source || generated.contains(name) || find_operator(name) != nullptr ||
+                                  (def.domain == "aten" && aten::is_generated(def.name))
+                              ? "yes"
+                              : "no",
+                          std::string(kernel::proof_support(def))});
   }
   return table;
 }

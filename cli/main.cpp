@@ -288,7 +288,7 @@ class Parser {
     graphs(convert, "GRAPH", "The graph")->expected(1)->required();
     pass(convert, "A pass; repeat it to apply several in order");
     option(convert, "--out", arguments_.out, "FILE",
-           "A .onnx, .ppg, .dot or .svg file (default: print the text form)");
+           "A .onnx, .ppg, .py, .dot or .svg file (default: print the text form)");
     timeout(convert);
     optimizer(convert);
 

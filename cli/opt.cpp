@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "core/formats/graph_file.h"
+#include "core/formats/torch/torch.h"
 #include "core/passes/linearize.h"
 #include "core/support/strings.h"
 #include "harness/reports/dot.h"
@@ -14,12 +15,14 @@ namespace {
 /// Before the passes take their time.
 void check_destination(const Path& path) {
   const std::string extension = extension_of(path);
-  if (extension != ".onnx" && extension != ".ppg" && extension != ".dot" && extension != ".svg")
-    throw InputError("{}: --out ends in .onnx, .ppg, .dot or .svg", path.string());
+  if (extension != ".onnx" && extension != ".ppg" && extension != ".py" && extension != ".dot" &&
+      extension != ".svg")
+    throw InputError("{}: --out ends in .onnx, .ppg, .py, .dot or .svg", path.string());
 }
 
 void save(const Graph& graph, const Path& path) {
   const std::string extension = extension_of(path);
+  if (extension == ".py") return write_file(path, "import torch\n\n" + torch_module(graph));
   if (extension != ".dot" && extension != ".svg") return save_graph(graph, path);
   std::string text = reports::draw(reports::figure_of(graph), reports::Extent::Whole).dot;
   try {

@@ -11,7 +11,8 @@
 namespace passproof {
 
 struct Dialect {
-  std::string_view extension;  ///< Of the files that an outside pass reads and writes.
+  /// Of the files that an outside pass reads and writes. Empty if it takes one form and returns another.
+  std::string_view extension;
   /// Bytes that are no graph are an Error.
   Graph (*read)(std::string_view bytes);
   /// Throws Unsupported if the dialect cannot express the graph.
@@ -21,9 +22,12 @@ struct Dialect {
   /// Counts what has a meaning here, but the dialect's own tools may refuse. No edit may add to it.
   int64_t (*faults)(const Graph& graph, const Facts& facts);
   Graph (*generate)(Choices& choices, const Profile& profile);
+  /// Whether a profile may name this operator. The opset is 0 for any.
+  bool (*generates)(std::string_view op, int opset);
 };
 
 const Dialect& onnx_dialect();
+const Dialect& torch_dialect();
 
 /// Null if the graph has what only passproof's own IR has.
 const Dialect* dialect_of(const Graph& graph);

@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "core/formats/onnx/onnx.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/infer.h"
 #include "generators/dialect.h"
 #include "generators/recipes/draft.h"
 #include "generators/recipes/forms.h"
+#include "generators/recipes/table.h"
 
 namespace passproof {
 namespace {
@@ -61,10 +63,15 @@ const Dialect& onnx_dialect() {
       export_onnx,
       whole_onnx_file,
       [](const Graph& graph, const Facts& facts) { return onnx_faults(graph, facts, true); },
-      generate_graph};
+      generate_graph,
+      [](std::string_view op, int opset) {
+        return find_operator(op) != nullptr && (opset == 0 || find_operator(op)->exists_in(opset));
+      }};
   return dialect;
 }
 
-const Dialect* dialect_of(const Graph& graph) { return is_plain_onnx(graph) ? &onnx_dialect() : nullptr; }
+const Dialect* dialect_of(const Graph& graph) {
+  return aten::is_aten(graph) ? &torch_dialect() : is_plain_onnx(graph) ? &onnx_dialect() : nullptr;
+}
 
 }  // namespace passproof

@@ -1,4 +1,4 @@
-// The single changes that make a mutant. They know operators only by their signatures and traits, so they
+// The single changes that make a mutant. Most know operators only by their signatures and traits, so they
 // serve every dialect. An edit need not give a valid graph, and throws Error if it does not apply.
 #pragma once
 
@@ -27,20 +27,28 @@ struct Edit {
     Interface,  ///< They may change.
     Recipes,    ///< It draws from the recipes, in more ways than can be listed.
   };
+  enum class Speaks : uint8_t { Any, Onnx, Aten };
   void (*apply)(EditSite& site);
   Target target;
   Reach reach;
   int weight;
+  Speaks speaks = Speaks::Any;
 };
 
 /// Of attributes, constants, types and opsets.
 std::vector<Edit> value_edits();
 /// Of operators and edges.
 std::vector<Edit> wiring_edits();
+/// Of PyTorch's operators.
+std::vector<Edit> aten_edits();
 
 /// One edit that reaches no further than this, in a valid graph. The result is sorted, but may be invalid.
 Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile);
 
 void change_attribute(EditSite& site);
+/// The same for one of PyTorch's operators.
+void change_argument(EditSite& site);
+/// Only the first `count` nodes are rewired, so that new ones may go on reading `old`.
+void replace_reads(Graph& graph, ValueId old, ValueId by, NodeId count);
 
 }  // namespace passproof

@@ -6,6 +6,7 @@
 #include "core/formats/text/text.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/validate.h"
 #include "generators/dialect.h"
 #include "generators/inputs/inputs.h"
@@ -24,16 +25,17 @@ constexpr int64_t kUsualElements = 256;
 /// Only a graph with large bodies has more.
 constexpr int kMostEdits = 20'000;
 
-const Edit& any_edit(Edit::Reach reach, Choices& choices, const Profile& profile) {
+const Edit& any_edit(Edit::Reach reach, Edit::Speaks dialect, Choices& choices, const Profile& profile) {
   static const std::vector<Edit> edits = [] {
     std::vector<Edit> all = value_edits();
-    std::ranges::copy(wiring_edits(), std::back_inserter(all));
+    for (const auto more : {wiring_edits, aten_edits}) std::ranges::copy(more(), std::back_inserter(all));
     return all;
   }();
   std::vector<const Edit*> tickets;
   for (const Edit& edit : edits) {
     const int weight = edit.weight * (profile.favours_growth && edit.reach == Edit::Reach::Recipes ? 8 : 1);
-    if (edit.reach <= reach) tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : weight, &edit);
+    if (edit.reach <= reach && (edit.speaks == dialect || edit.speaks == Edit::Speaks::Any))
+      tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : weight, &edit);
   }
   return *choices.one_of(tickets);
 }
@@ -100,7 +102,8 @@ class Parent {
 }  // namespace
 
 Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile) {
-  const Edit& edit = any_edit(reach, choices, profile);
+  const Edit& edit =
+      any_edit(reach, aten::is_aten(graph) ? Edit::Speaks::Aten : Edit::Speaks::Onnx, choices, profile);
   std::vector<NodeId> targets;
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (edit.target == Edit::Target::Whole ? id == 0 : is_target(graph.nodes[id], edit.target))
@@ -117,7 +120,7 @@ Graph mutate_graph(const Graph& graph, Choices& choices, const Profile& profile)
   for (int tries = 0; tries < kMutationTries; ++tries) {
     std::optional<Graph> mutant = parent.mutant(Edit::Reach::Recipes, choices);
     if (!mutant || !parent.is_usable(*mutant, tries < kStrictTries)) continue;
-    if (!profile.mix) decorate(*mutant, choices);
+    if (!profile.mix && !aten::is_aten(graph)) decorate(*mutant, choices);
     return *std::move(mutant);
   }
   return graph;

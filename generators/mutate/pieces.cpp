@@ -6,6 +6,7 @@
 #include "core/ir/op_def.h"
 #include "core/ir/queries.h"
 #include "core/ir/uses.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/validate.h"
 #include "generators/dialect.h"
 #include "generators/inputs/inputs.h"
@@ -30,7 +31,8 @@ bool may_be_cut_out(const Node& node, const Facts& facts, const Profile& profile
   const auto is_plain = [&](ValueId value) { return value == kNone || is_plain_tensor(facts[value]); };
   return node.is_operator() && node.def != nullptr && !node.def->has(kNative) && !has_effects(node) &&
          node.control.empty() && node.scratch_count == 0 &&
-         (profile.ops.empty() || profile.ops.contains(node.op)) &&
+         (profile.ops.empty() || profile.ops.contains(aten::packet_of(node.op)) ||
+          profile.ops.contains(node.op)) &&
          std::ranges::all_of(node.operands, is_plain) && std::ranges::all_of(node.results, is_plain);
 }
 
@@ -144,7 +146,8 @@ Graph piece_of(const Graph& model, Choices& choices, const Profile& profile) {
       }
     }
   }
-  return generate_graph(choices, profile);
+  return dialect_of(model) == &torch_dialect() ? torch_dialect().generate(choices, profile)
+                                               : generate_graph(choices, profile);
 }
 
 }  // namespace passproof

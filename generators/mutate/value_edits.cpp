@@ -351,15 +351,24 @@ void change_attribute(EditSite& site) {
 std::vector<Edit> value_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
+  constexpr auto kOnnx = Edit::Speaks::Onnx;
   return {
-      {change_attribute, Operator, Inside, 20},      {change_element, Constant, Inside, 14},
-      {fill_constant, Constant, Inside, 8},          {reshape_constant, Constant, Inside, 5},
-      {make_input, Constant, Interface, 2},          {change_dimension, Input, Interface, 6},
-      {change_one_rank, Input, Interface, 2},        {change_all_ranks, Whole, Interface, 1},
-      {change_a_size, Whole, Interface, 2},          {make_sizes_symbolic, Whole, Interface, 1},
-      {change_element_type, Whole, Interface, 3},    {change_opset, Whole, Interface, 1},
-      {read_a_new_constant, Operator, Interface, 5}, {lengthen_lists, Operator, Interface, 2},
-      {read_a_shape, Operator, Interface, 1},        {permute_anew, Whole, Interface, 1},
+      {change_attribute, Operator, Inside, 20, kOnnx},
+      {change_element, Constant, Inside, 14},
+      {fill_constant, Constant, Inside, 8},
+      {reshape_constant, Constant, Inside, 5},
+      {make_input, Constant, Interface, 2},
+      {change_dimension, Input, Interface, 6},
+      {change_one_rank, Input, Interface, 2},
+      {change_all_ranks, Whole, Interface, 1},
+      {change_a_size, Whole, Interface, 2},
+      {make_sizes_symbolic, Whole, Interface, 1, kOnnx},
+      {change_element_type, Whole, Interface, 3},
+      {change_opset, Whole, Interface, 1, kOnnx},
+      {read_a_new_constant, Operator, Interface, 5},
+      {lengthen_lists, Operator, Interface, 2, kOnnx},
+      {read_a_shape, Operator, Interface, 1, kOnnx},
+      {permute_anew, Whole, Interface, 1, kOnnx},
       {swap_dimensions, Input, Interface, 1},
   };
 }

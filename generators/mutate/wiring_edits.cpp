@@ -2,6 +2,7 @@
 
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
 #include "generators/mutate/edits.h"
@@ -16,12 +17,6 @@ void add_named_output(Graph& graph, ValueId value) {
   while (std::ranges::count(graph.values, name, &Value::name) > 0) name += '_';
   graph.values[value].name = name;
   graph.add_output(value);
-}
-
-/// Only the first `count` nodes are rewired, so that new ones may go on reading `old`.
-void replace_reads(Graph& graph, ValueId old, ValueId by, NodeId count) {
-  for (NodeId id = 0; id < count; ++id) std::ranges::replace(graph.nodes[id].operands, old, by);
-  for (Output& output : graph.outputs) output.value = output.value == old ? by : output.value;
 }
 
 /// Another operator that takes as many operands, and the same attributes.
@@ -103,8 +98,10 @@ void expose_result(EditSite& site) {
   require(!site.node().results.empty());
   ValueId value = site.choices.one_of(site.node().results);
   if (site.choices.chance(40)) {
-    const char* reader = site.facts[value].type.dtype == DType::Bool ? "Not" : "Abs";
-    value = site.graph.add_value(make_node(reader, {value}, {}, site.graph.opset));
+    const bool is_bool = site.facts[value].type.dtype == DType::Bool;
+    value = site.graph.add_value(aten::is_aten(site.node())
+                                     ? aten::make_aten(is_bool ? "logical_not" : "abs", {value})
+                                     : make_node(is_bool ? "Not" : "Abs", {value}, {}, site.graph.opset));
   }
   add_named_output(site.graph, value);
 }
@@ -126,7 +123,7 @@ void repeat_operator(EditSite& site) {
   EditSite copy{site.graph, site.facts, site.graph.add_copy(site.graph, site.id), site.choices, site.profile};
   copy.node().name.clear();
   add_named_output(site.graph, copy.node().results[0]);
-  if (site.choices.chance(70)) change_attribute(copy);
+  if (site.choices.chance(70)) aten::is_aten(copy.node()) ? change_argument(copy) : change_attribute(copy);
 }
 
 /// Moves a node that reads only captures out of a body, where it may not have run at all, or have run often.
@@ -256,6 +253,11 @@ void insert_operator(EditSite& site) {
 
 }  // namespace
 
+void replace_reads(Graph& graph, ValueId old, ValueId by, NodeId count) {
+  for (NodeId id = 0; id < count; ++id) std::ranges::replace(graph.nodes[id].operands, old, by);
+  for (Output& output : graph.outputs) output.value = output.value == old ? by : output.value;
+}
+
 size_t EditSite::any_slot() const {
   const size_t slot = choices.pick(std::ssize(node().operands));
   require(slot < node().operands.size() && node().operands[slot] != kNone);
@@ -265,23 +267,24 @@ size_t EditSite::any_slot() const {
 std::vector<Edit> wiring_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
+  constexpr auto kOnnx = Edit::Speaks::Onnx;
   return {
       {swap_or_share_operands, Operator, Inside, 5},
       {expose_result, Operator, Interface, 5},
-      {give_or_drop_optional_operand, Operator, Inside, 3},
+      {give_or_drop_optional_operand, Operator, Inside, 3, kOnnx},
       {ask_for_another_result, Operator, Interface, 1},
       {read_a_new_input, Operator, Interface, 2},
       {read_another_value, Operator, Inside, 4},
       {leave_out, Operator, Inside, 4},
-      {change_operator, Operator, Inside, 7},
+      {change_operator, Operator, Inside, 7, kOnnx},
       {repeat_operator, Operator, Interface, 3},
-      {hoist, Operator, Inside, 6},
-      {edit_body, Operator, Inside, 6},
-      {narrow_operand, Operator, Inside, 2},
-      {add_dead_node, Whole, Inside, 1},
-      {redraw, Operator, Recipes, 16},
-      {insert_operator, Operator, Recipes, 10},
-      {derive_operand, Operator, Recipes, 16},
+      {hoist, Operator, Inside, 6, kOnnx},
+      {edit_body, Operator, Inside, 6, kOnnx},
+      {narrow_operand, Operator, Inside, 2, kOnnx},
+      {add_dead_node, Whole, Inside, 1, kOnnx},
+      {redraw, Operator, Recipes, 16, kOnnx},
+      {insert_operator, Operator, Recipes, 10, kOnnx},
+      {derive_operand, Operator, Recipes, 16, kOnnx},
   };
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/ir/op_def.h"
+#include "core/ops/aten/schema.h"
 #include "core/ops/kernel.h"
 #include "core/support/error.h"
 
@@ -63,6 +64,11 @@ Graph with_size_replaced(Graph graph, int64_t from, int64_t to, bool in_lists) {
   for (Node& node : graph.nodes) {
     const auto* groups = node.attribute<int64_t>("group");
     if (in_lists && groups != nullptr && *groups == from) node.attributes["group"] = to;
+    for (auto& [name, attribute] : node.attributes) {
+      auto* sizes = std::get_if<std::vector<int64_t>>(&attribute);
+      if (in_lists && sizes != nullptr && aten::is_aten(node) && !name.starts_with("dim"))
+        std::ranges::replace(*sizes, from, to);
+    }
   }
   for_each_source(graph, [&](Node& node, Value& value) {
     if (value.declared && value.declared->dims)

@@ -8,6 +8,7 @@
 #include "harness/adapters/command.h"
 #include "harness/adapters/cross_check.h"
 #include "harness/adapters/python_optimizer.h"
+#include "harness/adapters/torch_passes.h"
 #include "harness/process/scripts.h"
 
 namespace passproof {
@@ -18,6 +19,7 @@ std::unique_ptr<Pass> make_pass(std::string_view name, const OptimizerSettings& 
       suite != builtin_suites().end())
     return pass_of(*suite);
   if (name.starts_with("cmd:")) return command_optimizer(name.substr(4), settings);
+  if (is_torch_pass(name)) return torch_pass(name, settings);
   if (name.starts_with("py:")) {
     const std::vector<std::string_view> parts = split(name, ':');
     if (parts.size() != 3) throw InputError("'{}' is not of the form py:MODULE:FUNCTION", name);
@@ -27,7 +29,8 @@ std::unique_ptr<Pass> make_pass(std::string_view name, const OptimizerSettings& 
   const auto found = std::ranges::find(named_optimizers(), name, &NamedOptimizer::name);
   if (found == named_optimizers().end()) {
     throw InputError(
-        "there is no pass '{}'; the passes are {}, {}, py:MODULE:FUNCTION and 'cmd:PROGRAM {{in}} {{out}}'",
+        "there is no pass '{}'; the passes are {}, {}, py:MODULE:FUNCTION, fx:MODULE:FUNCTION and "
+        "'cmd:PROGRAM {{in}} {{out}}'",
         name, join(builtin_suites(), ", ", [](const Suite& known) { return known.name; }),
         join(named_optimizers(), ", ", [](const NamedOptimizer& known) { return known.name; }));
   }
@@ -106,7 +109,10 @@ const std::vector<NamedOptimizer>& named_optimizers() {
       {"onnxscript", "onnxscript", "onnxscript.optimizer.optimize."},
       {"onnxslim", "onnxslim", "onnxslim.slim."},
       {"onnxoptimizer", "onnxoptimizer", "onnxoptimizer.optimize, with its default passes."},
-      {"onnxsim", "onnxsim", "onnxsim.simplify, with mutable initializers."}};
+      {"onnxsim", "onnxsim", "onnxsim.simplify, with mutable initializers."},
+      {"inductor", "torch", "The decompositions and graph passes of torch.compile."},
+      {"inductor-freezing", "torch", "The same, with parameters folded as constants."},
+      {"torch-decompositions", "torch", "The decompositions of ExportedProgram.run_decompositions."}};
   return optimizers;
 }
 

@@ -40,6 +40,7 @@ Subject Optimizer::receive(Graph graph, bool /*is_model*/, const Path& file) con
   if (std::optional<std::string> bytes = dialect->whole_file(file))
     return {std::move(graph), *std::move(bytes)};
   std::string bytes = dialect->write(graph);
+  if (dialect->extension.empty()) return {std::move(graph), std::move(bytes)};
   // Writing may rename a value or add an Identity, for which the optimizer must not be blamed.
   return {dialect->read(bytes), std::move(bytes)};
 }
@@ -54,6 +55,11 @@ std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call
   } catch (const InputError& error) {
     throw InvalidGraph("{}", error.what());
   }
+  // Python gets a buffer that is written to as an input like any other.
+  for (size_t i = 0;
+       dialect->extension.empty() && i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size());
+       ++i)
+    rewrite.after.inputs[i].fallback = subject.graph.inputs[i].fallback;
   validate(rewrite.after);
   Change change = change_between(subject.graph, rewrite.after);
   rewrite.changed = change.any;

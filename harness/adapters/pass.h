@@ -14,7 +14,7 @@
 
 namespace passproof {
 
-class CrossCheck;
+class Reviewer;
 
 /// What a real model may take, where a generated graph gets seconds.
 constexpr double kSlowModelSeconds = 1800;
@@ -80,8 +80,9 @@ class Pass {
   bool is_forked = false;     ///< Each call gets a fork of this process, unless that is disposable.
   bool is_the_users = false;  ///< It is being written, so the neighbours of its rewrites are always searched.
   bool is_lossy = false;      ///< It is a conversion, and is judged as one whatever --floats says.
-  std::string adapter;        ///< Python that defines `optimize(model)`, for reproducers.
-  std::shared_ptr<CrossCheck> cross_check;
+  std::string
+      adapter;  ///< Python for reproducers. It defines `optimize(model)`, or for PyTorch `optimized(model)`.
+  std::shared_ptr<Reviewer> cross_check;
 
   // Known once it has started.
   std::string version;

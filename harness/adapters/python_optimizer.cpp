@@ -28,10 +28,12 @@ Clues clues_in(std::string_view packed) {
 class PythonOptimizer : public Optimizer {
  public:
   PythonOptimizer(std::string_view known_as, const std::string& source, std::string advice,
-                  OptimizerSettings settings)
-      : script_(known_as.starts_with("py:") && !settings.host.empty()
+                  OptimizerSettings settings, const Dialect& spoken)
+      : Optimizer(spoken),
+        script_((known_as.starts_with("py:") || known_as.starts_with("fx:")) && !settings.host.empty()
                     ? joined_script({adapter_source("relay", {settings.host})})
-                    : joined_script({source, script_source("server"), script_source("insight"),
+                    : joined_script({source, &spoken == &onnx_dialect() ? script_source("onnx_models") : "",
+                                     script_source("server"), script_source("insight"),
                                      script_source("optimizer_main")})),
         advice_(std::move(advice)),
         settings_(std::move(settings)) {
@@ -89,7 +91,7 @@ class PythonOptimizer : public Optimizer {
     const auto lacks = [&](std::string_view module) {
       return complaint.ends_with(fmt::format("No module named '{}'", module.substr(0, module.find('.'))));
     };
-    return !complaint.starts_with("cannot run") && !lacks(parts[1]) && !lacks("onnx");
+    return !complaint.starts_with("cannot run") && !lacks(parts[1]) && !lacks("onnx") && !lacks("torch");
   }
 
   std::string script_;
@@ -102,8 +104,9 @@ class PythonOptimizer : public Optimizer {
 }  // namespace
 
 std::unique_ptr<Optimizer> python_optimizer(std::string_view name, const std::string& adapter,
-                                            std::string advice, const OptimizerSettings& settings) {
-  return std::make_unique<PythonOptimizer>(name, adapter, std::move(advice), settings);
+                                            std::string advice, const OptimizerSettings& settings,
+                                            const Dialect& spoken) {
+  return std::make_unique<PythonOptimizer>(name, adapter, std::move(advice), settings, spoken);
 }
 
 }  // namespace passproof

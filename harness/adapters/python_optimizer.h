@@ -7,6 +7,7 @@ namespace passproof {
 
 /// `advice` is for a user whose interpreter cannot run the adapter.
 std::unique_ptr<Optimizer> python_optimizer(std::string_view name, const std::string& adapter,
-                                            std::string advice, const OptimizerSettings& settings);
+                                            std::string advice, const OptimizerSettings& settings,
+                                            const Dialect& spoken = onnx_dialect());
 
 }  // namespace passproof

@@ -142,8 +142,8 @@ Profile Source::profile_from_clues(Choices& choices, int64_t number) const {
   if (!options_.feedback) return profile;
   profile.numbers = clues.numbers;
   const auto is_generated = [&](std::string_view name) {
-    return find_operator(name) != nullptr &&
-           (profile.opset == 0 || find_operator(name)->exists_in(profile.opset));
+    const Dialect* dialect = pipeline_.front()->dialect;
+    return (dialect != nullptr ? *dialect : onnx_dialect()).generates(name, profile.opset);
   };
   std::set<std::string, std::less<>> named;
   for (const auto* words : {&clues.words, &asked_ops_})

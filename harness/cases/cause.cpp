@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ops/aten/schema.h"
 #include "core/ops/registry.h"
 #include "core/support/strings.h"
 
@@ -53,7 +54,10 @@ std::string gist_of(std::string_view message, const Graph& graph) {
   // Whether an operator or an output reads the lost value depends on the graph.
   if (message.find("nothing produces") != std::string_view::npos) return "nothing produces";
   std::set<std::string_view> particular{"bool", "float", "double"};
-  for (const OpDef& def : all_ops()) particular.insert(def.name);
+  for (const OpDef& def : all_ops()) {
+    // Many of PyTorch's operators are also ordinary words.
+    if (def.domain != "python" && (def.domain != "aten" || aten::is_aten(graph))) particular.insert(def.name);
+  }
   for (const Node& node : graph.nodes) particular.insert(node.name);
   for (const Value& value : graph.values) particular.insert(value.name);
   const std::string text = outside_quotes(message);
@@ -69,6 +73,7 @@ std::string gist_of(std::string_view message, const Graph& graph) {
 std::string family_of(const Node& node) {
   if (node.def != nullptr && node.def->draws != nullptr && node.def->draws(node))
     return std::string(kRandomFamily);
+  if (aten::is_aten(node)) return std::string(aten::packet_of(node.op));
   if (node.op.starts_with("Reduce")) return "Reduce";
   return node.op == "ArgMin" ? "ArgMax" : node.op;
 }

@@ -4,6 +4,7 @@
 
 #include "core/formats/text/text.h"
 #include "core/support/strings.h"
+#include "harness/adapters/torch_passes.h"
 #include "harness/cases/finding_text.h"
 #include "harness/process/scripts.h"
 
@@ -34,10 +35,13 @@ std::string markdown(const Finding& finding) {
   std::string text = fmt::format("# {} {}", optimizer, headline(finding.symptom.kind));
   if (!finding.cause.ops.empty()) text += ": " + join(finding.cause.ops, ", ", code_span);
   text += "\n" + code_block("What goes wrong:", finding.failure.message);
-  text += code_block(fmt::format("The model, `before.onnx` (opset {}):", finding.before.opset),
+  const bool is_torchs = finding.pass->dialect == &torch_dialect();
+  text += code_block(is_torchs ? "The program, `before.ppg`:"
+                               : fmt::format("The model, `before.onnx` (opset {}):", finding.before.opset),
                      to_excerpt(finding.before));
   if (finding.after)
-    text += code_block("What the optimizer makes of it, `after.onnx`:", to_excerpt(*finding.after));
+    text += code_block(fmt::format("What the optimizer makes of it, `after.{}`:", is_torchs ? "ppg" : "onnx"),
+                       to_excerpt(*finding.after));
   text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
                      evidence(finding.failure, finding.before));
   text += code_block("What graphs one change away show:", finding.observation);
@@ -45,14 +49,17 @@ std::string markdown(const Finding& finding) {
   text += code_block("The optimizer's last output:", finding.attempt.log);
   if (!finding.cause.guilty.empty())
     text += fmt::format("\nThe failure goes away with {} switched off.\n", code_span(finding.cause.guilty));
-  text += fmt::format(
-      "\nTo reproduce it, keep the files of this folder together and run `python repro.py`. That needs onnx, "
-      "onnxruntime and the optimizer, and fails while the bug is there.\n\nVersions: {}",
-      optimizer);
+  text += fmt::format("\nTo reproduce it, {}, and fails while the bug is there.\n\nVersions: {}",
+                      is_torchs ? "run `python repro.py`. That needs torch and the pass"
+                                : "keep the files of this folder together and run `python repro.py`. That "
+                                  "needs onnx, onnxruntime and the optimizer",
+                      optimizer);
   return text + (finding.opinion.versions.empty() ? "" : ", " + finding.opinion.versions) + ".\n";
 }
 
 std::string reproducer(const Finding& finding) {
+  if (finding.pass->dialect == &torch_dialect())
+    return torch_reproducer(finding.before, finding.failure, finding.pass->adapter);
   const FailureKind kind = finding.symptom.kind;
   const std::string settings = fmt::format("\nKIND = \"{}\"\nEXACT = {}\nTIMEOUT = {}\n", to_string(kind),
                                            finding.contract.floats == Floats::Exact ? "True" : "False",
@@ -66,7 +73,7 @@ std::string reproducer(const Finding& finding) {
 }  // namespace
 
 void save_bug_report(const Finding& finding, const Path& folder) {
-  if (finding.attempt.end == Attempt::End::Finished)
+  if (finding.attempt.end == Attempt::End::Finished && !finding.pass->dialect->extension.empty())
     write_file(folder / fmt::format("after{}", finding.pass->dialect->extension), finding.attempt.model);
   write_file(folder / "repro.py", reproducer(finding));
   write_file(folder / "report.md", markdown(finding));

@@ -27,8 +27,8 @@ std::string complaint_of(const Finding& finding) {
   return attempt.place + " " + gist_of(attempt.message, finding.before);
 }
 
-Opinion opinion_of(const Finding& finding) {
-  if (!finding.pass->cross_check) return {};
+Opinion opinion_of(const Finding& finding, bool is_final = false) {
+  if (!finding.pass->cross_check || (finding.pass->cross_check->is_dear() && !is_final)) return {};
   return finding.pass->cross_check->review(finding.before, finding.attempt.model, finding.failure,
                                            finding.contract.floats);
 }
@@ -79,6 +79,11 @@ class Diagnosis {
 
   void explain() {
     if (repeats()) find_cause(false);
+  }
+
+  void get_a_dear_opinion() {
+    if (best_.pass->cross_check && best_.pass->cross_check->is_dear())
+      best_.opinion = opinion_of(best_, true);
   }
 
   Finding& finding() { return best_; }
@@ -164,9 +169,11 @@ class Diagnosis {
     }
     std::set<std::string> needed;
     for (const std::string& family : families) {
-      if (survives(with_negations(best_.before, family), simplify && family != kUnarySubstitute)) continue;
+      if (survives(with_negations(best_.before, family),
+                   simplify && family != unary_substitute(best_.before)))
+        continue;
       const bool any_binary = survives(with_subtraction(best_.before, family), simplify);
-      needed.emplace(any_binary ? kBinarySubstitute : family);
+      needed.emplace(any_binary ? binary_substitute(best_.before) : family);
     }
     // Whatever reads a draw only makes its loss visible.
     if (const std::string random(kRandomFamily); needed.contains(random)) needed = {random};
@@ -194,6 +201,7 @@ Finding as_unrepeatable(Diagnosis& diagnosis) {
 Finding diagnose(Finding finding, const CheckOptions& check, double reduce_seconds) {
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
   const bool repeats = diagnosis.reduce_until([](const Cause&) { return false; }, false);
+  diagnosis.get_a_dear_opinion();
   return repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
 }
 
@@ -202,6 +210,7 @@ std::optional<Finding> diagnose_unless(const std::function<bool(const Cause&)>& 
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
   const bool repeats = diagnosis.reduce_until(is_known, true);
   if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout) return std::nullopt;
+  if (!is_known(diagnosis.finding().cause)) diagnosis.get_a_dear_opinion();
   Finding result = repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
   if (result.opinion.stance == Opinion::Stance::Rejects && check.model_file.empty()) return std::nullopt;
   return result;

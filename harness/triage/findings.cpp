@@ -37,6 +37,8 @@ void write_finding(const Finding& finding, const std::string& text, const Path& 
   save_portably(finding.before, folder, "before");
   if (!finding.pass->adapter.empty() && finding.expect == Verdict::Refuted) {
     save_bug_report(finding, folder);
+    if (finding.after && finding.pass->dialect->extension.empty())
+      save_graph(*finding.after, folder / "after.ppg");
   } else if (finding.after) {
     save_portably(*finding.after, folder, "after");
   }

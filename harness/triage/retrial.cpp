@@ -45,7 +45,9 @@ std::optional<Finding> Retrial::failure_on(const Graph& graph, const Finding& li
 
 /// Every candidate that still hangs costs the whole wait, so it is cut to a few ordinary calls.
 void Retrial::shorten_patience(const Finding& finding) {
-  const Graph trivial = parse_graph("input x: f32[1]; y = Identity(x); output y");
+  const Graph trivial =
+      parse_graph(finding.pass->dialect == &torch_dialect() ? "input x: f32[1]; y = aten::neg(x); output y"
+                                                            : "input x: f32[1]; y = Identity(x); output y");
   // The first call may start a worker.
   failure_on(trivial, finding);
   const Stopwatch ordinary;

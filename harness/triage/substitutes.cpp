@@ -43,8 +43,12 @@ std::vector<Graph> with_negations(const Graph& graph, std::string_view family) {
     const auto negation = [&](const Node& node) -> std::optional<Node> {
       if (slot >= node.operands.size() || node.operands[slot] == kNone) return std::nullopt;
       const DType dtype = facts[node.operands[slot]].type.dtype;
-      const bool can_negate = family != kUnarySubstitute && (is_float(dtype) || is_signed(dtype));
-      const std::string_view op = dtype == DType::Bool ? "Not" : can_negate ? kUnarySubstitute : "Sign";
+      const bool can_negate = family != unary_substitute(graph) && (is_float(dtype) || is_signed(dtype));
+      if (aten::is_aten(node)) {
+        const std::string_view op = dtype == DType::Bool ? "logical_not" : can_negate ? "neg" : "sign";
+        return op == family ? std::nullopt : std::optional(aten::make_aten(op, {node.operands[slot]}));
+      }
+      const std::string_view op = dtype == DType::Bool ? "Not" : can_negate ? "Neg" : "Sign";
       if (op == family && dtype == DType::Bool)
         return make_node("Or", {node.operands[slot], node.operands[slot]}, {}, node.opset);
       if (op == family) return std::nullopt;
@@ -70,11 +74,12 @@ std::vector<Graph> without_overridables(const Graph& graph) {
 
 std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family) {
   std::vector<Graph> graphs;
-  const auto subtraction = [](const Node& node) -> std::optional<Node> {
+  const auto subtraction = [&](const Node& node) -> std::optional<Node> {
     if (node.operands.size() != 2 || node.def == nullptr || !node.def->has(kElementwise) ||
-        node.is(kBinarySubstitute))
+        family == binary_substitute(graph))
       return std::nullopt;
-    return make_node(kBinarySubstitute, node.operands, {}, node.opset);
+    return aten::is_aten(node) ? aten::make_aten("sub.Tensor", node.operands)
+                               : make_node("Sub", node.operands, {}, node.opset);
   };
   add_replaced(graph, family, subtraction, graphs);
   return graphs;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/ir/graph.h"
+#include "core/ops/aten/schema.h"
 
 namespace passproof {
 
@@ -17,7 +18,7 @@ std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family)
 /// input. None if there is no such input.
 std::vector<Graph> without_overridables(const Graph& graph);
 
-constexpr std::string_view kUnarySubstitute = "Neg";
-constexpr std::string_view kBinarySubstitute = "Sub";
+inline std::string_view unary_substitute(const Graph& graph) { return aten::is_aten(graph) ? "neg" : "Neg"; }
+inline std::string_view binary_substitute(const Graph& graph) { return aten::is_aten(graph) ? "sub" : "Sub"; }
 
 }  // namespace passproof

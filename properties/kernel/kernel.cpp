@@ -57,6 +57,7 @@ void Kernel::start_without_roundings(const Erasing& erasing) {
 void Kernel::start(const Graph& before, const Graph& after) {
   const aten::Observed observed = aten::observe(before, after);
   demand(observed.unmodelled.empty(), "{}", observed.unmodelled);
+  demand(observed.change_of_views.empty(), "{}", observed.change_of_views);
   if (observed.graphs) return start((*observed.graphs)[kBefore], (*observed.graphs)[kAfter]);
   Leniency leniency;
   const std::string change = interface_change(before, after, &leniency);

@@ -90,10 +90,14 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
   if (!observed.can_be_run) return {.blocker = observed.unmodelled};
-  options.prove = options.prove && observed.unmodelled.empty();
+  options.prove = options.prove && observed.unmodelled.empty() && observed.change_of_views.empty();
   Verification result = observed.graphs
                             ? verify_values((*observed.graphs)[0], (*observed.graphs)[1], std::move(options))
                             : verify_values(before, after, std::move(options));
+  // A wrong value says more.
+  if (!observed.change_of_views.empty() && !result.failure)
+    return {.verdict = Verdict::Refuted,
+            .failure = Failure{FailureKind::Interface, observed.change_of_views}};
   if (!observed.unmodelled.empty() && !result.failure) {
     result.verdict = Verdict::Unsupported;
     result.blocker = observed.unmodelled;

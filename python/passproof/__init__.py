@@ -5,17 +5,21 @@ Each function runs the passproof program that this package carries. docs/python.
 
 from ._checking import CheckFailed, CheckResult, Finding, check
 from ._program import Error
+from ._proving import Compilation, Step, proving
 from ._suite import suite
 from ._verifying import Hazard, VerifyResult, verify
 
 __all__ = [
     "CheckFailed",
     "CheckResult",
+    "Compilation",
     "Error",
     "Finding",
     "Hazard",
+    "Step",
     "VerifyResult",
     "check",
+    "proving",
     "suite",
     "verify",
 ]

@@ -1,27 +1,30 @@
 from __future__ import annotations
 
+import contextlib
+import inspect
+import re
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._program import Answer, file_of, run, witness_of
+from ._program import Answer, file_of, is_torchs, run, witness_of
 
 if TYPE_CHECKING:
     from typing import Unpack
 
-    import onnx
-
     from ._options import CheckOptions
     from ._program import Model, Witness
 
-    Optimizer = str | Callable[[onnx.ModelProto], onnx.ModelProto]
+    Optimizer = str | Callable[[Any], object]
 
 # A few seconds' worth, in which each operator turns up several times.
 USUAL_CASES = 500
 NO_TIMEOUT = 1e9
+FX_NAMES = {"torch", "aten", "nodes", "find_nodes", "recompile", "eliminate_dead_code"}
+ONNX_NAMES = {"onnx", "onnxscript", "onnx_ir", "ir", "op_type", "initializer", "import_onnx"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,21 +87,43 @@ def run_with(
     from ._hosting import Host
 
     isolate = isolate or "timeout" in options
-    with Host(optimizer, isolate) as host:
+    with Host(optimizer, str(options.get("pass")).startswith("fx:"), isolate) as host:
         # Nothing can stop a call in this process.
         hosted = {"host": host.address, "timeout": None if isolate else NO_TIMEOUT}
         return run(command, files, {**hosted, **options}, host.serve, folder)
 
 
-def campaign_options(optimizer: Optimizer, has_models: bool, options: CheckOptions) -> dict[str, object]:
+def is_fx_pass(function: Callable[[Any], object], models: Sequence[Model]) -> bool:
+    """By the annotation of its parameter, else by the models, else by the names that its code uses."""
+    parameters = []
+    with contextlib.suppress(ValueError):  # One that is written in C may have no signature.
+        parameters = list(inspect.signature(function).parameters.values())
+    annotation = str(parameters[0].annotation) if parameters else ""
+    if re.search(r"GraphModule|fx\.|ModelProto", annotation):
+        return "ModelProto" not in annotation
+    suffixes = {
+        ".pt2" if is_torchs(model) else Path(model).suffix if isinstance(model, str | Path) else ".onnx"
+        for model in models
+    }
+    if suffixes - {".ppg"}:
+        return ".pt2" in suffixes
+    from ._scripts.insight import Insight
+
+    names = Insight(function).names
+    return is_torchs(function) or bool(names & FX_NAMES and not names & ONNX_NAMES)
+
+
+def campaign_options(
+    optimizer: Optimizer, models: Sequence[Model], options: CheckOptions
+) -> dict[str, object]:
     if isinstance(optimizer, str):
         name = optimizer
     elif callable(optimizer):
         named = optimizer if hasattr(optimizer, "__qualname__") else type(optimizer)
-        name = f"py:{named.__module__}:{named.__qualname__}"
+        name = f"{'fx' if is_fx_pass(optimizer, models) else 'py'}:{named.__module__}:{named.__qualname__}"
     else:
         raise TypeError(f"a pass is a callable or a name, not {type(optimizer).__name__}")
-    cases = None if has_models or "time" in options else USUAL_CASES
+    cases = None if models or "time" in options else USUAL_CASES
     return {"pass": name, "seed": 0, "cases": cases, **options}
 
 
@@ -139,11 +164,11 @@ def check(
 ) -> CheckResult:
     """Runs a pass on the models, or on generated graphs, and proves each rewrite. Raises CheckFailed.
 
-    The pass is any callable from ModelProto to ModelProto, or a name such as "onnxslim". A callable runs in
-    this process. With `isolate` or a `timeout` it runs in a fork, where a crash or a hang is a finding too.
+    The pass is any callable on a ModelProto or on a GraphModule, or a name such as "onnxslim". A callable runs
+    in this process. With `isolate` or a `timeout` it runs in a fork, where a crash or a hang is a finding too.
     """
     __tracebackhide__ = True
-    settings = campaign_options(optimizer, bool(models), options)
+    settings = campaign_options(optimizer, models, options)
     with tempfile.TemporaryDirectory() as scratch:
         files = [file_of(model, Path(scratch, f"model{number}.onnx")) for number, model in enumerate(models)]
         return conclude(run_with(optimizer, isolate, "check", files, settings))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import multiprocessing
 import select
 import socket
@@ -10,14 +11,13 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
-from typing import Self
+from typing import Any, Self
 
-import onnx
+from ._scripts.insight import Insight
+from ._scripts.server import died, pack, raised, receive, send
 
-from ._insight import Insight
-from ._server import applied, died, pack, raised, receive, send
-
-Function = Callable[[onnx.ModelProto], object]
+# From the bytes of one graph to those of another.
+Function = Callable[[bytes], bytes]
 
 POLL_MILLISECONDS = 20
 
@@ -39,7 +39,7 @@ class Link:
         if not request:
             return False
         try:
-            reply = [b"finished", *self.insight.watch(lambda: applied(self.function, request[0]), request)]
+            reply = [b"finished", *self.insight.watch(lambda: self.function(request[0]), request)]
         except (Exception, SystemExit) as error:
             reply = raised(error)
         send(self.replies, reply)
@@ -67,10 +67,22 @@ class Link:
                 file.close()
 
 
+def on_bytes(function: Callable[[Any], object], is_fx_pass: bool) -> Function:
+    if is_fx_pass:
+        from ._scripts import torch_programs
+
+        return functools.partial(
+            torch_programs.applied, functools.partial(torch_programs.through_fx_pass, function)
+        )
+    from ._scripts import onnx_models
+
+    return functools.partial(onnx_models.applied, function)
+
+
 class Host:
-    def __init__(self, function: Function, isolate: bool) -> None:
-        self.function = function
-        self.insight = Insight(function)
+    def __init__(self, function: Callable[[Any], object], is_fx_pass: bool, isolate: bool) -> None:
+        self.function = on_bytes(function, is_fx_pass)
+        self.insight = Insight(function, is_fx_pass)
         self.isolate = isolate
         self.links: dict[int, Link] = {}
         self.events = select.poll()

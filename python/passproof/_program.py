@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy.typing
     import onnx
+    import torch
 
-    Model = str | os.PathLike[str] | onnx.ModelProto
+    Model = str | os.PathLike[str] | onnx.ModelProto | torch.export.ExportedProgram | torch.fx.GraphModule
     Witness = dict[str, numpy.typing.NDArray[Any]]
 
 PROGRAM = Path(__file__).with_name("bin") / "passproof"
@@ -51,10 +52,19 @@ def flags(options: Mapping[str, object]) -> list[str]:
     return words
 
 
-def file_of(model: Model, spare: Path) -> str:
-    """A ModelProto is written to `spare`."""
+def is_torchs(model: object) -> bool:
+    return any(kind.__module__.startswith("torch.") for kind in type(model).__mro__)
+
+
+def file_of(model: Model, spare: Path, like: object = None, examples: Sequence[object] | None = None) -> str:
+    """A model in memory is written to `spare`, with the extension of its kind. The rest is for a GraphModule."""
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)
+    if is_torchs(model):
+        from ._torch import save
+
+        save(model, spare.with_suffix(".pt2"), like, examples)
+        return str(spare.with_suffix(".pt2"))
     import onnx
 
     if not isinstance(model, onnx.ModelProto):

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -51,10 +52,21 @@ class VerifyResult:
         return self.report
 
 
-def verify(before: Model, after: Model, **options: Unpack[VerifyOptions]) -> VerifyResult:
-    """Decides whether `after` means the same as `before`. Each is a path or a ModelProto."""
+def verify(
+    before: Model,
+    after: Model,
+    *,
+    example_inputs: Sequence[object] | None = None,
+    **options: Unpack[VerifyOptions],
+) -> VerifyResult:
+    """Decides whether `after` means the same as `before`.
+
+    Each is a path, a ModelProto, an ExportedProgram or a GraphModule. `example_inputs` gives the types and
+    shapes for a GraphModule that does not record them.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        files = [file_of(before, Path(scratch, "before.onnx")), file_of(after, Path(scratch, "after.onnx"))]
+        pair = {"before.onnx": before, "after.onnx": after}
+        files = [file_of(model, Path(scratch, name), before, example_inputs) for name, model in pair.items()]
         # A large witness is a file, which needs a place.
         answer = run("verify", files, {"out": scratch, **options})
         witness = witness_of(answer.fields["witness"])

@@ -59,7 +59,7 @@ def check(optimizer: Optimizer, *models: Model, shards: int, **options: Unpack[C
     __tracebackhide__ = True
     if shards < 2:
         raise ValueError("a campaign on a cluster needs at least 2 shards")
-    settings = {**campaign_options(optimizer, bool(models), options), "keep_going": True, "no_feedback": True}
+    settings = {**campaign_options(optimizer, models, options), "keep_going": True, "no_feedback": True}
     for_shards = {name: value for name, value in settings.items() if name not in MERGE_ONLY}
     for_merge = {name: value for name, value in settings.items() if name in MERGE_ONLY | BOTH}
     with tempfile.TemporaryDirectory() as scratch:

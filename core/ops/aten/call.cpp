@@ -209,8 +209,8 @@ ValueId Call::concat(std::vector<ValueId> pieces, int64_t axis) {
 }
 
 ValueId Call::scaled(ValueId part, std::string_view name) {
-  check(is_float(dtype(part)) || !has(name) || !is_float(dtype(tensor(name))),
-        "'{}' is a float, but the tensors are {}", name, to_string(dtype(part)));
+  if (!is_float(dtype(part)) && has(name) && is_float(dtype(tensor(name))))
+    throw Unsupported("'{}' is a float, but the tensors are {}", name, to_string(dtype(part)));
   return !has(name) || equals(name, 1) ? part : multiply(part, as(name, dtype(part)));
 }
 

@@ -100,7 +100,7 @@ Results assertion(Call& call) {
 Results dropout(Call& call) {
   if (!call.equals("p", 0) && (!call.has("train") || call.flag("train")))
     throw Unsupported("it draws random numbers");
-  const ValueId x = call.tensor("input");
+  const ValueId x = call.operand(0);
   return {x, filled(call, call.shape(x), call->constant(Tensor::scalar(DType::Bool, 1)))};
 }
 
@@ -161,12 +161,6 @@ Operators creation_operators() {
       {"_assert_scalar", "self:number", assertion},
       {"_assert_async.msg", "self", assertion},
       {"dropout", "input p:number train:bool", dropout, Storage::View, 1, 0, drops},
-      {"dropout_", "self p:number train:bool",
-       [](Call& call) -> Results {
-         if (drops(call.op().node())) throw Unsupported("it draws random numbers");
-         return call.self();
-       },
-       Storage::Written, 1, 0, drops},
       {"feature_dropout", "input p:number train:bool", dropout, Storage::View, 1, 0, drops},
       {"native_dropout", "input p:number train:bool?", dropout, Storage::Pointwise, 2, 0, drops},
   };

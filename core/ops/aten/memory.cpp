@@ -38,6 +38,10 @@ bool may_write(const Node& node) {
   return node.domain != "python" && ((node.domain != "aten" && node.domain != "prims") || is_marked);
 }
 
+Facts stated_inputs(const Graph& graph) {
+  return assumed_inputs(graph, applicable_to(graph, with_stated({}, graph)));
+}
+
 /// Numbers for layouts that are not known: equal operators on equal layouts give equal ones, in either graph.
 class Pedigrees {
  public:
@@ -65,9 +69,9 @@ std::string key_of(const std::optional<Dims>& dims) {
 /// Which tensors of a graph share memory.
 class Memory {
  public:
-  Memory(const Graph& graph, const Assumptions& assumptions, Pedigrees& pedigrees)
+  Memory(const Graph& graph, const Facts& arguments, Pedigrees& pedigrees)
       : graph_(graph),
-        facts_(infer(graph, assumed_inputs(graph, applicable_to(graph, assumptions)))),
+        facts_(infer(graph, arguments)),
         layouts_(graph.values.size()),
         pedigrees_(graph.values.size()),
         parents_(graph.values.size(), kNone),
@@ -251,7 +255,7 @@ class Unwriter {
         throw Unsupported("{} may read elements that it is overwriting", describe(source_, id));
     }
     const Node call = with_current_operands(id);
-    const std::string name = std::string(node.op).erase(packet_of(node.op).size() - 1, 1);
+    const std::string& name = operator_of(node)->functional_name;
     ValueId fresh = make(name, call.operands, call.attributes);
     if (node.def->has(kElementwise)) fresh = make("type_as", {fresh, call.operands[0]});
     result_.values[fresh].name = source_.values[node.results[0]].name;
@@ -395,33 +399,32 @@ ValueId input_named(Graph& graph, const Graph& before, size_t position) {
   return added;
 }
 
-/// Adds what is to be observed of the outputs' memory to `facts`: names with their truth on each side.
-std::string compare_sharing(const std::array<Memory, 2>& sides,
-                            std::map<std::string, std::array<bool, 2>>& facts) {
-  std::string unmodelled;
+Observed compare_views(const std::array<Memory, 2>& sides) {
+  Observed observed;
   const Graph& before = sides[0].graph();
   for (size_t i = 0; i < before.outputs.size(); ++i) {
     const std::array values{before.outputs[i].value, sides[1].graph().outputs[i].value};
-    std::array<std::optional<std::string>, 2> names;
+    std::array<std::string, 2> places;
     for (const int side : {0, 1}) {
       const Graph& graph = sides[side].graph();
       if (const std::optional<int> input = viewed_input(sides[side], values[side]))
-        names[side] = *input == kNone ? "" : graph.values[graph.inputs[*input].value].name;
+        places[side] = *input == kNone ? "a tensor of its own"
+                                       : fmt::format("{} '{}'", kViewOfInput,
+                                                     graph.values[graph.inputs[*input].value].name);
     }
-    if (names[0] && names[1]) {
-      for (const int side : {0, 1}) {
-        if (names[0] != names[1] && !names[side]->empty())
-          facts[name_of_sharing(before.outputs[i].name, *names[side])][side] = true;
-      }
-    } else if (names[0] || names[1] || sides[0].pedigree(values[0]) != sides[1].pedigree(values[1]) ||
+    if (!places[0].empty() && !places[1].empty()) {
+      if (places[0] != places[1])
+        observed.change_of_views =
+            fmt::format("output '{}' was {}, and is now {}", before.outputs[i].name, places[0], places[1]);
+    } else if (places[0] != places[1] || sides[0].pedigree(values[0]) != sides[1].pedigree(values[1]) ||
                sides[0].inputs_in_family(values[0]) != sides[1].inputs_in_family(values[1])) {
-      unmodelled = fmt::format(
+      observed.unmodelled = fmt::format(
           "whether output '{}' is a view of an input depends on strides or operators that passproof does not "
           "model",
           before.outputs[i].name);
     }
   }
-  return unmodelled;
+  return observed;
 }
 
 }  // namespace
@@ -430,13 +433,9 @@ bool has_writes(const Graph& graph) { return is_aten(graph) && std::ranges::any_
 
 std::string name_after_call(std::string_view input) { return fmt::format("{} after the call", input); }
 
-std::string name_of_sharing(std::string_view output, std::string_view input) {
-  return fmt::format("{} is a view of {}", output, input);
-}
-
 Graph without_writes(const Graph& graph) {
   Pedigrees pedigrees;
-  const Memory memory(graph, with_stated({}, graph), pedigrees);
+  const Memory memory(graph, stated_inputs(graph), pedigrees);
   Unwriter unwriter(memory);
   for (const Input& input : graph.inputs) {
     if (const auto found = unwriter.written().find(graph.values[input.value].name);
@@ -448,7 +447,7 @@ Graph without_writes(const Graph& graph) {
 
 std::vector<std::optional<int>> viewed_inputs(const Graph& graph) {
   Pedigrees pedigrees;
-  const Memory memory(graph, with_stated({}, graph), pedigrees);
+  const Memory memory(graph, stated_inputs(graph), pedigrees);
   std::vector<std::optional<int>> inputs;
   inputs.reserve(graph.outputs.size());
   for (const Output& output : graph.outputs) inputs.push_back(viewed_input(memory, output.value));
@@ -457,7 +456,7 @@ std::vector<std::optional<int>> viewed_inputs(const Graph& graph) {
 
 std::string doubt_about_memory(const Graph& graph) try {
   Pedigrees pedigrees;
-  const Memory memory(graph, with_stated({}, graph), pedigrees);
+  const Memory memory(graph, stated_inputs(graph), pedigrees);
   if (has_writes(graph)) Unwriter{memory};
   return memory.doubts().empty() ? "" : memory.doubts().begin()->second;
 } catch (const Error& error) {
@@ -469,14 +468,14 @@ Observed observe(const Graph& before, const Graph& after) try {
   if ((!is_aten(before) && !is_aten(after)) || !interface_change(before, after, &leniency).empty()) return {};
   if (before.is_observed && after.is_observed) return {};
   Pedigrees pedigrees;
-  const Assumptions assumptions = with_stated({}, before);
-  const std::array sides{Memory(before, assumptions, pedigrees), Memory(after, assumptions, pedigrees)};
-  std::map<std::string, std::array<bool, 2>> sharing;
-  Observed observed{.unmodelled = compare_sharing(sides, sharing)};
+  const Facts arguments = stated_inputs(before);
+  const std::array sides{Memory(before, arguments, pedigrees),
+                         Memory(after, arguments_for(before, after, arguments), pedigrees)};
+  Observed observed = compare_views(sides);
   for (const auto& [pedigree, doubt] : sides[1].doubts()) {
     if (!sides[0].doubts().contains(pedigree)) observed.unmodelled = doubt;
   }
-  if (sharing.empty() && !has_writes(before) && !has_writes(after)) return observed;
+  if (!has_writes(before) && !has_writes(after)) return observed;
   std::array unwriters{Unwriter(sides[0]), Unwriter(sides[1])};
   for (const int side : {0, 1}) {
     Graph& graph = unwriters[side].result();
@@ -488,9 +487,6 @@ Observed observe(const Graph& before, const Graph& after) try {
           found != unwriters[side].written().end() ? found->second : input_named(graph, before, position);
       graph.outputs.push_back({left, name_after_call(name)});
     }
-    for (const auto& [name, holds] : sharing)
-      graph.outputs.push_back(
-          {graph.add_constant(Tensor::scalar(DType::Bool, holds[side] ? 1 : 0), name), name});
     graph = compact(std::move(graph));
     graph.assumed = sides[side].graph().assumed;
     graph.is_observed = true;

@@ -1,5 +1,5 @@
 // What a PyTorch program does to memory is part of its meaning: what it leaves in its inputs, and which of
-// its outputs are views of them. Proofs and runs know only values, so both are turned into outputs here.
+// its outputs are views of them. Proofs and runs know only values, so writes are turned into outputs here.
 #pragma once
 
 #include <array>
@@ -11,6 +11,9 @@
 
 namespace passproof::aten {
 
+/// In `change_of_views`.
+constexpr std::string_view kViewOfInput = "a view of input";
+
 /// It has an operator that overwrites a tensor.
 bool has_writes(const Graph& graph);
 
@@ -20,8 +23,6 @@ bool has_writes(const Graph& graph);
 Graph without_writes(const Graph& graph);
 
 std::string name_after_call(std::string_view input);
-/// Of the output that says whether one of the graph's own is a view of an input.
-std::string name_of_sharing(std::string_view output, std::string_view input);
 
 /// For each output, the position of the input that it is a view of: kNone if there is none, and nothing if
 /// that is not known.
@@ -35,6 +36,8 @@ struct Observed {
   std::optional<std::array<Graph, 2>> graphs;
   /// What is not modelled. Unless this is empty, equal outputs prove nothing.
   std::string unmodelled;
+  /// If an output is a view of an input on one side alone, that in words.
+  std::string change_of_views;
   bool can_be_run = true;
 };
 

@@ -7,6 +7,7 @@
 #include <deque>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "core/ops/aten/call.h"
 #include "core/support/strings.h"
@@ -55,8 +56,9 @@ std::vector<Parameter> parse_parameters(std::string_view notation) {
 
 /// The result has to fit into the first operand.
 Operator in_place(Operator functional) {
-  functional.name = in_place_name(functional.name);
+  functional.functional_name = std::exchange(functional.name, in_place_name(functional.name));
   functional.storage = Storage::Written;
+  functional.parameters[0].name = "self";
   functional.meaning = [meaning = functional.meaning](Call& call) -> Results {
     const ValueId target = call.operand(0);
     const ValueId result = meaning(call).front();
@@ -72,9 +74,12 @@ Operator in_place(Operator functional) {
 
 bool has_in_place_form(const Operator& functional) {
   static const std::set<std::string_view> others{
-      "addmm",       "baddbmm",        "copy",       "cumprod",   "cumsum",      "fill",
-      "index_add",   "index_copy",     "index_fill", "index_put", "masked_fill", "scatter",
-      "scatter_add", "scatter_reduce", "tril",       "triu",      "zero"};
+      "addmm",   "baddbmm",     "copy",           "cumprod",    "cumsum",    "dropout",
+      "fill",    "index_add",   "index_copy",     "index_fill", "index_put", "masked_fill",
+      "scatter", "scatter_add", "scatter_reduce", "tril",       "triu",      "zero"};
+  static const std::set<std::string_view> lacking{"isfinite", "isinf", "isnan",   "log_sigmoid", "max",
+                                                  "maximum",  "min",   "minimum", "rsub",        "softplus"};
+  if (lacking.contains(packet_of(functional.name))) return false;
   return others.contains(packet_of(functional.name)) ||
          (functional.storage == Storage::Pointwise && functional.notation.starts_with("self") &&
           !functional.notation.starts_with("self:") && functional.name.find("::") == std::string::npos &&
@@ -179,6 +184,9 @@ Node make_aten(std::string_view name, std::vector<ValueId> operands, Attributes 
 }
 
 std::string in_place_name(std::string_view name) {
+  if (name.starts_with("pow.Tensor_")) return "pow_." + std::string(name.substr(name.find('_') + 1));
+  if (name == "floor_divide") return "floor_divide_.Tensor";
+
   return std::string(name).insert(packet_of(name).size(), "_");
 }
 
@@ -209,9 +217,10 @@ OpList aten_ops() {
   OpList defs;
   for (const aten::Operator& entry : aten::all_operators()) {
     const auto [domain, name] = aten::domain_and_name(entry.name);
-    OpDef& def = defs.emplace_back(composite(name, texts.emplace_back(aten::signature_of(entry)),
-                                             texts.emplace_back(aten::attributes_of(entry)),
-                                             aten::apply_meaning, 1, kFused | entry.traits));
+    OpDef& def = defs.emplace_back(
+        composite(name, texts.emplace_back(aten::signature_of(entry)),
+                  texts.emplace_back(aten::attributes_of(entry)), aten::apply_meaning, 1,
+                  kFused | entry.traits | (entry.storage == aten::Storage::Written ? kEffect : 0)));
     def.domain = domain;
     def.draws = entry.draws;
   }

@@ -74,6 +74,7 @@ struct Operator {
   Traits traits = 0;
   bool (*draws)(const Node&) = nullptr;
   bool reads_only_shape = false;      ///< Of its first operand.
+  std::string functional_name;        ///< Of one that writes: the same operator with a result of its own.
   std::vector<Parameter> parameters;  ///< Filled in from the notation.
 
   /// Null if it has none of that name.

@@ -92,8 +92,10 @@ class Routine:
 class Insight:
     """Follows what a callable refers to, as far as that is the user's own code."""
 
-    def __init__(self, function: object) -> None:
+    def __init__(self, function: object, is_fx_pass: bool = False) -> None:
+        self.is_fx_pass = is_fx_pass
         self.words: set[str] = set()
+        self.names: set[str] = set()
         self.numbers: set[float] = set()
         self.sketches: set[str] = set()
         self.lines: dict[tuple[str, int], int] = {}
@@ -126,6 +128,10 @@ class Insight:
         if isinstance(thing, str):
             words = re.findall(r"\w+", thing)
             self.words.update(words if all(word[0].isupper() for word in words) else ())
+            if self.is_fx_pass and " " not in thing:
+                self.words.update(words)
+        elif type(thing).__name__ in ("OpOverload", "OpOverloadPacket"):
+            self.words.add(str(thing).split(".")[1])
         elif isinstance(thing, int | float) and not isinstance(thing, bool) and abs(thing) < 1e30:
             self.numbers.add(float(thing))
         elif type(thing).__name__ == "GraphPattern":
@@ -183,7 +189,11 @@ class Insight:
             ):
                 self.lines.setdefault((code.co_filename, line), len(self.lines))
         names = [name for code in codes for name in code.co_names]
+        self.names.update(names)
         self.words.update(name for name in names if name[0].isupper())
+        for code in codes if self.is_fx_pass else ():
+            loads = [step.argval for step in dis.get_instructions(code) if step.opname.startswith("LOAD_")]
+            self.words.update(str(name) for owner, name in itertools.pairwise(loads) if owner == "aten")
         known = [function.__globals__.get(name) for name in names]
         modules = [one for one in known if isinstance(one, ModuleType) and self.is_own(one)]
         members = [vars(module).get(name) for module in modules for name in names]

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from .function_adapter import optimize, optimize_without, switches, version
 from .insight import Insight
-from .server import Message, applied, pack, serve, texts
+from .onnx_models import applied
+from .server import Message, pack, serve, texts
 
 # Only the adapter of a user's function has one.
-insight = Insight(globals().get("function"))
+insight = Insight(globals().get("function"), is_fx_pass="Program" in globals())
 
 
 def handle(request: Message) -> Message:

@@ -12,8 +12,6 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import BinaryIO
 
-import onnx
-
 Message = list[bytes]
 Handler = Callable[[Message], Message]
 
@@ -48,13 +46,6 @@ def raised(error: BaseException) -> Message:
     place = "" if is_ours else f"{Path(frame.filename).name}:{frame.name}"
     log = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     return texts("raised", f"{type(root).__name__}: {root}", place, log)
-
-
-def applied(optimizer: Callable[[onnx.ModelProto], object], model: bytes) -> bytes:
-    result = optimizer(onnx.load_model_from_string(model))
-    if not isinstance(result, onnx.ModelProto):
-        raise TypeError(f"the optimizer returned {type(result).__name__}, not a ModelProto")
-    return bytes(result.SerializeToString())
 
 
 def died(process: BaseProcess) -> Message:

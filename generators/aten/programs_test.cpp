@@ -1,0 +1,71 @@
+#include "generators/aten/programs.h"
+
+#include <gmock/gmock.h>
+
+#include "core/formats/text/text.h"
+#include "core/formats/torch/torch.h"
+#include "core/ir/queries.h"
+#include "core/ops/aten/memory.h"
+#include "core/ops/validate.h"
+#include "core/support/error.h"
+#include "generators/aten/phrases.h"
+#include "generators/mutate/mutate.h"
+
+namespace passproof::aten {
+namespace {
+
+/// Any exception but an Error is a mistake in the phrase.
+int fitting_tries(std::string_view phrase, int tries) {
+  int fitting = 0;
+  for (int number = 0; number < tries; ++number) {
+    Choices choices(1, number);
+    TypedGraph typed;
+    try {
+      add_phrase(typed, phrase, kNone, choices, {});
+      ++fitting;
+    } catch (const Error&) {
+      continue;
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << phrase << ": " << error.what();
+      break;
+    }
+  }
+  return fitting;
+}
+
+TEST(AtenPhrases, EachGivesValidCalls) {
+  for (const std::string_view phrase : motif_phrases()) EXPECT_GT(fitting_tries(phrase, 100), 3) << phrase;
+  for (const Operator& entry : all_operators()) {
+    const std::string phrase = phrase_for(entry);
+    EXPECT_TRUE(phrase.empty() || fitting_tries(phrase, 20) > 0 || fitting_tries(phrase, 300) > 0) << phrase;
+  }
+}
+
+TEST(AtenPrograms, AreValidAndSurviveTheTextForm) {
+  int with_writes = 0;
+  for (int number = 0; number < 100; ++number) {
+    Choices choices(2, number);
+    const Graph graph = generate_program(choices, {});
+    EXPECT_EQ(count_faults(graph, validate(graph)), 0) << to_text(graph);
+    EXPECT_TRUE(same_graph(graph, parse_graph(to_text(graph)), Names::Ignore)) << to_text(graph);
+    EXPECT_THAT(torch_module(graph), testing::HasSubstr("def forward(self"));
+    with_writes += has_writes(graph) ? 1 : 0;
+  }
+  EXPECT_GT(with_writes, 10);
+}
+
+TEST(AtenPrograms, HaveNeighboursInTheirOwnDialect) {
+  const Graph graph =
+      parse_graph("input x: f32[2,2]; input y: f32[2,2]; z = aten::add.Tensor(x, y); output z");
+  std::string texts;
+  Neighbours neighbours(graph, {});
+  while (const std::optional<Graph> neighbour = neighbours.next()) {
+    EXPECT_EQ(count_faults(*neighbour, validate(*neighbour)), 0);
+    texts += to_text(*neighbour);
+  }
+  for (const char* change : {"alpha=2", "other=0.5", "aten::add_.Tensor", "aten::neg_(", "u8[2,2]"})
+    EXPECT_THAT(texts, testing::HasSubstr(change));
+}
+
+}  // namespace
+}  // namespace passproof::aten

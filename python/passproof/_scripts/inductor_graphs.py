@@ -1,0 +1,1 @@
+../../../harness/process/scripts/inductor_graphs.py

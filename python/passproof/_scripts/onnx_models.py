@@ -1,0 +1,1 @@
+../../../harness/process/scripts/onnx_models.py

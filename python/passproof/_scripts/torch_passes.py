@@ -1,0 +1,1 @@
+../../../harness/process/scripts/torch_passes.py

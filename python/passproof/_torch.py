@@ -1,0 +1,53 @@
+"""PyTorch's programs as files for the program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from ._program import Error
+from ._scripts.torch_archive import archive_of
+from ._scripts.torch_programs import traced
+
+
+def examples_in(module: torch.fx.GraphModule) -> list[object] | None:
+    """What torch.export, make_fx or Dynamo has noted of the inputs."""
+    notes = [node.meta for node in module.graph.find_nodes(op="placeholder")]
+    keys = [next((key for key in ("val", "example_value") if key in note), "") for note in notes]
+    return [note[key] for note, key in zip(notes, keys, strict=True)] if all(keys) else None
+
+
+def input_names(module: torch.fx.GraphModule) -> list[str]:
+    return [node.name for node in module.graph.find_nodes(op="placeholder")]
+
+
+def retraced_archive(module: torch.fx.GraphModule, examples: Sequence[object], names: Sequence[str]) -> bytes:
+    """Whatever the graph calls, be it functions, methods or modules, comes out as PyTorch's operators."""
+
+    def call(*inputs: object) -> object:
+        return torch.fx.Interpreter(module).run(*inputs, enable_io_processing=False)
+
+    roles = [
+        name if isinstance(one, torch.Tensor) else None for name, one in zip(names, examples, strict=True)
+    ]
+    paths = {id(tensor): path for path, tensor in (*module.named_parameters(), *module.named_buffers())}
+    return archive_of(traced(call, examples), roles, paths=paths)
+
+
+def save(model: object, file: Path, like: object = None, examples: Sequence[object] | None = None) -> None:
+    """A GraphModule takes the inputs of the one that it is `like`, by position."""
+    if isinstance(model, torch.export.ExportedProgram):
+        torch.export.save(model, file)
+        return
+    if not isinstance(model, torch.fx.GraphModule):
+        raise TypeError(
+            f"{type(model).__name__} is no ExportedProgram or GraphModule; pass torch.export.export(model, inputs)"
+        )
+    if not isinstance(like, torch.fx.GraphModule) or len(input_names(like)) != len(input_names(model)):
+        like = model
+    examples = examples if examples is not None else examples_in(like) or examples_in(model)
+    if examples is None:
+        raise Error("the GraphModule does not say what its inputs are; pass example_inputs=(...)")
+    file.write_bytes(retraced_archive(model, examples, input_names(like)))
