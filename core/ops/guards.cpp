@@ -127,6 +127,7 @@ class GuardReader {
     if (name == "mul") return std::reduce(arguments.begin(), arguments.end(), 1.0, std::multiplies());
     if (arguments.size() == 2 && name == "mod") return floored_rest(first, arguments[1]);
     if (arguments.size() == 2 && name == "floordiv") return std::floor(first / arguments[1]);
+    if (arguments.size() == 2 && name == "pow") return std::pow(first, arguments[1]);
     if (arguments.size() != 1) fail();
     if (name.empty() || name == "integer" || name == "float" || name == "sym_float") return first;
     if (name == "abs") return std::abs(first);

@@ -46,13 +46,20 @@ std::vector<std::string> symbols_of(const std::string& expression) {
   return {std::sregex_token_iterator(expression.begin(), expression.end(), name), {}};
 }
 
+/// Nothing also if it is beyond the expressions that passproof reads.
+std::optional<double> value_of(const std::string& expression, const Sizes& sizes) try {
+  return evaluate_guard(expression, sizes);
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 /// At some sizes that have nothing in common.
 double sampled(const Json& size) {
   const std::string expression = expression_of(size);
   Sizes sizes;
   for (const std::string& symbol : symbols_of(expression))
     sizes[symbol] = 2 + static_cast<int64_t>(std::hash<std::string>()(symbol) % 997);
-  return evaluate_guard(expression, sizes).value_or(0);
+  return value_of(expression, sizes).value_or(0);
 }
 
 }  // namespace
@@ -203,10 +210,10 @@ Dim SizeNames::derived(const std::string& expression, const std::string& own_nam
   const std::vector<std::string> symbols = symbols_of(expression);
   const auto at = [&](int64_t size) {
     return static_cast<int64_t>(std::clamp<double>(
-        evaluate_guard(expression, {{symbols[0], size}}).value_or(0), INT32_MIN, INT32_MAX));
+        value_of(expression, {{symbols[0], size}}).value_or(0), INT32_MIN, INT32_MAX));
   };
   if (symbols.size() != 1 || at(1) <= at(0) || at(1000) != at(0) + 1000 * (at(1) - at(0))) {
-    if (evaluate_guard(expression, symbols_))
+    if (value_of(expression, symbols_))
       statements_.push_back(fmt::format("({} == {})", own_name, expression));
     return Dim::symbol(own_name);
   }
@@ -253,11 +260,7 @@ void SizeNames::state_guard(const std::string& code) {
     named[name] = 1;
   }
   guard += rest + ")";
-  try {
-    if (evaluate_guard(guard, named)) statements_.push_back(guard);
-  } catch (const InputError&) {
-    return;
-  }
+  if (value_of(guard, named)) statements_.push_back(guard);
 }
 
 }  // namespace passproof::pt2

@@ -268,6 +268,11 @@ Operators reduction_operators() {
     all.push_back({name + ".correction", "self dim:ints? correction:number? keepdim:bool=0", meaning,
                    Storage::Own, count});
   }
+  for (Operator& entry : all) {
+    // These make their results first, and the others copy an operand's order.
+    for (const std::string_view name : {"sum", "mean", "amax", "amin", "_softmax", "softmax", "_log_softmax", "log_softmax", "cumsum"})
+      entry.storage = packet_of(entry.name) == name ? Storage::Contiguous : entry.storage;
+  }
   return all;
 }
 

@@ -45,6 +45,7 @@ struct Parameter {
 /// Where the results are in memory.
 enum class Storage : uint8_t {
   Own,         ///< In new memory, which is contiguous if the operands are.
+  Joined,      ///< In new memory, which is contiguous unless all operands look channels-last.
   Contiguous,  ///< In new memory, which is always contiguous.
   Pointwise,   ///< In new memory, whose dimensions are ordered as the operands' are.
   Like,        ///< In new memory, which `memory_format` orders: by default as the first operand.

@@ -80,6 +80,8 @@ class Placer {
         return {std::ranges::all_of(tensors(), [&](ValueId x) { return is_plain(x); })
                     ? Layout::standard(type_)
                     : Layout{}};
+      case Storage::Joined:
+        return {std::ranges::any_of(tensors(), [&](ValueId x) { return has_channels_first(x); }) ? Layout::standard(type_) : Layout{}};
       case Storage::Contiguous:
         return {Layout::standard(type_)};
       case Storage::Pointwise:
@@ -122,6 +124,15 @@ class Placer {
     return layouts_[x].is_standard ||
            (std::ranges::all_of(dims, [](const Dim& dim) { return dim.least() > 1; }) &&
             has_strides(x, in_order(dims)) == Sharing::Yes);
+  }
+
+  /// Its strides certainly do not suggest channels-last.
+  bool has_channels_first(ValueId x) const {
+    if (!facts_[x].type.dims || !type_.dims || facts_[x].type.dims->size() != type_.dims->size()) return false;
+    const Dims& dims = *facts_[x].type.dims;
+    if (layouts_[x].is_standard || (dims.size() != 4 && dims.size() != 5)) return true;
+    return layouts_[x].strides && dims[1].least() > 1 && dims.back().least() > 1 &&
+           magnitude((*layouts_[x].strides)[1]) > magnitude(layouts_[x].strides->back());
   }
 
   /// The operands have a say in turn, so the first decides if it orders every dimension.

@@ -1,4 +1,5 @@
 import torch
+from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
 
 from .torch_programs import Program, traced
 
@@ -21,5 +22,7 @@ def optimize_without(program: Program, off: list[str]) -> bytes:
     """What run_decompositions does, in a twentieth of its time."""
     kept = set(off)
     table = {operator: rule for operator, rule in TABLE.items() if str(operator) not in kept}
-    functional = torch.func.functionalize(program.model)
-    return program.functional_archive(traced(functional, program.examples, decomposition_table=table))
+    functional = dispatch_functionalize(program.model, FunctionalTensorMode(), propagate_input_mutations=True)
+    module = traced(functional, program.examples, decomposition_table=table)
+    module.graph.eliminate_dead_code()
+    return program.functional_archive(module)

@@ -1,6 +1,7 @@
 """What passproof needs of Inductor's private interface, as torch 2.16 has it."""
 
 import functools
+import operator
 import types
 from typing import Any
 from unittest import mock
@@ -19,18 +20,20 @@ class Operand(torch.fx.Proxy):  # type: ignore[misc]
         return self.node.meta["val"].shape
 
 
+def nodes_of(operands: Any) -> Any:
+    return torch.fx.node.map_aggregate(operands, lambda one: one.node if isinstance(one, Operand) else one)
+
+
 def with_lowerings_as_calls(module: torch.fx.GraphModule) -> torch.fx.GraphModule:
     """Some patterns leave a Python function in the graph, which calls the lowerings of PyTorch's operators."""
     if not any(hasattr(node.target, "_inductor_lowering_function") for node in module.graph.nodes):
         return module
     graph = torch.fx.Graph()
-    copies: dict[torch.fx.Node, torch.fx.Node] = {}
+    copies: dict[torch.fx.Node, Any] = {}
 
     def lowering(packet: Any, *args: Any) -> Operand:
         target = packet.Tensor if "Tensor" in packet.overloads() else packet.default
-        node = graph.call_function(
-            target, torch.fx.node.map_aggregate(args, lambda one: getattr(one, "node", one))
-        )
+        node = graph.call_function(target, nodes_of(args))
         node.meta["val"] = target(*torch.fx.node.map_arg(node.args, lambda one: one.meta["val"]))
         return Operand(node)
 
@@ -47,7 +50,9 @@ def with_lowerings_as_calls(module: torch.fx.GraphModule) -> torch.fx.GraphModul
                 args, kwargs = torch.fx.node.map_arg(
                     (node.args, node.kwargs), lambda one: Operand(copies[one])
                 )
-                copies[node] = node.target(*args, **kwargs).node
+                copies[node] = nodes_of(node.target(*args, **kwargs))
+            elif node.target is operator.getitem and isinstance(copies[node.args[0]], list | tuple):
+                copies[node] = copies[node.args[0]][node.args[1]]
             else:
                 copies[node] = graph.node_copy(node, copies.__getitem__)
     return torch.fx.GraphModule(module, graph)

@@ -68,6 +68,14 @@ def named(name: str, example: object) -> Json:
     raise NotImplementedError(f"a value of type {type(example).__name__} is not supported")
 
 
+def overload_of(node: torch.fx.Node, example_of: Callable[[torch.fx.Node], Any]) -> Any:
+    """A pass may name an operator without its overload, which the arguments then choose."""
+    if not isinstance(node.target, torch._ops.OpOverloadPacket):
+        return node.target
+    args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), example_of)
+    return getattr(node.target, torch._C._jit_resolve_packet(node.target._qualified_op_name, *args, **kwargs))
+
+
 def target_of(function: Any) -> str:
     if isinstance(function, torch._ops.OpOverload):
         return f"torch.ops.{function}"
@@ -181,8 +189,8 @@ class ArchiveWriter:
             raise NotImplementedError(f"an argument of type {type(value).__name__} is not supported")
         return encoders[type(value)]()
 
-    def inputs_of(self, node: torch.fx.Node) -> list[Json]:
-        schema = getattr(node.target, "_schema", None)
+    def inputs_of(self, node: torch.fx.Node, function: object) -> list[Json]:
+        schema = getattr(function, "_schema", None)
         names = [parameter.name for parameter in schema.arguments] if schema else map(str, range(99))
         # The archive marks where results go by passing them by keyword.
         results = {parameter.name for parameter in schema.arguments if parameter.is_out} if schema else ()
@@ -220,7 +228,8 @@ class ArchiveWriter:
             elif node.target is operator.getitem and isinstance(self.arguments[node.args[0]], list):
                 self.arguments[node] = self.arguments[node.args[0]][node.args[1]]
             elif node.op not in ("placeholder", "output"):
-                self.add_call(node, target_of(node.target), self.inputs_of(node))
+                function = overload_of(node, self.example_of)
+                self.add_call(node, target_of(function), self.inputs_of(node, function))
         results = torch.utils._pytree.tree_leaves(self.module.graph.output_node().args)
         names = [
             *(output_names or ()),
