@@ -3,6 +3,7 @@
 #include "cli/report_files.h"
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
+#include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
 #include "core/support/subprocess.h"
 #include "generators/dialect.h"
@@ -34,7 +35,7 @@ void try_in_onnxruntime(const Graph& before, const Graph& after, const VerifyOpt
 }
 
 /// Fills in `after` if that graph is valid.
-Verification verify_file(const Graph& before, std::optional<Graph>& after, const Arguments& arguments) {
+Verification verify_file(Graph& before, std::optional<Graph>& after, const Arguments& arguments) {
   VerifyOptions options{.contract = contract_of(arguments),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
@@ -44,12 +45,13 @@ Verification verify_file(const Graph& before, std::optional<Graph>& after, const
                           show_progress(fmt::format("{}; Ctrl-C gives the best verdict so far", stage));
                         }};
   options.sampling.seed = arguments.seed.value_or(0);
-  options.sampling.hints = hints_for(arguments, before);
   try {
     after = load_graph(arguments.paths[1]);
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
+  aten::share_state(before, *after);
+  options.sampling.hints = hints_for(arguments, before);
   try {
     const Stopwatch stopwatch;
     Verification result = passproof::verify(before, *after, options);
@@ -79,9 +81,11 @@ std::string contract_flags(const Arguments& arguments) {
 /// Returns the command that verifies it.
 std::string save_region(const Location& location, const Arguments& arguments) {
   const Path folder = Path(arguments.out) / "region";
-  const bool is_onnx = dialect_of(location.before) != nullptr && dialect_of(location.after) != nullptr;
+  const bool is_onnx =
+      dialect_of(location.before) == &onnx_dialect() && dialect_of(location.after) == &onnx_dialect();
   const Path extension =
-      is_onnx && Path(arguments.paths[0]).extension() == Path(arguments.paths[1]).extension()
+      is_onnx && Path(arguments.paths[0]).extension() == Path(arguments.paths[1]).extension() &&
+              Path(arguments.paths[0]).extension() != ".pt2"
           ? Path(arguments.paths[0]).extension()
           : ".ppg";
   const Path before = (folder / "before").replace_extension(extension);
@@ -98,7 +102,7 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Solver::start_server();
   clear_dumped_queries(arguments);
-  const Graph before = load_graph(arguments.paths[0]);
+  Graph before = load_graph(arguments.paths[0]);
   std::optional<Graph> after;
   catch_interrupts();
   const Verification result = verify_file(before, after, arguments);

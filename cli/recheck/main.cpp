@@ -1,6 +1,7 @@
 // passproof-recheck replays a certificate. It links the kernel, and none of the search.
 
 #include "core/formats/graph_file.h"
+#include "core/ops/aten/memory.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
@@ -23,10 +24,12 @@ int recheck(const std::vector<std::string>& words) {
     return asks ? 0 : 2;
   }
   const std::string text = read_file(words[0]);
-  const Graph before = load_graph(words[1]);
+  Graph before = load_graph(words[1]);
   try {
     Solver solver(dumps ? words[4] : "");
-    const ProofSummary proof = replay_certificate(text, before, load_graph(words[2]), solver).summary();
+    Graph after = load_graph(words[2]);
+    aten::share_state(before, after);
+    const ProofSummary proof = replay_certificate(text, before, after, solver).summary();
     fmt::print("{}  {}\n",
                proof.is_without_roundings ? "APPROXIMATES (lossy)"
                                           : fmt::format("PROVED ({})", to_string(proof.level)),

@@ -26,6 +26,7 @@ struct Constraint {
     Stretches,   ///< a = b, or a is 1.
     Indices,     ///< Each element of the second operand is a position along an axis of size a.
     Coordinate,  ///< The same, but only for the elements at position b of the last axis.
+    NoClash,     ///< A scatter sends no two different updates to one element.
     Unstated,    ///< Only the kernel can tell.
   };
   Kind kind = Kind::Unstated;
@@ -33,6 +34,7 @@ struct Constraint {
   Dim b;
 
   bool is_on_elements() const { return kind == Kind::Indices || kind == Kind::Coordinate; }
+  bool is_on_sizes() const { return kind <= Kind::Stretches; }
 };
 
 class OpCall {

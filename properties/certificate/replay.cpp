@@ -2,6 +2,7 @@
 #include <bit>
 #include <charconv>
 
+#include "core/ops/aten/memory.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
@@ -114,8 +115,11 @@ class Replay {
 
   void read_move(Words& words) {
     if (words.skip("graphs")) {
-      is_for_other_graphs_ = words.take() != fingerprint(before_);
-      is_for_other_graphs_ = words.take() != fingerprint(after_) || is_for_other_graphs_;
+      // A proof is of the graphs in which writes have become outputs.
+      const auto observed = aten::observe(before_, after_).graphs;
+      is_for_other_graphs_ = words.take() != fingerprint(observed ? (*observed)[0] : before_);
+      is_for_other_graphs_ =
+          words.take() != fingerprint(observed ? (*observed)[1] : after_) || is_for_other_graphs_;
       return;
     }
     if (!kernel_) return read_question(words);

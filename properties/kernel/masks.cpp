@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/ops/assumptions.h"
+#include "core/ops/onnx/reduce.h"
 #include "core/ops/onnx/softmax.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
@@ -136,11 +137,15 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
   return {added(std::move(rest)), any != kNone ? any : added(std::move(masked))};
 }
 
+bool MaskSplitter::runs_over_rows(NodeId softmax) const {
+  const std::optional<Dims>& dims = fact(node(softmax).operands[0]).type.dims;
+  const int64_t axis = node(softmax).is("Softmax") ? call(softmax).integer("axis") : -1;
+  return dims && !dims->empty() && (axis == -1 || axis == std::ssize(*dims) - 1);
+}
+
 ValueId MaskSplitter::masked_softmax(NodeId id) {
   const Node softmax = node(id);
-  const std::optional<Dims>& dims = fact(softmax.operands[0]).type.dims;
-  const int64_t axis = softmax.is("Softmax") ? call(id).integer("axis") : -1;
-  if (!dims || dims->empty() || (axis != -1 && axis != std::ssize(*dims) - 1)) return kNone;
+  if (!runs_over_rows(id)) return kNone;
   Split scores = split(softmax.operands[0]);
   if (softmax.is("Softmax") && scores.masked == kNone) return kNone;
   if (softmax.is("MaskedSoftmax") && !is_all(fact(softmax.operands[1]).value, 0))
@@ -173,13 +178,70 @@ ValueId MaskSplitter::guarded_softmax(NodeId id) {
   return make("Where", {make("IsNaN", {shares}), operands[1], shares});
 }
 
+bool MaskSplitter::is_filled_with(ValueId value, double number, std::set<NodeId>& passed) const {
+  const Node& maker = graph().producer(value);
+  const auto* filler = maker.is("ConstantOfShape") ? maker.attribute<Tensor>("value") : nullptr;
+  passed.insert(producer(value));
+  if (filler != nullptr && graph().producer(maker.operands[0]).is("Shape"))
+    passed.insert(producer(maker.operands[0]));
+  return is_all(filler != nullptr ? *filler : fact(value).value, number);
+}
+
+/// The x of a test that says, for each row, whether all of x in it is minus infinity. Else kNone.
+ValueId MaskSplitter::scores_in_test_for_empty_rows(ValueId test, std::set<NodeId>& passed) const {
+  bool is_negated = false;
+  const auto next = [&](ValueId value) {
+    for (; graph().producer(value).is("Not"); is_negated = !is_negated) {
+      passed.insert(producer(value));
+      value = graph().producer(value).operands[0];
+    }
+    passed.insert(producer(value));
+    return producer(value);
+  };
+  const NodeId rows = next(test);
+  if (!node(rows).is(is_negated ? "ReduceMax" : "ReduceMin") || !call(rows).flag("keepdims") ||
+      !fact(node(rows).operands[0]).type.dims || !constraints(rows).empty())
+    return kNone;
+  const std::vector<bool> is_reduced = reduced_axes(call(rows));
+  if (std::ranges::count(is_reduced, true) != 1 || !is_reduced.back()) return kNone;
+  const Node& equality = node(next(node(rows).operands[0]));
+  if (is_negated || !equality.is("Equal") || fact(equality.operands[1]).type.dims != Dims{} ||
+      !is_filled_with(equality.operands[1], -HUGE_VAL, passed))
+    return kNone;
+  return equality.operands[0];
+}
+
+/// Where(all of a row of x is minus infinity, 0, Softmax(x)) is what MaskedSoftmax does for zeros.
+ValueId MaskSplitter::safe_softmax(NodeId id) {
+  const std::vector<ValueId> operands = node(id).operands;
+  std::set<NodeId> passed{id, producer(operands[2])};
+  const auto scores = scores_.find(operands[2]);
+  if (scores == scores_.end() || scores_in_test_for_empty_rows(operands[0], passed) != scores->second ||
+      !is_filled_with(operands[1], 0, passed) ||
+      fact(node(id).results[0]).type.dims != fact(scores->second).type.dims)
+    return kNone;
+  std::ranges::copy_if(passed, std::inserter(replaced_, replaced_.end()),
+                       [&](NodeId one) { return constraints(one).empty(); });
+  const ValueId shares = make("MaskedSoftmax", {scores->second, typed_.add_constant(Tensor(DType::Bool, {}))},
+                              {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
+  const ValueId without = masked_softmax(producer(shares));
+  return without != kNone ? without : shares;
+}
+
 ValueId MaskSplitter::without_masks(NodeId id) {
   const Node& added = node(id);
   if (added.results.size() != 1 || !is_float(fact(added.results[0]).type.dtype) ||
       fact(added.results[0]).undefined)
     return kNone;
-  if (added.is("Softmax") || added.is("MaskedSoftmax")) return masked_softmax(id);
   const ValueId result = added.results[0];
+  if (added.is("MaskedSoftmax")) return masked_softmax(id);
+  if (added.is("Softmax")) {
+    const ValueId scores = added.operands[0];
+    const bool is_over_rows = runs_over_rows(id);
+    const ValueId shares = masked_softmax(id);
+    if (is_over_rows) scores_[shares != kNone ? shares : result] = scores;
+    return shares;
+  }
   const auto* filler = added.is("ConstantOfShape") ? added.attribute<Tensor>("value") : nullptr;
   int distance = holds_mask(filler != nullptr ? *filler : fact(result).value) || scales_a_mask(added) ? 1 : 0;
   for (const int slot : carrying_slots(added)) {
@@ -187,7 +249,9 @@ ValueId MaskSplitter::without_masks(NodeId id) {
       distance = std::max(distance, earlier + 1);
   }
   if (distance > 0 && distance <= kFarthestMask) distances_[result] = distance;
-  return added.is("Where") ? guarded_softmax(id) : kNone;
+  if (!added.is("Where")) return kNone;
+  const ValueId guarded = guarded_softmax(id);
+  return guarded != kNone ? guarded : safe_softmax(id);
 }
 
 }  // namespace passproof::kernel

@@ -40,12 +40,17 @@ class MaskSplitter : public Scope {
   std::pair<Tensor, Tensor> split_tensor(const Tensor& tensor) const;
   ValueId in_full(const Split& part);
   ValueId either(ValueId a, ValueId b);
+  bool runs_over_rows(NodeId softmax) const;
   ValueId masked_softmax(NodeId id);
   ValueId guarded_softmax(NodeId id);
+  bool is_filled_with(ValueId value, double number, std::set<NodeId>& passed) const;
+  ValueId scores_in_test_for_empty_rows(ValueId test, std::set<NodeId>& passed) const;
+  ValueId safe_softmax(NodeId id);
 
   bool assumes_masks_;
   std::map<ValueId, int> distances_;  ///< Counted in operators, from 1 for the constant itself.
   std::map<ValueId, Split> splits_;
+  std::map<ValueId, ValueId> scores_;  ///< By the value that stands for a Softmax over the last axis.
 };
 
 }  // namespace passproof::kernel

@@ -125,7 +125,7 @@ void Regions::read_offers() {
     add_constraints(miter_, id, constraints);
     if (checks_elements(miter_, id)) checkers_.push_back(id);
     for (const Constraint& constraint : constraints) {
-      if (constraint.kind == Constraint::Kind::Unstated || constraint.is_on_elements()) continue;
+      if (!constraint.is_on_sizes()) continue;
       Given given{id};
       add_sizes(constraint.a, given.sizes);
       add_sizes(constraint.b, given.sizes);

@@ -212,6 +212,42 @@ inline const std::vector<Twins> kTwins{
      "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); n = IsNaN(p); y = Where(n, f32 {0}, "
      "p)",
      "s = Where(m, x, f32 {-inf}); y = Softmax(s)"},
+    {"ARowIsEmptyIfAllOfItIsMasked", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMax opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)"},
+    {"AColumnIsNoRow", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); n = "
+     "Not(e); r = ReduceMax opset 20 (n, i64[1] {-1}); a = Not(r); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {0}); y = Where(a, f32 {0}, p)"},
+    {"AnEmptyRowGetsZeros", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {1}, p)"},
+    {"ATestOfRowsKeepsItsAxis", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}, keepdims=0); y = Where(a, f32 {0}, p)"},
+    {"ATestOfRowsReadsTheScores", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(x, f32 {-inf}); a = "
+     "ReduceMin opset 20 (e, i64[1] {1}); y = Where(a, f32 {0}, p)"},
+    {"NegationsOfATestComeInPairs", "input x: f32[3,3]; input m: bool[3,3]",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); y = aten::_safe_softmax(s, dim=-1)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); n = "
+     "Not(e); r = ReduceMax opset 20 (n, i64[1] {-1}); a = Not(r); y = Where(a, f32 {0}, p)",
+     "k = Where(m, f32 {0}, f32 {-inf}); s = Add(x, k); p = Softmax(s); e = Equal(s, f32 {-inf}); n = "
+     "Identity(e); r = ReduceMax opset 20 (n, i64[1] {-1}); a = Not(r); y = Where(a, f32 {0}, p)"},
     {"OnlyAGuardThatNeverFiresCanGo", kMatrix,
      "p = Softmax(x); n = IsNaN(p); g = Where(n, f32 {0}, p); l = Log(x); q = Softmax(l); m = IsNaN(q); y = "
      "Where(m, g, q)",
@@ -227,6 +263,27 @@ inline const std::vector<Twins> kTwins{
      "y = com.microsoft::SkipLayerNormalization(x, z, g, epsilon=0.25)", kExact},
     {"AnOperatorKeepsItsMeaningInSomeOpsets", "input x: f32[N,2,3]", "y = Softmax opset 13 (x, axis=1)",
      "y = Softmax opset 29 (x, axis=1)", "y = Softmax opset 11 (x, axis=1)", kExact},
+    {"AllIsNotAnyNot", "input x: bool[3,4]", "y = ReduceMin opset 20 (x, i64[1] {1})",
+     "n = Not(x); a = ReduceMax opset 20 (n, i64[1] {1}); y = Not(a)",
+     "n = Not(x); a = ReduceMin opset 20 (n, i64[1] {1}); y = Not(a)", kExact},
+    {"ScattersAddAlike", "input x: f32[5]; input i: i64[N]; input u: f32[N]",
+     "y = ScatterElements(x, i, u, reduction=\"add\")",
+     "k = Unsqueeze(i, i64[1] {1}); y = ScatterND(x, k, u, reduction=\"add\")",
+     "k = Unsqueeze(i, i64[1] {1}); y = ScatterND(x, k, u)"},
+    {"AScatterReachesOnlyItsCorner", "input x: i32[2,2]; input u: i32[1,1]",
+     "y = ScatterElements(x, i64[1,1] {1}, u)",
+     "v = Reshape(u, i64[1] {1}); y = ScatterND(x, i64[1,2] {1, 0}, v)",
+     "v = Expand(u, i64[2] {1, 2}); y = ScatterElements(x, i64[1,2] {1, 1}, v)", kExact},
+    {"UpdatesThatDifferMayClash", "input x: i32[4]; input i: i64[2]; input u: i32[2]",
+     "t = ScatterElements(x, i, u, reduction=\"add\"); y = Sub(t, t)",
+     "t = ScatterElements(x, i, i32[2] {3, 3}); y = Sub(t, t)", "t = ScatterElements(x, i, u); y = Sub(t, t)",
+     kExact},
+    {"AScatterOfNothingChecksNoIndex", "input x: i32[4]; input i: i64[1,1]; input u: i32[N]",
+     "s = Shape(u); c = Concat(s, i64[1] {1}, axis=0); k = Expand(i, c); t = ScatterND(x, k, u, "
+     "reduction=\"add\"); y = Sub(t, t)",
+     "y = Sub(x, x)", "g = GatherND(x, i); h = Sub(g, g); d = Sub(x, x); y = Add(d, h)", kExact},
+    {"APoolPointsAtItsFirstGreatest", "input x: f32[1,1,2]", "p, y = MaxPool(x, kernel_shape=[2])",
+     "y = ArgMax(x, axis=2)", "y = ArgMax(x, axis=2, select_last_index=1)"},
     {"AFlagIsZeroOrOne", kMatrix, "y = ReduceMax(x, i64[1] {0})", "y = ReduceMax(x, i64[1] {-2}, keepdims=1)",
      "y = ReduceMax(x, i64[1] {0}, keepdims=2)", kExact},
 };

@@ -209,8 +209,8 @@ SizeNames::SizeNames(const Json& model, const std::vector<std::string>& inputs) 
 Dim SizeNames::derived(const std::string& expression, const std::string& own_name) {
   const std::vector<std::string> symbols = symbols_of(expression);
   const auto at = [&](int64_t size) {
-    return static_cast<int64_t>(std::clamp<double>(
-        value_of(expression, {{symbols[0], size}}).value_or(0), INT32_MIN, INT32_MAX));
+    return static_cast<int64_t>(
+        std::clamp<double>(value_of(expression, {{symbols[0], size}}).value_or(0), INT32_MIN, INT32_MAX));
   };
   if (symbols.size() != 1 || at(1) <= at(0) || at(1000) != at(0) + 1000 * (at(1) - at(0))) {
     if (value_of(expression, symbols_))
@@ -260,7 +260,9 @@ void SizeNames::state_guard(const std::string& code) {
     named[name] = 1;
   }
   guard += rest + ")";
-  if (value_of(guard, named)) statements_.push_back(guard);
+  // Two sizes that share a symbol are equal anyway.
+  static const std::regex tautology(R"(\((\w+) == \1\))");
+  if (value_of(guard, named) && !std::regex_match(guard, tautology)) statements_.push_back(guard);
 }
 
 }  // namespace passproof::pt2

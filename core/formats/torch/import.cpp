@@ -47,6 +47,28 @@ std::optional<Attribute> number_in(const Json& argument) {
                                                  : value.get<double>());
 }
 
+/// PyTorch has second names for some operators, with the same overloads and parameters.
+std::string first_name(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> kSynonyms{
+      {"absolute", "abs"},     {"arccos", "acos"},
+      {"arccosh", "acosh"},    {"arcsin", "asin"},
+      {"arcsinh", "asinh"},    {"arctan", "atan"},
+      {"arctan2", "atan2"},    {"arctanh", "atanh"},
+      {"clip", "clamp"},       {"concatenate", "cat"},
+      {"divide", "div"},       {"fix", "trunc"},
+      {"greater", "gt"},       {"greater_equal", "ge"},
+      {"less", "lt"},          {"less_equal", "le"},
+      {"moveaxis", "movedim"}, {"multiply", "mul"},
+      {"negative", "neg"},     {"not_equal", "ne"},
+      {"special_erf", "erf"},  {"special_expit", "sigmoid"},
+      {"subtract", "sub"},     {"swapdims", "transpose.int"}};
+  std::string_view packet = aten::packet_of(name);
+  if (packet.ends_with('_') && !packet.starts_with("swap")) packet.remove_suffix(1);
+  const auto found = kSynonyms.find(packet);
+  return found == kSynonyms.end() ? std::string(name)
+                                  : fmt::format("{}{}", found->second, name.substr(packet.size()));
+}
+
 /// "aten::add.Tensor" for "torch.ops.aten.add.Tensor".
 std::string operator_name(std::string_view target) {
   if (target.ends_with(".default")) target.remove_suffix(8);
@@ -56,7 +78,7 @@ std::string operator_name(std::string_view target) {
                                        {"_operator.", "python::"},
                                        {"math.", "python::"},
                                        {"torch.sym_", "python::sym_"}}) {
-    if (target.starts_with(prefix)) return domain + std::string(target.substr(prefix.size()));
+    if (target.starts_with(prefix)) return domain + first_name(target.substr(prefix.size()));
   }
   return "torch::" + std::string(target);
 }

@@ -399,6 +399,26 @@ ValueId input_named(Graph& graph, const Graph& before, size_t position) {
   return added;
 }
 
+/// Exported buffers follow the other inputs, in the order of their names.
+void take_state_of(const Graph& other, Graph& graph) {
+  for (const Input& state : other.inputs) {
+    const std::string& name = other.values[state.value].name;
+    const auto twin = std::ranges::find_if(graph.nodes, [&](const Node& node) {
+      return state.fallback && node.is_constant() && graph.values[node.results[0]].name == name &&
+             identical(node.payload(), state.fallback);
+    });
+    if (twin == graph.nodes.end()) continue;
+    const ValueId value = twin->results[0];
+    *twin = other.producer(state.value);
+    twin->results = {value};
+    graph.values[value].declared = other.values[state.value].declared;
+    const auto is_later = [&](const Input& input) {
+      return input.fallback && graph.values[input.value].name > name;
+    };
+    graph.inputs.insert(std::ranges::find_if(graph.inputs, is_later), {value, state.fallback});
+  }
+}
+
 Observed compare_views(const std::array<Memory, 2>& sides) {
   Observed observed;
   const Graph& before = sides[0].graph();
@@ -463,10 +483,15 @@ std::string doubt_about_memory(const Graph& graph) try {
   return error.what();
 }
 
+void share_state(Graph& before, Graph& after) {
+  if (has_writes(before)) take_state_of(before, after);
+  if (has_writes(after)) take_state_of(after, before);
+}
+
 Observed observe(const Graph& before, const Graph& after) try {
+  if ((!is_aten(before) && !is_aten(after)) || (before.is_observed && after.is_observed)) return {};
   Leniency leniency;
-  if ((!is_aten(before) && !is_aten(after)) || !interface_change(before, after, &leniency).empty()) return {};
-  if (before.is_observed && after.is_observed) return {};
+  if (!interface_change(before, after, &leniency).empty()) return {};
   Pedigrees pedigrees;
   const Facts arguments = stated_inputs(before);
   const std::array sides{Memory(before, arguments, pedigrees),

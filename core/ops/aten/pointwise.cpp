@@ -230,6 +230,40 @@ Results nan_to_num(Call& call) {
   return x;
 }
 
+/// A shift that is negative, or as long as the type, moves every bit out.
+Binary shift(bool is_left) {
+  return [is_left](Call& call, ValueId x, ValueId distance) {
+    const DType type = call.dtype(x);
+    check(is_integer(type), "it only takes integers");
+    const int64_t count = bit_width(type) - (is_left || is_unsigned(type) ? 0 : 1);
+    Tensor powers(type, {count});
+    for (int64_t at = 0; at < count; ++at) powers.set(at, static_cast<int64_t>(uint64_t{1} << at));
+    const ValueId wide = call.cast(distance, DType::I64);
+    const ValueId is_out =
+        call("Or", {is_below(call, wide, 0), is_above(call, wide, static_cast<double>(count - 1))});
+    const ValueId factor =
+        call("Gather", {call->constant(powers), call("Where", {is_out, call->integer(0), wide})});
+    if (is_left) return call("Mul", {x, call("Where", {is_out, call.number(0, x), factor})});
+    const ValueId rest = negated(call, call.cast(is_below(call, x, 0), type));
+    return call("Where", {is_out, rest, call.floor_divide(x, factor)});
+  };
+}
+
+ValueId shrunk(Call& call, ValueId x, bool is_soft) {
+  const ValueId limit = call.as("lambd", call.dtype(x));
+  const ValueId kept = is_soft ? call("Sub", {x, call("Mul", {sign_of(call, x), limit})}) : x;
+  return call("Where", {call("LessOrEqual", {call("Abs", {x}), limit}), call.number(0, x), kept});
+}
+
+ValueId logit(Call& call, ValueId x) {
+  if (call.has("eps")) {
+    const ValueId low = call.as("eps", call.dtype(x));
+    const ValueId high = one_minus(call, low);
+    x = call("Where", {call("Less", {x, low}), low, call("Min", {x, high})});
+  }
+  return call("Log", {call("Div", {x, one_minus(call, x)})});
+}
+
 Meaning logical(std::string_view op) {
   return [op](Call& call) { return call(op, {call.as("self", DType::Bool), call.as("other", DType::Bool)}); };
 }
@@ -284,6 +318,11 @@ Operators unary_operators() {
                                     1.0507009873554805);
                      }),
       float_function("frac", [](Call& call, ValueId x) { return call("Sub", {x, truncated(call, x)}); }),
+      float_function(
+          "hardshrink", [](Call& call, ValueId x) { return shrunk(call, x, false); }, " lambd:number=0.5"),
+      float_function(
+          "softshrink", [](Call& call, ValueId x) { return shrunk(call, x, true); }, " lambd:number=0.5"),
+      real_function("logit", logit, " eps:number?"),
       float_function("lerp.Tensor", lerp, " end weight"),
       float_function("lerp.Scalar", lerp, " end weight:number"),
       number_function("abs", just("Abs")),
@@ -365,6 +404,12 @@ Operators binary_operators() {
   both("le", promoted(on_numbers("LessOrEqual")), "", kStep);
   both("gt", promoted(on_numbers("Greater")), "", kStep);
   both("ge", promoted(on_numbers("GreaterOrEqual")), "", kStep);
+  for (const std::string side : {"left", "right"}) {
+    const Meaning meaning = promoted(shift(side == "left"));
+    all.push_back(pointwise("bitwise_" + side + "_shift.Tensor", "self other", meaning));
+    all.push_back(pointwise("bitwise_" + side + "_shift.Tensor_Scalar", "self other:number", meaning));
+    both("__" + side.substr(0, 1) + "shift__", meaning);
+  }
   for (const auto& [on_bits, on_bools] :
        {std::pair("BitwiseAnd", "And"), {"BitwiseOr", "Or"}, {"BitwiseXor", "Xor"}}) {
     const std::string word = lower_case(on_bools);
@@ -384,13 +429,13 @@ Operators pointwise_operators() {
       pointwise("max.other", "self other", promoted(or_on_bools("Max", "Or"))),
       pointwise("min.other", "self other", promoted(or_on_bools("Min", "And"))),
       pointwise("floor_divide", "self other", promoted(&Call::floor_divide), kStep),
+      pointwise("floor_divide.Scalar", "self other:number", promoted(&Call::floor_divide), kStep),
       pointwise("atan2", "self other", promoted(angle, true), kStep),
       pointwise("pow.Tensor_Tensor", "self exponent", power),
       pointwise("pow.Tensor_Scalar", "self exponent:number", power),
       pointwise("pow.Scalar", "self:number exponent", power),
       pointwise("clamp", "self min:number? max:number?", clamp),
       pointwise("clamp.Tensor", "self min? max?", clamp),
-      pointwise("clip", "self min:number? max:number?", clamp),
       pointwise("clamp_min", "self min:number", clamp),
       pointwise("clamp_min.Tensor", "self min", clamp),
       pointwise("clamp_max", "self max:number", clamp),

@@ -270,7 +270,8 @@ Operators reduction_operators() {
   }
   for (Operator& entry : all) {
     // These make their results first, and the others copy an operand's order.
-    for (const std::string_view name : {"sum", "mean", "amax", "amin", "_softmax", "softmax", "_log_softmax", "log_softmax", "cumsum"})
+    for (const std::string_view name :
+         {"sum", "mean", "amax", "amin", "_softmax", "softmax", "_log_softmax", "log_softmax", "cumsum"})
       entry.storage = packet_of(entry.name) == name ? Storage::Contiguous : entry.storage;
   }
   return all;

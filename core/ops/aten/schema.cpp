@@ -77,13 +77,14 @@ bool has_in_place_form(const Operator& functional) {
       "addmm",   "baddbmm",     "copy",           "cumprod",    "cumsum",    "dropout",
       "fill",    "index_add",   "index_copy",     "index_fill", "index_put", "masked_fill",
       "scatter", "scatter_add", "scatter_reduce", "tril",       "triu",      "zero"};
-  static const std::set<std::string_view> lacking{"isfinite", "isinf", "isnan",   "log_sigmoid", "max",
-                                                  "maximum",  "min",   "minimum", "rsub",        "softplus"};
+  static const std::set<std::string_view> lacking{"hardshrink", "softshrink",  "isfinite", "isinf",
+                                                  "isnan",      "log_sigmoid", "max",      "maximum",
+                                                  "min",        "minimum",     "rsub",     "softplus"};
   if (lacking.contains(packet_of(functional.name))) return false;
   return others.contains(packet_of(functional.name)) ||
          (functional.storage == Storage::Pointwise && functional.notation.starts_with("self") &&
           !functional.notation.starts_with("self:") && functional.name.find("::") == std::string::npos &&
-          !functional.name.starts_with('_'));
+          (!functional.name.starts_with('_') || functional.name.starts_with("__")));
 }
 
 Operators collect_operators() {
@@ -186,7 +187,7 @@ Node make_aten(std::string_view name, std::vector<ValueId> operands, Attributes 
 std::string in_place_name(std::string_view name) {
   if (name.starts_with("pow.Tensor_")) return "pow_." + std::string(name.substr(name.find('_') + 1));
   if (name == "floor_divide") return "floor_divide_.Tensor";
-
+  if (name.starts_with("__")) return std::string(name).insert(2, "i");
   return std::string(name).insert(packet_of(name).size(), "_");
 }
 

@@ -345,10 +345,9 @@ Results with_selection(Call& call) {
   const ValueId start = index.least() >= 0 ? given
                         : index.most() < 0 ? call("Add", {given, size})
                                            : call("Mod", {given, size});
-  return call.concat(
-      {call("Slice", {x, call.list({0}), start, call.list({axis})}), call->unsqueeze(source, {axis}),
-       call("Slice", {x, call("Add", {start, call.list({1})}), size, call.list({axis})})},
-      axis);
+  const ValueId is_chosen = call("Equal", {call->positions(x, axis), start});
+  return call("Where", {call->unsqueeze(is_chosen, axes_between(1, call.rank(x) - axis)),
+                        call->unsqueeze(source, {axis}), x});
 }
 
 /// Right for a tensor that fills its memory in order. The analysis of memory refuses any other.

@@ -81,7 +81,9 @@ class Placer {
                     ? Layout::standard(type_)
                     : Layout{}};
       case Storage::Joined:
-        return {std::ranges::any_of(tensors(), [&](ValueId x) { return has_channels_first(x); }) ? Layout::standard(type_) : Layout{}};
+        return {std::ranges::any_of(tensors(), [&](ValueId x) { return has_channels_first(x); })
+                    ? Layout::standard(type_)
+                    : Layout{}};
       case Storage::Contiguous:
         return {Layout::standard(type_)};
       case Storage::Pointwise:
@@ -128,7 +130,8 @@ class Placer {
 
   /// Its strides certainly do not suggest channels-last.
   bool has_channels_first(ValueId x) const {
-    if (!facts_[x].type.dims || !type_.dims || facts_[x].type.dims->size() != type_.dims->size()) return false;
+    if (!facts_[x].type.dims || !type_.dims || facts_[x].type.dims->size() != type_.dims->size())
+      return false;
     const Dims& dims = *facts_[x].type.dims;
     if (layouts_[x].is_standard || (dims.size() != 4 && dims.size() != 5)) return true;
     return layouts_[x].strides && dims[1].least() > 1 && dims.back().least() > 1 &&
@@ -141,8 +144,11 @@ class Placer {
       return Layout::standard(type_);
     if (!type_.dims) return {};
     const Dims& dims = *type_.dims;
+    const bool keeps_turns = name() == "add" || name() == "sub" || name() == "mul" || name() == "div";
+    const auto ordered_count = std::ssize(dims) - std::ranges::count(dims, Dim(1));
     std::vector<Ints> orders;
     for (const ValueId x : operands) {
+      if (keeps_turns && !orders.empty() && std::ssize(orders[0]) == ordered_count) break;
       const std::optional<Dims>& own = facts_[x].type.dims;
       std::optional<Ints> order = own && layouts_[x].strides
                                       ? order_in_memory(*own, *layouts_[x].strides, dims.size())
@@ -152,7 +158,6 @@ class Placer {
     }
     if (std::ranges::all_of(orders, [](const Ints& order) { return std::ranges::is_sorted(order); }))
       return {dense_strides(dims, in_order(dims))};
-    const bool keeps_turns = name() == "add" || name() == "sub" || name() == "mul" || name() == "div";
     Ints order = orders[0];
     if (!keeps_turns && std::ranges::count(orders, order) != std::ssize(orders)) return {};
     for (int64_t axis = 0; axis < std::ssize(dims); ++axis) {

@@ -76,11 +76,12 @@ Meaning max_pool(int fixed_rank) {
     const DType type = call.dtype(call.self());
     if (!is_float(type) && byte_width(type) > 1) throw Unsupported("pooling {}", to_string(type));
     return batched(call, call.self(), rank, [&](ValueId image) -> Results {
-      if (call.op().result_count() == 1) return call("MaxPool", {image}, attributes);
+      const ValueId greatest = call("MaxPool", {image}, attributes);
+      if (call.op().result_count() == 1) return greatest;
       const std::vector<ValueId> pooled = call->several("MaxPool", {image}, 2, attributes);
       // ONNX counts positions through the whole batch, and PyTorch through one channel.
       const ValueId area = call->reduce("ReduceProd", call->shape(image, 2, rank + 2), {0}, false);
-      return {pooled[0], call("Mod", {pooled[1], area})};
+      return {greatest, call("Mod", {pooled[1], area})};
     });
   };
 }

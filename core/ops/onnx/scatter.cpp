@@ -69,10 +69,11 @@ class Scatterer {
 };
 
 void scatter_elements_shape(OpCall& op) {
-  reduction_of(op);
-  op.may_fail();
+  const bool replaces = reduction_of(op) == Reduction::None;
   same_shape(op);
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
+  op.may_fail({Constraint::Kind::Indices, op.dims(0)[axis]});
+  if (replaces && op.dims(1, op.rank(0))[axis] != 1) op.may_fail({Constraint::Kind::NoClash});
   op.require_same_dims(op.dims(1, op.rank(0)), op.dims(2), "the indices and the updates");
   for (int i = 0; i < op.rank(0); ++i) {
     if (i != axis)
@@ -100,8 +101,7 @@ void scatter_nd_shape(OpCall& op) {
   op.require(depth <= op.rank(0), "{} coordinates do not fit the data", depth);
   expected.pop_back();
   for (int64_t i = 0; i < depth; ++i) op.may_fail({Constraint::Kind::Coordinate, op.dims(0)[i], i});
-  // Several updates may clash.
-  if (replaces && product(expected) != 1) op.may_fail();
+  if (replaces && product(expected) != 1) op.may_fail({Constraint::Kind::NoClash});
   expected.insert(expected.end(), op.dims(0).begin() + depth, op.dims(0).end());
   op.require_same_dims(op.dims(2), expected, "the updates and the places that they go to");
 }

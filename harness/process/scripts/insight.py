@@ -131,7 +131,7 @@ class Insight:
             if self.is_fx_pass and " " not in thing:
                 self.words.update(words)
         elif type(thing).__name__ in ("OpOverload", "OpOverloadPacket"):
-            self.words.add(str(thing).split(".")[1])
+            self.words.update((str(thing).split(".")[1], str(thing).partition(".")[2]))
         elif isinstance(thing, int | float) and not isinstance(thing, bool) and abs(thing) < 1e30:
             self.numbers.add(float(thing))
         elif type(thing).__name__ == "GraphPattern":

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._dynamo.source import ConstantSource
@@ -27,7 +28,8 @@ def traced(
         _allow_non_fake_inputs=True,
         **(options or {"pre_dispatch": True}),
     )
-    with torch.no_grad():
+    # What fails is raised, and would be logged as well.
+    with torch.no_grad(), mock.patch.object(torch._subclasses.fake_tensor.log, "disabled", True):
         return tracer(*examples)
 
 

@@ -87,7 +87,7 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     return;
   }
 
-  // An operator that computes no element need check none.
+  // An operator that computes no element, or is given none, need check none.
   const auto for_each_element = [&](int slot, const std::function<Term(Term)>& holds,
                                     std::optional<Dim> coordinate = {}) {
     const std::optional<Dims>& dims = scope.fact(node.operands[slot]).type.dims;
@@ -95,8 +95,10 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     TermList position = variables(*dims);
     if (coordinate) position.back() = size(*coordinate);
     Term statement = holds(operand(scope, id, slot, position));
-    for (const Dim& dim : use == Use::Assumed ? *result.type.dims : Dims())
-      statement = dim.least() > 0 ? statement : implies(positive(size(dim)), statement);
+    for (const Dims& walked : {*result.type.dims, *dims}) {
+      for (const Dim& dim : use == Use::Assumed ? walked : Dims())
+        statement = dim.least() > 0 ? statement : implies(positive(size(dim)), statement);
+    }
     found.push_back(statement);
   };
   for (const Constraint& constraint : scope.constraints(id)) {
@@ -105,7 +107,12 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
       for_each_element(
           1, [&](Term index) { return within(index + extent, extent * 2); },
           constraint.kind == Constraint::Kind::Coordinate ? std::optional(constraint.b) : std::nullopt);
-    } else if (is_understood(constraint.kind != Constraint::Kind::Unstated)) {
+    } else if (constraint.kind == Constraint::Kind::NoClash) {
+      if (use == Use::Assumed || !is_understood(result.type.dims.has_value())) continue;
+      const TermList position = variables(*result.type.dims);
+      Site site{*this, terms, scope, id, scope.call(id), 0, result.type.dtype, *result.type.dims, position};
+      found.push_back(updates_agree(site));
+    } else if (is_understood(constraint.is_on_sizes())) {
       found.push_back(condition_on_sizes(constraint, *this));
     }
   }
@@ -128,7 +135,7 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     is_understood(scope.fact(value).type.dims.has_value());
     Terms unused;
     Lowering over_reals(miter_, unused, Floats::Real, {});
-    Lowering& trial = node.def->has(kRounds) ? over_reals : *this;
+    Lowering& trial = node.def->has(kRounds) || node.is("MaxPool") ? over_reals : *this;
     trial.by_rule(scope, value, trial.variables(*scope.fact(value).type.dims));
   }
 }

@@ -10,7 +10,6 @@
 namespace passproof::kernel {
 namespace {
 
-constexpr int64_t kMostScatteredTuples = 256;
 constexpr int kLongestChain = 8;
 constexpr size_t kMostTaps = 4;
 
@@ -164,18 +163,11 @@ Term pad(Site& site) {
   return inside->is_literal(0) ? filler : choose(inside, site.operand(0, position), filler);
 }
 
-/// A negative index counts from the end.
-Term indexed(Site& site, const TermList& position, const Dim& size) {
-  const Term index = site.operand(1, position);
-  const Term from_end = index + site.size(size);
-  return choose(non_negative(index), index, from_end);
-}
-
 Term gather(Site& site) {
   const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
   const auto first = site.at.begin() + axis;
   TermList position(site.at.begin(), first);
-  position.push_back(indexed(site, {first, first + site.op.rank(1)}, site.op.dims(0)[axis]));
+  position.push_back(site.indexed({first, first + site.op.rank(1)}, site.op.dims(0)[axis]));
   position.insert(position.end(), first + site.op.rank(1), site.at.end());
   return site.operand(0, position);
 }
@@ -183,7 +175,7 @@ Term gather(Site& site) {
 Term gather_elements(Site& site) {
   const int axis = normalize_axis(site.op.integer("axis"), site.op.rank(0));
   TermList position = site.at;
-  position[axis] = indexed(site, site.at, site.op.dims(0)[axis]);
+  position[axis] = site.indexed(site.at, site.op.dims(0)[axis]);
   return site.operand(0, position);
 }
 
@@ -195,31 +187,10 @@ Term gather_nd(Site& site) {
   tuple.emplace_back();
   for (int64_t i = 0; i < fixed(site.op.dims(1).back()); ++i) {
     tuple.back() = site.terms.index(i);
-    position.push_back(indexed(site, tuple, site.op.dims(0)[batch + i]));
+    position.push_back(site.indexed(tuple, site.op.dims(0)[batch + i]));
   }
   position.insert(position.end(), rest, site.at.end());
   return site.operand(0, position);
-}
-
-Term scatter_nd(Site& site) {
-  Shape tuples;
-  for (const Dim& size : site.op.dims(1)) tuples.push_back(fixed(size));
-  const int64_t depth = tuples.back();
-  const Shape places(tuples.begin(), tuples.end() - 1);
-  if (site.op.has("reduction") || element_count(places) > kMostScatteredTuples) throw NotStatic();
-  Term result = site.operand(0, site.at);
-  for_each_index(places, [&](const Index& index, int64_t) {
-    TermList place = site.lowering.sizes({index.begin(), index.end()});
-    Term hit = site.terms.truth(true);
-    for (int64_t i = 0; i < depth; ++i) {
-      place.push_back(site.terms.index(i));
-      hit = both(hit, equal(site.at[i], indexed(site, place, site.dims[i])));
-      place.pop_back();
-    }
-    place.insert(place.end(), site.at.begin() + depth, site.at.end());
-    result = choose(hit, site.operand(2, place), result);
-  });
-  return result;
 }
 
 Term trilu(Site& site) {
@@ -246,16 +217,25 @@ Term sequence_at(Site& site) {
 
 LoweringRules layout_rules() {
   return {
-      {"Identity", {expand}},    {"Reshape", {reshape}},
-      {"Flatten", {reshape}},    {"Squeeze", {reshape}},
-      {"Unsqueeze", {reshape}},  {"Transpose", {transpose}},
-      {"Expand", {expand}},      {"Tile", {tile}},
-      {"Concat", {concat}},      {"Split", {split}},
-      {"Slice", {slice}},        {"Pad", {pad}},
-      {"Gather", {gather}},      {"GatherElements", {gather_elements}},
-      {"GatherND", {gather_nd}}, {"ScatterND", {scatter_nd}},
-      {"Trilu", {trilu}},        {"Resize", {resize}},
-      {"Upsample", {resize}},    {"SequenceAt", {sequence_at}},
+      {"Identity", {expand}},
+      {"Reshape", {reshape}},
+      {"Flatten", {reshape}},
+      {"Squeeze", {reshape}},
+      {"Unsqueeze", {reshape}},
+      {"Transpose", {transpose}},
+      {"Expand", {expand}},
+      {"Tile", {tile}},
+      {"Concat", {concat}},
+      {"Split", {split}},
+      {"Slice", {slice}},
+      {"Pad", {pad}},
+      {"Gather", {gather}},
+      {"GatherElements", {gather_elements}},
+      {"GatherND", {gather_nd}},
+      {"Trilu", {trilu}},
+      {"Resize", {resize}},
+      {"Upsample", {resize}},
+      {"SequenceAt", {sequence_at}},
   };
 }
 

@@ -45,6 +45,7 @@ const LoweringRule* rule_for(const OpDef* def) {
     LoweringRules all = elementwise_rules();
     all.merge(layout_rules());
     all.merge(reduction_rules());
+    all.merge(scatter_rules());
     return all;
   }();
   static const LoweringRule call{lower_as_call};

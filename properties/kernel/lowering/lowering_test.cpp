@@ -191,7 +191,15 @@ constexpr const char* kRareForms = R"(
   l = AveragePool(x, kernel_shape=[3], strides=[2], pads=[1,1], ceil_mode=1, count_include_pad=1)
   m = ConvTranspose(x, f32[3,1,2] {1, 2, 3, 4, 5, 6}, group=3, strides=[3], pads=[1,0], dilations=[2])
   o = Upsample opset 9 (x, f32[3] {1, 2, 1.5})
-  output a, b, d, e, f, g, h, i, j, k, l, m, o)";
+  p = ScatterND(n, i64[3,1] {1, -1, 0}, i64[3,3] {1, 2, 3, 4, 5, 6, 7, 8, 9}, reduction="add")
+  q = ScatterElements(n, i64[1,2] {2, -1}, i64[1,2] {7, 8}, axis=1, reduction="mul")
+  r = ScatterElements(n, i64[2,2] {1, 0, 1, -2}, i64[2,2] {1, -2, 3, 0}, reduction="max")
+  t = ScatterElements(n, i64[2,2] {0, 2, -2, 0}, i64[2,2] {5, 6, 7, 8}, axis=-1)
+  large = Greater(n, i64 {0})
+  v = ReduceMax opset 20 (large, i64[1] {1})
+  w = ReduceMin opset 20 (large, i64[1] {0}, keepdims=0)
+  y, z = MaxPool(x, kernel_shape=[2], pads=[1,1], dilations=[2])
+  output a, b, d, e, f, g, h, i, j, k, l, m, o, p, q, r, t, v, w, z)";
 
 TEST(Lowering, EveryRuleAgreesWithTheInterpreter) {
   Coverage coverage;

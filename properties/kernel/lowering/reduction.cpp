@@ -43,9 +43,12 @@ struct Reduced {
 template <Kind Reduction>
 Term reduce(Site& site) {
   const Reduced reduced{site};
-  if (site.type == DType::Bool || (Reduction != Sum && product(reduced.extents()).least() < 1))
-    throw NotStatic();
-  return site.reduce(Reduction, reduced.extents(), reduced);
+  if (Reduction == Sum ? site.type == DType::Bool : product(reduced.extents()).least() < 1) throw NotStatic();
+  if (site.type != DType::Bool) return site.reduce(Reduction, reduced.extents(), reduced);
+  const TermList within = site.lowering.variables(reduced.extents());
+  const Term holds = reduced(within);
+  const Term one = site.terms.index(1);
+  return positive(reduction(Reduction, within, choose(holds, one, site.terms.index(0))));
 }
 
 // The mean of integers is taken before the sum wraps.
@@ -285,8 +288,23 @@ Term pool(Site& site, Kind kind) {
 }
 
 Term max_pool(Site& site) {
-  if (site.result != 0) throw NotStatic();
-  return pool(site, Greatest);
+  if (site.result == 0) return pool(site, Greatest);
+  if (site.op.flag("storage_order") || (is_float(site.op.dtype(0)) && !site.is_real())) throw NotStatic();
+  // Where in the whole operand the first tap is that no other beats.
+  const Taps taps{site, pooling_window(site.op)};
+  const Dims& image = site.op.dims(0);
+  const TermList tap = site.lowering.variables(taps.kernel());
+  const TermList rival = site.lowering.variables(taps.kernel());
+  const Term element = taps.element(site.at[1], tap);
+  const Term holds = site.at_most(taps.element(site.at[1], rival), element);
+  const Term one = site.terms.index(1);
+  const Term defeats =
+      reduction(Greatest, rival, choose(implies(taps.inside(rival), holds), site.terms.index(0), one));
+  Term offset = site.at[0] * site.size(image[1]) + site.at[1];
+  for (size_t axis = 0; axis < taps.window.size(); ++axis)
+    offset = offset * site.size(image[2 + axis]) + taps.along(axis, tap);
+  const Term wins = both(taps.inside(tap), opposite(positive(defeats)));
+  return reduction(Least, tap, choose(wins, offset, site.size(product(image))));
 }
 
 // The taps that count lie in a box, so their number is a product over the axes.

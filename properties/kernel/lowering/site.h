@@ -28,6 +28,13 @@ struct Site {
   Term single(int slot) const { return operand(slot, TermList(op.rank(slot), terms.index(0))); }
   Term number(double value) const { return lowering.number(type, value); }
   Term size(const Dim& dim) const { return lowering.size(dim); }
+  /// An element of the second operand, as a position in an axis of `length`. A negative one counts from the
+  /// end.
+  Term indexed(const TermList& position, const Dim& length) const {
+    const Term index = operand(1, position);
+    const Term from_end = index + size(length);
+    return choose(non_negative(index), index, from_end);
+  }
 
   /// Where `position`, within `whole`, reads a tensor of shape `part` that is broadcast to it.
   TermList stretched(std::span<const Term> position, std::span<const Dim> whole,
@@ -76,6 +83,9 @@ using LoweringRules = std::map<std::string_view, LoweringRule>;
 LoweringRules elementwise_rules();
 LoweringRules layout_rules();
 LoweringRules reduction_rules();
+LoweringRules scatter_rules();
+/// That all the updates which a scatter sends to this element are the same.
+Term updates_agree(Site& site);
 /// Null if the operator has none.
 const LoweringRule* rule_for(const OpDef* def);
 /// For an elementwise operator that has no rule of its own: an uninterpreted function of its operands.

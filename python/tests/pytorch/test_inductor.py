@@ -1,0 +1,63 @@
+"""passproof beside PyTorch itself: its eager results, and its own passes."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import passproof as library
+
+
+def tool(root, name, *arguments):
+    command = [sys.executable, root / "python/tools" / name, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_every_operator_is_one_of_pytorchs(passproof):
+    names = [row["op"][6:] for row in passproof.json("list", "ops")["ops"] if row["op"].startswith("aten::")]
+    known = {name[6:] for name in torch._C._dispatch_get_all_op_names()}
+    assert len(names) > 400 and [name for name in names if name not in known] == []
+
+
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [(["--share", 0.2], 0.85), (["--all-operators", "--share", 0.04], 0.3), (["--generated", 200], 0.8)],
+)
+def test_the_interpreter_agrees_with_eager_pytorch(options, least, root, passproof):
+    counts = json.loads(tool(root, "torch_agreement.py", passproof.program, *options).splitlines()[-1])
+    assert counts["wrong"] == 0 and counts["agree"] >= max(100, least * counts["samples"])
+
+
+def test_each_pass_on_four_models_is_proved(root):
+    assert "passes that changed a graph are proved" in tool(root, "compile_models.py")
+
+
+def test_a_wrong_pass_inside_a_compilation_is_named():
+    def swap(graph):
+        for node in graph.find_nodes(op="call_function", target=torch.ops.aten.sub.Tensor):
+            node.args = node.args[::-1]
+
+    torch.compiler.reset()
+    with (
+        pytest.raises(AssertionError, match="post_grad_custom_post_pass: REFUTED"),
+        torch._inductor.config.patch(post_grad_custom_post_pass=swap),
+        library.proving(),
+    ):
+        torch.compile(lambda x, y: x - y)(torch.ones(2), torch.ones(2))
+
+
+@pytest.mark.parametrize("name", ["inductor", "inductor-freezing", "torch-decompositions"])
+def test_a_short_campaign(name, passproof):
+    summary = passproof.json(
+        "check", "--pass", name, "--seed", 1, "--cases", 120, "--keep-going", "--reduce-time", 2, status=None
+    )
+    assert summary["changed"] > 40 and summary["proved"] > 0.8 * (summary["changed"] - summary["refuted"])
+    assert all(finding["referee"] == "confirms" for finding in summary["findings"])
+
+
+def test_the_bugs_of_the_table_are_still_found(root, passproof):
+    assert "as expected" in passproof("replay", root / "corpus/optimizers/torch-2.16.0").stdout
