@@ -278,8 +278,9 @@ inline const std::vector<Twins> kTwins{
      "t = ScatterElements(x, i, u, reduction=\"add\"); y = Sub(t, t)",
      "t = ScatterElements(x, i, i32[2] {3, 3}); y = Sub(t, t)", "t = ScatterElements(x, i, u); y = Sub(t, t)",
      kExact},
-    {"AScatterOfNothingChecksNoIndex", "input x: i32[4]; input i: i64[1,1]; input u: i32[N]",
-     "s = Shape(u); c = Concat(s, i64[1] {1}, axis=0); k = Expand(i, c); t = ScatterND(x, k, u, "
+    {"AScatterOfNothingChecksNoIndex", "input x: i32[4]; input i: i64[1,1]; input w: i32[N]",
+     "u = Slice(w, i64[1] {1}, i64[1] {9}); s = Shape(u); c = Concat(s, i64[1] {1}, axis=0); k = Expand(i, "
+     "c); t = ScatterND(x, k, u, "
      "reduction=\"add\"); y = Sub(t, t)",
      "y = Sub(x, x)", "g = GatherND(x, i); h = Sub(g, g); d = Sub(x, x); y = Add(d, h)", kExact},
     {"APoolPointsAtItsFirstGreatest", "input x: f32[1,1,2]", "p, y = MaxPool(x, kernel_shape=[2])",

@@ -110,4 +110,6 @@ def through_fx_pass(function: Callable[[Any], object], program: Program) -> byte
 
 
 def applied(optimizer: Callable[[Program], bytes | None], source: bytes) -> bytes:
-    return optimizer(Program(source)) or source
+    # pytest listens to this log, and would show a line for each tensor.
+    with mock.patch.object(torch._logging._internal.trace_log, "handlers", []):
+        return optimizer(Program(source)) or source
