@@ -148,12 +148,15 @@ const Formulas kLayers{
     "Conv(BatchNormalization(x))",
     "Add|Mul|Sub|Div(Conv|ConvTranspose|BatchNormalization(x), c)",
     "Add|Mul(Conv(x), k)",
+    "Add|Mul(Conv(x), v)",
     "Add(Mul(Conv(x), s), s)",
     "Conv(Add(Mul(x, s), s))",
     "Conv|AveragePool|MaxPool(Add|Mul(x, c))",
     "Relu|Clip|LeakyRelu|Sigmoid|HardSigmoid|Tanh(Conv|Gemm(x))",
     "Relu(Add(Conv(x), Conv'(y)))",
     "Conv(Conv(x))",
+    "MaxPool(MaxPool(x))",
+    "AveragePool(AveragePool(x))",
     "Conv|ConvTranspose|ConvInteger|AveragePool(Pad(x))",
     "Conv(Pad(x))",
     "Conv(Pad(x))",
@@ -279,6 +282,30 @@ ValueId rotate_halves(Draft& draft) {
   return draft.add("Add", {plain, draft.add("Mul", {turned, draft.variable(draft.dtype(x), angles)})});
 }
 
+/// How exporters write a shuffle of pixels or of channels: the axes are divided, reordered and joined again.
+ValueId shuffle_blocks(Draft& draft) {
+  Choices& choices = draft.choices;
+  const int64_t groups = choices.between(1, 2);
+  const int64_t rows = choices.between(1, 3);
+  const int64_t columns = choices.between(2, 3);
+  const Ints deep{1, 4 * groups, rows, columns};
+  const Ints wide{1, groups, 2 * rows, 2 * columns};
+  struct Shuffle {
+    Ints from, divided, order, to;
+  };
+  const Shuffle shuffle = choices.one_of<Shuffle>({
+      {deep, {1, groups, 2, 2, rows, columns}, {0, 1, 4, 2, 5, 3}, wide},
+      {deep, {1, 2, 2, groups, rows, columns}, {0, 3, 4, 1, 5, 2}, wide},
+      {wide, {1, groups, rows, 2, columns, 2}, {0, 1, 3, 5, 2, 4}, deep},
+      {wide, {1, groups, rows, 2, columns, 2}, {0, 3, 5, 1, 2, 4}, deep},
+      {deep, {1, 2, 2 * groups, rows, columns}, {0, 2, 1, 3, 4}, deep},
+  });
+  const ValueId x = draft.variable(DType::F32, {shuffle.from.begin(), shuffle.from.end()});
+  const ValueId divided = draft.add("Reshape", {x, draft.list(shuffle.divided)});
+  const ValueId moved = draft.add("Transpose", {divided}, {{"perm", shuffle.order}});
+  return draft.add("Reshape", {moved, draft.list(shuffle.to)});
+}
+
 /// The pieces of a Split or of two Slices, joined again: mostly all of them, in order, on the same axis.
 ValueId cut_and_join(Draft& draft) {
   const ValueId x = draft.subject(*find_operator("Split"));
@@ -344,6 +371,8 @@ Formulas motif_formulas() {
 
 ValueId add_motif(Draft& draft) {
   const Profile& profile = draft.profile;
+  if (profile.ops.contains("Reshape") && profile.ops.contains("Transpose") && draft.choices.chance(5))
+    return draft.tentatively([&] { return shuffle_blocks(draft); });
   // Few formulas can be made of a few operators, and the longest of those is the likeliest to be the user's
   // pattern.
   if (!profile.ops.empty() && draft.choices.chance(40)) {
@@ -359,7 +388,7 @@ ValueId add_motif(Draft& draft) {
   if (kind >= 23) {
     const auto add =
         draft.choices.one_of({reshape_by_computation, cut_and_join, reshape_by_computation, cut_and_join,
-                              expand_to_another, empty_tensor, redundancy, rotate_halves});
+                              expand_to_another, empty_tensor, redundancy, rotate_halves, shuffle_blocks});
     return draft.tentatively([&] { return add(draft); }, 3);
   }
   const std::string_view formula = draft.choices.one_of(kind < 9 ? kSchemes : kind < 17 ? kAlgebra : kLayers);

@@ -40,6 +40,12 @@ Tensor nudged(const Tensor& tensor, int64_t rank, Choices& choices) {
   if (last > 0 && choices.chance(20)) {
     copy.copy(at, tensor, (at + 1) % tensor.size());
     copy.copy((at + 1) % tensor.size(), tensor, at);
+  } else if (last > 0 && tensor.dtype() == DType::I64 && choices.chance(15)) {
+    // The sum stays, as that of a Split's lengths must.
+    const int64_t next = (at + 1) % tensor.size();
+    require(tensor.index(at) > 0 && tensor.index(next) < INT64_MAX);
+    copy.set(at, tensor.index(at) - 1);
+    copy.set(next, tensor.index(next) + 1);
   } else if (is_float(tensor.dtype())) {
     copy.set(at, nudged(tensor.real(at), tensor.dtype(), choices));
   } else {

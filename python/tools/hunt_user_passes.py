@@ -74,6 +74,8 @@ def hunt(root: Path, fault: Fault, trial: str) -> tuple[float | None, str]:
                 command, cwd=folder, env=environment, capture_output=True, text=True, timeout=SECONDS[trial]
             )
         except subprocess.TimeoutExpired:
+            if trial == "fixed":
+                raise RuntimeError(f"{fault.name}: the check of its fixed twin does not end") from None
             return None, ""
     if done.returncode not in (0, 1):
         raise RuntimeError(f"{fault.name}: {done.stdout}{done.stderr}")
