@@ -37,6 +37,40 @@ TEST(Verify, KeepsItsVerdictsApart) {
   EXPECT_EQ(judged(kX, "y = acme::Magic(x)", "y = Neg(x)"), "unsupported");
 }
 
+TEST(Verify, KeepsWhatAProgramOfPyTorchDoesToMemory) {
+  const std::string x = "input x: f32[3,3]";
+  const std::string copying = "t = aten::clone(x); y = aten::relu_(t)";
+  EXPECT_EQ(judged(x, copying, "y = aten::relu(x)"), "proved");
+  EXPECT_EQ(judged(x, copying, "t = aten::relu_(x); y = aten::clone(t)"), "refuted value");
+  EXPECT_EQ(judged(x, "y = aten::clone(x)", "y = aten::alias(x)"), "refuted interface");
+
+  const auto negating = [](const std::string& view) {
+    return view + "; w = aten::neg_(v); y = aten::clone(x)";
+  };
+  const std::string row = negating("v = aten::select.int(x, dim=0, index=1)");
+  EXPECT_EQ(judged(x, row, negating("t = aten::t(x); v = aten::select.int(t, dim=1, index=1)")), "proved");
+  EXPECT_EQ(judged(x, row, negating("v = aten::select.int(x, dim=1, index=1)")), "refuted value");
+
+  // Whether reshape copies depends on the strides.
+  const std::string flat = negating("v = aten::view(x, size=[9])");
+  EXPECT_EQ(judged(x, flat, negating("v = aten::reshape(x, shape=[9])")), "proved");
+  EXPECT_EQ(judged(x, flat, negating("t = aten::t(x); v = aten::reshape(t, shape=[9])")), "refuted value");
+  EXPECT_EQ(judged(x, flat, negating("t = aten::t(x); v = aten::view(t, size=[9])")), "refuted invalid");
+  const std::string strided = negating("v = aten::as_strided(x, size=[2,2], stride=[1,1])");
+  EXPECT_EQ(judged(x, strided, strided), "unsupported");
+}
+
+TEST(Verify, DoesNotRefuteAtSizesThatAGuardRulesOut) {
+  const std::string before = "y = Identity(x)";
+  const std::string in_pairs = "t = Reshape(x, i64[2] {-1, 2}); y = Reshape(t, i64[1] {-1})";
+  EXPECT_THAT(judged("input x: f32[N]", before, in_pairs), testing::StartsWith("refuted"));
+  EXPECT_THAT(judged("input x: f32[N]\nassume (N % 2 == 0)", before, in_pairs),
+              testing::Not(testing::StartsWith("refuted")));
+  const std::string cut = "y = Slice(x, i64[1] {0}, i64[1] {8})";
+  EXPECT_EQ(judged("input x: f32[N]\nassume N<=8", before, cut), "proved");
+  EXPECT_EQ(judged("input x: f32[N]\nassume N<=9", before, cut), "refuted shape");
+}
+
 Contract assuming(std::string_view fact) {
   Contract contract;
   contract.assumptions.add(fact);

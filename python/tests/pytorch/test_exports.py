@@ -1,6 +1,7 @@
 """Pairs of programs as torch.export writes them by default."""
 
 import json
+import random
 import zipfile
 
 import pytest
@@ -221,3 +222,47 @@ def test_a_truncated_archive_is_refused(passproof, tmp_path):
     torch.export.save(exported(lambda m, x, y: x + y), tmp_path / "whole.pt2")
     (tmp_path / "cut.pt2").write_bytes((tmp_path / "whole.pt2").read_bytes()[:-200])
     assert "cut.pt2" in passproof("verify", "whole.pt2", "cut.pt2", status=2).stderr
+
+
+def places_in(document):
+    for key, part in document.items() if isinstance(document, dict) else enumerate(document):
+        yield document, key
+        if isinstance(part, dict | list):
+            yield from places_in(part)
+
+
+def test_no_edit_of_an_archive_is_a_fault_of_passproof(passproof, tmp_path, count=300):
+    def busy(m, x, y):
+        x[1:, :2].add_(m.state[:2])
+        first, second = torch.cat([x, y]).chunk(2, 1)
+        return F.layer_norm(first.reshape(-1, 2), [2]).max(0).values + second[y[0].long()].sum(
+            [0], dtype=torch.float64
+        )
+
+    rows = torch.export.Dim.AUTO
+    torch.export.save(exported(busy, dynamic_shapes=({0: rows}, {0: rows})), tmp_path / "good.pt2")
+    with zipfile.ZipFile(tmp_path / "good.pt2") as good:
+        members = {name: good.read(name) for name in good.namelist()}
+    draws = random.Random(0)
+    oddities = [None, True, -1, 0, 1, 7, 2**31, 2**63 - 1, -(2**63), 0.5, "", "x", [], {}, [1], {"as_int": 1}]
+    statuses = set()
+    for _ in range(count):
+        name = draws.choice(
+            [name for name in members if name.endswith(("model.json", "weights_config.json"))]
+        )
+        document = json.loads(members[name])
+        places = [place for place in places_in(document) if "metadata" not in str(place[1])]
+        owner, key = draws.choice(places)
+        alike = [other[own] for other, own in places if own == key]
+        owner[key] = json.loads(json.dumps(draws.choice(draws.choice([oddities, alike]))))
+        with zipfile.ZipFile(tmp_path / "bad.pt2", "w") as bad:
+            for member, content in {**members, name: json.dumps(document)}.items():
+                bad.writestr(member, content)
+        done = passproof("verify", "bad.pt2", "good.pt2", "--time", 2, status=None)
+        assert done.returncode in (0, 1, 2, 3) and "Sanitizer" not in done.stderr, (
+            key,
+            owner[key],
+            done.stderr,
+        )
+        statuses.add(done.returncode)
+    assert statuses >= {0, 1, 2}
