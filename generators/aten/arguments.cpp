@@ -75,7 +75,8 @@ int64_t size_along(const Node& node, const Ints& sizes) {
 
 int64_t any_integer(std::string_view name, const Node& node, const Ints& sizes, Choices& choices) {
   const std::string_view op = packet_of(node.op);
-  if (name.find("dim") != std::string_view::npos || name == "source" || name == "destination")
+  if (name.find("dim") != std::string_view::npos || name.starts_with("axis") || name == "source" ||
+      name == "destination")
     return any_axis(std::ssize(sizes) + (op.starts_with("unsqueeze") || op == "stack" ? 1 : 0), choices);
   const int64_t size = size_along(node, sizes);
   if (name == "start") return choices.one_of<int64_t>({0, 0, 1, 1, -1, -2, size - 1, -size});
@@ -91,11 +92,12 @@ Ints any_list(std::string_view name, const Node& node, const Ints& sizes, Choice
   const std::string_view op = packet_of(node.op);
   if (op.starts_with("permute"))
     return choices.chance(10) ? axes_between(0, rank) : some_axes(rank, rank, choices);
-  if (name == "dim" || name == "dims")
+  if (name == "dim" || (name == "dims" && op != "tile"))
     return some_axes(rank, std::min(rank, choices.one_of<int64_t>({1, 1, 1, 1, 2, 2, 0, rank})), choices);
   if (name == "split_sizes") return parts_of(size_along(node, sizes), choices);
   if (name == "sizes") return regrouped({size_along(node, sizes)}, choices);
-  if (name == "repeats") return drawn_list(rank + choices.one_of({0, 0, 1}), {1, 1, 1, 2}, choices);
+  if (name == "repeats" || op == "tile")
+    return drawn_list(rank + choices.one_of({0, 0, 1}), {1, 1, 1, 2}, choices);
   if (name == "pad")
     return drawn_list(2 * int64_t{choices.between(1, std::max<int64_t>(rank, 1))}, {0, 0, 0, 1, 2, -1},
                       choices);

@@ -150,6 +150,8 @@ ValueId MaskSplitter::masked_softmax(NodeId id) {
   if (softmax.is("Softmax") && scores.masked == kNone) return kNone;
   if (softmax.is("MaskedSoftmax") && !is_all(fact(softmax.operands[1]).value, 0))
     scores.masked = either(scores.masked, softmax.operands[1]);
+  if (scores.masked != kNone && is_all(fact(scores.masked).value, 0) && !may_be_infinite(scores.rest))
+    scores.masked = kNone;
   if (scores.masked == kNone && may_be_infinite(scores.rest)) return kNone;
   if (constraints(id).empty()) replaced_.insert(id);
   if (scores.masked == kNone) return make("Softmax", {scores.rest});

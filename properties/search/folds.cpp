@@ -83,7 +83,7 @@ class FoldFinder {
         if (found.contains(stored->tag)) declare(stored, found.at(stored->tag));
         return found.contains(stored->tag);
       });
-      if (solved > 0) continue;
+      if (solved > 0 || declare_roots(open)) continue;
       // Of two constants in one product, the rounder is less likely to have been folded.
       const auto roundest = std::ranges::min_element(open, {}, [](Term stored) {
         const Rational first(stored->symbol().table.real(0));
@@ -106,18 +106,43 @@ class FoldFinder {
   void keep(Term stored) { lemma_.take({Rule::Fold, {stored, lemma_.lowering().bits_of(stored)}}); }
 
   /// By constant, the shortest first.
-  std::map<int64_t, std::vector<Solution>> solutions() {
+  std::map<int64_t, std::vector<Solution>> solutions(const Renaming& given = {}) {
     Plan unused(lemma_);
     Normalizer normalizer(unused, {.keeps_scalars = true});
     std::map<int64_t, std::vector<Solution>> found;
     for (const auto& [old_side, new_side] : equations_) {
-      if (const std::optional<Solution> solution = solution_of(normalizer.normal(new_side - old_side)))
+      const Term difference = given.empty() ? new_side - old_side : written_out(new_side, given) - old_side;
+      if (const std::optional<Solution> solution = solution_of(normalizer.normal(difference)))
         found[solution->stored->tag].push_back({solution->stored, normalizer.normal(solution->value)});
     }
     for (auto& entry : found)
       std::ranges::stable_sort(entry.second, {},
                                [](const Solution& solution) { return parts_of(solution.value, Add).size(); });
     return found;
+  }
+
+  /// A factor may be shared out between two operands, as attention's scale is between queries and keys.
+  bool declare_roots(TermList& open) {
+    for (const Term first : TermList(open)) {
+      const auto twin = std::ranges::find_if(open, [&](Term other) {
+        return other != first && other->args.empty() && other->symbol().table == first->symbol().table;
+      });
+      if (twin == open.end() || !first->args.empty()) continue;
+      const Term second = *twin;
+      const auto found = solutions({{second, terms_.number(kReal, 1)}});
+      if (!found.contains(first->tag) || (found.at(first->tag)[0].value->roles & kStored) != 0) continue;
+      const Term root = lemma_.lowering().function("Sqrt", DType::F64, {found.at(first->tag)[0].value});
+      try {
+        lemma_.take({Rule::Fold, {first, root}});
+        std::erase(open, first);
+        lemma_.take({Rule::Fold, {second, root}});
+        std::erase(open, second);
+        return true;
+      } catch (const Rejected&) {
+        return std::ranges::count(open, first) == 0;
+      }
+    }
+    return false;
   }
 
   /// A number that only AFTER has cannot be named in a fold, but it can be written out.

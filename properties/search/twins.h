@@ -285,6 +285,13 @@ inline const std::vector<Twins> kTwins{
      "y = Sub(x, x)", "g = GatherND(x, i); h = Sub(g, g); d = Sub(x, x); y = Add(d, h)", kExact},
     {"APoolPointsAtItsFirstGreatest", "input x: f32[1,1,2]", "p, y = MaxPool(x, kernel_shape=[2])",
      "y = ArgMax(x, axis=2)", "y = ArgMax(x, axis=2, select_last_index=1)"},
+    {"AScaleMayBeSharedOut", "input q: f32[N,4]; input k: f32[4,M]",
+     "m = MatMul(q, k); y = Mul(m, f32 {0.125})",
+     "a = Mul(q, f32 {0.35355338}); b = Mul(k, f32 {0.35355338}); y = MatMul(a, b)",
+     "a = Mul(q, f32 {0.3535}); b = Mul(k, f32 {0.3535}); y = MatMul(a, b)"},
+    {"AMaskThatHidesNothingCanGo", "input x: f32[N,2]", "y = Softmax(x)",
+     "k = Where(bool[2] {1, 1}, f32 {0}, f32 {-inf}); s = Add(x, k); y = Softmax(s)",
+     "k = Where(bool[2] {1, 0}, f32 {0}, f32 {-inf}); s = Add(x, k); y = Softmax(s)"},
     {"AFlagIsZeroOrOne", kMatrix, "y = ReduceMax(x, i64[1] {0})", "y = ReduceMax(x, i64[1] {-2}, keepdims=1)",
      "y = ReduceMax(x, i64[1] {0}, keepdims=2)", kExact},
 };

@@ -155,12 +155,17 @@ Results stacked(Call& call) {
   return call.concat(pieces, axis);
 }
 
-Results repeated(Call& call) {
-  const ValueId repeats = call.sizes("repeats");
+ValueId repeated_by(Call& call, ValueId repeats) {
   const int64_t count = fixed(call.dims(repeats)[0]);
   OpCall::require(count >= call.rank(call.self()), "'repeats' has fewer dimensions than the tensor");
   const ValueId x = call->unsqueeze(call.self(), axes_between(0, count - call.rank(call.self())));
   return count == 0 ? x : call("Tile", {x, repeats});
+}
+
+Results tiled(Call& call) {
+  const ValueId given = call.sizes("dims");
+  const int64_t missing = std::max<int64_t>(call.rank(call.self()) - fixed(call.dims(given)[0]), 0);
+  return repeated_by(call, call.concat({call.list(Ints(missing, 1)), given}, 0));
 }
 
 Results interleaved(Call& call) {
@@ -408,7 +413,9 @@ Ints permutation_of(const Node& node, int rank) {
   } else if (name == "movedim") {
     const auto [from, to] = std::pair(axis("source"), axis("destination"));
     if (std::erase(order, from) > 0) order.insert(order.begin() + to, from);
-  } else if (const auto [a, b] = std::pair(axis("dim0"), axis("dim1")); a != b) {
+  } else if (const auto [a, b] = name == "swapaxes" ? std::pair(axis("axis0"), axis("axis1"))
+                                                    : std::pair(axis("dim0"), axis("dim1"));
+             a != b) {
     std::swap(order[a], order[b]);
   }
   return order;
@@ -467,6 +474,7 @@ Operators shape_operators() {
                  view_of("numpy_T", "self", permuted),
                  view_of("mT", "self", permuted),
                  view_of("movedim.int", "self source:int destination:int", permuted),
+                 view_of("swapaxes", "self axis0:int axis1:int", permuted),
                  view_of("chunk", "self chunks:int dim:int=0", split_evenly, kNone),
                  view_of("as_strided", "self size:sizes stride:sizes storage_offset:size?", strided),
                  {"slice_scatter", "self src" + slice, with_slice},
@@ -475,7 +483,9 @@ Operators shape_operators() {
                  {"cat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
                  {"concat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
                  {"stack", "tensors:tensors dim:int=0", stacked},
-                 {"repeat", "self repeats:sizes", repeated, Storage::Contiguous},
+                 {"repeat", "self repeats:sizes",
+                  [](Call& call) { return repeated_by(call, call.sizes("repeats")); }, Storage::Contiguous},
+                 {"tile", "self dims:sizes", tiled, Storage::Contiguous},
                  {"repeat_interleave.self_int", "self repeats:size dim:int? output_size:size?", interleaved},
                  {"flip", "self dims:ints", flipped},
                  {"prims::rev", "a dims:ints", flipped},

@@ -134,8 +134,13 @@ class Placer {
       return false;
     const Dims& dims = *facts_[x].type.dims;
     if (layouts_[x].is_standard || (dims.size() != 4 && dims.size() != 5)) return true;
-    return layouts_[x].strides && dims[1].least() > 1 && dims.back().least() > 1 &&
-           magnitude((*layouts_[x].strides)[1]) > magnitude(layouts_[x].strides->back());
+    if (!layouts_[x].strides || dims[1].least() <= 1) return false;
+    // Channels come last only if no position has a smaller stride.
+    const Dims& strides = *layouts_[x].strides;
+    for (size_t axis = 2; axis < dims.size(); ++axis) {
+      if (dims[axis].least() > 1 && magnitude(strides[1]) > magnitude(strides[axis])) return true;
+    }
+    return false;
   }
 
   /// The operands have a say in turn, so the first decides if it orders every dimension.
@@ -341,7 +346,7 @@ ViewKind kind_of_view(const Node& node) {
               ViewKind::Same),
           {"view _unsafe_view reshape view_as reshape_as flatten unflatten squeeze unsqueeze",
            ViewKind::Reshaped},
-          {"permute transpose t numpy_T mT movedim", ViewKind::Permuted},
+          {"permute transpose swapaxes t numpy_T mT movedim", ViewKind::Permuted},
           {"slice narrow split split_with_sizes chunk", ViewKind::Sliced},
           {"select unbind", ViewKind::Selected},
           {"diagonal", ViewKind::Diagonal},
