@@ -54,6 +54,22 @@ TEST(AtenPrograms, AreValidAndSurviveTheTextForm) {
   EXPECT_GT(with_writes, 10);
 }
 
+TEST(AtenPrograms, StayValidThroughGenerationsOfMutants) {
+  int changed = 0;
+  for (int number = 0; number < 40; ++number) {
+    Choices choices(5, number);
+    Graph graph = generate_program(choices, {.nodes = 4});
+    for (int generation = 0; generation < 8; ++generation) {
+      Graph mutant = mutate_graph(graph, choices, {});
+      ASSERT_EQ(count_faults(mutant, validate(mutant)), 0) << to_text(mutant);
+      EXPECT_THAT(torch_module(mutant), testing::HasSubstr("def forward(self"));
+      changed += same_graph(graph, mutant, Names::Ignore) ? 0 : 1;
+      graph = std::move(mutant);
+    }
+  }
+  EXPECT_GT(changed, 200);
+}
+
 TEST(AtenPrograms, HaveNeighboursInTheirOwnDialect) {
   const Graph graph =
       parse_graph("input x: f32[2,2]; input y: f32[2,2]; z = aten::add.Tensor(x, y); output z");

@@ -120,7 +120,10 @@ void ask_for_another_result(EditSite& site) {
 /// The copy shares its operands with the original, and may differ in an attribute.
 void repeat_operator(EditSite& site) {
   require(!site.node().results.empty());
-  EditSite copy{site.graph, site.facts, site.graph.add_copy(site.graph, site.id), site.choices, site.profile};
+  const NodeId id = site.graph.add_copy(site.graph, site.id);
+  Facts facts = site.facts;
+  for (const ValueId result : site.node().results) facts.push_back(site.facts[result]);
+  EditSite copy{site.graph, facts, id, site.choices, site.profile};
   copy.node().name.clear();
   add_named_output(site.graph, copy.node().results[0]);
   if (site.choices.chance(70)) aten::is_aten(copy.node()) ? change_argument(copy) : change_attribute(copy);

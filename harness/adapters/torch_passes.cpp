@@ -58,7 +58,8 @@ class TorchReviewer : public Reviewer {
 std::string optimized_by(std::string_view name, const std::vector<std::string>& target) {
   if (name == "inductor") return "optimized = torch.compile\n";
   if (name == "inductor-freezing")
-    return "\ndef optimized(model):\n    return torch.compile(model, options={\"freezing\": True})\n";
+    return "import torch._inductor.config\n\ntorch._inductor.config.freezing = True\noptimized = "
+           "torch.compile\n";
   if (name == "torch-decompositions")
     return "\ndef optimized(model):\n    return torch.export.export(model, "
            "tuple(inputs)).run_decompositions().module()\n";

@@ -44,6 +44,7 @@ TEST(Verify, KeepsWhatAProgramOfPyTorchDoesToMemory) {
   EXPECT_EQ(judged(x, copying, "t = aten::relu_(x); y = aten::clone(t)"), "refuted value");
   EXPECT_EQ(judged(x, "y = aten::clone(x)", "y = aten::alias(x)"), "refuted interface");
 
+  EXPECT_EQ(judged(x, "y = aten::clone(x)", "y = aten::reshape(x)"), "refuted invalid");
   const auto negating = [](const std::string& view) {
     return view + "; w = aten::neg_(v); y = aten::clone(x)";
   };

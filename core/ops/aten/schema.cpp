@@ -133,6 +133,10 @@ std::string attributes_of(const Operator& entry) {
 void apply_meaning(Parts& parts) {
   const Operator& entry = *operator_of(parts.op().node());
   Call call(parts, entry);
+  for (const Parameter& parameter : entry.parameters) {
+    check(parameter.is_optional || parameter.is_list_of_tensors() || call.has(parameter.name),
+          "the argument '{}' is missing", parameter.name);
+  }
   const Results results = entry.meaning(call);
   if (entry.result_count == kNone)
     OpCall::require(std::ssize(results) == parts.op().result_count(), "it gives {} tensors, not {}",

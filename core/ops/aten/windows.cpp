@@ -51,6 +51,11 @@ Meaning convolution(bool always_transposed) {
                           {"pads", padding_of_convolution(call, weight, rank)},
                           {"group", call.integer("groups")}};
     if (is_transposed) attributes.emplace("output_padding", call.ints("output_padding", rank));
+    for (int axis = 0; is_transposed && axis < rank; ++axis) {
+      OpCall::require(call.ints("output_padding", rank)[axis] <
+                          std::max(call.ints("stride", rank)[axis], call.ints("dilation", rank)[axis]),
+                      "'output_padding' must be less than the stride or the dilation");
+    }
     return batched(call, call.tensor("input"), rank, [&](ValueId image) {
       std::vector operands{image, weight};
       if (call.has("bias")) operands.push_back(call.tensor("bias"));
