@@ -45,7 +45,9 @@ def raised(error: BaseException) -> Message:
     is_ours = frame.filename == "<string>"
     place = "" if is_ours else f"{Path(frame.filename).name}:{frame.name}"
     log = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-    return texts("raised", f"{type(root).__name__}: {root}", place, log)
+    # Later paragraphs tend to quote the graph, and would make one bug look like many.
+    cause = str(root).strip().split("\n\n")[0]
+    return texts("raised", f"{type(root).__name__}: {cause}", place, log)
 
 
 def died(process: BaseProcess) -> Message:
