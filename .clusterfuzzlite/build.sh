@@ -5,7 +5,7 @@ set -euo pipefail
 source=$SRC/passproof
 build=$WORK/passproof
 
-# The distribution's protobuf, ONNX and fmt use libstdc++, so this must too. That rules out MemorySanitizer.
+# The distribution's protobuf and fmt use libstdc++, so this must too. That rules out MemorySanitizer.
 export CXXFLAGS=${CXXFLAGS//-stdlib=libc++/}
 
 # The machine that runs the targets has none of those libraries, so they go beside them. Unlike the newer
@@ -17,7 +17,7 @@ cmake -S "$source" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=None -DPASSPROOF_PROG
 cmake --build "$build" --target fuzz-targets -j "$(nproc)"
 
 mkdir -p "$OUT/lib"
-ldd "$build/bin/fuzz-prover" | awk '$1 ~ /^lib(z3|onnx|protobuf|fmt|gmp|mpf|z\.|zip|bz2|crypto)/ { print $3 }' | xargs cp -t "$OUT/lib"
+ldd "$build/bin/fuzz-prover" | awk '$1 ~ /^lib(z3|protobuf|fmt|gmp|mpf|z\.|zip|bz2|crypto)/ { print $3 }' | xargs cp -t "$OUT/lib"
 
 for program in "$build"/bin/fuzz-*; do
   name=${program##*/}

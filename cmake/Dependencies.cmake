@@ -2,13 +2,12 @@
 function(passproof_require found name)
   if(NOT ${found})
     file(STRINGS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/debian-packages.txt packages)
-    message(FATAL_ERROR "passproof cannot find ${name}. On Debian, this installs all that it needs:\n"
+    message(FATAL_ERROR "passproof cannot find ${name}. On Debian and Ubuntu, this installs all that it needs:\n"
                         " sudo apt-get install ${packages}")
   endif()
 endfunction()
 
-# ONNX's package refers to protobuf's targets without looking for them, so it comes second.
-set(packages Protobuf ONNX fmt Eigen3 nlohmann_json PkgConfig)
+set(packages fmt Eigen3 nlohmann_json PkgConfig)
 if(PASSPROOF_PROGRAM)
   list(APPEND packages CLI11)
 endif()
@@ -16,6 +15,12 @@ foreach(package ${packages})
   find_package(${package})
   passproof_require(${package}_FOUND ${package})
 endforeach()
+
+# Newer releases need Abseil, which pkg-config knows and CMake's own module does not.
+pkg_check_modules(PASSPROOF_PROTOBUF IMPORTED_TARGET protobuf)
+passproof_require(PASSPROOF_PROTOBUF_FOUND protobuf)
+find_program(PASSPROOF_PROTOC protoc)
+passproof_require(PASSPROOF_PROTOC protoc)
 
 # Debian's Z3 has no CMake package.
 pkg_check_modules(PASSPROOF_Z3 IMPORTED_TARGET z3)

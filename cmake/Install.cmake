@@ -27,6 +27,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_STRIP_FILES ON)
 # dpkg-shlibdeps adds what the program needs. These are for linking with the static libraries.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libmpfi-dev, libonnx-dev, libprotobuf-dev, libz3-dev, libzip-dev, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libmpfi-dev, libprotobuf-dev, libz3-dev, libzip-dev, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, g++, libgmock-dev")
 include(CPack)

@@ -15,8 +15,24 @@ passproof_unite(sources formats/torch "formats/torch/.*")
 passproof_unite(sources formats/all "formats/.*")
 add_library(passproof_core STATIC ${sources})
 passproof_configure(passproof_core)
-target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE onnx_proto PkgConfig::PASSPROOF_ZIP $<BUILD_INTERFACE:Eigen3::Eigen>
+target_link_libraries(passproof_core PUBLIC fmt::fmt PRIVATE PkgConfig::PASSPROOF_PROTOBUF PkgConfig::PASSPROOF_ZIP $<BUILD_INTERFACE:Eigen3::Eigen>
                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Generated while configuring, since the linter needs the header and builds nothing.
+set(wire ${PROJECT_BINARY_DIR}/wire)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/onnx/wire.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema} ${PASSPROOF_PROTOC})
+if(${schema} IS_NEWER_THAN ${wire}/wire.pb.h OR ${PASSPROOF_PROTOC} IS_NEWER_THAN ${wire}/wire.pb.h)
+  file(MAKE_DIRECTORY ${wire})
+  execute_process(COMMAND ${PASSPROOF_PROTOC} --cpp_out=${wire} wire.proto
+                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/formats/onnx COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(passproof_wire OBJECT ${wire}/wire.pb.cc)
+set_target_properties(passproof_wire PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_features(passproof_wire PRIVATE cxx_std_20)
+target_link_libraries(passproof_wire PRIVATE PkgConfig::PASSPROOF_PROTOBUF)
+target_sources(passproof_core PRIVATE $<TARGET_OBJECTS:passproof_wire>)
+target_include_directories(passproof_core SYSTEM PRIVATE ${wire})
 
 # The loops over elements only vectorize at this level.
 set_property(SOURCE ir/tensor.cpp ${PASSPROOF_GENERATED}/core/ops/vectorized.cxx APPEND PROPERTY COMPILE_OPTIONS
@@ -37,7 +53,7 @@ passproof_guide_fuzzer("/core/formats/")
 # Tracing comparisons helps to guess the words of a file, but not choices.
 passproof_guide_fuzzer("/core/(passes|ops)/" -fno-sanitize-coverage=trace-cmp)
 
-passproof_tests(core passproof_core onnx_proto)
+passproof_tests(core passproof_core)
 if(PASSPROOF_TESTS)
   add_executable(signatures tools/signatures.cpp)
   passproof_configure(signatures)

@@ -23,7 +23,7 @@ jobs:
       - name: Install the libraries
         run: >
           sudo apt-get update && sudo apt-get install -y graphviz cmake ninja-build g++ pkg-config libz3-dev
-          libprotobuf-dev protobuf-compiler libonnx-dev libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev
+          libprotobuf-dev protobuf-compiler libcli11-dev libfmt-dev nlohmann-json3-dev libeigen3-dev
           libmimalloc-dev libgmp-dev libmpfr-dev libmpfi-dev libzip-dev
       - uses: actions/cache@v4
         id: wheel

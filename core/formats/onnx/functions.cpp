@@ -1,37 +1,11 @@
 #include "core/formats/onnx/functions.h"
 
-#include <google/protobuf/unknown_field_set.h>
-
 #include <set>
-#include <vector>
 
 #include "core/support/error.h"
 
 namespace passproof {
 namespace {
-
-// Fields that only some versions of the ONNX classes have, and that are therefore read by number.
-constexpr int kNodeOverload = 8;
-constexpr int kFunctionDefaults = 11;
-constexpr int kFunctionOverload = 13;
-
-std::vector<std::string> newer_field(const google::protobuf::Message& message, int number) {
-  google::protobuf::UnknownFieldSet fields;
-  fields.ParseFromString(message.SerializeAsString());
-  std::vector<std::string> values;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const google::protobuf::UnknownField& field = fields.field(i);
-    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.emplace_back(field.length_delimited());
-    }
-  }
-  return values;
-}
-
-std::string overload(const google::protobuf::Message& message, int number) {
-  const std::vector<std::string> values = newer_field(message, number);
-  return values.empty() ? "" : values.back();
-}
 
 using Bindings = std::map<std::string, onnx::AttributeProto>;
 
@@ -57,14 +31,14 @@ void substitute(onnx::GraphProto& graph, const Bindings& bindings, const std::se
 
 LocalFunctions::LocalFunctions(const onnx::ModelProto& model) {
   for (const onnx::FunctionProto& function : model.functions()) {
-    by_identity_[{function.domain(), function.name(), overload(function, kFunctionOverload)}] = &function;
+    by_identity_[{function.domain(), function.name(), function.overload()}] = &function;
   }
 }
 
 const onnx::FunctionProto* LocalFunctions::called_by(const onnx::NodeProto& node) const {
   const auto namesake = by_identity_.lower_bound({node.domain(), node.op_type(), ""});
   if (namesake == by_identity_.end() || std::get<1>(namesake->first) != node.op_type()) return nullptr;
-  const auto found = by_identity_.find({node.domain(), node.op_type(), overload(node, kNodeOverload)});
+  const auto found = by_identity_.find({node.domain(), node.op_type(), node.overload()});
   return found == by_identity_.end() ? nullptr : found->second;
 }
 
@@ -73,12 +47,8 @@ onnx::GraphProto instantiate(const onnx::FunctionProto& function, const onnx::No
     throw InvalidGraph("function '{}' is called with too many operands or results", function.name());
   }
   Bindings bindings;
-  for (const std::string& bytes : newer_field(function, kFunctionDefaults)) {
-    onnx::AttributeProto fallback;
-    if (!fallback.ParseFromString(bytes))
-      throw InputError("function '{}' has a damaged attribute", function.name());
+  for (const onnx::AttributeProto& fallback : function.attribute_proto())
     bindings[fallback.name()] = fallback;
-  }
   for (const onnx::AttributeProto& attribute : caller.attribute()) bindings[attribute.name()] = attribute;
 
   onnx::GraphProto graph;

@@ -1,7 +1,7 @@
 // Model-local functions, which the importer turns into Calls.
 #pragma once
 
-#include <onnx/onnx_pb.h>
+#include <wire.pb.h>
 
 #include <map>
 #include <string>

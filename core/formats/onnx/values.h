@@ -1,7 +1,7 @@
 // Tensors, types and attributes, to and from their ONNX messages.
 #pragma once
 
-#include <onnx/onnx_pb.h>
+#include <wire.pb.h>
 
 #include <map>
 
