@@ -9,4 +9,7 @@ namespace passproof {
 /// rounding error, times `leniency`.
 bool are_close(const Tensor& a, const Tensor& b, double leniency);
 
+/// A number that differs by at most 1 between two tensors that are close.
+int64_t closeness_class(const Tensor& tensor, double leniency);
+
 }  // namespace passproof

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include <unordered_map>
 #include "core/ir/queries.h"
+#include "properties/search/look_alikes.h"
 #include "properties/search/sampled_run.h"
 #include "properties/search/tactics.h"
 
@@ -11,12 +13,27 @@ namespace passproof::search {
 namespace {
 
 constexpr size_t kMostCandidates = 3;
+/// Contents that more values share, as zeros do in a large graph, point to none of them.
+constexpr size_t kMostTellingLookAlikes = 15;
+constexpr int kAnyOperation = -1;
 constexpr int kLongestNoOp = 4;
 /// After a failed match, regions only grow. Beyond this size the match is recorded as a gap.
 constexpr size_t kLargestOpenCone = 32;
 
 int64_t tests_for_nan(const Frame& frame) {
   return std::ranges::count_if(frame.graph.nodes, [](const Node& node) { return node.is("IsNaN"); });
+}
+
+/// For each value that is read once, its reader. Else kNone.
+std::vector<NodeId> sole_readers_in(const Graph& graph) {
+  std::vector<NodeId> readers(graph.values.size(), kNone);
+  std::vector<int> reads(graph.values.size());
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    for (const ValueId operand : graph.nodes[id].operands) {
+      if (operand != kNone) readers[operand] = ++reads[operand] == 1 ? id : kNone;
+    }
+  }
+  return readers;
 }
 
 class Matcher {
@@ -30,6 +47,9 @@ class Matcher {
     for (const Node& node : kernel.frame(kAfter).graph.nodes) {
       if (node.is_constant() && options.floats == Floats::Real) stored_by_after_.insert(node.payload());
     }
+    const std::vector<Output>& outputs = kernel.frame(kAfter).graph.outputs;
+    for (size_t position = 0; position < outputs.size(); ++position)
+      output_positions_.emplace(outputs[position].value, position);
     for (ValueId input = 0; input < miter_.graph().value_count(); ++input)
       adopt(input, miter_.graph().values[input].name);
   }
@@ -104,8 +124,7 @@ class Matcher {
   void adopt(ValueId value, const std::string& name) {
     old_by_name_.emplace(name, value);
     const Tensor& sample = run_.of(value);
-    if (sample && !miter_.fact(value).value && adopted_.insert(value).second)
-      old_by_shape_[{sample.dtype(), sample.shape()}].push_back(value);
+    if (sample && !miter_.fact(value).value) old_values_.add(kAnyOperation, value);
   }
 
   void place_old(int number, NodeId id) {
@@ -114,7 +133,11 @@ class Matcher {
     const Frame& frame = kernel_.frame(number);
     const NodeId placed = frame.nodes[id];
     if (placed >= count && miter_.node(placed).is_operator()) {
-      old_by_operation_[miter_.node(placed).is("Loop") ? kNone : miter_.operation(placed)].push_back(placed);
+      if (miter_.node(placed).is("Loop")) {
+        old_loops_.push_back(placed);
+      } else if (!miter_.node(placed).results.empty()) {
+        old_values_.add(miter_.operation(placed), miter_.node(placed).results[0]);
+      }
       tactics_.regions().offer(placed);
       if (drops_a_test_for_nan_ && miter_.node(placed).is("IsNaN"))
         tactics_.make_total(miter_.node(placed).operands[0]);
@@ -155,7 +178,8 @@ class Matcher {
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
     if (!node.is_operator()) return;
-    if (!miter_.is_old(frame.nodes[id]) && !node.is("Identity")) match_twin(number, id);
+    if (!miter_.is_old(frame.nodes[id]) && !node.is("Identity") && !is_its_namesake(number, id))
+      match_twin(number, id);
     const NodeId placed = frame.nodes[id];
     if (!tactics_.define(number, id, placed)) {
       gaps_.push_back({{placed}, tactics_.obstacle()});
@@ -168,9 +192,61 @@ class Matcher {
       const ValueId value = frame.values[result];
       if (miter_.is_old(miter_.producer(value)) && (number != kAfter || frame.places[id].guard != kNone))
         merge_no_op(number, result);
-      if (!miter_.is_old(miter_.producer(value)) && !miter_.is_literal(value))
+      if (!miter_.is_old(miter_.producer(value)) && !miter_.is_literal(value) &&
+          !is_left_to_its_reader(number, result))
         merge_by_sample(number, result);
     }
+  }
+
+  /// Most rewrites keep the name of their result, and many are plain at a glance. That spares the guessing.
+  bool is_its_namesake(int number, NodeId id) {
+    const Frame& frame = kernel_.frame(number);
+    const Node& node = frame.graph.nodes[id];
+    if (node.results.size() != 1 || node.def == nullptr || !node.def->has(kElementwise)) return false;
+    const ValueId value = frame.values[node.results[0]];
+    const std::string& name = frame.graph.values[node.results[0]].name;
+    const auto namesake = old_by_name_.find(name);
+    return !name.empty() && namesake != old_by_name_.end() && miter_.producer(value) == frame.nodes[id] &&
+           !miter_.fact(value).conditional && run_.may_match(namesake->second, value) &&
+           tactics_.define(number, id, frame.nodes[id]) &&
+           tactics_.replace(number, node.results[0], namesake->second, Effort::Glance);
+  }
+
+  /// A small step that a rewrite has put before a value that kept its name, as the Neg in `a + Neg(b)`. If it
+  /// equals a value of BEFORE, that is chance, and merging them would hide what it is from the reader's
+  /// lemma.
+  bool is_left_to_its_reader(int number, ValueId own) const {
+    if (number != kAfter || admitted_) return false;
+    const Frame& frame = kernel_.frame(number);
+    const Node& node = frame.graph.producer(own);
+    const auto is_named_in_before = [&](ValueId value) {
+      return !frame.graph.values[value].name.empty() && old_by_name_.contains(frame.graph.values[value].name);
+    };
+    return node.def != nullptr && node.def->has(kElementwise) && node.def->parts == nullptr &&
+           node.operands.size() == 1 && miter_.is_old(miter_.producer(frame.values[node.operands[0]])) &&
+           !is_named_in_before(own) && sole_readers_[own] != kNone &&
+           std::ranges::any_of(frame.graph.nodes[sole_readers_[own]].results, is_named_in_before);
+  }
+
+  /// The latest value of BEFORE that this one is made from. Its counterpart is likely to follow soon.
+  ValueId anchor_of(ValueId value) {
+    for (auto next = static_cast<ValueId>(anchors_.size()); next <= value; ++next) {
+      ValueId anchor = 0;
+      for (const ValueId operand : miter_.graph().producer(next).operands) {
+        if (operand != kNone && !miter_.is_literal(operand)) anchor = std::max(anchor, anchors_[operand]);
+      }
+      anchors_.push_back(miter_.is_old(miter_.producer(next)) ? next : anchor);
+    }
+    return anchors_[value];
+  }
+
+  /// The nodes of BEFORE that have the same operation, and may have the same first result.
+  std::vector<NodeId> look_alike_twins(NodeId id) {
+    const ValueId result = miter_.node(id).results[0];
+    std::vector<NodeId> twins;
+    for (const ValueId other : old_values_.of(miter_.operation(id), result, anchor_of(result)))
+      twins.push_back(miter_.producer(other));
+    return twins;
   }
 
   /// Looks for a node of BEFORE that does the same, to operands that can be proved equal.
@@ -188,8 +264,7 @@ class Matcher {
                               !miter_.fact(a).value;
       return !(options_.hurries && is_settled) && run_.may_match(a, b);
     };
-    std::vector<NodeId> twins =
-        old_by_operation_[node.is("Loop") ? kNone : miter_.operation(frame.nodes[id])];
+    std::vector<NodeId> twins = node.is("Loop") ? old_loops_ : look_alike_twins(frame.nodes[id]);
     if (frame.tokens[id] != kNone && frame.tokens[id] < kernel_.frame(kBefore).graph.node_count())
       twins = {kernel_.frame(kBefore).nodes[frame.tokens[id]]};
     std::erase_if(twins, [&](NodeId twin) {
@@ -265,15 +340,15 @@ class Matcher {
     const std::string& name = kernel_.frame(number).graph.values[own].name;
     if (!name.empty() && old_by_name_.contains(name)) consider(old_by_name_.at(name));
     const Node& source = miter_.graph().producer(value);
-    for (const NodeId twin : source.operands.size() > 1 && source.results.size() == 1
-                                 ? old_by_operation_[miter_.operation(miter_.producer(value))]
+    for (const NodeId twin : source.operands.size() > 1 && source.results.size() == 1 && run_.of(value)
+                                 ? look_alike_twins(miter_.producer(value))
                                  : std::vector<NodeId>()) {
       // Of several equal values, the one that is made in the same way has the readers that match next.
-      if (miter_.node(twin).operands[0] == source.operands[0] && run_.of(value))
-        consider(miter_.node(twin).results[0]);
+      if (miter_.node(twin).operands[0] == source.operands[0]) consider(miter_.node(twin).results[0]);
     }
-    if (const Tensor sample = run_.of(value))
-      std::ranges::for_each(old_by_shape_[{sample.dtype(), sample.shape()}], consider);
+    const std::vector<ValueId> alike =
+        run_.of(value) ? old_values_.of(kAnyOperation, value, anchor_of(value)) : std::vector<ValueId>();
+    if (alike.size() <= kMostTellingLookAlikes) std::ranges::for_each(alike, consider);
     // An output would get every tactic in the end anyway.
     const ValueId wanted = number == kAfter && !admitted_ ? old_output_for(own) : kNone;
     for (const ValueId candidate : candidates) {
@@ -289,11 +364,10 @@ class Matcher {
   }
 
   ValueId old_output_for(ValueId own) const {
-    const std::vector<Output>& outputs = kernel_.frame(kAfter).graph.outputs;
-    const auto output = std::ranges::find(outputs, own, &Output::value);
+    const auto output = output_positions_.find(own);
     const Frame& before = kernel_.frame(kBefore);
-    return output == outputs.end() ? kNone
-                                   : before.values[before.graph.outputs[output - outputs.begin()].value];
+    return output == output_positions_.end() ? kNone
+                                             : before.values[before.graph.outputs[output->second].value];
   }
 
   /// The nodes that only AFTER has and that `value` depends on, other than constants.
@@ -342,10 +416,12 @@ class Matcher {
   Tactics tactics_;
   SampledRun run_{miter_, options_.sample};
   std::unordered_set<Tensor, TensorHash> stored_by_after_;
-  std::set<ValueId> adopted_;
-  std::map<int, std::vector<NodeId>> old_by_operation_;  ///< All Loops are under kNone.
-  std::map<std::pair<DType, Shape>, std::vector<ValueId>> old_by_shape_;
-  std::map<std::string, ValueId> old_by_name_;
+  LookAlikes old_values_{run_};  ///< Under the operation that makes them, and under kAnyOperation.
+  std::vector<NodeId> old_loops_;
+  std::vector<ValueId> anchors_;
+  const std::vector<NodeId> sole_readers_ = sole_readers_in(kernel_.frame(kAfter).graph);
+  std::unordered_map<std::string, ValueId> old_by_name_;
+  std::map<ValueId, size_t> output_positions_;  ///< Of AFTER.
   std::vector<Gap> gaps_;
   std::optional<std::set<ValueId>> admitted_;  ///< Only when no proof is the aim.
 };

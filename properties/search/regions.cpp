@@ -10,6 +10,7 @@ constexpr int kMostOpenedNearby = 4;
 constexpr int kMostOpenedInCommon = 4;
 constexpr size_t kLongList = 8;
 constexpr int kFromBoth = 3;
+constexpr int kMostStrangeValues = 12;
 constexpr size_t kMostGivens = 32;
 
 void add_sizes(const Dim& dim, std::set<std::string>& sizes) {
@@ -84,6 +85,26 @@ bool Regions::is_out_of_reach(ValueId value) {
     unmatched_depths_.push_back(miter_.is_old(miter_.producer(next)) ? 0 : depth);
   }
   return unmatched_depths_[value] > kMostOpened;
+}
+
+bool Regions::are_strangers(ValueId old_value, ValueId own) const {
+  std::map<ValueId, int, std::greater<>> frontier{{old_value, 1}};
+  frontier[own] |= 2;
+  for (int strange = 0, steps = 0; steps < 4 * kMostOpened; ++steps) {
+    if (std::ranges::all_of(frontier, [](const auto& entry) { return entry.second == kFromBoth; }))
+      return false;
+    const auto [value, sides] = *frontier.begin();
+    frontier.erase(frontier.begin());
+    const Node& source = miter_.graph().producer(value);
+    if (sides == 2 && source.is_operator() && miter_.is_old(miter_.producer(value)) &&
+        ++strange > kMostStrangeValues)
+      return true;
+    for (const ValueId operand : source.operands) {
+      if (operand != kNone && is_float(miter_.fact(operand).type.dtype) && !miter_.fact(operand).value)
+        frontier[operand] |= sides;
+    }
+  }
+  return false;
 }
 
 // Values are numbered in topological order. So when the latest is taken, every path to it has been seen.

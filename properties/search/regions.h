@@ -22,6 +22,9 @@ class Regions {
   bool can_lower(ValueId value, Floats floats);
   /// It ends a longer chain of nodes that only AFTER has than a lemma can open.
   bool is_out_of_reach(ValueId value);
+  /// AFTER's value draws on many floats of BEFORE that the other does not. No rewrite looks like that, so a
+  /// run in which they agree is chance.
+  bool are_strangers(ValueId old_value, ValueId own) const;
   /// The values to open in order to compare two.
   std::set<ValueId> between(ValueId a, ValueId b, Reach reach, Floats floats);
 

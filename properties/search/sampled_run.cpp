@@ -48,11 +48,12 @@ void SampledRun::suggest(ValueId value, Tensor contents) {
   samples_[value] = Fact::of(std::move(contents));
 }
 
+double SampledRun::leniency() const { return miter_.weights.empty() ? kLenient : kLenientToWeights; }
+
 bool SampledRun::may_match(ValueId a, ValueId b) {
   const Tensor& x = of(a);
   const Tensor& y = of(b);
-  return x && y ? are_close(x, y, miter_.weights.empty() ? kLenient : kLenientToWeights)
-                : may_be_equal(miter_.fact(a).type, miter_.fact(b).type);
+  return x && y ? are_close(x, y, leniency()) : may_be_equal(miter_.fact(a).type, miter_.fact(b).type);
 }
 
 }  // namespace passproof::search

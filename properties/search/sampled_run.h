@@ -19,6 +19,8 @@ class SampledRun {
 
   /// Nothing speaks against the two being equal.
   bool may_match(ValueId a, ValueId b);
+  /// With which it compares contents.
+  double leniency() const;
 
  private:
   void catch_up();

@@ -113,6 +113,7 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
     return false;
   }
   if (effort != Effort::Output && regions_.is_out_of_reach(own)) return false;
+  if (effort == Effort::Guess && regions_.are_strangers(old_value, own)) return false;
   if (!define(frame, place, miter_.producer(old_value))) return false;
   obstacle_ = "Z3 did not show the elements to be equal";
   is_explained_ = false;
