@@ -240,6 +240,7 @@ class Parser {
     seed(sub, "Try other inputs (default 0)");
     option(sub, "--time", arguments_.seconds, "SECONDS", "Stop then, with the best verdict so far")
         ->check(real_between(0.001, 1e9));
+    jobs(sub);
     python(sub);
     verdict_options(sub);
   }

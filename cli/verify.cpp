@@ -5,6 +5,7 @@
 #include "core/formats/graph_file.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
+#include "core/support/jobs.h"
 #include "core/support/subprocess.h"
 #include "generators/dialect.h"
 #include "harness/adapters/cross_check.h"
@@ -101,6 +102,7 @@ std::string save_region(const Location& location, const Arguments& arguments) {
 ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Solver::start_server();
+  set_job_count(arguments.jobs);
   clear_dumped_queries(arguments);
   Graph before = load_graph(arguments.paths[0]);
   std::optional<Graph> after;

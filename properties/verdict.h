@@ -97,6 +97,9 @@ struct Failure {
   std::string detail;
   /// The largest difference, relative to the size of that output.
   double magnitude = 1;
+  /// Of a wrong value: the output and the index of the element that `detail` shows.
+  std::string output;
+  Shape index;
 };
 
 }  // namespace passproof

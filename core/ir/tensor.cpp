@@ -141,6 +141,16 @@ void store_lanes(DType dtype, char* data, int64_t start, int64_t count, const La
   });
 }
 
+/// Whether an element has all of these bits set.
+template <class Word>
+bool has_bits(const Tensor& tensor, Word bits) {
+  const char* data = tensor.bytes().data();
+  Word found = 0;
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i)
+    found |= static_cast<Word>((lane_at<Word, Word>(data, i) & bits) == bits);
+  return found != 0;
+}
+
 int64_t byte_count(DType dtype, int64_t elements) {
   int64_t bytes = 0;
   return __builtin_mul_overflow(elements, byte_width(dtype), &bytes) ? INT64_MAX : bytes;
@@ -297,10 +307,20 @@ size_t Tensor::hash() const {
 }
 
 bool is_finite(const Tensor& tensor) {
-  for (int64_t i = 0; is_float(tensor.dtype()) && i < tensor.size(); ++i) {
-    if (!std::isfinite(tensor.real(i))) return false;
+  // Weights are large, so the usual types are tested by their bits.
+  switch (tensor.dtype()) {
+    case DType::F32:
+      return !has_bits<uint32_t>(tensor, 0x7F800000);
+    case DType::F16:
+      return !has_bits<uint16_t>(tensor, 0x7C00);
+    case DType::BF16:
+      return !has_bits<uint16_t>(tensor, 0x7F80);
+    default:
+      for (int64_t i = 0; is_float(tensor.dtype()) && i < tensor.size(); ++i) {
+        if (!std::isfinite(tensor.real(i))) return false;
+      }
+      return true;
   }
-  return true;
 }
 
 std::string element_text(const Tensor& tensor, int64_t at) {

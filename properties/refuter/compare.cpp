@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include <bit>
+#include "core/ops/kernel.h"
 #include "core/support/error.h"
+#include "core/support/jobs.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/wide.h"
 
@@ -15,6 +17,8 @@ namespace {
 constexpr uint64_t kNoiseRuns = 12;
 constexpr size_t kFewSuspects = 16;
 constexpr double kNoiseMargin = 4;
+// About ten milliseconds.
+constexpr int64_t kWorkWorthAProcess = 1'000'000;
 
 /// Something that a run shows to the outside.
 struct Observation {
@@ -146,32 +150,61 @@ Failure value_failure(const Observations& old_seen, const Observations& new_seen
   return {FailureKind::Value,
           fmt::format("output '{}' changes", name),
           {},
-          fmt::format("{}{}: {} before, {} after", name, to_string(index), element_text(old_tensor, first.at),
-                      element_text(new_seen[first.observation].tensor, first.at)),
-          magnitude};
+          difference_text(name, index, old_tensor, new_seen[first.observation].tensor),
+          magnitude,
+          name,
+          index};
 }
 
-/// Clears the suspects that the distance between a plain and a shaken run accounts for.
-void excuse_by(std::vector<Suspect>& suspects, const Observations& plain, const Observations& seen) {
-  std::erase_if(suspects, [&](Suspect& suspect) {
-    if (suspect.observation >= plain.size()) return false;
+/// How far each suspect moves between a plain and a shaken run.
+std::vector<double> moves_of(const std::vector<Suspect>& suspects, const Observations& plain,
+                             const Observations& seen) {
+  std::vector<double> moves(suspects.size());
+  std::ranges::transform(suspects, moves.begin(), [&](const Suspect& suspect) {
+    if (suspect.observation >= plain.size()) return 0.0;
     const Tensor& steady = plain[suspect.observation].tensor;
     // If rounding can change a shape or make the run undefined, nothing can be concluded from this input.
     if (seen.size() != plain.size() || seen[suspect.observation].tensor.shape() != steady.shape())
-      return true;
+      return HUGE_VAL;
     const Tensor& moved = seen[suspect.observation].tensor;
-    const double distance = same_element(moved, steady, suspect.at)
-                                ? 0
-                                : std::abs(moved.real(suspect.at) - steady.real(suspect.at));
-    suspect.noise = std::max(suspect.noise, std::isnan(distance) ? HUGE_VAL : distance);
-    return suspect.gap <= kNoiseMargin * suspect.noise;
+    if (same_element(moved, steady, suspect.at)) return 0.0;
+    const double distance = std::abs(moved.real(suspect.at) - steady.real(suspect.at));
+    return std::isnan(distance) ? HUGE_VAL : distance;
   });
+  return moves;
 }
 
-void excuse(std::vector<Suspect>& suspects, const Graph& graph, const std::vector<Tensor>& inputs,
-            const Observations& plain, const RunOptions& options) {
-  const RunResult shaken = run(graph, inputs, options);
-  excuse_by(suspects, plain, shaken.failure ? Observations() : observe(graph, shaken));
+/// Clears the suspects whose moves account for their gaps.
+void excuse_by(std::vector<Suspect>& suspects, const std::vector<double>& moves) {
+  for (size_t i = 0; i < suspects.size(); ++i) suspects[i].noise = moves[i];
+  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.gap <= kNoiseMargin * suspect.noise; });
+}
+
+/// One of the two graphs, and what its plain run has shown.
+struct Side {
+  const Graph& graph;
+  std::vector<Tensor> inputs;
+  const Observations& plain;
+
+  std::vector<double> shake(const std::vector<Suspect>& suspects, RunOptions options, uint64_t seed) const {
+    options.jitter_seed = seed;
+    const RunResult shaken = run(graph, inputs, options);
+    return moves_of(suspects, plain, shaken.failure ? Observations() : observe(graph, shaken));
+  }
+};
+
+/// Shakes each graph with the seeds from `first` to `last`.
+void excuse_by_shaking(std::vector<Suspect>& suspects, const std::array<Side, 2>& sides,
+                       const RunOptions& options, uint64_t first, uint64_t last, bool is_slow) {
+  const auto shake = [&](uint64_t turn) { return sides[turn % 2].shake(suspects, options, turn / 2); };
+  for (uint64_t turn = 2 * first, end = 2 * (last + 1); turn < end && !suspects.empty();) {
+    const int at_once = is_slow ? static_cast<int>(std::min<uint64_t>(job_count(), end - turn)) : 1;
+    std::vector<double> moves(suspects.size());
+    for (const std::vector<double>& own : side_by_side(at_once, [&](int job) { return shake(turn + job); }))
+      std::ranges::transform(moves, own, moves.begin(), std::ranges::max);
+    excuse_by(suspects, moves);
+    turn += at_once;
+  }
 }
 
 void excuse_last_places(std::vector<Suspect>& suspects, const Observations& old_seen,
@@ -220,7 +253,7 @@ void excuse_in_doubles(std::vector<Suspect>& suspects, const Observations& plain
   });
   for (options.jitter_seed = 1;
        old_run.approximates && options.jitter_seed <= kNoiseRuns && !suspects.empty(); ++options.jitter_seed)
-    excuse_by(suspects, old_seen, observe(before, run_wide(before, inputs, options)));
+    excuse_by(suspects, moves_of(suspects, old_seen, observe(before, run_wide(before, inputs, options))));
 }
 
 /// Over the reals inputs are finite, but an initializer that is not overridden is what it is.
@@ -247,15 +280,14 @@ std::optional<Failure> compare_over_reals(const Graph& before, const Graph& afte
   if (suspects.empty() || !std::ranges::all_of(old_seen, is_finite, &Observation::tensor))
     return std::nullopt;
   excuse_last_places(suspects, old_seen, contract);
+  const std::array<Side, 2> sides{
+      {{before, sample.inputs, old_seen}, {after, arguments_for(before, after, sample.inputs), new_seen}}};
+  const bool is_slow = actual.work > kWorkWorthAProcess;
+  const size_t all = suspects.size();
+  excuse_by_shaking(suspects, sides, options, 1, kNoiseRuns, is_slow);
   // Among thousands of elements that flip, a few sit out any dozen runs.
-  const auto runs = [&, first = suspects.size()] {
-    return kNoiseRuns + (kFewSuspects * suspects.size() < first ? std::bit_width(first) : 0);
-  };
-  for (options.jitter_seed = 1; options.jitter_seed <= runs() && !suspects.empty(); ++options.jitter_seed) {
-    excuse(suspects, before, sample.inputs, old_seen, options);
-    if (!suspects.empty())
-      excuse(suspects, after, arguments_for(before, after, sample.inputs), new_seen, options);
-  }
+  if (kFewSuspects * suspects.size() < all)
+    excuse_by_shaking(suspects, sides, options, kNoiseRuns + 1, kNoiseRuns + std::bit_width(all), is_slow);
   if (!suspects.empty()) excuse_in_doubles(suspects, old_seen, before, after, sample.inputs, options);
   return suspects.empty() ? std::nullopt : std::optional(value_failure(old_seen, new_seen, suspects));
 }
@@ -273,6 +305,13 @@ Failure undefined_after(const Graph& after, const std::vector<Tensor>& inputs, c
 }
 
 }  // namespace
+
+std::string difference_text(const std::string& output, const Shape& index, const Tensor& before,
+                            const Tensor& after) {
+  const int64_t at = offset_of(index, before.shape());
+  return fmt::format("{}{}: {} before, {} after", output, to_string(index), element_text(before, at),
+                     element_text(after, at));
+}
 
 std::optional<Failure> compare_exactly(const Graph& before, const RunResult& expected,
                                        const RunResult& actual) {

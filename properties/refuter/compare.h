@@ -15,6 +15,10 @@
 
 namespace passproof {
 
+/// "y[0,1]: 2 before, 3 after"
+std::string difference_text(const std::string& output, const Shape& index, const Tensor& before,
+                            const Tensor& after);
+
 /// Compares the outputs and effects of two successful runs, bit for bit.
 std::optional<Failure> compare_exactly(const Graph& before, const RunResult& expected,
                                        const RunResult& actual);

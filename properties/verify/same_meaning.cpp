@@ -9,6 +9,7 @@
 #include "properties/refuter/boundaries.h"
 #include "properties/refuter/closeness.h"
 #include "properties/refuter/interface.h"
+#include "properties/refuter/piece.h"
 #include "properties/refuter/probes.h"
 #include "properties/refuter/witness.h"
 #include "properties/search/prove.h"
@@ -80,6 +81,27 @@ Sizes sizes_in(const Facts& declared, const std::vector<Tensor>& inputs) {
   return sizes;
 }
 
+/// Inference leaves no constraint open on these inputs, and each output has elements.
+bool is_defined_without_a_run(const Graph& graph, const std::vector<Tensor>& inputs,
+                              const Assumptions& assumptions) {
+  const Facts facts = infer(graph, facts_of(inputs));
+  const auto cannot_fail = [&](const Node& node) {
+    if (!node.is_operator()) return true;
+    return node.def != nullptr && node.bodies.empty() &&
+           std::ranges::all_of(node.results, [&](ValueId result) {
+             const Fact& fact = facts[result];
+             const bool checks_elements = node.def->has(kChecksElements) &&
+                                          !(node.def->has(kElementwise) && is_float(fact.type.dtype));
+             return !fact.undefined && (fact.value || !(fact.conditional || checks_elements));
+           });
+  };
+  const auto has_elements = [&](const Output& output) {
+    return element_count(facts[output.value].type.static_shape().value_or(Shape{0})) > 0;
+  };
+  return meet(graph, inputs, assumptions) && std::ranges::all_of(graph.nodes, cannot_fail) &&
+         std::ranges::all_of(graph.outputs, has_elements);
+}
+
 /// What is run in the graph's place: with masks assumed, one in which they are minus infinity.
 std::optional<Graph> with_assumed_masks(const Graph& graph, const Assumptions& assumptions) {
   std::optional<kernel::Opened> open =
@@ -102,8 +124,13 @@ class Verifier {
 
   /// `retyped` is a refutation that needs no run. One that has a witness is preferred.
   void decide(const std::string& narrowing, std::optional<Failure> retyped) {
-    if (options_.prove && !retyped && elements_at(infer(before_), {}) > kElementsOfASlowRun)
+    if (options_.prove && !retyped && elements_at(infer(before_), {}) > kElementsOfASlowRun) {
       prove_without_a_run();
+      const bool may_choose_inputs =
+          narrowing.empty() && samples_.is_editable() && !sampling_.first && sampling_.hints.shapes.empty();
+      if (may_choose_inputs && proof_.theorem && needs_no_run()) return accept({*proof_.theorem});
+      if (may_choose_inputs && !proof_.theorem && refute_on_a_piece()) return;
+    }
     begin("looking for inputs");
     require_defined(samples_);
     warn_if_empty();
@@ -127,10 +154,12 @@ class Verifier {
     if (cannot_run_) result_.blocker = cannot_run_->message + "; and " + result_.blocker;
   }
 
-  void look_for_a_hazard() { add_hazard(before_, after_, samples_, options_, result_); }
+  void look_for_a_hazard() {
+    if (!avoids_runs_) add_hazard(before_, after_, samples_, options_, result_);
+  }
 
   void measure() {
-    if (result_.verdict != Verdict::Proved &&
+    if (result_.verdict != Verdict::Proved && !avoids_runs_ &&
         !(result_.failure && result_.failure->kind == FailureKind::Interface))
       result_.errors = measure_errors(before_, after_, samples_);
   }
@@ -199,6 +228,34 @@ class Verifier {
     if (proof_.theorem) samples_.finder().start_small();
   }
 
+  /// After a proof with no rounded constant, a run could only show that BEFORE is defined somewhere.
+  bool needs_no_run() try {
+    return avoids_runs_ = proof_.theorem->summary().folds == 0 && !options_.contract.is_stable &&
+                          is_defined_without_a_run(before_, Samples(before_, sampling_).finder().guess(),
+                                                   options_.contract.assumptions);
+  } catch (const Error&) {
+    return false;
+  }
+
+  bool refute_on_a_piece() {
+    begin("trying a piece of the inputs");
+    const std::optional<std::array<Graph, 2>> pieces = pieces_of(before_, after_);
+    if (!pieces) return false;
+    Samples samples((*pieces)[0], sampling_);
+    const std::optional<Failure> small =
+        search_for_difference((*pieces)[0], (*pieces)[1], samples, options_.contract).failure;
+    result_.failure = small ? at_full_size(before_, after_, *pieces, *small) : std::nullopt;
+    if (!result_.failure || !meet(before_, *result_.failure->witness, options_.contract.assumptions))
+      return false;
+    result_.verdict = Verdict::Refuted;
+    if (options_.explain) {
+      result_.changed_weight = find_changed_weight(before_, after_).value_or(ChangedWeight{}).description;
+      result_.location = locate_difference((*pieces)[0], (*pieces)[1], *small->witness, options_.contract,
+                                           samples.at(0)->inputs);
+    }
+    return avoids_runs_ = true;
+  }
+
   void prove_for_all_sizes() {
     if (proof_.theorem) return;
     begin("proving");
@@ -263,7 +320,7 @@ class Verifier {
       result_.proof.add(theorem.summary());
       if (!theorem.summary().sizes.empty()) result_.sizes.push_back(theorem.summary().sizes);
     }
-    if (options_.explain && result_.proof.level == Floats::Real)
+    if (options_.explain && result_.proof.level == Floats::Real && !avoids_runs_)
       result_.inexact_on = prober_.special_difference();
   }
 
@@ -293,6 +350,7 @@ class Verifier {
   Prober prober_{before_, after_, options_.contract, sampling_, samples_};
   Proof proof_;
   std::string lost_constant_;
+  bool avoids_runs_ = false;  ///< The pair is large, and was decided without the samples.
   std::shared_ptr<const Absence> cannot_run_;
 };
 
