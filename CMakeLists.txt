@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(passproof VERSION 0.1.0 LANGUAGES CXX)
+project(passproof VERSION 0.2.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "passproof needs g++ 12 or newer. On Ubuntu 22.04:\n sudo apt-get install g++-12 && export CXX=g++-12")
+endif()
 
 option(PASSPROOF_PROGRAM "Build the passproof command" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)

@@ -11,6 +11,8 @@ ROWS = [
     "campaign",
     "reduction",
     "weights",
+    "decoder",
+    "growth",
     "scale",
 ]
 # It needs torch and the newest optimizers, so it runs alone, in an environment of its own.

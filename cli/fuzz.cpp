@@ -31,7 +31,10 @@ ExitStatus fuzz(const Arguments& arguments) {
     const Path sanitized = (options.programs / "../sanitize/bin/passproof").lexically_normal();
     words.front() = sanitized.string();
     if (!std::filesystem::exists(sanitized))
-      throw InputError("the fuzz targets are not built; './dev build' builds them");
+      throw InputError(
+          "fuzzing '{}' needs a build with sanitizers, which './dev run fuzz --pass {}' makes in a checkout "
+          "of passproof's source; 'passproof check' needs none",
+          options.target, options.target);
     become(std::move(words));
   }
   if (!arguments.out.empty()) options.triage.out = arguments.out;

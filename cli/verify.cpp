@@ -3,6 +3,7 @@
 #include "cli/report_files.h"
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
+#include "core/ir/edit.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
 #include "core/support/jobs.h"
@@ -52,6 +53,7 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, const Argum
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
   aten::share_state(before, *after);
+  share_constants(*after, before);
   options.sampling.hints = hints_for(arguments, before);
   try {
     const Stopwatch stopwatch;

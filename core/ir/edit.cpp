@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <unordered_set>
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 
@@ -115,6 +116,17 @@ Graph without_dead_nodes(const Graph& graph) {
   std::vector<bool> dead = live_nodes(graph);
   dead.flip();
   return rebuilt(graph, {}, std::move(dead));
+}
+
+void share_constants(Graph& graph, const Graph& other) {
+  std::unordered_set<Tensor, TensorHash> known;
+  for (const Node& node : other.nodes) {
+    if (node.is_constant()) known.insert(node.payload());
+  }
+  for (Node& node : graph.nodes) {
+    const auto equal = node.is_constant() ? known.find(node.payload()) : known.end();
+    if (equal != known.end()) node.attributes["value"] = *equal;
+  }
 }
 
 void tidy_control(Node& node) {

@@ -21,6 +21,10 @@ Graph without_dead_nodes(const Graph& graph);
 /// Makes every operand and graph output that reads a value `v` read `target[v]`, unless that is kNone.
 void redirect(Graph& graph, const std::vector<ValueId>& target);
 
+/// Lets each constant of `graph` share its bytes with an equal one of `other`. Comparing them again then
+/// costs nothing.
+void share_constants(Graph& graph, const Graph& other);
+
 /// Sorts the control predecessors of a node and removes repeats.
 void tidy_control(Node& node);
 

@@ -1,6 +1,7 @@
 #include "core/ir/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <limits>
 #include "core/ir/narrow.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
@@ -141,14 +143,15 @@ void store_lanes(DType dtype, char* data, int64_t start, int64_t count, const La
   });
 }
 
-/// Whether an element has all of these bits set.
-template <class Word>
-bool has_bits(const Tensor& tensor, Word bits) {
+/// Without their signs, the bits of floats are ordered as their magnitudes are, with NaN last.
+template <class Word, class Stored>
+double peak_by_bits(const Tensor& tensor) {
   const char* data = tensor.bytes().data();
-  Word found = 0;
+  Word largest = 0;
   for (int64_t i = 0, count = tensor.size(); i < count; ++i)
-    found |= static_cast<Word>((lane_at<Word, Word>(data, i) & bits) == bits);
-  return found != 0;
+    largest =
+        std::max(largest, static_cast<Word>(lane_at<Word, Word>(data, i) & std::numeric_limits<Word>::max()));
+  return static_cast<double>(std::bit_cast<Stored>(largest));
 }
 
 int64_t byte_count(DType dtype, int64_t elements) {
@@ -306,22 +309,18 @@ size_t Tensor::hash() const {
          static_cast<size_t>(dtype_);
 }
 
-bool is_finite(const Tensor& tensor) {
-  // Weights are large, so the usual types are tested by their bits.
-  switch (tensor.dtype()) {
-    case DType::F32:
-      return !has_bits<uint32_t>(tensor, 0x7F800000);
-    case DType::F16:
-      return !has_bits<uint16_t>(tensor, 0x7C00);
-    case DType::BF16:
-      return !has_bits<uint16_t>(tensor, 0x7F80);
-    default:
-      for (int64_t i = 0; is_float(tensor.dtype()) && i < tensor.size(); ++i) {
-        if (!std::isfinite(tensor.real(i))) return false;
-      }
-      return true;
-  }
+double peak(const Tensor& tensor) {
+  // Weights are large, so the usual types have loops that vectorize.
+  if (tensor.dtype() == DType::F32) return peak_by_bits<int32_t, float>(tensor);
+  if (tensor.dtype() == DType::F16) return peak_by_bits<int16_t, Half>(tensor);
+  if (tensor.dtype() == DType::BF16) return peak_by_bits<int16_t, BrainFloat>(tensor);
+  double largest = 0;
+  for (int64_t i = 0; i < tensor.size() && !std::isnan(largest); ++i)
+    largest = std::max(std::abs(tensor.real(i)), largest);
+  return largest;
 }
+
+bool is_finite(const Tensor& tensor) { return !is_float(tensor.dtype()) || std::isfinite(peak(tensor)); }
 
 std::string element_text(const Tensor& tensor, int64_t at) {
   if (!is_float(tensor.dtype())) return fmt::format("{}", tensor.integer(at));

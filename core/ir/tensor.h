@@ -99,6 +99,8 @@ struct TensorHash {
   size_t operator()(const Tensor& tensor) const { return tensor.hash(); }
 };
 
+/// The largest magnitude of an element; NaN if one is NaN, and 0 if there is none.
+double peak(const Tensor& tensor);
 /// It holds no infinity and no NaN.
 bool is_finite(const Tensor& tensor);
 

@@ -1,7 +1,7 @@
 // The ways in which work on a graph can stop. They stay distinct because each leads to a different verdict.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -33,13 +33,11 @@ bool MaskSplitter::is_mask(double number) const {
 }
 
 bool MaskSplitter::holds_mask(const Tensor& tensor) const {
-  // Every weight of a model comes through here.
-  std::array<double, 1024> block{};
-  for (int64_t at = 0; is_float(tensor.dtype()) && at < tensor.size(); at += std::ssize(block)) {
-    const int64_t count = std::min<int64_t>(std::ssize(block), tensor.size() - at);
-    tensor.load(at, 1, count, block.data());
-    if (std::any_of(block.begin(), block.begin() + count, [&](double number) { return is_mask(number); }))
-      return true;
+  // Every weight of a model comes through here, and nearly all are done with by their peak.
+  if (!is_float(tensor.dtype())) return false;
+  if (const double largest = peak(tensor); !std::isnan(largest) && !is_mask(-largest)) return false;
+  for (int64_t at = 0; at < tensor.size(); ++at) {
+    if (is_mask(tensor.real(at))) return true;
   }
   return false;
 }

@@ -21,9 +21,10 @@ namespace {
 
 /// Below this much work for one run, trying every sample costs less than a proof does.
 constexpr int64_t kQuickRun = 50'000;
-/// If a run computes more elements, a proof is first tried without one to suggest its matches.
+/// If a run computes or reads more elements, a proof is first tried without one to suggest its matches.
 constexpr double kElementsOfASlowRun = 1e8;
 constexpr double kSecondsWithoutARun = 8;
+constexpr double kWeightsComparedInASecond = 5e7;
 constexpr int64_t kWorkAfterAProof = 500'000;
 constexpr int64_t kWorkWithoutAProof = 10'000'000;
 constexpr size_t kMostBoundedSizes = 2;
@@ -81,6 +82,13 @@ Sizes sizes_in(const Facts& declared, const std::vector<Tensor>& inputs) {
   return sizes;
 }
 
+double stored_elements(const Graph& graph) {
+  double count = 0;
+  for (const Node& node : graph.nodes)
+    count += node.is_constant() ? static_cast<double>(node.payload().size()) : 0;
+  return count;
+}
+
 /// Inference leaves no constraint open on these inputs, and each output has elements.
 bool is_defined_without_a_run(const Graph& graph, const std::vector<Tensor>& inputs,
                               const Assumptions& assumptions) {
@@ -124,7 +132,8 @@ class Verifier {
 
   /// `retyped` is a refutation that needs no run. One that has a witness is preferred.
   void decide(const std::string& narrowing, std::optional<Failure> retyped) {
-    if (options_.prove && !retyped && elements_at(infer(before_), {}) > kElementsOfASlowRun) {
+    if (options_.prove && !retyped &&
+        elements_at(infer(before_), {}) + stored_elements(before_) > kElementsOfASlowRun) {
       prove_without_a_run();
       const bool may_choose_inputs =
           narrowing.empty() && samples_.is_editable() && !sampling_.first && sampling_.hints.shapes.empty();
@@ -220,7 +229,7 @@ class Verifier {
 
   void prove_without_a_run() {
     begin("proving");
-    const Deadline deadline(kSecondsWithoutARun);
+    const Deadline deadline(kSecondsWithoutARun + stored_elements(before_) / kWeightsComparedInASecond);
     ProofOptions options = proof_options(nullptr);
     options.hurries = true;
     proof_ = prove(*written_[0], *written_[1], options, solver_);

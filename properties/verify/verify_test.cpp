@@ -307,5 +307,17 @@ TEST(Rounding, ANarrowingCastIsAnOperationUnlessTheToleranceIsWidened) {
             "tested");
 }
 
+TEST(Verify, DoesNotProveALargePairThatIsNeverDefined) {
+  const std::string inputs =
+      "input x: f32[1]\ninput n: i64[1]\nq = Div(i64[1] {1}, d); g = Gather(x, z); e = Expand(g, i64[2] "
+      "{30000, 30000})\n";
+  const auto large = [&](const std::string& index) {
+    return verified(inputs + index + "; t = Neg(e); y = Neg(t)", inputs + index + "; y = Identity(e)")
+        .verdict;
+  };
+  EXPECT_EQ(large("d = Max(n, i64[1] {1}); z = Sub(q, q)"), Verdict::Proved);
+  EXPECT_THROW(large("d = Sub(n, n); z = Sub(q, q)"), NeverDefined);
+}
+
 }  // namespace
 }  // namespace passproof

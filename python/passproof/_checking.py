@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ._program import Answer, file_of, is_torchs, run, witness_of
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
     from ._options import CheckOptions
     from ._program import Model, Witness
@@ -164,8 +164,9 @@ def check(
 ) -> CheckResult:
     """Runs a pass on the models, or on generated graphs, and proves each rewrite. Raises CheckFailed.
 
-    The pass is any callable on a ModelProto or on a GraphModule, or a name such as "onnxslim". A callable runs
-    in this process. With `isolate` or a `timeout` it runs in a fork, where a crash or a hang is a finding too.
+    The pass is any callable on a ModelProto or on a GraphModule, or a name such as "onnxslim". A callable
+    runs in this process. With `isolate` or a `timeout` it runs in a fork, where a crash or a hang is a
+    finding too.
     """
     __tracebackhide__ = True
     settings = campaign_options(optimizer, models, options)

@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
-from typing import Any, Self
+from typing import Any
 
 from ._scripts.insight import Insight
 from ._scripts.server import died, pack, raised, receive, send
@@ -92,7 +92,7 @@ class Host:
         self.listener = socket.create_server(self.address, family=socket.AF_UNIX)
         self.events.register(self.listener, select.POLLIN)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Host:
         return self
 
     def __exit__(self, *_: object) -> None:

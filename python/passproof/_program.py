@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 # Importing onnx and NumPy takes longer than most commands do, so it waits until they are needed.
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     import onnx
     import torch
 
-    Model = str | os.PathLike[str] | onnx.ModelProto | torch.export.ExportedProgram | torch.fx.GraphModule
+    Model: TypeAlias = (
+        str | os.PathLike[str] | onnx.ModelProto | torch.export.ExportedProgram | torch.fx.GraphModule
+    )
     Witness = dict[str, numpy.typing.NDArray[Any]]
 
 PROGRAM = Path(__file__).with_name("bin") / "passproof"
@@ -57,7 +59,7 @@ def is_torchs(model: object) -> bool:
 
 
 def file_of(model: Model, spare: Path, like: object = None, examples: Sequence[object] | None = None) -> str:
-    """A model in memory is written to `spare`, with the extension of its kind. The rest is for a GraphModule."""
+    """A model in memory is written to `spare`, with its kind's extension. The rest is for a GraphModule."""
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)
     if is_torchs(model):

@@ -17,7 +17,7 @@ from ._program import Error
 from ._verifying import VerifyResult, verify
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
     from ._options import VerifyOptions
 
@@ -57,8 +57,8 @@ class Compilation:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         proved = sum(step.result.verdict == "proved" for step in self.steps)
-        summary = f"{proved} of {len(self.steps)} passes that changed a graph are proved; {self.idle} changed nothing"
-        return "\n".join([*lines, summary])
+        summary = f"{proved} of {len(self.steps)} passes that changed a graph are proved"
+        return "\n".join([*lines, f"{summary}; {self.idle} changed nothing"])
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ._checking import check
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
     from ._checking import Optimizer
     from ._options import CheckOptions

@@ -43,7 +43,8 @@ def save(model: object, file: Path, like: object = None, examples: Sequence[obje
         return
     if not isinstance(model, torch.fx.GraphModule):
         raise TypeError(
-            f"{type(model).__name__} is no ExportedProgram or GraphModule; pass torch.export.export(model, inputs)"
+            f"{type(model).__name__} is no ExportedProgram or GraphModule; "
+            "pass torch.export.export(model, inputs)"
         )
     if not isinstance(like, torch.fx.GraphModule) or len(input_names(like)) != len(input_names(model)):
         like = model

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ._program import file_of, run, witness_of
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
     from ._options import VerifyOptions
     from ._program import Model, Witness

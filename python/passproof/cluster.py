@@ -15,7 +15,7 @@ from ._checking import CheckResult, campaign_options, conclude, run_with
 from ._program import file_of, run
 
 if TYPE_CHECKING:
-    from typing import Unpack
+    from typing_extensions import Unpack
 
     from ._checking import Optimizer
     from ._options import CheckOptions

@@ -109,3 +109,11 @@ def test_a_long_ladder_of_diamonds_is_partitioned_and_proved(passproof, tmp_path
     assert passproof.json("check", "g.ppg")["proved"] == 5
     calls = passproof("opt", "g.ppg", "--pass", "partition").stdout.count("= Call(")
     assert calls == (5000 if "Cos" in ops else 1)
+
+
+def test_a_large_input_is_refuted_on_a_piece_of_it(passproof, tmp_path):
+    for name, scale in {"before": 2, "after": 3}.items():
+        lines = f"input x: f32[1,2,4096,4096]; m = Mul(x, f32 {{{scale}}}); r = Relu(m); y = Neg(r); output y"
+        (tmp_path / f"{name}.ppg").write_text(lines.replace("; ", "\n"))
+    report = passproof("verify", "before.ppg", "after.ppg", status=1).stdout
+    assert "x = f32[1,2,4096,4096]" in report and "input x: f32[1,2,8,8]" in report

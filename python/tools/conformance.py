@@ -45,7 +45,8 @@ class Result:
 
 @functools.cache
 def suite() -> list[TestCase]:
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         return sorted(collect_testcases(), key=lambda case: case.name)
 
 

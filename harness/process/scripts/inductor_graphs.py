@@ -25,7 +25,7 @@ def nodes_of(operands: Any) -> Any:
 
 
 def with_lowerings_as_calls(module: torch.fx.GraphModule) -> torch.fx.GraphModule:
-    """Some patterns leave a Python function in the graph, which calls the lowerings of PyTorch's operators."""
+    """Some patterns leave a Python function in the graph, which calls the operators' lowerings."""
     if not any(hasattr(node.target, "_inductor_lowering_function") for node in module.graph.nodes):
         return module
     graph = torch.fx.Graph()

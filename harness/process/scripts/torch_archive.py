@@ -7,14 +7,14 @@ import math
 import operator
 import zipfile
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 import torch
 
 Json = Any
 # What a placeholder stands for: an input of that name, a weight, or a size that one of the inputs has.
-Role = str | torch.Tensor | None
+Role: TypeAlias = str | torch.Tensor | None
 
 # By their numbers in the archive's schema.
 DTYPES = {

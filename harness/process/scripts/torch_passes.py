@@ -6,7 +6,7 @@ import torch
 
 
 def transformed(function: Callable[[Any], object], module: torch.fx.GraphModule) -> torch.fx.GraphModule:
-    """A pass may return a module, a graph or a PassResult, or work in place. One may also ask for the graph."""
+    """A pass may return a module, a graph or a PassResult, or work in place. It may ask for the graph."""
     first = next(iter(inspect.signature(function).parameters.values()), None)
     wanted = str(first.annotation if first else "").rstrip("'>")
     result = function(module.graph if wanted.endswith("Graph") else module)

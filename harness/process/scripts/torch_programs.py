@@ -18,7 +18,7 @@ from .torch_passes import transformed
 def traced(
     function: Callable[..., object], examples: Sequence[object], **options: Any
 ) -> torch.fx.GraphModule:
-    """With an example value on each node. Without options, its operators are those that torch.export keeps."""
+    """With an example value on each node. Without options, its operators are those of torch.export."""
     is_symbolic = any(
         isinstance(size, torch.SymInt) for one in examples for size in getattr(one, "shape", [one])
     )

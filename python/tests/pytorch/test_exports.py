@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 import torch
-import torch.nn.functional as F  # noqa: N812
+import torch.nn.functional as F
 from compile_models import MODELS, inputs_for
 
 import passproof as library
@@ -161,7 +161,7 @@ def test_a_range_of_sizes_is_assumed():
 
 def test_graph_modules_take_example_inputs():
     before, right, wrong = map(
-        torch.fx.symbolic_trace, (lambda x: -(-x), lambda x: x.clone(), lambda x: x.abs())
+        torch.fx.symbolic_trace, (lambda x: x.neg().neg(), lambda x: x.clone(), lambda x: x.abs())
     )
     assert library.verify(before, right, example_inputs=[torch.ones(3)]).verdict == "proved"
     result = library.verify(before, wrong, example_inputs=[torch.ones(3)])
