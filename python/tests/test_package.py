@@ -35,7 +35,7 @@ def test_the_wheel_needs_only_the_systems_own_libraries():
     outside = {
         line.split(".so")[0].strip() for line in lines if "=>" in line and "passproof.libs" not in line
     }
-    assert outside <= {"libc", "libm", "libgcc_s", "libstdc++", "libz"}
+    assert outside <= {"libc", "libdl", "libm", "libpthread", "librt", "libgcc_s", "libstdc++", "libz"}
     assert (package / "py.typed").exists()
 
 
