@@ -1,5 +1,6 @@
 """`verify` on pretrained models at full size, as torch exports them, optimized or converted to fewer bits."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ import huggingface_hub
 import torch
 import transformers
 
-from .measure import passproof
+from .measure import best_seconds, passproof
+from .verification import slim
 
 OPTIMIZERS = ["onnxslim", "onnxscript", "onnxruntime-all"]
 CONVERTERS = ["onnxruntime-float16", "onnxruntime-qdq"]
@@ -91,6 +93,9 @@ def main() -> None:
     for load in (minilm, resnet18, whisper_encoder, t5_small, distilgpt2):
         before = Path(f"{load.__name__}.onnx")
         export(*load(), before)
+        print(
+            f"{load.__name__}: onnxslim takes {best_seconds(functools.partial(slim, before), repeats=1):.1f} s"
+        )
         for tool in OPTIMIZERS + (CONVERTERS if load is resnet18 else []):
             after = Path(f"{load.__name__}-{tool}.onnx")
             passproof("opt", before, "--pass", tool, "--out", after)

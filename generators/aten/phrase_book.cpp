@@ -123,6 +123,7 @@ std::string phrase_for(const Operator& entry) {
 }
 
 const std::vector<std::string_view>& motif_phrases() {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long phrases take two lines.
   static const std::vector<std::string_view> phrases{
       // Operators that may do nothing.
       "{add|sub}.Tensor(_, {0|0.0|1})",
@@ -225,6 +226,7 @@ const std::vector<std::string_view>& motif_phrases() {
       "x=<a,b>; y=clone(x); index_put_(x, [^a<1>], {<b>|select.int(y, 0)}); {neg(y)|add.Tensor(x, y)}",
       "x=_; y==x; t=clone(x); copy_(x, y); copy_(y, {t|neg(t)})",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   return phrases;
 }
 

@@ -131,7 +131,7 @@ Sizes InputFinder::choose_sizes(int round) {
 Sizes InputFinder::within_guards(Sizes sizes) {
   constexpr int kTries = 4096;
   const Assumptions& assumptions = hints_.assumptions;
-  const Sizes chosen = sizes;
+  Sizes chosen = sizes;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     Sizes all = sizes;
     for (const auto& [name, dim] : assumptions.dims) all[name] = evaluate(dim, sizes).value_or(0);
@@ -259,6 +259,7 @@ std::vector<size_t> InputFinder::suspects(const std::vector<Tensor>& inputs,
 }
 
 std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std::vector<bool>& kept) {
+  std::map<std::string, std::vector<size_t>> suspects_by_failure;
   for (int attempt = 0; attempt < kMostRepairs && wasted_work_ < kMostWastedWork; ++attempt) {
     RunResult result = run(graph_, inputs, kComparableRun);
     if (!result.failure) return Sample{std::move(inputs), std::move(result)};
@@ -270,7 +271,10 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
       for (Fact& fact : shapes_only) fact.value = {};
       if (any_undefined(infer(graph_, shapes_only))) break;
     }
-    const std::vector<size_t> positions = suspects(inputs, kept);
+    // Finding them takes another run, and the same operator tends to fail again.
+    const auto [known, is_new] = suspects_by_failure.try_emplace(failure_->message);
+    if (is_new) known->second = suspects(inputs, kept);
+    const std::vector<size_t>& positions = known->second;
     if (positions.empty()) break;
     for (const size_t position : positions) {
       delicate_[position] = delicate_[position] || !is_float(inputs[position].dtype());

@@ -15,6 +15,7 @@ namespace {
 constexpr int kTriesIfErratic = 4;
 // A smaller graph has other inputs, on which the failure must be found again.
 constexpr int kTrialsWhileReducing = 8;
+constexpr double kLargestOrdinaryInput = 100;
 
 }  // namespace
 
@@ -61,7 +62,13 @@ std::optional<Finding> Retrial::repeat(const Finding& finding) {
     return failure_on(finding.before, finding);
   }
   // A witness is lost with the first input that changes. If inputs of our own choosing miss the failure, the
-  // solver has to find it at every step.
+  // solver has to find it at every step. The same goes for an extreme number, which a small input rarely
+  // draws.
+  const auto is_extreme = [](const Tensor& input) {
+    return is_computable(input.dtype()) && peak(input) > kLargestOrdinaryInput;
+  };
+  if (finding.failure.witness && std::ranges::any_of(*finding.failure.witness, is_extreme))
+    options_.only = asked_;
   const Finding no_witness{.pass = finding.pass};
   for (const int tries : {1, kTriesIfErratic}) {
     tries_ = tries;

@@ -61,6 +61,7 @@ ValueId coordinates_of(Call& call, const Selection& selection) {
   for (const ValueId index : std::span(selection.indices).subspan(1))
     common = call("Expand", {common, call.shape(index)});
   std::vector<ValueId> columns;
+  columns.reserve(selection.indices.size());
   for (const ValueId index : selection.indices)
     columns.push_back(call->unsqueeze(call("Expand", {index, call.shape(common)}), {-1}));
   return call.concat(columns, -1);

@@ -119,7 +119,9 @@ class Memory {
         value = parents_[value];
       return value;
     };
-    if ((a = unwritten(a)) == (b = unwritten(b))) return true;
+    a = unwritten(a);
+    b = unwritten(b);
+    if (a == b) return true;
     if (root(a) != root(b) || facts_[a].type.dims != facts_[b].type.dims) return false;
     if (layouts_[a].strides && layouts_[a].offset && layouts_[a].strides == layouts_[b].strides &&
         layouts_[a].offset == layouts_[b].offset)

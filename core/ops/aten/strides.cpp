@@ -206,7 +206,7 @@ class Placer {
   Placement reshaped() const {
     const bool may_copy = name() == "reshape" || name() == "reshape_as" || name() == "flatten";
     const bool always_can = name() == "squeeze" || name() == "unsqueeze" || name() == "unflatten";
-    const Placement unknown{
+    Placement unknown{
         {std::nullopt, std::nullopt}, may_copy ? Sharing::Maybe : Sharing::Yes, !may_copy && !always_can};
     if (source().is_standard) return {{Layout::standard(type_).strides, source().offset, true}, Sharing::Yes};
     if (!type_.dims || !source_type().dims) return unknown;
