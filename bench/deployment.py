@@ -93,9 +93,8 @@ def main() -> None:
     for load in (minilm, resnet18, whisper_encoder, t5_small, distilgpt2):
         before = Path(f"{load.__name__}.onnx")
         export(*load(), before)
-        print(
-            f"{load.__name__}: onnxslim takes {best_seconds(functools.partial(slim, before), repeats=1):.1f} s"
-        )
+        theirs = best_seconds(functools.partial(slim, before), repeats=1)
+        print(f"{load.__name__}: onnxslim takes {theirs:.1f} s")
         for tool in OPTIMIZERS + (CONVERTERS if load is resnet18 else []):
             after = Path(f"{load.__name__}-{tool}.onnx")
             passproof("opt", before, "--pass", tool, "--out", after)
