@@ -11,6 +11,10 @@ function(passproof_configure target)
     target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
     # It takes a united source file for a header.
     target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+    # Later releases have other false alarms of that kind, which must not stop a user's build.
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+      target_compile_options(${target} PRIVATE -Wno-error)
+    endif()
   else()
     # libstdc++ 12's stable_sort calls a function that the same library deprecates.
     target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
