@@ -3,6 +3,8 @@ import importlib
 import os
 import tempfile
 
+from .measure import ROOT
+
 ROWS = [
     "generation",
     "checking",
@@ -31,3 +33,4 @@ for row in rows:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         module.main()
+        os.chdir(ROOT)
