@@ -226,7 +226,11 @@ def test_the_bugs_of_the_pinned_optimizers_replay(passproof, root):
     passproof("replay", *newest, *PYTHON, "--strict")
 
 
-def test_the_table_of_bugs_lists_cases_that_can_be_read(passproof, root):
-    listed = re.findall(r"`passproof replay (\S+\.ppg)`", (root / "docs/bugs.md").read_text())
-    report = passproof.json("replay", *(root / case for case in listed), "--python", "no-python")
+def test_the_lists_of_bugs_name_each_case_and_all_can_be_read(passproof, root):
+    lists = list(root.glob("corpus/optimizers/*/README.md"))
+    listed = [
+        page.parent / name for page in lists for name in re.findall(r"\((\S+\.ppg)\)", page.read_text())
+    ]
+    assert sorted(listed) == sorted(case for page in lists for case in page.parent.glob("*.ppg"))
+    report = passproof.json("replay", *listed, "--python", "no-python")
     assert report["unavailable"] == len(listed) > 0

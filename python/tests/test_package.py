@@ -45,6 +45,13 @@ def test_the_command_finds_optimizers_beside_it():
     assert b" proved" in done.stdout, done.stderr
 
 
+def test_the_command_draws_without_the_systems_graphviz():
+    onnx.save(model("y = Relu(x)"), "model.onnx")
+    command = [Path(sys.executable).with_name("passproof"), "opt", "model.onnx", "--out", "model.svg"]
+    subprocess.run(command, env={"PATH": ""}, check=True)
+    assert ">Relu<" in Path("model.svg").read_text()
+
+
 def test_verify_takes_paths_and_protos(root):
     folder = root / "corpus/models/resnet"
     result = passproof.verify(folder / "before.onnx", onnx.load(folder / "onnxslim.onnx"))
