@@ -27,14 +27,15 @@ std::string clue_of(const Graph& graph, NodeId id, Clue clue, bool is_live) {
 }
 
 /// The nodes whose results' contents, and not merely their shapes, reach an output or an effect.
-std::vector<bool> contents_matter(const Graph& graph) {
+std::vector<bool> contents_matter(const Graph& graph, bool through_branches) {
   std::vector<bool> matter(graph.nodes.size());
   for (const Output& output : graph.outputs) matter[graph.values[output.value].producer] = true;
   for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
     const Node& node = graph.nodes[id];
     matter[id] = matter[id] || has_effects(node);
     for (size_t slot = 0; matter[id] && slot < node.operands.size(); ++slot) {
-      const bool reads = node.def == nullptr || node.def->parsed->operand(slot).value_relevant;
+      const bool reads = (node.def == nullptr || node.def->parsed->operand(slot).value_relevant) &&
+                         (through_branches || slot == 0 || !node.is("Select"));
       if (node.operands[slot] != kNone && reads) matter[graph.values[node.operands[slot]].producer] = true;
     }
   }
@@ -45,11 +46,13 @@ std::vector<bool> contents_matter(const Graph& graph) {
 std::optional<std::map<std::string, int>> count_by_kind(const Frame& side) {
   std::map<std::string, int> counts;
   const std::vector<bool> counted = counted_nodes(side);
-  const std::vector<bool> matter = contents_matter(side.graph);
+  const std::vector<bool> matter = contents_matter(side.graph, true);
+  const std::vector<bool> always_matter = contents_matter(side.graph, false);
   for (NodeId id = 0; id < side.graph.node_count(); ++id) {
     const Node& node = side.graph.nodes[id];
     if (!counted[id] || !matter[id]) continue;
-    if (side.places[id].guard != kNone || !node.bodies.empty() || node.def == nullptr || node.is("Dropout"))
+    if (side.places[id].guard != kNone || !always_matter[id] || !node.bodies.empty() || node.def == nullptr ||
+        node.is("Dropout"))
       return std::nullopt;
     ++counts[has_effects(node) ? node.op : "random draw"];
   }

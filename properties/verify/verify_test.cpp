@@ -319,5 +319,15 @@ TEST(Verify, DoesNotProveALargePairThatIsNeverDefined) {
   EXPECT_THROW(large("d = Sub(n, n); z = Sub(q, q)"), NeverDefined);
 }
 
+TEST(Verify, LetsADrawGoThatOnlyAnUntakenBranchReads) {
+  const auto choosing = [](const std::string& flag) {
+    return "t = RandomUniformLike(x); y = If(bool {" + flag +
+           "}, t, x) captures 2 body else_branch { input t; input x; r = Neg(x); output r } "
+           "body then_branch { input t; input x; r = Neg(t); output r }";
+  };
+  EXPECT_THAT(judged(kX, choosing("0"), "y = Neg(x)"), testing::AnyOf("proved", "tested"));
+  EXPECT_THAT(judged(kX, choosing("1"), "y = Neg(x)"), testing::StartsWith("refuted"));
+}
+
 }  // namespace
 }  // namespace passproof

@@ -144,12 +144,15 @@ def test_no_process_outlives_a_killed_campaign(passproof, tanh, tmp_path):
 
 def test_a_killed_campaign_keeps_its_findings_and_resumes(passproof, tmp_path):
     arguments = ("check", *function("confuses_one_operator"), "--ops", "Floor,Add,Exp", "--keep-going")
-    with subprocess.Popen([passproof.program, *arguments, "--time", "600"], cwd=tmp_path) as campaign:
+    words = [passproof.program, *arguments, "--time", "600"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as campaign:
+        seed_line = campaign.stdout.readline()
         wait_until(lambda: all(any(tmp_path.glob(f"findings/{name}")) for name in (".campaign-*", "py-*")))
         campaign.send_signal(signal.SIGKILL)
     [folder] = tmp_path.glob("findings/py-*")
     done = passproof(*arguments, "--time", "0.2", "--json", status=1)
-    assert "resumed after" in done.stderr
+    # A new run would draw another seed.
+    assert seed_line.startswith("seed ") and seed_line in done.stderr
     assert [tmp_path / finding["case"] for finding in json.loads(done.stdout)["findings"]] == [
         folder / "case.ppg"
     ]
