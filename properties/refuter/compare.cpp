@@ -109,12 +109,11 @@ bool rounding_moves_a_shape(const Graph& graph, const std::vector<Tensor>& input
   return false;
 }
 
-/// An element that differs, and how much of that has been explained.
+/// An element that differs, by more than has been explained so far.
 struct Suspect {
   size_t observation;
   int64_t at;
   double gap;
-  double noise = 0;
 };
 
 std::vector<Suspect> differing_elements(const Observations& old_seen, const Observations& new_seen) {
@@ -176,8 +175,11 @@ std::vector<double> moves_of(const std::vector<Suspect>& suspects, const Observa
 
 /// Clears the suspects whose moves account for their gaps.
 void excuse_by(std::vector<Suspect>& suspects, const std::vector<double>& moves) {
-  for (size_t i = 0; i < suspects.size(); ++i) suspects[i].noise = moves[i];
-  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.gap <= kNoiseMargin * suspect.noise; });
+  size_t kept = 0;
+  for (size_t i = 0; i < suspects.size(); ++i) {
+    if (suspects[i].gap > kNoiseMargin * moves[i]) suspects[kept++] = suspects[i];
+  }
+  suspects.resize(kept);
 }
 
 /// One of the two graphs, and what its plain run has shown.

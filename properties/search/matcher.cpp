@@ -1,9 +1,9 @@
 #include "properties/search/matcher.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
-#include <unordered_map>
 #include "core/ir/queries.h"
 #include "properties/search/look_alikes.h"
 #include "properties/search/sampled_run.h"
@@ -198,18 +198,24 @@ class Matcher {
     }
   }
 
+  /// The value of BEFORE that has the name of this one of the frame, or kNone.
+  ValueId namesake_of(int number, ValueId own) const {
+    const std::string& name = kernel_.frame(number).graph.values[own].name;
+    const auto found = old_by_name_.find(name);
+    return name.empty() || found == old_by_name_.end() ? kNone : found->second;
+  }
+
   /// Most rewrites keep the name of their result, and many are plain at a glance. That spares the guessing.
   bool is_its_namesake(int number, NodeId id) {
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
     if (node.results.size() != 1 || node.def == nullptr || !node.def->has(kElementwise)) return false;
     const ValueId value = frame.values[node.results[0]];
-    const std::string& name = frame.graph.values[node.results[0]].name;
-    const auto namesake = old_by_name_.find(name);
-    return !name.empty() && namesake != old_by_name_.end() && miter_.producer(value) == frame.nodes[id] &&
-           !miter_.fact(value).conditional && run_.may_match(namesake->second, value) &&
+    const ValueId namesake = namesake_of(number, node.results[0]);
+    return namesake != kNone && miter_.producer(value) == frame.nodes[id] &&
+           !miter_.fact(value).conditional && run_.may_match(namesake, value) &&
            tactics_.define(number, id, frame.nodes[id]) &&
-           tactics_.replace(number, node.results[0], namesake->second, Effort::Glance);
+           tactics_.replace(number, node.results[0], namesake, Effort::Glance);
   }
 
   /// A small step that a rewrite has put before a value that kept its name, as the Neg in `a + Neg(b)`. If it
@@ -219,9 +225,7 @@ class Matcher {
     if (number != kAfter || admitted_) return false;
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.producer(own);
-    const auto is_named_in_before = [&](ValueId value) {
-      return !frame.graph.values[value].name.empty() && old_by_name_.contains(frame.graph.values[value].name);
-    };
+    const auto is_named_in_before = [&](ValueId value) { return namesake_of(number, value) != kNone; };
     return node.def != nullptr && node.def->has(kElementwise) && node.def->parts == nullptr &&
            node.operands.size() == 1 && miter_.is_old(miter_.producer(frame.values[node.operands[0]])) &&
            !is_named_in_before(own) && sole_readers_[own] != kNone &&
@@ -337,8 +341,7 @@ class Matcher {
           run_.may_match(candidate, value))
         candidates.push_back(candidate);
     };
-    const std::string& name = kernel_.frame(number).graph.values[own].name;
-    if (!name.empty() && old_by_name_.contains(name)) consider(old_by_name_.at(name));
+    if (const ValueId namesake = namesake_of(number, own); namesake != kNone) consider(namesake);
     const Node& source = miter_.graph().producer(value);
     for (const NodeId twin : source.operands.size() > 1 && source.results.size() == 1 && run_.of(value)
                                  ? look_alike_twins(miter_.producer(value))

@@ -137,8 +137,9 @@ class Verifier {
       prove_without_a_run();
       const bool may_choose_inputs =
           narrowing.empty() && samples_.is_editable() && !sampling_.first && sampling_.hints.shapes.empty();
-      if (may_choose_inputs && proof_.theorem && needs_no_run()) return accept({*proof_.theorem});
-      if (may_choose_inputs && !proof_.theorem && refute_on_a_piece()) return;
+      avoids_runs_ = may_choose_inputs && (proof_.theorem ? needs_no_run() : refute_on_a_piece());
+      if (avoids_runs_ && proof_.theorem) accept({*proof_.theorem});
+      if (avoids_runs_) return;
     }
     begin("looking for inputs");
     require_defined(samples_);
@@ -238,10 +239,10 @@ class Verifier {
   }
 
   /// After a proof with no rounded constant, a run could only show that BEFORE is defined somewhere.
-  bool needs_no_run() try {
-    return avoids_runs_ = proof_.theorem->summary().folds == 0 && !options_.contract.is_stable &&
-                          is_defined_without_a_run(before_, Samples(before_, sampling_).finder().guess(),
-                                                   options_.contract.assumptions);
+  bool needs_no_run() const try {
+    return proof_.theorem->summary().folds == 0 && !options_.contract.is_stable &&
+           is_defined_without_a_run(before_, Samples(before_, sampling_).finder().guess(),
+                                    options_.contract.assumptions);
   } catch (const Error&) {
     return false;
   }
@@ -262,7 +263,7 @@ class Verifier {
       result_.location = locate_difference((*pieces)[0], (*pieces)[1], *small->witness, options_.contract,
                                            samples.at(0)->inputs);
     }
-    return avoids_runs_ = true;
+    return true;
   }
 
   void prove_for_all_sizes() {
