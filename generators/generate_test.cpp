@@ -6,6 +6,7 @@
 #include "core/ir/queries.h"
 #include "generators/features.h"
 #include "generators/inputs/inputs.h"
+#include "generators/mutate/mutate.h"
 #include "generators/rapidcheck.h"
 
 namespace passproof {
@@ -77,6 +78,23 @@ TEST(Generator, NoChoicesGiveOneOperator) {
   Choices none{std::span<const uint8_t>()};
   EXPECT_EQ(to_excerpt(generate_graph(none, {.mix = Mix()})),
             "input x0: f32[2,2]\ny1 = Neg(x0)\noutput y1\n");
+}
+
+TEST(Generator, ChoosingFromNothingGivesUp) {
+  Choices choices(1, 0);
+  EXPECT_THROW(choices.one_of(std::vector<int>{}), Undefined);
+  EXPECT_EQ(choices.between(3, 2), 3);
+}
+
+TEST(Generator, EditsACaseWithoutBranches) {
+  const Graph graph = valid_graph("ppg 1\ninput x: i32[]\n^node = Case(x, x)\ny = Abs(x)\noutput y");
+  EXPECT_TRUE(Neighbours(graph, {}).next().has_value());
+}
+
+RC_GTEST_PROP(Generator, EveryGraphHasValidMutants, ()) {
+  const Graph graph = *graphs({.multi_batch_weight = 10});
+  Choices choices(*rc::gen::arbitrary<uint64_t>(), 0);
+  RC_ASSERT(validate(mutate_graph(graph, choices, {})).size() > 0U);
 }
 
 TEST(Generator, ShrinksToAFewOperators) {

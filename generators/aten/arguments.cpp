@@ -31,7 +31,7 @@ Ints some_axes(int64_t rank, int64_t count, Choices& choices) {
 Ints regrouped(Ints sizes, Choices& choices) {
   for (int turns = choices.one_of({1, 1, 2, 0}); turns > 0; --turns) {
     const int way = choices.pick(5);
-    const auto place = sizes.begin() + choices.pick(std::ssize(sizes));
+    const auto place = sizes.begin() + choices.between(0, std::ssize(sizes) - 1);
     if (way == 0 || sizes.empty()) {
       sizes.insert(place, 1);
     } else if (way == 1) {

@@ -12,9 +12,15 @@
 #include <span>
 #include <vector>
 
+#include "core/support/error.h"
 #include "core/support/random.h"
 
 namespace passproof {
+
+/// Gives up the current attempt unless the condition holds.
+inline void require(bool condition) {
+  if (!condition) throw Undefined("the recipe does not fit its operand");
+}
 
 /// Goes through every series of choices that some code can make, as the wheels of an odometer do.
 class Odometer {
@@ -57,9 +63,10 @@ class Choices {
   bool is_exhaustive() const { return odometer_ != nullptr; }
   bool exhausted() const { return !random_ && bytes_.empty(); }
 
-  /// From 0 to count - 1.
+  /// From 0 to count - 1, so it is safe as an index. With nothing to choose from, the attempt is given up.
   int pick(int64_t count) {
-    if (count <= 1) return 0;
+    require(count > 0);
+    if (count == 1) return 0;
     if (is_exhaustive()) return odometer_->read(static_cast<int>(count));
     uint32_t bits = next_byte();
     if (count > 64) bits = bits << 8 | next_byte();
@@ -74,8 +81,8 @@ class Choices {
     return high << 16 | pick(1 << 16);
   }
 
-  /// Both bounds are included.
-  int between(int least, int64_t most) { return least + pick(most - least + 1); }
+  /// Both bounds are included. If `most` is below `least`, the result is `least`.
+  int between(int least, int64_t most) { return most < least ? least : least + pick(most - least + 1); }
 
   bool chance(int percent) {
     return percent > 0 && (is_exhaustive() ? pick(2) == 1 : (255 - next_byte()) * 100 < percent * 256);

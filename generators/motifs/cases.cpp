@@ -73,7 +73,7 @@ void entangle(Choices& choices, Graph& branch) {
         branch.nodes[id].control.push_back(data);
     }
     // Edges follow the order of the nodes, and Data has no predecessors, so no cycle can arise.
-    const NodeId later = id + 1 + choices.pick(branch.node_count() - id - 1);
+    const NodeId later = choices.between(id + 1, branch.node_count() - 1);
     if (later < branch.node_count() && !is_data(branch.nodes[later]) && choices.chance(25))
       branch.nodes[later].control.push_back(id);
   }

@@ -158,11 +158,6 @@ class Draft {
   int operator_count_ = 0;
 };
 
-/// Gives up the current attempt unless the condition holds.
-inline void require(bool condition) {
-  if (!condition) throw Undefined("the recipe does not fit its operand");
-}
-
 /// At every size of the symbols.
 bool surely_broadcast(const Dims& a, const Dims& b);
 /// The elements of a tensor at small sizes of the symbols, counting an empty axis as 1.

@@ -19,7 +19,7 @@ ValueId transpose(Draft& draft, std::string_view op, ValueId x) {
 /// The same elements under other dimensions.
 Dims regrouped(Choices& choices, Dims dims) {
   for (int edits = choices.one_of({1, 1, 1, 2, 2, 3, 0}); edits > 0; --edits) {
-    const int at = choices.pick(std::ssize(dims));
+    const int at = choices.between(0, std::ssize(dims) - 1);
     const int kind = dims.empty() ? 3 : choices.pick(4);
     if (kind == 3) {
       dims.insert(dims.begin() + choices.pick(std::ssize(dims) + 1), 1);
