@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+
 #include "api/conversions.h"
 #include "core/ops/typed_graph.h"
 

@@ -20,8 +20,7 @@ int64_t undefined_by_default(const Graph& graph) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (graph.inputs[i].fallback) arguments[i] = Fact::of(graph.inputs[i].fallback);
   }
-  return std::ranges::count_if(infer(graph, arguments),
-                               [](const Fact& fact) { return fact.undefined != nullptr; });
+  return std::ranges::count_if(infer(graph, arguments), &Fact::is_undefined);
 }
 
 bool is_plain_onnx(const Graph& graph) {

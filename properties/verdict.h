@@ -1,14 +1,14 @@
 // The words of the command-line contract. docs/verdicts.md says what each guarantees.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
-#include <cmath>
 #include "core/ir/tensor.h"
 #include "core/ops/assumptions.h"
 #include "properties/kernel/theorem.h"

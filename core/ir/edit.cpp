@@ -1,8 +1,8 @@
 #include "core/ir/edit.h"
 
 #include <algorithm>
-
 #include <unordered_set>
+
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 

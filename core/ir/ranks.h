@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+
 #include "core/ir/graph.h"
 
 namespace passproof {

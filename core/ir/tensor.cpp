@@ -10,8 +10,8 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-
 #include <limits>
+
 #include "core/ir/narrow.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
@@ -239,12 +239,14 @@ Tensor Tensor::list(const std::vector<int64_t>& values) {
 }
 
 double Tensor::real(int64_t at) const {
+  if (dtype_ == DType::F32) return lane_at<double, float>(data_.get(), at);
   double value = 0;
   load_lanes(dtype_, data_.get(), at, 0, 1, &value);
   return value;
 }
 
 Wide Tensor::integer(int64_t at) const {
+  if (dtype_ == DType::I64) return lane_at<Wide, int64_t>(data_.get(), at);
   Wide value = 0;
   load_lanes(dtype_, data_.get(), at, 0, 1, &value);
   return value;

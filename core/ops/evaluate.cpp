@@ -4,6 +4,7 @@
 
 #include "core/ir/queries.h"
 #include "core/support/error.h"
+#include "core/support/limits.h"
 
 namespace passproof {
 namespace {
@@ -77,6 +78,11 @@ Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& 
       is_fixed[id] = evaluation.on_constants = std::ranges::all_of(node.operands, [&](ValueId operand) {
         return operand == kNone || is_fixed[graph.values[operand].producer];
       });
+    }
+    // Two nodes in five are constants, and those have no rule to run.
+    if (node.is_constant() && node.results.size() == 1 && node.payload().rank() <= limits().rank.value) {
+      facts[node.results[0]] = Fact::of(node.payload());
+      continue;
     }
     Facts results = apply(graph, id, facts, evaluation);
     for (size_t index = 0; index < results.size(); ++index)

@@ -32,6 +32,7 @@ struct Fact {
   static Fact of(Tensor tensor) { return {Type::of(tensor), std::move(tensor)}; }
 
   bool is_known() const;
+  bool is_undefined() const { return undefined != nullptr; }
   /// The elements of a small integer or bool tensor, whether numbers or expressions.
   std::optional<Dims> integers() const;
 };

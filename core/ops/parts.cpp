@@ -52,22 +52,28 @@ Dims Parts::dims(ValueId part) const {
   return *dims;
 }
 
-std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> operands, int result_count,
-                                    Attributes attributes) {
-  attributes.erase(std::string(kOpenedMark));
+NodeId Parts::add(std::string_view op, std::vector<ValueId> operands, int result_count,
+                  Attributes attributes) {
+  if (const auto mark = attributes.find(kOpenedMark); mark != attributes.end()) attributes.erase(mark);
   const NodeId id = expansion_.add(make_node(op, std::move(operands), std::move(attributes), kNewestOpset),
                                    result_count, whole_.evaluation());
-  const std::vector<ValueId>& results = expansion_.graph.nodes[id].results;
-  for (const ValueId result : results) {
+  for (const ValueId result : expansion_.graph.nodes[id].results) {
     const Fact& part = fact(result);
     if (part.undefined) throw_absence(part.undefined);
     if (part.conditional) whole_.part_may_fail();
   }
-  return results;
+  return id;
+}
+
+std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> operands, int result_count,
+                                    Attributes attributes) {
+  const NodeId id = add(op, std::move(operands), result_count, std::move(attributes));
+  return expansion_.graph.nodes[id].results;
 }
 
 ValueId Parts::operator()(std::string_view op, std::vector<ValueId> operands, Attributes attributes) {
-  return several(op, std::move(operands), 1, std::move(attributes)).front();
+  const NodeId id = add(op, std::move(operands), 1, std::move(attributes));
+  return expansion_.graph.nodes[id].results.front();
 }
 
 ValueId Parts::number(double value, ValueId like) {

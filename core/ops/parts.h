@@ -66,6 +66,8 @@ class Parts {
   TypedGraph& expansion() { return expansion_; }
 
  private:
+  NodeId add(std::string_view op, std::vector<ValueId> operands, int result_count, Attributes attributes);
+
   OpCall& whole_;
   TypedGraph expansion_;
   std::vector<ValueId> operands_;

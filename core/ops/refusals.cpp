@@ -28,7 +28,7 @@ void check_opset_types(const Graph& graph, NodeId id, const Facts& facts, Refusa
   const auto check_places = [&](const std::vector<Slot>& slots, std::span<const ValueId> values,
                                 bool are_results) {
     for (size_t i = 0; i < values.size(); ++i) {
-      const std::string place = fmt::format("{}{}", are_results ? 'o' : 'i', std::min(i, slots.size() - 1));
+      const std::string place = (are_results ? 'o' : 'i') + std::to_string(std::min(i, slots.size() - 1));
       if (values[i] == kNone || opset_allows(node, place, facts[values[i]].type.dtype)) continue;
       const std::string dtype = to_string(facts[values[i]].type.dtype);
       found.emplace(fmt::format("type {} {}", node.op, dtype),

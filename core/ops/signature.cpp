@@ -84,6 +84,10 @@ AttributeSpec parse_attribute(std::string_view text) {
     spec.fallback = fallback;
     if (spec.kind == "int") spec.fallback = int64_t{std::stoll(fallback)};
     if (spec.kind == "float") spec.fallback = std::stof(fallback);
+    if (spec.kind == "strings") {
+      const std::vector<std::string_view> words = split(fallback, ',');
+      spec.fallback = std::vector<std::string>(words.begin(), words.end());
+    }
   }
   return spec;
 }

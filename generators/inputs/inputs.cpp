@@ -26,10 +26,6 @@ const std::string& name_of(const Graph& graph, size_t position) {
   return graph.values[graph.inputs[position].value].name;
 }
 
-bool any_undefined(const Facts& facts) {
-  return std::ranges::any_of(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
-}
-
 /// An operand that says how large a result is, straight or through other operators.
 std::vector<bool> feeds_a_shape(const Graph& graph) {
   std::vector<bool> feeds(graph.values.size());
@@ -269,7 +265,7 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
     if (attempt == 0 && !symbols_.empty()) {
       Facts shapes_only = facts_of(inputs);
       for (Fact& fact : shapes_only) fact.value = {};
-      if (any_undefined(infer(graph_, shapes_only))) break;
+      if (std::ranges::any_of(infer(graph_, shapes_only), &Fact::is_undefined)) break;
     }
     // Finding them takes another run, and the same operator tends to fail again.
     const auto [known, is_new] = suspects_by_failure.try_emplace(failure_->message);

@@ -1,6 +1,7 @@
 #include "generators/motifs/sketch.h"
 
 #include <algorithm>
+
 #include "core/ir/edit.h"
 #include "core/ops/signature.h"
 #include "generators/recipes/draft.h"

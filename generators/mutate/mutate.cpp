@@ -1,8 +1,8 @@
 #include "generators/mutate/mutate.h"
 
 #include <algorithm>
-
 #include <set>
+
 #include "core/formats/text/text.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"

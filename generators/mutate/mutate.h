@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+
 #include "generators/generate.h"
 
 namespace passproof {

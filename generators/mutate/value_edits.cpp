@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/parts.h"

@@ -62,8 +62,7 @@ Complexity complexity(const Graph& graph) {
 /// What is valid, but would distract a reader or trouble another tool: no output, or a dead operator that is
 /// never defined.
 int64_t oddities(const Graph& graph, const Facts& facts) {
-  return (graph.outputs.empty() ? 1 : 0) +
-         std::ranges::count_if(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
+  return (graph.outputs.empty() ? 1 : 0) + std::ranges::count_if(facts, &Fact::is_undefined);
 }
 
 /// The node of a sibling branch that corresponds to one of this.

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "generators/dialect.h"
 #include "harness/process/attempt.h"
 #include "properties/suites/suite.h"

@@ -1,6 +1,7 @@
 #include "harness/campaign/neighbourhoods.h"
 
 #include <algorithm>
+
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
 #include "core/ops/validate.h"

@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <set>
+
 #include "generators/mutate/mutate.h"
 #include "harness/adapters/pass.h"
 

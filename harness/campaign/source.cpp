@@ -1,9 +1,9 @@
 #include "harness/campaign/source.h"
 
 #include <algorithm>
-
 #include <cmath>
 #include <numeric>
+
 #include "core/ir/queries.h"
 #include "generators/motifs/sketch.h"
 #include "generators/mutate/mutate.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-
 #include <vector>
+
 #include "core/support/error.h"
 
 namespace passproof {

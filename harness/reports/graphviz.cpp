@@ -1,8 +1,8 @@
 #include "harness/reports/graphviz.h"
 
 #include <cmath>
-
 #include <cstdlib>
+
 #include "core/support/scratch_folder.h"
 #include "harness/process/program.h"
 

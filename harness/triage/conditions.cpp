@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+
 #include "core/formats/text/literals.h"
 #include "core/ir/uses.h"
 #include "core/ops/infer.h"

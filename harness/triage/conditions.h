@@ -4,6 +4,7 @@
 
 #include <string>
 #include <vector>
+
 #include "core/ir/graph.h"
 
 namespace passproof {

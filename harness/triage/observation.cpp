@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+
 #include "generators/mutate/mutate.h"
 #include "generators/reduce/reduce.h"
 #include "harness/cases/isolated.h"

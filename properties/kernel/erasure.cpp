@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <map>
+
 #include "core/ir/graph.h"
 #include "properties/kernel/terms/weight.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <functional>
+
 #include "properties/kernel/enclosure.h"
 
 namespace passproof::kernel {
@@ -140,6 +140,7 @@ class FoldChecker {
     const int64_t stride = element_count({table_.shape().begin() + axis + 1, table_.shape().end()});
     for (int64_t i = 0; i < table_.shape()[axis]; ++i) {
       evaluator_->assign(variables[0], i);
+      if (factor_ && factor_->mentions(variables[0])) factor_ = {};
       check_all(variables.subspan(1), at + i * stride);
     }
   }
@@ -183,10 +184,9 @@ class FoldChecker {
     const double weight = evaluator_->element(piece.weight);
     if (piece.factor->is_literal(1) || piece.factor->is_literal(-1))
       return stored == (piece.factor->is_literal(1) ? weight : -weight);
-    const Enclosure& factor = evaluator_->real(piece.factor);
-    if (&factor != last_factor_ || mpfr_cmp_d(&factor.value.get()->left, low_) < 0 ||
-        mpfr_cmp_d(&factor.value.get()->right, high_) > 0) {
-      std::tie(last_factor_, low_, high_) = std::tuple(&factor, factor.value.least(), factor.value.most());
+    if (piece.factor != factor_) {
+      const Enclosure& factor = evaluator_->real(factor_ = piece.factor);
+      std::tie(low_, high_, error_) = std::tuple(factor.value.least(), factor.value.most(), factor.error);
       is_rounded_ = !std::ranges::all_of(parts_of(piece.factor, Mul), is_exact_factor);
     }
     const double product = std::abs(weight * low_);
@@ -194,8 +194,7 @@ class FoldChecker {
         !std::isnormal(product * 0x1p-60))
       return weight == 0 && stored == 0;
     const double gap = std::abs(stored - weight * low_) + 0x1p-50 * product;
-    const double allowed =
-        (1 - 0x1p-20) * (factor.error * std::abs(weight) + evaluator_->rounding() * product);
+    const double allowed = (1 - 0x1p-20) * (error_ * std::abs(weight) + evaluator_->rounding() * product);
     if (gap > std::min(allowed, std::sqrt(unit_roundoff(type_)) * largest_)) return false;
     deviation_ = std::max(deviation_, gap / product);
     return true;
@@ -214,8 +213,9 @@ class FoldChecker {
   double largest_ = 0;
   double deviation_ = 0;
 
-  // The latest factor, as doubles.
-  const Enclosure* last_factor_ = nullptr;
+  // The latest factor, until one of its variables changes, and that as doubles.
+  Term factor_;
+  double error_ = 0;
   double low_ = 0;
   double high_ = 0;
   bool is_rounded_ = false;

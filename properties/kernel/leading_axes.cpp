@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+
 #include "core/ir/queries.h"
 #include "core/ir/ranks.h"
 #include "core/ops/interface.h"

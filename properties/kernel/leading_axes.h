@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+
 #include "core/ir/graph.h"
 
 namespace passproof::kernel {

@@ -74,6 +74,24 @@ class Sums {
   std::string definitions_;
 };
 
+/// A term that both sums always count adds the same to each. Most do, and Z3 is slow to read them.
+void cancel_common_terms(const std::array<const Frame*, 2>& frames, Elements& elements) {
+  std::map<std::array<int, 5>, std::array<int, 2>> counts;
+  const auto is_unconditional = [&](Side side, const Element& element) {
+    return element.node == kNone || frames[side]->places[element.node].guard == kNone;
+  };
+  for (const Side side : {kBefore, kAfter}) {
+    for (const Element& element : elements[side])
+      counts[element.identity][side] += is_unconditional(side, element) ? 1 : 0;
+  }
+  for (const Side side : {kBefore, kAfter}) {
+    std::erase_if(elements[side], [&](const Element& element) {
+      const std::array<int, 2>& count = counts.at(element.identity);
+      return count[kBefore] == count[kAfter] && is_unconditional(side, element);
+    });
+  }
+}
+
 /// Equal values are adjacent once sorted, so a long list is cut into pieces that share their ends.
 void claim_distinct(std::vector<ValueId> values, std::vector<std::string>& goals) {
   std::ranges::sort(values);
@@ -151,7 +169,9 @@ Answer Obligations::decide(std::string claim, std::string text) {
 }
 
 Answer Obligations::same_multisets(const Frame& before, const Frame& after, bool regroups) {
-  for (const auto& [number, elements] : elements_of(before, after, regroups)) {
+  for (auto& [number, elements] : elements_of(before, after, regroups)) {
+    // A dump shows the whole obligation.
+    if (!solver_.is_dumping()) cancel_common_terms({&before, &after}, elements);
     Sums sums(solver_.is_dumping());
     sums.define("before", before, elements[kBefore]);
     sums.define("after", after, elements[kAfter]);

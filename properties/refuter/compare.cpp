@@ -1,9 +1,9 @@
 #include "properties/refuter/compare.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include <bit>
 #include "core/ops/kernel.h"
 #include "core/support/error.h"
 #include "core/support/jobs.h"
@@ -298,8 +298,7 @@ Failure undefined_after(const Graph& after, const std::vector<Tensor>& inputs, c
   Facts shapes = facts_of(inputs);
   for (Fact& fact : shapes) fact.value = {};
   const Facts facts = infer(after, shapes);
-  const bool by_shape =
-      std::ranges::any_of(facts, [](const Fact& fact) { return fact.undefined != nullptr; });
+  const bool by_shape = std::ranges::any_of(facts, &Fact::is_undefined);
   return {by_shape ? FailureKind::Shape : FailureKind::Value,
           "the result becomes undefined",
           {},

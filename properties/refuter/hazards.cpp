@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "core/ir/op_def.h"
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"

@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <set>
+
 #include "core/ir/uses.h"
 #include "core/support/subprocess.h"
 #include "properties/refuter/errors.h"

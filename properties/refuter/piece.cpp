@@ -37,8 +37,7 @@ std::optional<Graph> with_length(Graph graph, int64_t length, int64_t shorter) t
     return !input.fallback || std::ranges::count(input.fallback.shape(), length) == 0;
   };
   if (!std::ranges::all_of(graph.inputs, keeps_its_default)) return std::nullopt;
-  const bool is_defined =
-      std::ranges::none_of(infer(graph), [](const Fact& fact) { return fact.undefined != nullptr; });
+  const bool is_defined = std::ranges::none_of(infer(graph), &Fact::is_undefined);
   return is_defined ? std::optional(std::move(graph)) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "core/ops/interface.h"
 #include "core/ops/op_call.h"
 #include "generators/inputs/inputs.h"

@@ -90,14 +90,18 @@ bool has_bare_exponential(const Miter& miter, const std::set<ValueId>& opened) {
   });
 }
 
-bool touches_floats(const Miter& miter, const std::set<ValueId>& values) {
-  const auto is_float_value = [&](ValueId value) {
-    return value != kNone && is_float(miter.fact(value).type.dtype);
+/// An operator on integers may be defined by parts on floats.
+bool touches_floats(const kernel::Scope& scope, ValueId value) {
+  const auto is_float_value = [&](ValueId any) {
+    return any != kNone && is_float(scope.fact(any).type.dtype);
   };
-  return std::ranges::any_of(values, [&](ValueId value) {
-    return is_float_value(value) ||
-           std::ranges::any_of(miter.graph().producer(value).operands, is_float_value);
-  });
+  if (is_float_value(value) || std::ranges::any_of(scope.graph().producer(value).operands, is_float_value))
+    return true;
+  const kernel::Scope* parts = scope.parts(scope.producer(value));
+  for (ValueId part = 0; parts != nullptr && part < parts->graph().value_count(); ++part) {
+    if (touches_floats(*parts, part)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -128,7 +132,9 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
       regions[{tactic.reach, tactic.floats}] = regions_.between(old_value, own, tactic.reach, tactic.floats);
     claim.floats = tactic.floats;
     claim.opened = regions.at({tactic.reach, tactic.floats});
-    const bool has_floats = is_float(miter_.fact(own).type.dtype) || touches_floats(miter_, claim.opened);
+    const bool has_floats =
+        is_float(miter_.fact(own).type.dtype) ||
+        std::ranges::any_of(claim.opened, [&](ValueId opened) { return touches_floats(miter_, opened); });
     const bool is_pointless =
         (tactic.reach != Reach::Common && claim.opened == regions.at({Reach::Common, tactic.floats})) ||
         (tactic.floats == kOverReals && !has_floats) ||

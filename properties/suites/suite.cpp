@@ -32,6 +32,9 @@ Outcome same_results(Trial& trial) {
 
 Property obligation(std::string name, std::string claim, Obligation Proof::* member) {
   const auto check = [member](Trial& trial) -> Outcome {
+    // The proof comes last, and on a large graph it needs the memory.
+    trial.rewrite.evidence.reset();
+    trial.after_facts = Facts();
     if (!trial.proof) trial.proof = prove(trial.before, trial.after, trial.proof_options, trial.solver);
     if (trial.proof->theorem) trial.shown = verdict_of(*trial.proof->theorem);
     const Obligation& result = (*trial.proof).*member;

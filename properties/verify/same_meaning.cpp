@@ -89,25 +89,26 @@ double stored_elements(const Graph& graph) {
   return count;
 }
 
-/// Inference leaves no constraint open on these inputs, and each output has elements.
-bool is_defined_without_a_run(const Graph& graph, const std::vector<Tensor>& inputs,
-                              const Assumptions& assumptions) {
+/// The graph is defined on these inputs, and each output has elements. Only the nodes that inference leaves
+/// in doubt are run, with what they read. In most models those compute positions and masks, and cost little.
+bool is_defined_on(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions) {
   const Facts facts = infer(graph, facts_of(inputs));
-  const auto cannot_fail = [&](const Node& node) {
-    if (!node.is_operator()) return true;
-    return node.def != nullptr && node.bodies.empty() &&
-           std::ranges::all_of(node.results, [&](ValueId result) {
-             const Fact& fact = facts[result];
-             const bool checks_elements = node.def->has(kChecksElements) &&
-                                          !(node.def->has(kElementwise) && is_float(fact.type.dtype));
-             return !fact.undefined && (fact.value || !(fact.conditional || checks_elements));
-           });
-  };
   const auto has_elements = [&](const Output& output) {
     return element_count(facts[output.value].type.static_shape().value_or(Shape{0})) > 0;
   };
-  return meet(graph, inputs, assumptions) && std::ranges::all_of(graph.nodes, cannot_fail) &&
-         std::ranges::all_of(graph.outputs, has_elements);
+  if (!meet(graph, inputs, assumptions) || !std::ranges::all_of(graph.outputs, has_elements)) return false;
+  Graph doubtful = graph;
+  doubtful.outputs.clear();
+  for (ValueId value = 0; value < graph.value_count(); ++value) {
+    const Node& node = graph.producer(value);
+    const Fact& fact = facts[value];
+    if (node.def == nullptr || fact.undefined) return false;
+    const bool checks_elements =
+        node.def->has(kChecksElements) && !(node.def->has(kElementwise) && is_float(fact.type.dtype));
+    if (!node.bodies.empty() || (!fact.value && (fact.conditional || checks_elements)))
+      doubtful.add_output(value);
+  }
+  return !run(doubtful, inputs, {.draws = Draws::Shared}).failure;
 }
 
 /// What is run in the graph's place: with masks assumed, one in which they are minus infinity.
@@ -241,8 +242,8 @@ class Verifier {
   /// After a proof with no rounded constant, a run could only show that BEFORE is defined somewhere.
   bool needs_no_run() const try {
     return proof_.theorem->summary().folds == 0 && !options_.contract.is_stable &&
-           is_defined_without_a_run(before_, Samples(before_, sampling_).finder().guess(),
-                                    options_.contract.assumptions);
+           is_defined_on(before_, Samples(before_, sampling_).finder().guess(),
+                         options_.contract.assumptions);
   } catch (const Error&) {
     return false;
   }

@@ -152,7 +152,8 @@ const Parameter* Operator::parameter(std::string_view wanted) const {
 }
 
 bool is_aten(const Node& node) {
-  return node.domain == "aten" || node.domain == "prims" || node.domain == "python" || node.domain == "torch";
+  const std::string_view domain = node.domain;
+  return domain == "aten" || domain == "prims" || domain == "python" || domain == "torch";
 }
 
 bool is_aten(const Graph& graph) {

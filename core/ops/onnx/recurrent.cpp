@@ -229,13 +229,14 @@ void lstm(OpCall& op) { run_layer(op, 4, {"Sigmoid", "Tanh", "Tanh"}, lstm_step)
 
 OpList recurrent_ops() {
   static const std::string shared =
-      "activation_alpha:floats activation_beta:floats activations:strings clip:float "
-      "direction:string=forward "
-      "hidden_size:int layout:int=0@14+";
-  static const std::string gru_attributes = shared + " linear_before_reset:int=0";
-  static const std::string lstm_attributes = shared + " input_forget:int=0";
+      "activation_alpha:floats activation_beta:floats clip:float direction:string=forward hidden_size:int "
+      "layout:int=0@14+";
+  // Only RNN's schema lists its default, so runtimes spell out only that one.
+  static const std::string rnn_attributes = shared + " activations:strings=Tanh,Tanh";
+  static const std::string gru_attributes = shared + " activations:strings linear_before_reset:int=0";
+  static const std::string lstm_attributes = shared + " activations:strings input_forget:int=0";
   return {
-      {"RNN", "T:float, T, T, T?, i32?, T? -> T, T?", shared, recurrent_shape<1>, rnn,
+      {"RNN", "T:float, T, T, T?, i32?, T? -> T, T?", rnn_attributes, recurrent_shape<1>, rnn,
        kRounds | kApproximated},
       {"GRU", "T:float, T, T, T?, i32?, T? -> T, T?", gru_attributes, recurrent_shape<3>, gru,
        kRounds | kApproximated},

@@ -27,10 +27,21 @@ Dim slice_bound(const Dim& position, const Dim& size, int64_t least, const Dim& 
   return min(max(position.most() < 0 ? position + size : position, least), most);
 }
 
+Ints sliced_axes(OpCall& op, int64_t count) {
+  // A list has one axis, so whatever names another is undefined.
+  if (op.rank(0) == 1 && op.has(3) && !op.operand(3).value) {
+    op.may_fail();
+    return Ints(count, 0);
+  }
+  return op.attribute_or_operand("axes", 3).value_or(axes_between(0, count));
+}
+
 void slice_shape(OpCall& op) {
   check(op.opset() < 10 || (op.has(1) && op.has(2)), "starts and ends are missing");
-  op.set_rank(0, op.rank(0));
+  // Whatever the bounds turn out to be, no axis grows.
   Dims dims;
+  for (const Dim& size : op.dims(0)) dims.push_back(size == 0 ? size : Dim::unknown());
+  op.set_dims(0, std::exchange(dims, {}));
   for (const SliceAxis& axis : slice_axes(op)) dims.push_back(axis.length);
   op.set_dims(0, std::move(dims));
 }
@@ -115,8 +126,7 @@ void pad(OpCall& op) {
 std::vector<SliceAxis> slice_axes(OpCall& op) {
   const Dims starts = list_from(op, "starts", 1);
   const Dims ends = list_from(op, "ends", 2);
-  const std::vector<int> axes = normalize_axes(
-      op.attribute_or_operand("axes", 3).value_or(axes_between(0, std::ssize(starts))), op.rank(0));
+  const std::vector<int> axes = normalize_axes(sliced_axes(op, std::ssize(starts)), op.rank(0));
   const Ints steps = op.attribute_or_operand("steps", 4).value_or(Ints(starts.size(), 1));
   op.require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
              "starts, ends, axes and steps must have one length");

@@ -201,16 +201,38 @@ Term trilu(Site& site) {
   return choose(non_negative(site.op.flag("upper") ? above : above * -1), element, zero);
 }
 
-Term sequence_at(Site& site) {
-  const Scope* scope = &site.scope;
-  NodeId maker = scope->producer(site.op.node().operands[0]);
-  if (const Scope* parts = scope->parts(maker)) {
-    scope = parts;
-    maker = parts->producer(parts->graph().outputs[0].value);
+int64_t length_of(const Scope& scope, ValueId sequence) {
+  if (!scope.fact(sequence).items) throw NotStatic();
+  return std::ssize(*scope.fact(sequence).items);
+}
+
+/// Follows a sequence back to the operand that is its item at `index`.
+Term item_of(Site& site, const Scope& scope, ValueId sequence, int64_t index) {
+  const NodeId id = scope.producer(sequence);
+  const Node& maker = scope.node(id);
+  if (maker.is_parameter() && scope.outer() != nullptr) {
+    const Scope& outer = *scope.outer();
+    return item_of(site, outer, outer.node(scope.owner()).operands[scope.slot_of(sequence)], index);
   }
-  if (!scope->node(maker).is("SequenceConstruct")) throw NotStatic();
-  const int64_t slot = normalize_index(fixed(site.op.scalar(1)), std::ssize(scope->node(maker).operands));
-  return site.lowering.operand(*scope, maker, static_cast<int>(slot), site.at);
+  if (const Scope* parts = scope.parts(id))
+    return item_of(site, *parts, parts->graph().outputs[scope.graph().values[sequence].index].value, index);
+  if (maker.is("SequenceConstruct"))
+    return site.lowering.operand(scope, id, static_cast<int>(index), site.at);
+  const bool inserts = maker.is("SequenceInsert");
+  if (!inserts && !maker.is("SequenceErase")) throw NotStatic();
+  OpCall op = scope.call(id);
+  const int slot = inserts ? 2 : 1;
+  const int64_t length = length_of(scope, maker.operands[0]);
+  const int64_t given = op.has(slot) ? fixed(op.scalar(slot)) : inserts ? length : -1;
+  const int64_t place = given < 0 ? given + length : given;
+  if (inserts && index == place) return site.lowering.operand(scope, id, 1, site.at);
+  return item_of(site, scope, maker.operands[0], index < place ? index : inserts ? index - 1 : index + 1);
+}
+
+Term sequence_at(Site& site) {
+  const ValueId sequence = site.op.node().operands[0];
+  return item_of(site, site.scope, sequence,
+                 normalize_index(fixed(site.op.scalar(1)), length_of(site.scope, sequence)));
 }
 
 }  // namespace

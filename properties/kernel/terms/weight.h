@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+
 #include "core/ir/tensor.h"
 
 namespace passproof {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "passproof/v1/graph.h"
 
 namespace passproof::v1 {

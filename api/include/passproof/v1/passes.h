@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 #include <vector>
+
 #include "passproof/v1/check.h"
 
 namespace passproof::v1 {
