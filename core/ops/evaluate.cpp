@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/queries.h"
+#include "core/ops/signature.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
 
@@ -75,9 +76,10 @@ Facts evaluate(const Graph& graph, std::span<const Fact> arguments, Evaluation& 
       continue;
     }
     if (evaluation.jitter) {
-      is_fixed[id] = evaluation.on_constants = std::ranges::all_of(node.operands, [&](ValueId operand) {
-        return operand == kNone || is_fixed[graph.values[operand].producer];
-      });
+      is_fixed[id] = evaluation.on_constants =
+          only_measures(node) || std::ranges::all_of(node.operands, [&](ValueId operand) {
+            return operand == kNone || is_fixed[graph.values[operand].producer];
+          });
     }
     // Two nodes in five are constants, and those have no rule to run.
     if (node.is_constant() && node.results.size() == 1 && node.payload().rank() <= limits().rank.value) {

@@ -47,7 +47,7 @@ struct Evaluation {
   std::shared_ptr<const Absence> first_failure;
   /// Why an element was unspecified, if one was.
   std::string unspecified;
-  /// With `jitter`: the node at hand reads only constants, so an optimizer may have folded it.
+  /// With `jitter`: the node at hand reads only constants and sizes, so an optimizer may have folded it.
   bool on_constants = false;
   /// Differs between the turns of the Loops and Scans that are under way.
   uint64_t turn = 0;

@@ -191,4 +191,8 @@ bool shares_result_type(const Node& node, int slot) {
   return signature.operand(slot).variable == signature.result(0).variable;
 }
 
+bool only_measures(const Node& node) {
+  return node.def != nullptr && node.operands.size() == 1 && !node.def->parsed->operand(0).value_relevant;
+}
+
 }  // namespace passproof

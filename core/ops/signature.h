@@ -64,4 +64,7 @@ void assign_result_types(OpCall& op);
 /// The operand has the type variable of the first result.
 bool shares_result_type(const Node& node, int slot);
 
+/// It reads no element of its operand, as Shape does. So an optimizer may fold it, whatever the operand is.
+bool only_measures(const Node& node);
+
 }  // namespace passproof

@@ -108,7 +108,7 @@ class WideRunner {
       history.left_range =
           history.left_range || earlier.left_range || ((decides || has_infinity) && earlier.underflowed);
       history.underflowed = history.underflowed || (earlier.underflowed && has_zero);
-      history.is_fixed = history.is_fixed && earlier.is_fixed;
+      history.is_fixed = history.is_fixed && (earlier.is_fixed || only_measures(node));
       history.is_doubtful =
           history.is_doubtful || earlier.is_doubtful || (swallows && has<FP_NAN>(facts_[operand]));
     }

@@ -35,6 +35,13 @@ TEST(OverTheReals, AFoldedSigmoidMayBeAsRoughAsARuntimesKernel) {
   EXPECT_TRUE(differ_on("f32 {1}", before, "input x: f32; y = Mul(x, f32 {0.00034}); output y"));
 }
 
+TEST(OverTheReals, WhatIsComputedFromASizeMayBeFoldedToo) {
+  const std::string before =
+      "input x: f32; s = Shape(x); k = ConstantOfShape(s, value=f32[1] {-8}); y = Sigmoid(k); output y";
+  EXPECT_FALSE(differ_on("f32 {1}", before, "input x: f32; y = f32 {0.00033542514}; output y"));
+  EXPECT_TRUE(differ_on("f32 {1}", before, "input x: f32; y = f32 {0.00034}; output y"));
+}
+
 TEST(OverTheReals, ANarrowingCastStillCounts) {
   EXPECT_TRUE(differ_on("f32 {1.0003}", "input x: f32; t = Cast(x, to=f16); y = Cast(t, to=f32); output y",
                         "input x: f32; y = Identity(x); output y"));

@@ -319,6 +319,12 @@ TEST(Verify, DoesNotProveALargePairThatIsNeverDefined) {
   EXPECT_THROW(large("d = Sub(n, n); z = Sub(q, q)"), NeverDefined);
 }
 
+TEST(Verify, DoesNotRefuteWhatOnnxLeavesOpen) {
+  const std::string zeros = "y = Mul(x, f32 {0})";
+  EXPECT_EQ(judged(kX, "y = Celu(x, alpha=0.0)", zeros), "unsupported");
+  EXPECT_EQ(judged(kX, "y = Celu(x, alpha=1.0)", zeros), "refuted value");
+}
+
 TEST(Verify, LetsADrawGoThatOnlyAnUntakenBranchReads) {
   const auto choosing = [](const std::string& flag) {
     return "t = RandomUniformLike(x); y = If(bool {" + flag +

@@ -33,6 +33,7 @@ ValueId elu(const Formula& f) { return f.below_zero(f.times(f.exp_minus_one(f.x)
 ValueId selu(const Formula& f) { return f.times(elu(f), f.attribute("gamma")); }
 
 ValueId celu(const Formula& f) {
+  if (f.parts.op().real("alpha") == 0) throw Unsupported("ONNX does not say what alpha=0 means");
   const ValueId alpha = f.attribute("alpha");
   return f.below_zero(f.times(f.exp_minus_one(f.parts("Div", {f.x, alpha})), alpha));
 }
