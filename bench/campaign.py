@@ -37,8 +37,10 @@ def main() -> None:
         with one_core():
             theirs = rate_alone(optimize, [file.read_bytes() for file in later])
             short, long = (passproof(*hunt, "--cases", n, "--out", f"{name}{n}") for n in (FIRST, ALL))
+            known = passproof(*hunt, "--cases", ALL, "--baseline", f"{name}{ALL}", "--out", "again")
         ours = (ALL - FIRST) / (long.seconds - short.seconds)
         old, new = (len(run.fields["findings"]) for run in (short, long))
         print(f"{name} alone: {theirs:.0f}")
         print(f"  the first {FIRST} cases, with {old} bugs: {FIRST / short.seconds / theirs:.0%} of that")
         print(f"  the later ones, with {new - old} more: {ours:.0f}, or {ours / theirs:.0%}")
+        print(f"  all {ALL}, with those bugs as a baseline: {ALL / known.seconds / theirs:.0%}")
