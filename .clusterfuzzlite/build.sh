@@ -22,10 +22,15 @@ ldd "$build/bin/fuzz-prover" | awk '$1 ~ /^lib(z3|protobuf|fmt|gmp|mpf|z\.|zip|b
 for program in "$build"/bin/fuzz-*; do
   name=${program##*/}
   cp "$program" "$OUT/"
-  # Three targets read files, which bytes rarely happen to be. The others read a short stream of choices.
+  # Some targets read files, which bytes rarely happen to be. The others read a short stream of choices.
   case $name in
     fuzz-text-parser) seeds=("$source"/corpus/faults/*.ppg) longest=4096 ;;
     fuzz-onnx-importer | fuzz-verifier) seeds=("$source"/corpus/small/*.onnx) longest=4096 ;;
+    fuzz-pt2-importer) seeds=("$source"/corpus/seeds/*) longest=16384 ;;
+    fuzz-certificate)
+      example=$source/corpus/examples/conv-batchnorm seeds=("$build/certified") longest=16384
+      printf '%s\f' "$(<"$example/before.ppg")" "$(<"$example/after.ppg")" "$(<"$example/certificate-1.txt")" >"${seeds[0]}"
+      ;;
     *) seeds=() longest=256 ;;
   esac
   printf '[libfuzzer]\nmax_len = %d\n' "$longest" >"$OUT/$name.options"

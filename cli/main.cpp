@@ -248,7 +248,8 @@ class Parser {
   void add_fuzz() {
     CLI::App& sub = command("fuzz", "Fuzz a pass with libFuzzer, under AddressSanitizer and UBSan", fuzz);
     pass(sub,
-         "A pass, py:MODULE:FUNCTION, 'pipelines', 'prover', 'verifier', 'text-parser' or 'onnx-importer'")
+         "A pass, py:MODULE:FUNCTION, 'pipelines', 'prover', 'verifier', 'text-parser', 'onnx-importer', "
+         "'pt2-importer' or 'certificate'")
         ->expected(1)
         ->required();
     option(sub, "--time", arguments_.seconds, "SECONDS", "How long (default: until Ctrl-C)")

@@ -26,7 +26,7 @@ function(passproof_fuzz_target target source)
   if(PASSPROOF_TESTS)
     set(out ${CMAKE_CURRENT_BINARY_DIR}/${target})
     add_test(NAME fuzz.${target}.clear COMMAND ${CMAKE_COMMAND} -E rm -rf ${out})
-    add_test(NAME fuzz.${target} COMMAND passproof fuzz --pass ${target} --runs $<IF:$<IN_LIST:${target},prover$<SEMICOLON>verifier>,600,5000> --seed 1 --out ${out})
+    add_test(NAME fuzz.${target} COMMAND passproof fuzz --pass ${target} --runs $<IF:$<IN_LIST:${target},prover$<SEMICOLON>verifier$<SEMICOLON>certificate>,600,5000> --seed 1 --out ${out})
     set_tests_properties(fuzz.${target}.clear PROPERTIES FIXTURES_SETUP ${target})
     set_tests_properties(fuzz.${target} PROPERTIES FIXTURES_REQUIRED ${target})
   endif()
@@ -55,6 +55,12 @@ passproof_fuzz_target(prover prover.cpp)
 passproof_fuzz_target(verifier verifier.cpp)
 passproof_fuzz_target(text-parser text_parser.cpp)
 passproof_fuzz_target(onnx-importer onnx_importer.cpp)
+passproof_fuzz_target(pt2-importer pt2_importer.cpp)
+passproof_fuzz_target(certificate certificate.cpp)
+
+# Some targets start from files of the corpus, which `passproof fuzz` looks for beside them.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/corpus SYMBOLIC)
 
 # To test the way from a sanitizer's report to a case: both programs again, with a buffer overflow in one pass.
 if(PASSPROOF_TESTS)

@@ -11,6 +11,10 @@ add_library(passproof_kernel STATIC ${kernel_sources})
 passproof_configure(passproof_kernel)
 target_link_libraries(passproof_kernel PUBLIC passproof_core mpfi PkgConfig::PASSPROOF_NUMBERS
                       PRIVATE PkgConfig::PASSPROOF_Z3)
+block()
+  set(sources ${kernel_sources})
+  passproof_guide_fuzzer("/properties/certificate/")
+endblock()
 
 passproof_unite(sources search/a_to_m "search/[a-m].*")
 foreach(folder search suites)

@@ -35,4 +35,24 @@ std::string Zip::read(const std::string& name) const {
   return bytes;
 }
 
+std::string zipped(const std::map<std::string, std::string_view>& members) {
+  const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> buffer(
+      zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  // Closing the archive gives up one reference.
+  zip_source_keep(buffer.get());
+  zip_t* archive = zip_open_from_source(buffer.get(), ZIP_TRUNCATE, nullptr);
+  for (const auto& [name, bytes] : members) {
+    const zip_int64_t index =
+        zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0), 0);
+    zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+  }
+  zip_stat_t written;
+  if (zip_close(archive) != 0 || zip_source_stat(buffer.get(), &written) != 0 ||
+      zip_source_open(buffer.get()) != 0)
+    throw std::runtime_error("cannot make a zip archive");
+  std::string bytes(written.size, '\0');
+  zip_source_read(buffer.get(), bytes.data(), bytes.size());
+  return bytes;
+}
+
 }  // namespace passproof

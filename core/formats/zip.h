@@ -23,4 +23,7 @@ class Zip {
   std::map<std::string, uint64_t> members_;
 };
 
+/// An archive of these members, by name, which are not compressed.
+std::string zipped(const std::map<std::string, std::string_view>& members);
+
 }  // namespace passproof

@@ -4,12 +4,16 @@
 
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/text/text.h"
+#include "core/formats/torch/torch.h"
+#include "core/formats/zip.h"
 #include "core/ir/queries.h"
 #include "core/ops/validate.h"
+#include "core/support/strings.h"
 #include "generators/mutate/mutate.h"
 #include "harness/adapters/catalog.h"
 #include "harness/cases/finding_text.h"
 #include "harness/reports/verification_report.h"
+#include "properties/certificate/certificate.h"
 
 namespace passproof {
 namespace {
@@ -85,6 +89,41 @@ std::optional<std::string> fuzz_onnx_importer(FuzzBytes bytes) {
     return text_round_trip(*graph);
   }
   return text_round_trip(*graph);
+}
+
+std::optional<std::string> fuzz_pt2_importer(FuzzBytes bytes) {
+  std::vector<std::string_view> parts = split(as_text(bytes), kPartSeparator);
+  parts.resize(3, R"({"config": {}})");
+  constexpr std::string_view kElements = "0123456789abcdef";
+  const std::string archive = zipped({{"a/archive_format", "pt2"},
+                                      {"a/archive_version", "0"},
+                                      {"a/models/model.json", parts[0]},
+                                      {"a/data/weights/model_weights_config.json", parts[1]},
+                                      {"a/data/weights/weight_0", kElements},
+                                      {"a/data/weights/weight_1", kElements},
+                                      {"a/data/constants/model_constants_config.json", parts[2]},
+                                      {"a/data/constants/tensor_0", kElements}});
+  const std::optional<Graph> graph = read_valid([&] { return import_pt2(archive); });
+  return graph ? text_round_trip(*graph) : std::nullopt;
+}
+
+std::optional<std::string> fuzz_certificate(FuzzBytes bytes) try {
+  std::vector<std::string_view> parts = split(as_text(bytes), kPartSeparator);
+  parts.resize(3);
+  const std::optional<Graph> before = read_valid([&] { return parse_graph(parts[0]); });
+  const std::optional<Graph> after = read_valid([&] { return parse_graph(parts[1]); });
+  if (!before || !after) return std::nullopt;
+  Solver solver;
+  // A forger would mend the fingerprints and the checksum.
+  const ProofSummary proof = replay_certificate(parts[2], *before, *after, solver, Seals::Ignored).summary();
+  if (!proof.assumptions.empty() || proof.is_without_roundings || proof.folds > 0) return std::nullopt;
+  VerifyOptions options{.contract = {proof.level}, .prove = false};
+  options.sampling.trials = 2;
+  const Verification result = verify(*before, *after, options);
+  if (result.failure && result.failure->witness) return "a wrong pair is proved:\n" + report(result, *before);
+  return std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 std::optional<std::string> fuzz_verifier(FuzzBytes bytes) {

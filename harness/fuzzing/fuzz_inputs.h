@@ -13,6 +13,9 @@ using FuzzBytes = std::span<const uint8_t>;
 /// The target that also draws its passes from the bytes.
 constexpr std::string_view kPipelinesTarget = "pipelines";
 
+/// Stands between the parts of an input that is several files.
+constexpr char kPartSeparator = '\f';
+
 struct FuzzCase {
   Pipeline pipeline;
   Graph graph;
@@ -26,6 +29,11 @@ FuzzCase decode_fuzz_case(std::string_view target, FuzzBytes bytes);
 std::optional<std::string> fuzz_passes(std::string_view target, FuzzBytes bytes);
 std::optional<std::string> fuzz_text_parser(FuzzBytes bytes);
 std::optional<std::string> fuzz_onnx_importer(FuzzBytes bytes);
+/// The parts are the JSON files of an archive: the model, its weights and its constants. A zip's checksums
+/// would reject nearly every mutant.
+std::optional<std::string> fuzz_pt2_importer(FuzzBytes bytes);
+/// The parts are BEFORE, AFTER and a certificate. If its steps hold, no run may tell the graphs apart.
+std::optional<std::string> fuzz_certificate(FuzzBytes bytes);
 /// The bytes are an ONNX model, which is verified against a mutant, or else against itself.
 std::optional<std::string> fuzz_verifier(FuzzBytes bytes);
 

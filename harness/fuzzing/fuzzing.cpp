@@ -9,41 +9,21 @@
 #include <list>
 #include <sstream>
 
-#include "core/formats/graph_file.h"
 #include "core/ir/queries.h"
 #include "harness/adapters/catalog.h"
 #include "harness/cases/finding_text.h"
 #include "harness/fuzzing/fuzz_inputs.h"
+#include "harness/fuzzing/seeds.h"
 #include "harness/triage/diagnosis.h"
 
 namespace passproof {
 namespace {
 
-constexpr int kSeedFiles = 400;
 constexpr int kLongestChoiceStream = 256;
-constexpr int kLongestFile = 4096;
 
-bool reads_files(const std::string& target) {
-  return target == "text-parser" || target == "onnx-importer" || target == "verifier";
-}
+bool reads_files(const std::string& target) { return longest_file_for(target) > 0; }
 
 bool checks_passes(const std::string& target) { return !reads_files(target) && target != "prover"; }
-
-/// Bytes rarely happen to be a graph file, so those targets start from generated ones.
-void seed_corpus(const FuzzOptions& options) {
-  const Path corpus = coverage_corpus(options);
-  make_folder(corpus);
-  if (!reads_files(options.target) || !std::filesystem::is_empty(corpus)) return;
-  const bool onnx = options.target != "text-parser";
-  for (int number = 0; number < kSeedFiles; ++number) {
-    // The five passes' graphs have calls and effects, and the others have most kinds of operator.
-    Profile profile{.nodes = 1 + number % 3};
-    if (number % 8 == 0) profile.mix = onnx ? Mix{.large_rate = 0}.onnx_only() : Mix{.large_rate = 0};
-    Choices choices(0, number);
-    save_graph(generate_graph(choices, profile),
-               corpus / fmt::format("seed-{}.{}", number, onnx ? "onnx" : "ppg"));
-  }
-}
 
 /// One libFuzzer process, whose progress is read from its log.
 class Job {
@@ -152,7 +132,9 @@ std::string fuzz_program(const std::string& target) {
 Path coverage_corpus(const FuzzOptions& options) { return options.triage.out / ".coverage" / options.target; }
 
 FuzzResult run_fuzzer(const FuzzOptions& options, const std::function<void(const FuzzResult&)>& progress) {
-  seed_corpus(options);
+  make_folder(coverage_corpus(options));
+  if (reads_files(options.target) && std::filesystem::is_empty(coverage_corpus(options)))
+    write_seeds(options.target, options.programs / "corpus", coverage_corpus(options));
   const Path scratch = options.triage.out / fmt::format(".fuzz.{}", getpid());
   make_folder(scratch);
   std::list<Job> jobs;
@@ -164,7 +146,7 @@ FuzzResult run_fuzzer(const FuzzOptions& options, const std::function<void(const
             fmt::format("-seed={}", 1 + (options.seed + number) % INT32_MAX),
             fmt::format("-runs={}", options.runs), fmt::format("-max_total_time={:.0f}", options.seconds),
             "-print_final_stats=1", "-len_control=20", "-entropic=0",
-            fmt::format("-max_len={}", reads_files(options.target) ? kLongestFile : kLongestChoiceStream),
+            fmt::format("-max_len={}", std::max(longest_file_for(options.target), kLongestChoiceStream)),
             fmt::format("-reload={}", options.jobs > 1 ? 1 : 0), coverage_corpus(options).string()});
   }
   FuzzResult result;

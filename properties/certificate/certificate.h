@@ -16,9 +16,12 @@ constexpr std::string_view kCertificateHeader = "passproof-certificate 1";
 std::string write_certificate(const kernel::Kernel& kernel, const kernel::Question& question,
                               const Graph& before, const Graph& after);
 
+/// The fingerprints and the checksum.
+enum class Seals : uint8_t { Checked, Ignored };
+
 /// Throws kernel::Rejected, which names the line that fails. The graphs must be valid.
 kernel::Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after,
-                                   Solver& solver);
+                                   Solver& solver, Seals seals = Seals::Checked);
 
 /// These tell a damaged certificate, or one for other graphs, from a wrong one. No proof rests on them.
 std::string fingerprint(const Graph& graph);

@@ -59,8 +59,8 @@ std::string unescaped(std::string word) {
 
 class Replay {
  public:
-  Replay(const Graph& before, const Graph& after, Solver& solver)
-      : before_(before), after_(after), solver_(solver) {}
+  Replay(const Graph& before, const Graph& after, Solver& solver, Seals seals)
+      : before_(before), after_(after), solver_(solver), seals_(seals) {}
 
   std::optional<Theorem> theorem;
 
@@ -141,8 +141,10 @@ class Replay {
     Conclusion conclusion = kernel_->conclude();
     demand(conclusion.gap.empty(), "{}", conclusion.gap);
     demand(conclusion.theorem.has_value(), "effects, draws or their order are not kept");
-    demand(!is_for_other_graphs_, "its steps hold, but it was not written for these graphs");
-    demand(sum == checksum(seen_), "its steps hold, but it has been edited");
+    if (seals_ == Seals::Checked) {
+      demand(!is_for_other_graphs_, "its steps hold, but it was not written for these graphs");
+      demand(sum == checksum(seen_), "its steps hold, but it has been edited");
+    }
     theorem = std::move(conclusion.theorem);
   }
 
@@ -203,6 +205,7 @@ class Replay {
   const Graph& before_;
   const Graph& after_;
   Solver& solver_;
+  Seals seals_;
   Question question_;
   std::optional<Kernel> kernel_;
   std::shared_ptr<Lemma> lemma_;
@@ -213,8 +216,9 @@ class Replay {
 
 }  // namespace
 
-Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver) {
-  Replay replay(before, after, solver);
+Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver,
+                           Seals seals) {
+  Replay replay(before, after, solver, seals);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   int number = 0;
   for (size_t start = 0; start < text.size();) {

@@ -108,7 +108,7 @@ def test_the_clusterfuzzlite_script_builds_targets_that_run(root, tmp_path):
     variables |= {"LIB_FUZZING_ENGINE": "-fsanitize=fuzzer", "SANITIZER": "address"}
     run("bash", root / ".clusterfuzzlite/build.sh", env={**os.environ, **variables})
     targets = [file.with_suffix("") for file in (tmp_path / "OUT").glob("*.options")]
-    assert len(targets) == 10
+    assert len(targets) == 12
     for target in targets:
         assert "Done 20 runs" in run(target, "-runs=20", "-seed=1", cwd=tmp_path)
     assert f"{tmp_path}/OUT/lib/libz3" in run("ldd", targets[0])

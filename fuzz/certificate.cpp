@@ -1,0 +1,5 @@
+#include "harness/fuzzing/fuzz_inputs.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return passproof::abort_on(passproof::fuzz_certificate({data, size}));
+}
