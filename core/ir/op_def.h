@@ -45,7 +45,6 @@ constexpr Traits kWatchesNan = 1U << 12;
 /// Its kernel may fail on the contents of its operands, although its shape rule states no constraint. An
 /// elementwise operator does so only where its result is an integer.
 constexpr Traits kChecksElements = 1U << 13;
-
 /// A function of reals that has a value everywhere.
 constexpr Traits kTotal = 1U << 14;
 /// Runtimes only approximate it, to within a few rounding errors of the number 1.
@@ -75,10 +74,13 @@ struct OpDef {
   /// An operand is `Set`, `T:Set` (which binds the type variable T) or `T`. A Set joins element types and
   /// the words any, num, float, int, signed (floats and signed integers), index (i32, i64) and narrow with
   /// `|`; `seq` is a sequence and `all` a tensor or a sequence. A result is a variable, an element type, or
-  /// `_` if the shape rule decides. Suffixes: `?` optional, `*` repeated, `!` its contents affect a result's
-  /// shape,
-  /// `~` its contents do not affect any result's contents, `^` it holds axes, `@13+` after `?` only from
-  /// opset 13 on.
+  /// `_` if the shape rule decides. The suffixes are:
+  ///
+  /// - `?` optional, and `?@13+` the same, but only from opset 13 on
+  /// - `*` repeated
+  /// - `!` its contents affect a result's shape
+  /// - `~` its contents do not affect any result's contents
+  /// - `^` it holds axes
   std::string_view signature;
 
   /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings, or

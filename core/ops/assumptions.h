@@ -18,8 +18,8 @@ struct Assumptions {
   /// Any other conditions on the dimensions, each in parentheses. They bind counterexamples; no proof uses
   /// them.
   std::set<std::string> guards;
-  std::map<std::string, std::pair<double, double>>
-      ranges;  ///< Of the elements of an input. One end may be infinite.
+  /// Of the elements of an input. One end may be infinite.
+  std::map<std::string, std::pair<double, double>> ranges;
   /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.
   bool masks = false;
   /// Under `lossy`, a weight may be more than one step from its original.

@@ -12,7 +12,6 @@
 //   back(a)     reshapes to the shape of x
 //   x, y, z     values of one type; `p` is a bool of their shape, and `q` a constant of their type
 //   k, s, v, c  a constant that suits the operand beside it: any, a scalar, along the last axis, along axis 1
-//
 //   n           zeros or ones, in any shape that broadcasts
 //
 // A term that is written twice is one value, and `@` is the term before the last semicolon.

@@ -20,7 +20,7 @@ class Optimizer : public Pass {
   virtual Attempt optimize(std::string_view model, const Call& call) = 0;
 };
 
-/// EQ, for a pass that need not keep every bit.
+/// The property EQ, that AFTER means the same as BEFORE, for a pass that need not keep every bit.
 const Property& same_meaning();
 
 }  // namespace passproof

@@ -80,8 +80,8 @@ class Pass {
   bool is_forked = false;     ///< Each call gets a fork of this process, unless that is disposable.
   bool is_the_users = false;  ///< It is being written, so the neighbours of its rewrites are always searched.
   bool is_lossy = false;      ///< It is a conversion, and is judged as one whatever --floats says.
-  std::string
-      adapter;  ///< Python for reproducers. It defines `optimize(model)`, or for PyTorch `optimized(model)`.
+  /// Python for reproducers. It defines `optimize(model)`, or for PyTorch `optimized(model)`.
+  std::string adapter;
   std::shared_ptr<Reviewer> cross_check;
 
   // Known once it has started.

@@ -16,9 +16,8 @@ struct CheckOptions {
   Sampling sampling;
   /// Names of properties and of engines. If there are any, only those are checked.
   std::set<std::string, std::less<>> only;
-  /// The file of a model, and empty for a generated or saved case. A model is prepared for the pass, and it
-  /// is
-  /// an InputError if it is never defined.
+  /// The file of a model; empty for a generated or saved case. A model is prepared for the pass, and one that
+  /// is defined on no input is an InputError.
   Path model_file;
   Path dump_smt;
   std::string dump_prefix;

@@ -315,6 +315,7 @@ class Eraser {
     return is_weight ? weight_from(codes, constant(grid.scale), constant(grid.zero), grid.layout) : kNone;
   }
 
+  /// The numbers that a reader gets if its grid is not the one that the codes were written with.
   ValueId misread(ValueId codes, const Grid& written, const Grid& read) {
     const auto spread = [&](ValueId value, const Grid& grid) {
       if (value == kNone) return number(0);

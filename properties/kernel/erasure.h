@@ -1,12 +1,15 @@
 // Erases the steps at which a graph rounds, for the verdict `approximates`.
 //
 // - Floats narrower than f32 become f32, so a cast among them does nothing.
-// - Dequantizing what was quantized with the same scale and zero point gives it back, also after it was moved
-// about.
-// - An integer product that is scaled is the product of what its operands stand for.
+// - Dequantizing what was quantized with the same scale and zero point gives it back, even if operators such
+//   as Transpose have moved its elements in between.
+// - An integer product that is scaled is the product of what its operands stand for. Constant scales that
+//   should cancel may be off by one part in a million, since a converter multiplies them in f32.
 // - A fused operator on quantized tensors is its parts.
 // - A constant that is stored in fewer bits is a *weight*. It becomes the numbers that it stands for, or its
-// original.
+//   original.
+//
+// *Codes* are the elements of a quantized tensor, before its scale and zero point are applied.
 //
 // What is not understood stays as it is, and then has to be proved like any other operator.
 #pragma once

@@ -1,4 +1,4 @@
-// Folds. This is the only place where a proof tolerates anything.
+// Folds. Apart from erasure.h, this is the only place where a proof tolerates anything.
 //
 // A constant that AFTER stores may stand for an expression over BEFORE's constants, if each element lies
 // within the rounding error of evaluating that expression. The search chooses the expression, and might

@@ -4,11 +4,9 @@
 // that BEFORE does not fail. Then two things stay true:
 //
 // 1. Wherever a node runs and does not fail, each of its results equals the miter value that stands for it.
-// That
-//    holds when the node is placed, by congruence, and a finished lemma lets another value take its place.
+//    Congruence gives this when the node is placed, and a finished lemma lets another value take its place.
 // 2. A miter node that is `sure` under a guard does not fail where the guard holds. BEFORE's nodes are sure
-// under
-//    their own guards. Any other needs a lemma.
+//    under their own guards. Any other needs a lemma.
 //
 // So if every node of AFTER is sure where it runs, and each pair of outputs has become one value, AFTER keeps
 // the outputs and their shapes. Z3 then shows that effects, draws and edges are kept as well.

@@ -1,5 +1,5 @@
-// What a proof comes to. Only the kernel can make a Theorem, and no verdict is `proved` or `bounded` without
-// one.
+// What a proof comes to. Only the kernel can make a Theorem, and without one no verdict is `proved`,
+// `approximates` or `bounded`.
 #pragma once
 
 #include <algorithm>

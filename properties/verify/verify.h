@@ -22,7 +22,7 @@ struct VerifyOptions {
   Sampling sampling{.trials = 24};
   Path dump_smt;
   std::string dump_prefix;
-  /// False: only look for a difference. The verdict is then never `proved` or `bounded`.
+  /// False: only look for a difference. The verdict is then never `proved`, `approximates` or `bounded`.
   bool prove = true;
   /// Also find where a refutation starts, and whether a real proof is known not to be exact.
   bool explain = false;
@@ -54,8 +54,8 @@ struct Verification {
   std::string advice;
 
   std::vector<Hazard> hazards;
-  std::vector<int>
-      ranks;  ///< Of a bounded proof for inputs of an open rank: the numbers of leading dimensions.
+  /// Of a bounded proof for inputs of an open rank: the numbers of leading dimensions.
+  std::vector<int> ranks;
   // Under `lossy`.
   std::string measured_on;  ///< Which samples, in words.
   Accuracy accuracy;

@@ -223,6 +223,7 @@ class ProgramReader {
   }
 
   /// Whether gradients are on changes no value, and neither does an autocast that is off.
+  /// So such a region is read as its body alone. False for any other call.
   bool read_region(const Json& call, const std::vector<std::string>& results) {
     const Json& inputs = call.at("inputs");
     const bool is_autocast = call.at("target") == "torch.ops.higher_order.wrap_with_autocast";
@@ -390,7 +391,8 @@ class ProgramReader {
   std::string device_;
 };
 
-/// Where that cannot be told, they stay constants, and a verdict then says why.
+/// The parameters and buffers that the program writes to. Where that cannot be told, they all stay constants,
+/// and a verdict then says why.
 std::set<std::string> written_state(const pt2::Archive& archive) try {
   const Graph graph = std::move(ProgramReader(archive, nullptr).graph());
   validate_structure(graph);
