@@ -25,6 +25,16 @@ void redirect(Graph& graph, const std::vector<ValueId>& target);
 /// costs nothing.
 void share_constants(Graph& graph, const Graph& other);
 
+/// Bodies are shared, so each is changed as a copy.
+template <class Change>
+void edit_bodies(Node& node, Change change) {
+  for (Body& body : node.bodies) {
+    Graph copy = *body.graph;
+    change(copy);
+    body.graph = std::make_shared<const Graph>(std::move(copy));
+  }
+}
+
 /// Sorts the control predecessors of a node and removes repeats.
 void tidy_control(Node& node);
 

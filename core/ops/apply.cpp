@@ -9,6 +9,7 @@
 #include "core/ops/op_call.h"
 #include "core/ops/parts.h"
 #include "core/ops/registry.h"
+#include "core/ops/shaking.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
@@ -16,43 +17,6 @@
 
 namespace passproof {
 namespace {
-
-/// Whole numbers are left alone where asked: as operands they are almost always exact (an exponent, a count).
-Tensor shaken(const Tensor& tensor, Random& random, bool spare_whole_numbers) {
-  if (!is_float(tensor.dtype())) return tensor;
-  Tensor result(tensor.dtype(), tensor.shape());
-  const double largest = largest_finite(tensor.dtype());
-  const double reach = 4 * unit_roundoff(tensor.dtype());
-  std::array<double, 1024> block;
-  for (int64_t start = 0; start < tensor.size(); start += std::ssize(block)) {
-    const std::span values(block.data(), std::min(std::ssize(block), tensor.size() - start));
-    tensor.load(start, 1, std::ssize(values), values.data());
-    for (double& value : values) {
-      if (!std::isfinite(value) || (spare_whole_numbers && value == std::trunc(value))) continue;
-      // A mask at the end of the type's range must not turn into an infinity.
-      value = std::clamp(value + value * reach * (2 * random.unit() - 1), -largest, largest);
-    }
-    result.store(start, std::ssize(values), values.data());
-  }
-  return result;
-}
-
-/// Small whole numbers, on which an elementwise operator has nothing to round.
-bool is_countable(const Fact* fact) {
-  for (int64_t at = 0; fact != nullptr && is_float(fact->type.dtype) && at < fact->value.size(); ++at) {
-    const double value = fact->value.real(at);
-    if (value != std::trunc(value) || std::abs(value) * unit_roundoff(fact->type.dtype) >= 1) return false;
-  }
-  return true;
-}
-
-void loosen(Tensor& result, const std::vector<double>& slack, Random& random) {
-  const double largest = largest_finite(result.dtype());
-  for (int64_t at = 0; at < result.size(); ++at) {
-    const double moved = result.real(at) + slack[at] * (2 * random.unit() - 1);
-    if (std::isfinite(moved)) result.set(at, std::clamp(moved, -largest, largest));
-  }
-}
 
 bool is_small(const Fact& fact, int64_t limit) {
   const std::optional<Shape> shape = fact.type.static_shape();
@@ -74,24 +38,15 @@ void run_kernel(OpCall& op) {
   Evaluation& evaluation = op.evaluation();
   const bool is_spared =
       evaluation.spares_constants && evaluation.on_constants && op.node().def->has(kElementwise);
-  const bool jitter = evaluation.jitter && op.node().def->has(kRounds) && !is_spared;
-  Facts shaken_operands(jitter ? op.operand_count() : 0);
-  for (int slot = 0; slot < std::ssize(shaken_operands); ++slot) {
-    if (!op.has(slot)) continue;
-    shaken_operands[slot] = Fact::of(shaken(op.in(slot), *evaluation.jitter, true));
-    op.operands()[slot] = &shaken_operands[slot];
+  if (evaluation.jitter && op.node().def->has(kRounds) && !is_spared) {
+    run_shaken(op);
+  } else {
+    op.node().def->run(op);
   }
-  op.node().def->run(op);
-  const bool is_exact = jitter && op.node().def->has(kElementwise) && op.operand_count() == 2 &&
-                        std::ranges::all_of(op.operands(), is_countable) && is_countable(&op.result(0));
-  for (int index = 0; index < op.result_count(); ++index) {
-    Tensor& result = op.out(index);
-    if (jitter && !is_exact) result = shaken(result, *evaluation.jitter, false);
-    evaluation.work += result.size() + 1;
-  }
+  for (int index = 0; index < op.result_count(); ++index) evaluation.work += op.out(index).size() + 1;
   if (evaluation.jitter && evaluation.on_constants && op.node().def->slack != nullptr &&
       is_float(op.out().dtype()))
-    loosen(op.out(), op.node().def->slack(op), *evaluation.jitter);
+    loosen(op);
 }
 
 /// Follows symbolic elements through an operator that only moves them, by moving their positions instead.

@@ -270,7 +270,8 @@ Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions, EmptyDi
   return inputs;
 }
 
-bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions) {
+bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs,
+                       const Assumptions& assumptions) {
   if (!assumptions.limits_sizes() && assumptions.ranges.empty()) return true;
   const Facts declared = input_facts(graph);
   Sizes sizes;

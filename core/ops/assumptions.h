@@ -57,6 +57,6 @@ Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions,
                      EmptyDims empty = EmptyDims::Excluded);
 
 /// Whether these inputs have the assumed dimensions and ranges.
-bool meet(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions);
+bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions);
 
 }  // namespace passproof

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/ops/evaluate.h"
 #include "core/ops/registry.h"
+#include "core/ops/shaking.h"
 
 namespace passproof {
 namespace {
@@ -14,8 +16,10 @@ void evaluate_in_f32(OpCall& op) {
   Facts widened(op.operand_count());
   std::vector<const Fact*> operands = op.operands();
   for (int slot = 0; slot < op.operand_count(); ++slot) {
-    if (op.has(slot) && is_short_float(op.dtype(slot)))
-      operands[slot] = &(widened[slot] = Fact::of(op.in(slot).converted(DType::F32)));
+    if (!op.has(slot) || !is_short_float(op.dtype(slot))) continue;
+    // An optimizer that folds the operator may well do so in the short type.
+    const Tensor operand = op.evaluation().jitter ? shaken_operand(op, slot) : op.in(slot);
+    operands[slot] = &(widened[slot] = Fact::of(operand.converted(DType::F32)));
   }
   OpCall wide(op.node(), operands, op.evaluation());
   for (int index = 0; index < op.result_count(); ++index) wide.result(index).type = op.result(index).type;
@@ -150,6 +154,12 @@ Ints axes_between(int64_t first, int64_t last) {
   Ints axes(std::max<int64_t>(last - first, 0));
   std::iota(axes.begin(), axes.end(), first);
   return axes;
+}
+
+Ints inverse_of(const Ints& order) {
+  Ints inverse(order.size());
+  for (size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = static_cast<int64_t>(axis);
+  return inverse;
 }
 
 }  // namespace passproof

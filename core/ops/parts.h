@@ -80,5 +80,7 @@ void evaluate_parts(OpCall& op);
 
 /// first, first + 1, ..., last - 1.
 Ints axes_between(int64_t first, int64_t last);
+/// The permutation that undoes this one.
+Ints inverse_of(const Ints& order);
 
 }  // namespace passproof

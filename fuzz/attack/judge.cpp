@@ -119,10 +119,10 @@ std::string Judge::difference_on(const Trial& trial, const Graph& after) const {
 std::optional<Difference> Judge::tell_apart(const Graph& after) const {
   if (trials_.empty()) return std::nullopt;
   if (std::string message = declares_falsely_ ? "" : false_declaration(after); !message.empty())
-    return Difference{std::move(message), first_inputs(), first_inputs()};
-  for (size_t i = 0; i < trials_.size(); ++i) {
-    if (std::string message = difference_on(trials_[i], after); !message.empty())
-      return Difference{std::move(message), trials_[i].inputs, i > 0 ? first_inputs() : Inputs()};
+    return Difference{std::move(message), first_inputs()};
+  for (const auto& trial : trials_) {
+    if (std::string message = difference_on(trial, after); !message.empty())
+      return Difference{std::move(message), trial.inputs};
   }
   return std::nullopt;
 }

@@ -20,7 +20,6 @@ using Inputs = std::vector<Tensor>;
 struct Difference {
   std::string message;
   Inputs witness;
-  Inputs agreed;  ///< An input that was tried earlier and showed nothing, if there is one.
 };
 
 class Judge {

@@ -238,12 +238,6 @@ void change_all_ranks(EditSite& site) {
   for (const Input& input : site.graph.inputs) change_rank(input_dims(site.graph, input), way);
 }
 
-Ints inverse_of(const Ints& order) {
-  Ints inverse(order.size());
-  for (size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = static_cast<int64_t>(axis);
-  return inverse;
-}
-
 /// Permutations that are equal, or undo each other, stay so. A swap is its own inverse, which hides mistakes,
 /// so the rank may rise.
 void permute_anew(EditSite& site) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/ir/edit.h"
 #include "core/ir/graph.h"
 
 namespace passproof {
@@ -27,14 +28,5 @@ Graph without_hints(Graph graph);
 
 /// The corner of a tensor, which repeats where `shape` is larger.
 Tensor cropped(const Tensor& tensor, const Shape& shape);
-
-template <class Change>
-void edit_bodies(Node& node, Change change) {
-  for (Body& body : node.bodies) {
-    Graph copy = *body.graph;
-    change(copy);
-    body.graph = std::make_shared<const Graph>(std::move(copy));
-  }
-}
 
 }  // namespace passproof

@@ -21,12 +21,14 @@ namespace {
 // Scales that should cancel have been multiplied in f32.
 constexpr double kScaleRounding = 1e-6;
 constexpr int kMostMoves = 32;
+constexpr int kMostFactors = 32;
 
 /// f8e8m0 has no sign, so a cast to it does more than round.
 bool is_narrow_float(DType type) {
   return is_float(type) && type != DType::F32 && type != DType::F64 && type != DType::F8E8M0;
 }
 DType widened(DType type) { return is_narrow_float(type) ? DType::F32 : type; }
+bool is_code(DType type) { return is_integer(type) && bit_width(type) <= 8; }
 bool is_quantizer(const Node& node) { return node.is("QuantizeLinear") || node.is("DynamicQuantizeLinear"); }
 bool is_integer_product(const Node& node) { return node.is("MatMulInteger") || node.is("ConvInteger"); }
 
@@ -41,14 +43,12 @@ void widen(Node& node) {
         number != nullptr && names_a_type && node.def != nullptr && *number > 0)
       *number = static_cast<int64_t>(widened(dtype_from_onnx(*number)));
   }
-  for (Body& body : node.bodies) {
-    Graph copy = *body.graph;
-    std::ranges::for_each(copy.nodes, widen);
-    for (Value& value : copy.values) {
+  edit_bodies(node, [](Graph& body) {
+    std::ranges::for_each(body.nodes, widen);
+    for (Value& value : body.values) {
       if (value.declared) value.declared->dtype = widened(value.declared->dtype);
     }
-    body.graph = std::make_shared<const Graph>(std::move(copy));
-  }
+  });
 }
 
 Graph with_quantized_parts(Graph graph) {
@@ -353,10 +353,10 @@ class Eraser {
     return codes;
   }
 
-  /// kNone unless the node multiplies an integer product by the scales of both its operands.
-  ValueId scaled_product(const Node& whole) {
+  /// Through further Muls, and through Casts to floats.
+  std::vector<ValueId> factors_of(const Node& whole) const {
     std::vector<ValueId> factors = whole.operands;
-    for (size_t i = 0; i < factors.size() && std::ssize(factors) < kMostMoves;) {
+    for (size_t i = 0; i < factors.size() && std::ssize(factors) < kMostFactors;) {
       const Node& node = source_.producer(factors[i]);
       if (node.is("Mul") && !erased_products_.contains(factors[i])) factors.push_back(node.operands[1]);
       const bool opens = (node.is("Mul") && !erased_products_.contains(factors[i])) ||
@@ -366,6 +366,12 @@ class Eraser {
       factors[i] = opens ? node.operands[0] : factors[i];
       i += opens ? 0 : 1;
     }
+    return factors;
+  }
+
+  /// kNone unless the node multiplies an integer product by the scales of both its operands.
+  ValueId scaled_product(const Node& whole) {
+    std::vector<ValueId> factors = factors_of(whole);
     const auto total = std::ranges::find_if(
         factors, [&](ValueId factor) { return is_integer_product(source_.producer(factor)); });
     if (total == factors.end() || !is_float(facts_[whole.results[0]].type.dtype)) return kNone;
@@ -472,8 +478,7 @@ namespace {
 bool rounds_in_a_body(const Node& owner) {
   const auto rounds = [](const Node& node) {
     const DType type = node.is_constant() ? node.payload().dtype() : DType::F32;
-    return is_quantizer(node) || is_narrow_float(type) || (is_integer(type) && bit_width(type) <= 8) ||
-           rounds_in_a_body(node);
+    return is_quantizer(node) || is_narrow_float(type) || is_code(type) || rounds_in_a_body(node);
   };
   return std::ranges::any_of(
       owner.bodies, [&](const Body& body) { return std::ranges::any_of(body.graph->nodes, rounds); });
@@ -483,14 +488,12 @@ bool rounds_in_a_body(const Node& owner) {
 
 bool has_roundings(const Graph& graph) {
   const Facts facts = infer(graph);
-  const auto is_code = [&](ValueId value) {
-    return value != kNone && is_integer(facts[value].type.dtype) && bit_width(facts[value].type.dtype) <= 8;
-  };
+  const auto holds_codes = [&](ValueId value) { return value != kNone && is_code(facts[value].type.dtype); };
   return std::ranges::any_of(facts, [](const Fact& fact) { return is_narrow_float(fact.type.dtype); }) ||
          std::ranges::any_of(graph.nodes, [&](const Node& node) {
            return is_quantizer(node) || node.is("DequantizeLinear") || is_integer_product(node) ||
                   (node.def != nullptr && node.def->has(kFused) &&
-                   std::ranges::any_of(node.operands, is_code)) ||
+                   std::ranges::any_of(node.operands, holds_codes)) ||
                   rounds_in_a_body(node);
          });
 }

@@ -1,5 +1,6 @@
 #include "properties/kernel/flatten.h"
 
+#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/fact.h"
 #include "core/ops/signature.h"
@@ -137,11 +138,7 @@ class Flattener {
 void number_nodes(Graph& graph, int& next) {
   for (Node& node : graph.nodes) {
     node.origin = next++;
-    for (Body& body : node.bodies) {
-      Graph copy = *body.graph;
-      number_nodes(copy, next);
-      body.graph = std::make_shared<const Graph>(std::move(copy));
-    }
+    edit_bodies(node, [&](Graph& body) { number_nodes(body, next); });
   }
 }
 

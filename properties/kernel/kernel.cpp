@@ -362,6 +362,11 @@ std::string Kernel::gap_in(int number) {
   return "";
 }
 
+bool Kernel::may_refuse_inputs() {
+  const auto [given, wanted] = accepted_sizes();
+  return given != wanted && !accepts_inputs_;
+}
+
 std::string Kernel::gap() {
   if (is_admitted_) return "a step was left unproved";
   const Frame& before = frames_[kBefore];
@@ -369,9 +374,7 @@ std::string Kernel::gap() {
     if (before.nodes[id] == kNone && !before.graph.nodes[id].is_parameter())
       return "not all of BEFORE has been placed";
   }
-  const auto [given, wanted] = accepted_sizes();
-  if (given != wanted && !accepts_inputs_)
-    return "AFTER refuses input shapes on which BEFORE was not shown to fail";
+  if (may_refuse_inputs()) return "AFTER refuses input shapes on which BEFORE was not shown to fail";
   return gap_in(kAfter);
 }
 

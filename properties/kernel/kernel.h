@@ -86,6 +86,8 @@ class Kernel {
   /// Takes a match on trust, to learn how much of the rest can be proved. There will be no theorem.
   void admit(int frame, ValueId value, ValueId old_value);
 
+  /// AFTER declares narrower inputs, and BEFORE has not been shown to fail on the others.
+  bool may_refuse_inputs();
   /// Why the outputs are not proved yet; empty if they are.
   std::string gap();
   Conclusion conclude();

@@ -97,12 +97,12 @@ class Opener : MaskSplitter {
 
   std::vector<ValueId> opened_results(NodeId id, const std::string& prefix) {
     if (opening_.loops && can_unroll(id)) return unrolled(id, prefix);
-    const auto is_code = [&](ValueId value) {
+    const auto is_narrow = [&](ValueId value) {
       return value != kNone && bit_width(fact(value).type.dtype) <= 8 &&
              fact(value).type.dtype != DType::Bool;
     };
-    const bool is_quantized = opening_.quantized && (std::ranges::any_of(node(id).operands, is_code) ||
-                                                     is_code(node(id).results[0]));
+    const bool is_quantized = opening_.quantized && (std::ranges::any_of(node(id).operands, is_narrow) ||
+                                                     is_narrow(node(id).results[0]));
     if ((opening_.layers || is_quantized) && can_inline(id)) {
       std::vector<ValueId> operands = node(id).operands;
       std::erase(operands, kNone);

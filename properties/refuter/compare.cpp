@@ -330,7 +330,7 @@ std::optional<Failure> compare_exactly(const Graph& before, const RunResult& exp
 
 Comparison compare_on(const Graph& before, const Graph& after, const Sample& sample, const Contract& contract,
                       const RunOptions& options) {
-  if (!meet(before, sample.inputs, contract.assumptions)) return {};
+  if (!meets_assumptions(before, sample.inputs, contract.assumptions)) return {};
   const std::vector<Tensor> inputs = arguments_for(before, after, sample.inputs);
   const RunResult actual = run(after, inputs, options);
   if (actual.failure && actual.failure->unsupported) return {.unsupported = actual.failure};

@@ -91,7 +91,8 @@ class HazardFinder {
   }
 
   std::optional<Hazard> on(const Sample& sample) const {
-    if (sample.result.failure || !meet(before_, sample.inputs, contract_.assumptions)) return std::nullopt;
+    if (sample.result.failure || !meets_assumptions(before_, sample.inputs, contract_.assumptions))
+      return std::nullopt;
     const RunResult actual = run(after_, inputs_for(after_, before_, sample.inputs), kComparableRun);
     for (size_t output = 0; !actual.failure && output < actual.outputs.size(); ++output) {
       const Tensor& expected = sample.result.outputs[output].value;

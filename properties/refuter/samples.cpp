@@ -12,7 +12,7 @@ constexpr int64_t kWorkBudget = 20'000'000;
 const Sample* Samples::at(size_t index) {
   if (trials_ == 0 && samples_.empty() && sampling_.first &&
       input_mismatch(graph_, *sampling_.first).empty() &&
-      meet(graph_, *sampling_.first, sampling_.hints.assumptions)) {
+      meets_assumptions(graph_, *sampling_.first, sampling_.hints.assumptions)) {
     RunResult result = run(graph_, *sampling_.first, kComparableRun);
     if (!result.failure) samples_.push_back({*sampling_.first, std::move(result)});
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
 #include "core/ops/signature.h"
@@ -41,6 +42,23 @@ bool is_step(const Node& node, const Facts& results) {
          std::ranges::any_of(results, [](const Fact& fact) { return !is_float(fact.type.dtype); });
 }
 
+/// Lets the constants of a body, and of its bodies, meet operands that are doubles.
+void widen_body(Graph& body) {
+  for (Node& node : body.nodes) {
+    if (node.is_constant() && is_float(node.payload().dtype()))
+      node.attributes["value"] = node.payload().converted(DType::F64);
+    edit_bodies(node, widen_body);
+  }
+  for (Value& value : body.values) {
+    if (value.declared && is_float(value.declared->dtype)) value.declared->dtype = DType::F64;
+  }
+}
+
+Graph with_wide_bodies(Graph graph) {
+  for (Node& node : graph.nodes) edit_bodies(node, widen_body);
+  return graph;
+}
+
 /// What is known of a node and all before it.
 struct History {
   bool left_range = false;
@@ -54,6 +72,7 @@ class WideRunner {
   WideRunner(const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options,
              uint64_t error_seed)
       : graph_(graph),
+        wide_graph_(with_wide_bodies(graph)),
         arguments_(facts_of(inputs)),
         types_(infer(graph)),
         facts_(graph.values.size()),
@@ -128,9 +147,9 @@ class WideRunner {
     const Node& node = graph_.nodes[id];
     if (has_trait(node, kReadsType)) return results_in_own_types(id);
     try {
-      return apply(graph_, id, facts_, evaluation_);
+      return apply(wide_graph_, id, facts_, evaluation_);
     } catch (const InvalidGraph&) {
-      // The operator, or a constant in its body, takes no doubles.
+      // The operator takes no doubles, or its body casts to another float.
       return results_in_own_types(id);
     }
   }
@@ -148,6 +167,7 @@ class WideRunner {
   }
 
   const Graph& graph_;
+  const Graph wide_graph_;
   const Facts arguments_;
   const Facts types_;
   Facts facts_;

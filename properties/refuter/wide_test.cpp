@@ -42,6 +42,36 @@ TEST(OverTheReals, WhatIsComputedFromASizeMayBeFoldedToo) {
   EXPECT_TRUE(differ_on("f32 {1}", before, "input x: f32; y = f32 {0.00034}; output y"));
 }
 
+TEST(OverTheReals, AnUnderflowBeforeABranchIsRounding) {
+  const std::string branch =
+      "{ input t; input x; c = LessOrEqual(t, f16 {0}); r = Where(c, x, t); output r }";
+  const std::string before = "input x: f16; t = Exp(x); y = If(bool {1}, t, x) captures 2 body else_branch " +
+                             branch + " body then_branch " + branch + "; output y";
+  EXPECT_FALSE(differ_on("f16 {-100}", before, "input x: f16; y = Exp(x); output y"));
+  EXPECT_TRUE(differ_on("f16 {-1}", before, "input x: f16; y = Identity(x); output y"));
+}
+
+TEST(OverTheReals, WholeNumbersMayBeAddedInAnotherOrder) {
+  const auto sum_of = [](const std::string& order) {
+    return "input x: f32[3]; t = Gather(x, i64[3] {" + order + "}); y = ReduceSum(t); output y";
+  };
+  EXPECT_FALSE(differ_on("f32[3] {1, -1e19, 1e19}", sum_of("0, 1, 2"), sum_of("1, 2, 0")));
+  EXPECT_FALSE(differ_on("f32[3] {1e-30, -1, 1}", sum_of("0, 1, 2"), sum_of("1, 2, 0")));
+  EXPECT_TRUE(differ_on("f32[3] {1, -1000, 1000}", sum_of("0, 1, 2"), sum_of("1, 2, 2")));
+}
+
+TEST(OverTheReals, ALayerMayBeFoldedInHalfPrecision) {
+  const std::string before =
+      "input x: f16[1,1]; k = f16[1] {0.875}; y = BatchNormalization(x, k, f16[1] {-0.75}, f16[1] {-1.125}, "
+      "k); output y";
+  const auto folded = [](const std::string& bias) {
+    return "input x: f16[1,1]; t = Mul(x, f16 {0.9350586}); c = Cast(t, to=f32); s = Add(c, f32 {" + bias +
+           "}); y = Cast(s, to=f16); output y";
+  };
+  EXPECT_FALSE(differ_on("f16[1,1] {0.0001}", before, folded("0.3017578")));
+  EXPECT_TRUE(differ_on("f16[1,1] {0.0001}", before, folded("0.35")));
+}
+
 TEST(OverTheReals, ANarrowingCastStillCounts) {
   EXPECT_TRUE(differ_on("f32 {1.0003}", "input x: f32; t = Cast(x, to=f16); y = Cast(t, to=f32); output y",
                         "input x: f32; y = Identity(x); output y"));

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/ir/queries.h"
+#include "properties/search/gaps.h"
 #include "properties/search/look_alikes.h"
 #include "properties/search/sampled_run.h"
 #include "properties/search/tactics.h"
@@ -56,12 +57,12 @@ class Matcher {
 
   void run(Proof& proof) && {
     place_frames(kBefore);
-    if (gaps_.empty() && kernel_.gap().starts_with("AFTER refuses") && !tactics_.accept_inputs())
+    if (gaps_.empty() && kernel_.may_refuse_inputs() && !tactics_.accept_inputs())
       gaps_.push_back({{}, "AFTER refuses input shapes on which BEFORE was not proved undefined"});
     proof.candidates = std::move(candidates_.found);
     if (gaps_.empty()) return;
     if (candidates_.failed_query) solver_.dump(*candidates_.failed_query);
-    explain(proof);
+    explain(gaps_, kernel_, proof);
   }
 
   std::set<ValueId> admit_what_looks_equal() && {
@@ -71,12 +72,6 @@ class Matcher {
   }
 
  private:
-  /// Something that no lemma proved.
-  struct Gap {
-    std::set<NodeId> nodes;  ///< Of the miter.
-    std::string obstacle;
-  };
-
   void place_frames(int old_frame) {
     const Frame& before = kernel_.frame(old_frame);
     const Frame& after = kernel_.frame(old_frame + 1);
@@ -89,7 +84,7 @@ class Matcher {
       if (tactics_.replace(old_frame + 1, output, before.values[before.graph.outputs[i].value], effort))
         continue;
       gaps_.push_back(
-          {unmatched_cone(after.values[output]),
+          {unmatched_cone(miter_, after.values[output]),
            fmt::format("for output '{}', {}", before.graph.outputs[i].name, tactics_.obstacle())});
     }
   }
@@ -359,7 +354,7 @@ class Matcher {
         return;
     }
     if (candidates.empty() || number != kAfter) return;
-    std::set<NodeId> cone = unmatched_cone(value);
+    std::set<NodeId> cone = unmatched_cone(miter_, value);
     if (admitted_ ? !run_.of(value) : cone.size() <= kLargestOpenCone) return;
     if (admitted_) admitted_->insert(own);
     gaps_.push_back({std::move(cone), tactics_.obstacle()});
@@ -373,41 +368,7 @@ class Matcher {
                                              : before.values[before.graph.outputs[output->second].value];
   }
 
-  /// The nodes that only AFTER has and that `value` depends on, other than constants.
-  std::set<NodeId> unmatched_cone(ValueId value) const {
-    std::set<NodeId> cone;
-    for (std::vector<ValueId> pending{value}; !pending.empty();) {
-      const ValueId next = pending.back();
-      pending.pop_back();
-      if (next == kNone || miter_.is_literal(next) || miter_.is_old(miter_.producer(next)) ||
-          !cone.insert(miter_.producer(next)).second)
-        continue;
-      std::ranges::copy(miter_.graph().producer(next).operands, std::back_inserter(pending));
-    }
-    return cone;
-  }
-
   const std::string& name_of(ValueId value) const { return miter_.graph().values[value].name; }
-
-  void explain(Proof& proof) const {
-    std::set<NodeId> unproved;
-    for (const Gap& gap : gaps_) unproved.insert(gap.nodes.begin(), gap.nodes.end());
-    const Frame& after = kernel_.frame(kAfter);
-    for (NodeId id = 0; id < after.graph.node_count(); ++id) {
-      if (!after.graph.nodes[id].is_operator()) continue;
-      ++proof.operators;
-      proof.proved_operators += unproved.contains(after.nodes[id]) ? 0 : 1;
-    }
-    const Gap& first = gaps_.front();
-    proof.outputs.reason = first.obstacle;
-    if (first.nodes.empty()) return;
-    const auto name = [&](NodeId id) { return describe(miter_.graph(), id); };
-    const std::string region = first.nodes.size() == 1
-                                   ? name(*first.nodes.begin())
-                                   : fmt::format("the {} operators from {} to {}", first.nodes.size(),
-                                                 name(*first.nodes.begin()), name(*first.nodes.rbegin()));
-    proof.outputs.reason = fmt::format("no proof for {} in AFTER: {}", region, first.obstacle);
-  }
 
   Kernel& kernel_;
   const Miter& miter_ = kernel_.miter();

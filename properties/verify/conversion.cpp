@@ -1,11 +1,11 @@
 // A conversion to fewer bits: its structure is proved, its weights are checked, and its error is measured.
 #include <algorithm>
-#include "core/ops/interface.h"
-#include "core/ops/validate.h"
+
+#include "core/ops/infer.h"
 #include "core/support/subprocess.h"
-#include "properties/refuter/interface.h"
 #include "properties/search/originals.h"
 #include "properties/search/prove.h"
+#include "properties/verify/form.h"
 #include "properties/verify/pair.h"
 
 namespace passproof {
@@ -68,13 +68,16 @@ class ConversionVerifier {
         erased_(std::move(plain_after)),
         options_(options) {}
 
-  Verification run() && {
+  Verification run(const std::string& narrowing) && {
     begin("looking for inputs");
     require_defined(samples_);
     if (samples_.at(0) != nullptr) sample_ = inputs_for(plain_before_, before_, samples_.at(0)->inputs);
-    begin("measuring");
-    result_.errors = measure_errors(before_, after_, samples_);
-    if (result_.errors.empty() && samples_.at(0) != nullptr) explain_no_run();
+    result_.failure = refused_input(before_, after_, samples_, narrowing);
+    if (!result_.failure) {
+      begin("measuring");
+      result_.errors = measure_errors(before_, after_, samples_);
+      if (result_.errors.empty() && samples_.at(0) != nullptr) explain_no_run();
+    }
     if (result_.failure) result_.verdict = Verdict::Refuted;
     if (result_.failure) return std::move(result_);
     begin("matching weights with their originals");
@@ -304,12 +307,8 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   const auto refuted = [](Failure failure) {
     return Verification{.verdict = Verdict::Refuted, .failure = std::move(failure)};
   };
-  try {
-    if (const std::string refusal = new_refusal(before, after, validate(after)); !refusal.empty())
-      return refuted({FailureKind::Invalid, refusal});
-  } catch (const InvalidGraph& error) {
-    return refuted({FailureKind::Invalid, error.what()});
-  }
+  Form form = check_validity(before, infer(before), after);
+  if (form.failure) return refuted(*std::move(form.failure));
   if (!kernel::has_roundings(before) && !kernel::has_roundings(after))
     return verify_same_meaning(before, after, options);
   Graph plain_before;
@@ -320,10 +319,8 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   } catch (const Error& error) {
     return {.blocker = fmt::format("the roundings cannot be erased: {}", error.what())};
   }
-  Leniency leniency;
+  Leniency& leniency = form.leniency;
   std::optional<Failure> failure = compare_interfaces(plain_before, plain_after.graph, &leniency);
-  if (!failure && !leniency.narrowing.empty() && !options.contract.assumptions.limits_sizes())
-    failure = {FailureKind::Interface, leniency.narrowing};
   if (!failure)
     failure =
         compare_output_dtypes(plain_before, infer(plain_before), plain_after.graph, infer(plain_after.graph));
@@ -339,7 +336,8 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   hints.ranges.merge(ranges);
   hints.finite_outputs = true;
   Verification result =
-      ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after), options).run();
+      ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after), options)
+          .run(leniency.narrowing);
   if (!result.errors.empty()) result.measured_on = measured_on;
   std::ranges::move(leniency.warnings, std::back_inserter(result.warnings));
   return result;

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/ops/validate.h"
 #include "core/support/error.h"
 #include "core/support/subprocess.h"
 #include "properties/kernel/opening.h"
@@ -13,6 +12,7 @@
 #include "properties/refuter/probes.h"
 #include "properties/refuter/witness.h"
 #include "properties/search/prove.h"
+#include "properties/verify/form.h"
 #include "properties/verify/near_misses.h"
 #include "properties/verify/pair.h"
 
@@ -30,31 +30,6 @@ constexpr int64_t kWorkWithoutAProof = 10'000'000;
 constexpr size_t kMostBoundedSizes = 2;
 constexpr double kSecondsToLocate = 10;
 constexpr double kSecondsForAnUnlikelyProof = 1;
-
-/// Fills in `after_facts` if AFTER is valid.
-std::optional<Failure> check_form(const Graph& before, const Facts& before_facts, const Graph& after,
-                                  Facts& after_facts, Leniency& leniency) {
-  try {
-    after_facts = validate(after);
-  } catch (const InvalidGraph& error) {
-    return Failure{FailureKind::Invalid, error.what()};
-  }
-  if (std::optional<Failure> failure = compare_interfaces(before, after, &leniency)) return failure;
-  if (std::string refusal = new_refusal(before, after, after_facts); !refusal.empty())
-    return Failure{FailureKind::Invalid, std::move(refusal)};
-  std::ranges::move(false_hints(before, before_facts, "BEFORE"), std::back_inserter(leniency.warnings));
-  std::ranges::move(false_hints(after, after_facts, "AFTER"), std::back_inserter(leniency.warnings));
-  return std::nullopt;
-}
-
-std::optional<Failure> refused_input(const Graph& before, const Graph& after, Samples& samples,
-                                     const std::string& narrowing) {
-  for (size_t i = 0; !narrowing.empty() && samples.at(i) != nullptr; ++i) {
-    if (!accepts(before, after, samples.at(i)->inputs))
-      return Failure{FailureKind::Interface, narrowing, samples.at(i)->inputs};
-  }
-  return std::nullopt;
-}
 
 /// Draws that do not pair up are wrong already. Giving each its own stream shows that in the values.
 Failure unpaired_failure(const Obligation& multiplicity, const Graph& before, const Graph& after,
@@ -96,7 +71,8 @@ bool is_defined_on(const Graph& graph, const std::vector<Tensor>& inputs, const 
   const auto has_elements = [&](const Output& output) {
     return element_count(facts[output.value].type.static_shape().value_or(Shape{0})) > 0;
   };
-  if (!meet(graph, inputs, assumptions) || !std::ranges::all_of(graph.outputs, has_elements)) return false;
+  if (!meets_assumptions(graph, inputs, assumptions) || !std::ranges::all_of(graph.outputs, has_elements))
+    return false;
   Graph doubtful = graph;
   doubtful.outputs.clear();
   for (ValueId value = 0; value < graph.value_count(); ++value) {
@@ -256,7 +232,8 @@ class Verifier {
     const std::optional<Failure> small =
         search_for_difference((*pieces)[0], (*pieces)[1], samples, options_.contract).failure;
     result_.failure = small ? at_full_size(before_, after_, *pieces, *small) : std::nullopt;
-    if (!result_.failure || !meet(before_, *result_.failure->witness, options_.contract.assumptions))
+    if (!result_.failure ||
+        !meets_assumptions(before_, *result_.failure->witness, options_.contract.assumptions))
       return false;
     result_.verdict = Verdict::Refuted;
     if (options_.explain) {
@@ -369,13 +346,12 @@ class Verifier {
 
 Verification verify_same_meaning(const Graph& before, const Graph& after, const VerifyOptions& options) {
   const Facts before_facts = infer(before);
-  Facts after_facts;
-  Leniency leniency;
-  if (std::optional<Failure> failure = check_form(before, before_facts, after, after_facts, leniency))
-    return {.verdict = Verdict::Refuted, .failure = std::move(failure)};
-  Verification result{.warnings = leniency.warnings};
+  Form form = compare_forms(before, before_facts, after);
+  if (form.failure) return {.verdict = Verdict::Refuted, .failure = std::move(form.failure)};
+  Verification result{.warnings = std::move(form.leniency.warnings)};
   Verifier verifier(before, after, options, result);
-  verifier.decide(leniency.narrowing, compare_output_dtypes(before, before_facts, after, after_facts));
+  verifier.decide(form.leniency.narrowing,
+                  compare_output_dtypes(before, before_facts, after, *form.after_facts));
   verifier.look_for_a_hazard();
   if (options.explain) verifier.measure();
   return result;

@@ -25,8 +25,9 @@ Verification verify_values(const Graph& before, const Graph& after, VerifyOption
   InputHints& hints = options.sampling.hints;
   hints.assumptions = assumptions;
   hints.special_floats = options.contract.floats == Floats::Exact;
-  const size_t ruled_out = std::erase_if(
-      hints.given, [&](const std::vector<Tensor>& sample) { return !meet(before, sample, assumptions); });
+  const size_t ruled_out = std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
+    return !meets_assumptions(before, sample, assumptions);
+  });
 
   Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
                                               : verify_as_declared(before, after, options);

@@ -61,6 +61,40 @@ TEST(Verify, KeepsWhatAProgramOfPyTorchDoesToMemory) {
   EXPECT_EQ(judged(x, strided, strided), "unsupported");
 }
 
+TEST(Verify, AFloorDivisionDoesNotRoundItsQuotient) {
+  EXPECT_EQ(judged("input x: f32; input z: f32", "y = aten::floor_divide(x, z)",
+                   "q = aten::div.Tensor(x, z); y = aten::floor(q)", {Floats::Exact}),
+            "refuted value");
+  EXPECT_EQ(judged("input x: f32", "y = aten::floor_divide(f32 {1}, f32 {0.1})", "y = f32 {9}"), "proved");
+}
+
+TEST(Verify, AWriteCannotWidenItsTarget) {
+  const auto in_place = [](const std::string& inputs, const std::string& op, const std::string& rest) {
+    return judged(inputs, "y = aten::" + op + "(x, " + rest + ")",
+                  "c = aten::clone(x); y = aten::" + op + "_(c, " + rest + ")");
+  };
+  EXPECT_EQ(in_place("input x: f32[N,3]; input z: f32[1,3]", "atan2", "z"), "proved");
+  EXPECT_THAT(in_place("input x: f32[1,3]; input z: f32[N,3]", "atan2", "z"), testing::StartsWith("refuted"));
+  EXPECT_THAT(in_place("input x: f32[N]; input z: f32[M]", "atan2", "z"), testing::StartsWith("refuted"));
+  EXPECT_EQ(in_place("input x: f32[N,3]; input z: f32[N,3]; input w: f32[3,3]", "addmm", "z, w"), "proved");
+  EXPECT_THAT(in_place("input x: f32[1,3]; input z: f32[N,3]; input w: f32[3,3]", "addmm", "z, w"),
+              testing::StartsWith("refuted"));
+}
+
+TEST(Verify, AWriteKeepsTheTypeOfItsTarget) {
+  const std::string written = "c = aten::clone(x); y = aten::cumsum_(c, dim=0)";
+  EXPECT_EQ(judged("input x: i32[3]", "y = aten::cumsum(x, dim=0)", written), "refuted dtype");
+}
+
+TEST(Verify, TheInputOfAnIntegerConvolutionHasOneZeroPoint) {
+  const auto with = [](const std::string& zero) {
+    return judged("input x: u8[2,1,4]; input w: u8[2,1,2]", "y = ConvInteger(x, w, u8 {3})",
+                  "y = ConvInteger(x, w, " + zero + ")");
+  };
+  EXPECT_EQ(with("u8[1] {3}"), "proved");
+  EXPECT_EQ(with("u8[2] {3, 3}"), "refuted invalid");
+}
+
 TEST(Verify, DoesNotRefuteAtSizesThatAGuardRulesOut) {
   const std::string before = "y = Identity(x)";
   const std::string in_pairs = "t = Reshape(x, i64[2] {-1, 2}); y = Reshape(t, i64[1] {-1})";
@@ -204,7 +238,7 @@ TEST(Verify, WarnsOfDroppedInputsAndFalseHints) {
       verified("input unread: f32; input x: f32[2]; y = Neg(x)", "input x: f32[2]; y: f32[3] = Neg(x)");
   EXPECT_EQ(result.verdict, Verdict::Proved);
   EXPECT_THAT(result.warnings,
-              ElementsAre(HasSubstr("drops input 'unread'"), HasSubstr("declares 'y' as f32[3]")));
+              ElementsAre(HasSubstr("declares 'y' as f32[3]"), HasSubstr("drops input 'unread'")));
 }
 
 TEST(Verify, OverridesInitializers) {
@@ -317,6 +351,14 @@ TEST(Verify, DoesNotProveALargePairThatIsNeverDefined) {
   };
   EXPECT_EQ(large("d = Max(n, i64[1] {1}); z = Sub(q, q)"), Verdict::Proved);
   EXPECT_THROW(large("d = Sub(n, n); z = Sub(q, q)"), NeverDefined);
+}
+
+TEST(Verify, AConversionMayFixASizeOnlyIfNoOtherRuns) {
+  const std::string after = "input x: f32[2]; h = Cast(x, to=f16); y = Cast(h, to=f32)";
+  const Verification narrowed = verified("input x: f32[N]; y = Identity(x)", after, {.is_lossy = true});
+  ASSERT_TRUE(narrowed.failure && narrowed.failure->witness);
+  EXPECT_EQ(narrowed.failure->kind, FailureKind::Interface);
+  EXPECT_FALSE(verified("input x: f32[N]; y = Reshape(x, i64[1] {2})", after, {.is_lossy = true}).failure);
 }
 
 TEST(Verify, DoesNotRefuteWhatOnnxLeavesOpen) {

@@ -13,7 +13,6 @@ namespace {
 
 constexpr int kSchemaMajor = 8;
 constexpr int kNewestSchemaMinor = 20;
-constexpr int kStridedLayout = 7;
 /// The standard library matches patterns by recursion.
 constexpr size_t kLongestExpression = 2000;
 

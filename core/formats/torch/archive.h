@@ -15,6 +15,10 @@ namespace passproof::pt2 {
 
 using Json = nlohmann::json;
 
+// Numbers of the schema.
+constexpr int kStridedLayout = 7;
+constexpr int kKeywordArgument = 2;
+
 /// The name and the value of the one field that a union of the schema has.
 std::pair<std::string, const Json&> variant_of(const Json& choice);
 

@@ -93,7 +93,8 @@ bool writes_unannounced(const Json& call) {
   // Tensors that can only be passed by keyword are where the results go.
   const auto is_written = [](const Json& input) {
     return variant_of(input.at("arg")).first.starts_with("as_tensor") &&
-           (input.at("name") == "running_mean" || (input.contains("kind") && input.at("kind") == 2));
+           (input.at("name") == "running_mean" ||
+            (input.contains("kind") && input.at("kind") == pt2::kKeywordArgument));
   };
   return std::ranges::any_of(parts, is_in) || std::ranges::any_of(call.at("inputs"), is_written);
 }
@@ -299,8 +300,8 @@ class ProgramReader {
       device_ = device_.empty() ? device : device_;
       return device == device_;
     }
-    return (name == "layout" && argument.value("as_layout", 0) == 7) || name == "pin_memory" ||
-           name == "non_blocking" || name == "requires_grad" || name == "assert_msg";
+    return (name == "layout" && argument.value("as_layout", 0) == pt2::kStridedLayout) ||
+           name == "pin_memory" || name == "non_blocking" || name == "requires_grad" || name == "assert_msg";
   }
 
   bool read_arguments(const Json& call, const aten::Operator& entry, Node& node) {

@@ -215,7 +215,7 @@ ValueId Call::scaled(ValueId part, std::string_view name) {
 }
 
 ValueId Call::floor_divide(ValueId a, ValueId b) {
-  if (is_float(dtype(a))) return parts_("Floor", {parts_("Div", {a, b})});
+  if (is_float(dtype(a))) return parts_("FloorDiv", {a, b});
   const auto at_least = [&](ValueId part, int64_t least) {
     const std::optional<Dims> known = parts_.fact(part).integers();
     return known && std::ranges::all_of(*known, [&](const Dim& element) { return element.least() >= least; });

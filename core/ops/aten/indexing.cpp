@@ -107,8 +107,7 @@ Results index_put(Call& call) {
   const ValueId result =
       call("ScatterND", {call.numeric(call->transpose(x, order)), coordinates, call.numeric(values)},
            {{"reduction", reduction}});
-  Ints back(order.size());
-  for (int64_t axis = 0; axis < std::ssize(order); ++axis) back[order[axis]] = axis;
+  const Ints back = inverse_of(order);
   return call.cast(call->transpose(result, back), call.dtype(x));
 }
 

@@ -303,8 +303,7 @@ Results with_diagonal(Call& call) {
   const ValueId column = call->positions(x, call.rank(x) - 1);
   const ValueId is_on = call("Equal", {call("Sub", {column, row}), call->integer(call.integer("offset"))});
   const ValueId place = call("Where", {is_on, call("Min", {row, column}), call->integer(0)});
-  Ints back(order.size());
-  for (int64_t axis = 0; axis < std::ssize(order); ++axis) back[order[axis]] = axis;
+  const Ints back = inverse_of(order);
   return call->transpose(call("Where", {is_on, call("Gather", {source, place}, {{"axis", -1}}), x}), back);
 }
 

@@ -47,6 +47,16 @@ void modulo(OpCall& op) {
   });
 }
 
+/// As in Python and PyTorch, it goes by the remainder: a rounded quotient may have reached the next integer.
+void floor_divide(OpCall& op) {
+  map_elements<double>(op, [](double a, double b) {
+    if (b == 0) return a / b;
+    const double rest = std::fmod(a, b);
+    const double quotient = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+    return quotient == 0 ? std::copysign(0.0, a / b) : std::round(quotient);
+  });
+}
+
 Wide integer_power(Wide base, Wide exponent) {
   if (exponent < 0) return 1 / nonzero(base) == 0 ? 0 : integer_power(base, -exponent);
   Wide result = 1;
@@ -154,6 +164,7 @@ OpList arithmetic_ops() {
        follow<quotient_of>},
       changed_in(28, {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements, 10,
                       nullptr, follow<remainder_of>}),
+      {"FloorDiv", "T:float, T -> T", "", broadcast_shape, floor_divide, kInexact | kStep | kNative, 1},
       {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact | kChecksElements},
       {"Max", "T:num* -> T", "", broadcast_shape, fold_operands<kLarger>, kExact, 6, nullptr,
        follow<folded<max>>},

@@ -123,6 +123,7 @@ void matmul_integer(Parts& parts) {
 }
 
 void conv_integer(Parts& parts) {
+  if (parts.op().has(2)) parts.op().require_single(2);
   std::vector<ValueId> operands;
   for (const int slot : {0, 1}) {
     const ValueId zero =

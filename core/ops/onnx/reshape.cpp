@@ -46,6 +46,8 @@ void reshape_shape(OpCall& op) {
     dims[free - wanted.begin()] = floor_div(size, others);
   }
   op.require_equal(size, product(dims), "the numbers of elements");
+  // Whatever the target holds, a list has all the elements if it exists at all.
+  if (dims.size() == 1 && dims[0].has_unknown()) dims[0] = size;
   op.set_dims(0, std::move(dims));
 }
 

@@ -90,6 +90,10 @@ Term made_whole(const Site& site, Term x) {
   return is_whole ? x : site.call(site.op.node().op, {x});
 }
 
+Term floored_ratio(Site& site) {
+  return site.is_real() ? site.call("Floor", {folded<ratio>(site)}) : lower_as_call(site);
+}
+
 Term where(Site& site) {
   const Term condition = site.paired(0);
   const Term if_true = site.paired(1);
@@ -206,6 +210,7 @@ LoweringRules elementwise_rules() {
       {"Log1p", {mapped<log_of_one_plus>}},
       {"IsNaN", {is_nan}},
       {"Floor", {mapped<made_whole>}},
+      {"FloorDiv", {floored_ratio}},
       {"Ceil", {mapped<made_whole>}},
       {"Round", {mapped<made_whole>}},
       {"Less", {folded<less>}},

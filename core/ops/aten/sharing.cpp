@@ -1,0 +1,125 @@
+#include "core/ops/aten/sharing.h"
+
+#include <algorithm>
+
+#include "core/ir/edit.h"
+#include "core/ir/queries.h"
+#include "core/ops/aten/call.h"
+#include "core/ops/infer.h"
+#include "core/support/strings.h"
+
+namespace passproof::aten {
+namespace {
+
+std::string key_of(const std::optional<Dims>& dims) {
+  return dims ? join(*dims, ",", [](const Dim& dim) { return dim.key(); }) : "?";
+}
+
+}  // namespace
+
+int LayoutNumbers::of(const std::string& description) {
+  return numbers_.try_emplace(description, numbers_.size()).first->second;
+}
+
+int LayoutNumbers::of(const Node& node) {
+  const auto found =
+      std::ranges::find_if(operations_, [&](const Node& other) { return same_operation(node, other); });
+  const auto number = static_cast<int>(found - operations_.begin());
+  if (found == operations_.end()) operations_.push_back(node);
+  return number;
+}
+
+Memory::Memory(const Graph& graph, const Facts& arguments, LayoutNumbers& numbers)
+    : graph_(graph),
+      facts_(infer(graph, arguments)),
+      layouts_(graph.values.size()),
+      numbers_(graph.values.size()),
+      parents_(graph.values.size(), kNone),
+      families_(graph.values.size()) {
+  for (NodeId id = 0; id < graph.node_count(); ++id) {
+    try {
+      for (int result = 0; result < std::ssize(graph.nodes[id].results); ++result) add(id, result, numbers);
+    } catch (const Undefined& error) {
+      throw InvalidGraph("{}: {}", describe(graph, id), error.what());
+    }
+  }
+}
+
+ValueId Memory::root(ValueId value) const {
+  while (parents_[value] != kNone) value = parents_[value];
+  return value;
+}
+
+ValueId Memory::family(ValueId value) const {
+  while (families_[value] != value) value = families_[value];
+  return value;
+}
+
+std::vector<std::string> Memory::inputs_in_family(ValueId value) const {
+  std::vector<std::string> names;
+  for (const Input& input : graph_.inputs) {
+    if (family(input.value) == family(value)) names.push_back(graph_.values[input.value].name);
+  }
+  return names;
+}
+
+bool Memory::coincide(ValueId a, ValueId b) const {
+  const auto unwritten = [&](ValueId value) {
+    while (parents_[value] != kNone && operator_of(graph_.producer(value))->storage == Storage::Written)
+      value = parents_[value];
+    return value;
+  };
+  a = unwritten(a);
+  b = unwritten(b);
+  if (a == b) return true;
+  if (root(a) != root(b) || facts_[a].type.dims != facts_[b].type.dims) return false;
+  if (layouts_[a].strides && layouts_[a].offset && layouts_[a].strides == layouts_[b].strides &&
+      layouts_[a].offset == layouts_[b].offset)
+    return true;
+  const Node& first = graph_.producer(a);
+  const Node& second = graph_.producer(b);
+  return parents_[a] != kNone && parents_[b] != kNone && same_operation(first, second) &&
+         graph_.values[a].index == graph_.values[b].index &&
+         std::ranges::equal(std::span(first.operands).subspan(1), std::span(second.operands).subspan(1)) &&
+         coincide(parents_[a], parents_[b]);
+}
+
+void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
+  const Node& node = graph_.nodes[id];
+  const ValueId value = node.results[result];
+  families_[value] = value;
+  Placement placement{node.def != nullptr ? Layout::standard(facts_[value].type) : Layout{}};
+  if (operator_of(node) != nullptr && !facts_[value].undefined &&
+      (node.operands.empty() || node.operands[0] != kNone || operator_of(node)->storage < Storage::View))
+    placement = place(node, result, facts_, layouts_);
+  layouts_[value] = placement.layout;
+  if (placement.sharing == Sharing::Yes) parents_[value] = node.operands[0];
+  for (size_t slot = 0; slot < node.operands.size(); ++slot) {
+    const bool may_share = node.def == nullptr || (slot == 0 && placement.sharing != Sharing::No);
+    if (may_share && node.operands[slot] != kNone) families_[family(value)] = family(node.operands[slot]);
+  }
+  std::string description =
+      key_of(facts_[value].type.dims) + std::string(to_string(facts_[value].type.dtype));
+  if (placement.layout.is_standard && placement.sharing != Sharing::Maybe) {
+    description += " standard";
+  } else {
+    description += fmt::format(" {} {}", numbers.of(node), result);
+    for (const ValueId operand : node.operands)
+      description += operand == kNone
+                         ? " _"
+                         : fmt::format(" {}={}", numbers_[operand], key_of(facts_[operand].integers()));
+  }
+  numbers_[value] = numbers.of(description);
+  if (placement.may_be_refused)
+    doubts_.emplace(numbers_[value],
+                    fmt::format("{} needs strides that passproof does not model; reshape needs none",
+                                describe(graph_, id)));
+  if (node.is("as_strided") &&
+      (parents_[node.operands[0]] != kNone || !layouts_[node.operands[0]].is_standard ||
+       family(node.operands[0]) != node.operands[0]))
+    throw Unsupported(
+        "{} reads memory by strides, which passproof only models for a contiguous tensor that is no view",
+        describe(graph_, id));
+}
+
+}  // namespace passproof::aten
