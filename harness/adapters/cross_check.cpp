@@ -18,10 +18,11 @@ std::string to_string(const Opinion& opinion) {
   constexpr std::array kTorchPrefaces{"confirmed by repro.py in PyTorch: ", "not checked in PyTorch: ",
                                       "PyTorch DISAGREES, within the tolerances of assert_close: ", "",
                                       "PyTorch does not show it: "};
-  const bool is_torchs = opinion.versions.starts_with("torch");
+  const bool is_from_torch = opinion.versions.starts_with("torch");
   return opinion.remark.empty()
              ? ""
-             : (is_torchs ? kTorchPrefaces : kPrefaces)[static_cast<size_t>(opinion.stance)] + opinion.remark;
+             : (is_from_torch ? kTorchPrefaces : kPrefaces)[static_cast<size_t>(opinion.stance)] +
+                   opinion.remark;
 }
 
 Reviewer::Reviewer(std::string script, std::string needs, OptimizerSettings settings)

@@ -36,7 +36,7 @@ class Reviewer {
   virtual Opinion review(const Graph& before, std::string_view after, const Failure& failure,
                          Floats floats) = 0;
   /// A review takes seconds, so only a finding that is reduced and new gets one.
-  virtual bool is_dear() const { return false; }
+  virtual bool is_slow() const { return false; }
 
  protected:
   Opinion ask(const std::vector<std::string>& request, double timeout);

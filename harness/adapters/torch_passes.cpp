@@ -48,7 +48,7 @@ class TorchReviewer : public Reviewer {
       opinion.stance = Opinion::Stance::Rejects;
     return opinion;
   }
-  bool is_dear() const override { return true; }
+  bool is_slow() const override { return true; }
 
  private:
   std::string adapter_;

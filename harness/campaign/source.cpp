@@ -76,9 +76,9 @@ Source::Source(const Pipeline& pipeline, const CampaignOptions& options)
 }
 
 bool Source::start_neighbours(int64_t cases_done) {
-  const bool is_the_users = pipeline_.front()->is_the_users;
+  const bool is_aimed = pipeline_.front()->is_the_users || !options_.models.empty();
   const int64_t allowed =
-      is_the_users ? kFirstEffort + kEffortForAUsersCase * cases_done : kEffortForAHuntsCase * cases_done;
+      is_aimed ? kFirstEffort + kEffortForAUsersCase * cases_done : kEffortForAHuntsCase * cases_done;
   if (!neighbourhoods_ || effort_ >= allowed) return false;
   Choices choices(Random(~options_.seed, kFirstNeighbour + neighbours_));
   const bool steers = can_be_steered_ && options_.sequel == CampaignOptions::Sequel::Generated &&
@@ -205,6 +205,9 @@ void Source::learn(int64_t turn, const Summary& summary, KnownBugs& bugs) {
   has_fired_ = has_fired_ || summary.changed;
   can_be_steered_ = can_be_steered_ || (!summary.changed && !summary.traits.empty());
   ++graphs_since_a_new_trait_;
+  for (const uint64_t trait : summary.traits) {
+    if (trait < pipeline_.front()->clues.lines.size()) reached_lines_.insert(trait);
+  }
   // The mutants of a failing graph would fail for the same reason, and those of a model cost as much as it
   // does.
   if (!options_.feedback || summary.verdict == Verdict::Refuted) return;
@@ -219,7 +222,7 @@ std::vector<std::string> Source::unreached_lines() const {
   const std::vector<std::string>& lines = pipeline_.front()->clues.lines;
   std::vector<std::string> unreached;
   for (uint64_t line = 0; line < lines.size() && pipeline_.size() == 1; ++line) {
-    if (!trait_positions_.contains(line)) unreached.push_back(lines[line]);
+    if (!reached_lines_.contains(line)) unreached.push_back(lines[line]);
   }
   // If none is reached, the calls were not watched.
   return unreached.size() < lines.size() ? unreached : std::vector<std::string>();

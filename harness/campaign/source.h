@@ -67,6 +67,7 @@ class Source {
   int64_t next_new_ = 0;
   std::vector<Trait> traits_;
   std::unordered_map<uint64_t, size_t> trait_positions_;
+  std::set<uint64_t> reached_lines_;              ///< By any graph, a refuted or a large one too.
   std::set<std::string, std::less<>> asked_ops_;  ///< That a linked pass has looked for.
 
   std::optional<Neighbourhoods> neighbourhoods_;

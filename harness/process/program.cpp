@@ -37,26 +37,26 @@ bool is_whole(std::string_view frame) {
 Program::Program(std::vector<std::string> words) : name_(words.front()) {
   std::array<int, 2> channel{};
   std::array<int, 2> output{};
-  std::array<int, 2> obituary{};
+  std::array<int, 2> status_pipe{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel.data()) != 0 ||
-      pipe2(output.data(), O_CLOEXEC) != 0 || pipe2(obituary.data(), O_CLOEXEC) != 0) {
+      pipe2(output.data(), O_CLOEXEC) != 0 || pipe2(status_pipe.data(), O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start a process");
   }
-  supervisor_ = start_supervisor(std::move(words), {channel[1], output[1], obituary[1]});
-  for (const int far_end : {channel[1], output[1], obituary[1]}) close(far_end);
+  supervisor_ = start_supervisor(std::move(words), {channel[1], output[1], status_pipe[1]});
+  for (const int far_end : {channel[1], output[1], status_pipe[1]}) close(far_end);
   for (const int near_end : {channel[0], output[0]}) fcntl(near_end, F_SETFL, O_NONBLOCK);
   channel_ = channel[0];
   output_ = output[0];
-  obituary_ = obituary[0];
+  status_pipe_ = status_pipe[0];
 }
 
 Program::~Program() {
   stop();
-  for (const int file : {channel_, output_, obituary_}) close(file);
+  for (const int file : {channel_, output_, status_pipe_}) close(file);
 }
 
 bool Program::is_running() const {
-  pollfd wanted{obituary_, POLLIN, 0};
+  pollfd wanted{status_pipe_, POLLIN, 0};
   return !status_ && poll(&wanted, 1, 0) <= 0;
 }
 
@@ -66,7 +66,7 @@ void Program::stop() {
   // What it is taken for if the supervisor was killed too, or another copy of this object has read the
   // status.
   int status = SIGKILL;
-  while (read(obituary_, &status, sizeof status) < 0 && errno == EINTR) {
+  while (read(status_pipe_, &status, sizeof status) < 0 && errno == EINTR) {
   }
   status_ = status;
   // In a fork, the supervisor is not ours to wait for.
@@ -88,7 +88,7 @@ std::optional<std::string> Program::exchange(std::string_view message, const Bud
   for (double weighed = 0; !overrun_;) {
     std::array<pollfd, 3> files{{{channel_, static_cast<short>(unsent.empty() ? POLLIN : POLLOUT), 0},
                                  {output_, POLLIN, 0},
-                                 {obituary_, POLLIN, 0}}};
+                                 {status_pipe_, POLLIN, 0}}};
     poll(files.data(), files.size(), Patience::kPollMilliseconds);
     if (files[1].revents != 0) read_log();
     if (files[2].revents != 0) break;

@@ -47,7 +47,7 @@ class Program {
   pid_t supervisor_ = 0;
   int channel_ = -1;
   int output_ = -1;
-  int obituary_ = -1;  ///< The supervisor writes the program's status here.
+  int status_pipe_ = -1;  ///< The supervisor writes the program's status here.
   std::optional<int> status_;
   std::optional<Attempt> overrun_;
   std::string log_;

@@ -81,7 +81,7 @@ pid_t spawn(std::vector<std::string>& words, const SupervisorFiles& files) {
     ended = waitpid(program, &status, WNOHANG) == program;
   }
   kill_descendants();
-  _exit(write(files.obituary, &status, sizeof status) < 0 ? 1 : 0);
+  _exit(write(files.status_pipe, &status, sizeof status) < 0 ? 1 : 0);
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace passproof {
 
 /// The ends that a supervisor takes over.
 struct SupervisorFiles {
-  int channel;   ///< Becomes the program's file descriptor 3.
-  int output;    ///< Becomes its standard output and standard error.
-  int obituary;  ///< Receives its wait status as an int, or a negated errno if it cannot be started.
+  int channel;      ///< Becomes the program's file descriptor 3.
+  int output;       ///< Becomes its standard output and standard error.
+  int status_pipe;  ///< Receives its wait status as an int, or a negated errno if it cannot be started.
 };
 
 /// Forks a supervisor, which leads a process group of its own. On SIGTERM, or when this process dies, it

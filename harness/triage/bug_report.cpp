@@ -35,13 +35,15 @@ std::string markdown(const Finding& finding) {
   std::string text = fmt::format("# {} {}", optimizer, headline(finding.symptom.kind));
   if (!finding.cause.ops.empty()) text += ": " + join(finding.cause.ops, ", ", code_span);
   text += "\n" + code_block("What goes wrong:", finding.failure.message);
-  const bool is_torchs = finding.pass->dialect == &torch_dialect();
-  text += code_block(is_torchs ? "The program, `before.ppg`:"
+  const bool is_from_torch = finding.pass->dialect == &torch_dialect();
+  text +=
+      code_block(is_from_torch ? "The program, `before.ppg`:"
                                : fmt::format("The model, `before.onnx` (opset {}):", finding.before.opset),
-                     to_excerpt(finding.before));
+                 to_excerpt(finding.before));
   if (finding.after)
-    text += code_block(fmt::format("What the optimizer makes of it, `after.{}`:", is_torchs ? "ppg" : "onnx"),
-                       to_excerpt(*finding.after));
+    text +=
+        code_block(fmt::format("What the optimizer makes of it, `after.{}`:", is_from_torch ? "ppg" : "onnx"),
+                   to_excerpt(*finding.after));
   text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
                      evidence(finding.failure, finding.before));
   text += code_block("What graphs one change away show:", finding.observation);
@@ -49,11 +51,12 @@ std::string markdown(const Finding& finding) {
   text += code_block("The optimizer's last output:", finding.attempt.log);
   if (!finding.cause.guilty.empty())
     text += fmt::format("\nThe failure goes away with {} switched off.\n", code_span(finding.cause.guilty));
-  text += fmt::format("\nTo reproduce it, {}, and fails while the bug is there.\n\nVersions: {}",
-                      is_torchs ? "run `python repro.py`. That needs torch and the pass"
+  text +=
+      fmt::format("\nTo reproduce it, {}, and fails while the bug is there.\n\nVersions: {}",
+                  is_from_torch ? "run `python repro.py`. That needs torch and the pass"
                                 : "keep the files of this folder together and run `python repro.py`. That "
                                   "needs onnx, onnxruntime and the optimizer",
-                      optimizer);
+                  optimizer);
   return text + (finding.opinion.versions.empty() ? "" : ", " + finding.opinion.versions) + ".\n";
 }
 

@@ -47,9 +47,9 @@ class Describer {
     const std::string& op = graph_.nodes[id].op;
     const auto earlier = static_cast<size_t>(std::count_if(graph_.nodes.begin(), graph_.nodes.begin() + id,
                                                            [&](const Node& node) { return node.op == op; }));
-    return earlier == 0 && std::ranges::count(graph_.nodes, op, &Node::op) == 1
-               ? op
-               : fmt::format("the {} {}", earlier < kOrdinals.size() ? kOrdinals[earlier] : "last", op);
+    if (std::ranges::count(graph_.nodes, op, &Node::op) == 1) return op;
+    return earlier < kOrdinals.size() ? fmt::format("the {} {}", kOrdinals[earlier], op)
+                                      : fmt::format("{} number {}", op, earlier + 1);
   }
 
   void add_axes(const Node& node, const std::string& name) {

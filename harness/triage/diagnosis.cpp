@@ -13,7 +13,11 @@
 namespace passproof {
 namespace {
 
-constexpr double kSecondsToPolishIfDear = 3;
+enum class Shrinking : uint8_t { Operators, Everything };
+/// What takes the place of the operators that a bug does not need.
+enum class Substitutes : uint8_t { Kept, Discarded };
+
+constexpr double kSecondsToPolishAHang = 3;
 
 std::string complaint_of(const Finding& finding) {
   const FailureKind kind = finding.symptom.kind;
@@ -28,7 +32,7 @@ std::string complaint_of(const Finding& finding) {
 }
 
 Opinion opinion_of(const Finding& finding, bool is_final = false) {
-  if (!finding.pass->cross_check || (finding.pass->cross_check->is_dear() && !is_final)) return {};
+  if (!finding.pass->cross_check || (finding.pass->cross_check->is_slow() && !is_final)) return {};
   return finding.pass->cross_check->review(finding.before, finding.attempt.model, finding.failure,
                                            finding.contract.floats);
 }
@@ -62,27 +66,27 @@ class Diagnosis {
     const Finding original = best_;
     // Dropping operators takes few calls, and usually suffices to recognize a bug. It also drops those whose
     // folding only cleared the way, and whose pass would otherwise take the blame.
-    shrink(true);
-    find_cause(true);
+    shrink(Shrinking::Operators);
+    find_cause(Substitutes::Kept);
     if (is_known(best_.cause)) return true;
     // A hang or a runaway costs a wait and a new worker at every step.
-    const bool is_dear = (best_.attempt.hit_limit || best_.symptom.kind == FailureKind::Timeout) &&
-                         operator_count(original.before) < kSmallGraph;
-    if (is_dear) seconds_ = std::min(seconds_, stopwatch_.seconds() + kSecondsToPolishIfDear);
-    shrink(false);
-    if (!is_dear && !is_out_of_time()) find_cause(true);
+    const bool costs_a_wait = (best_.attempt.hit_limit || best_.symptom.kind == FailureKind::Timeout) &&
+                              operator_count(original.before) < kSmallGraph;
+    if (costs_a_wait) seconds_ = std::min(seconds_, stopwatch_.seconds() + kSecondsToPolishAHang);
+    shrink(Shrinking::Everything);
+    if (!costs_a_wait && !is_out_of_time()) find_cause(Substitutes::Kept);
     if (best_.symptom.kind != FailureKind::Timeout || is_known(best_.cause) || hangs_for_long()) return true;
     best_ = original;
-    find_cause(false);
+    find_cause(Substitutes::Discarded);
     return hangs_for_long();
   }
 
   void explain() {
-    if (repeats()) find_cause(false);
+    if (repeats()) find_cause(Substitutes::Discarded);
   }
 
-  void get_a_dear_opinion() {
-    if (best_.pass->cross_check && best_.pass->cross_check->is_dear())
+  void get_a_slow_opinion() {
+    if (best_.pass->cross_check && best_.pass->cross_check->is_slow())
       best_.opinion = opinion_of(best_, true);
   }
 
@@ -132,7 +136,7 @@ class Diagnosis {
     return found->opinion.stance <= best_.opinion.stance ? std::move(found) : std::nullopt;
   }
 
-  void shrink(bool operators_only) {
+  void shrink(Shrinking what) {
     if (is_out_of_time()) return;
     int most_operators = operator_count(best_.before);
     const auto still_fails = [&](const Graph& candidate) {
@@ -140,7 +144,7 @@ class Diagnosis {
       std::optional<Finding> found = same_bug_on(candidate);
       if (!found) return false;
       best_ = *std::move(found);
-      most_operators = operator_count(candidate) - (operators_only ? 1 : 0);
+      most_operators = operator_count(candidate) - (what == Shrinking::Operators ? 1 : 0);
       return true;
     };
     reduce(best_.before, still_fails, [&] { return is_out_of_time(); });
@@ -158,8 +162,8 @@ class Diagnosis {
     return false;
   }
 
-  /// With `simplify`, the substitutes for the operators that the bug does not need stay in the graph.
-  void find_cause(bool simplify) {
+  void find_cause(Substitutes substitutes) {
+    const bool keep = substitutes == Substitutes::Kept;
     if (best_.pass->is_ours()) return;
     cure_ = retrial_.cure_for(best_);
     best_.cause.guilty = cure_.empty() ? "" : cure_.back();
@@ -169,10 +173,9 @@ class Diagnosis {
     }
     std::set<std::string> needed;
     for (const std::string& family : families) {
-      if (survives(with_negations(best_.before, family),
-                   simplify && family != unary_substitute(best_.before)))
+      if (survives(with_negations(best_.before, family), keep && family != unary_substitute(best_.before)))
         continue;
-      const bool any_binary = survives(with_subtraction(best_.before, family), simplify);
+      const bool any_binary = survives(with_subtraction(best_.before, family), keep);
       needed.emplace(any_binary ? binary_substitute(best_.before) : family);
     }
     // Whatever reads a draw only makes its loss visible.
@@ -201,7 +204,7 @@ Finding as_unrepeatable(Diagnosis& diagnosis) {
 Finding diagnose(Finding finding, const CheckOptions& check, double reduce_seconds) {
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
   const bool repeats = diagnosis.reduce_until([](const Cause&) { return false; }, false);
-  diagnosis.get_a_dear_opinion();
+  diagnosis.get_a_slow_opinion();
   return repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
 }
 
@@ -210,7 +213,7 @@ std::optional<Finding> diagnose_unless(const std::function<bool(const Cause&)>& 
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
   const bool repeats = diagnosis.reduce_until(is_known, true);
   if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout) return std::nullopt;
-  if (!is_known(diagnosis.finding().cause)) diagnosis.get_a_dear_opinion();
+  if (!is_known(diagnosis.finding().cause)) diagnosis.get_a_slow_opinion();
   Finding result = repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
   if (result.opinion.stance == Opinion::Stance::Rejects && check.model_file.empty()) return std::nullopt;
   return result;

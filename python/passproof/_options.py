@@ -20,6 +20,7 @@ class _PairOptions(TypedDict, total=False):
     assume: list[str]
     inputs: PathName
     time: float
+    jobs: int
     python: PathName
     dump_smt: PathName
     out: PathName
@@ -38,7 +39,6 @@ class CheckOptions(_PairOptions, total=False):
     opset: int
     keep_going: bool
     no_feedback: bool
-    jobs: int
     shard: str
     only: list[str]
     baseline: PathName

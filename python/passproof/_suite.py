@@ -26,7 +26,9 @@ JUDGING = (
     "empty_dims",
     "assume",
     "dim",
+    "only",
     "timeout",
+    "memory",
     "python",
 )
 

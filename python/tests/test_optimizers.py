@@ -237,3 +237,9 @@ def test_the_lists_of_bugs_name_each_case_and_all_can_be_read(passproof, root):
     assert sorted(listed) == sorted(case for page in lists for case in page.parent.glob("*.ppg"))
     report = passproof.json("replay", *listed, "--python", "no-python")
     assert report["unavailable"] == len(listed) > 0
+
+
+def test_the_patterns_are_valid_models_that_an_optimizer_gets_right(passproof, root):
+    patterns = sorted((root / "corpus/patterns").glob("*.ppg"))
+    report = passproof.json("check", *patterns, "--pass", "onnxscript", "--python", sys.executable)
+    assert report["cases"] == len(patterns) and report["rewrites"]["proved"] >= 15

@@ -34,6 +34,8 @@ class RandomSamples:
 
 
 def require_calibratable(model: onnx.ModelProto) -> None:
+    if not RandomSamples(model).inputs:
+        raise NotImplementedError("it has no input to calibrate on")
     try:
         session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
         session.run(None, RandomSamples(model).get_next())
