@@ -68,6 +68,14 @@ TEST(Verify, AFloorDivisionDoesNotRoundItsQuotient) {
   EXPECT_EQ(judged("input x: f32", "y = aten::floor_divide(f32 {1}, f32 {0.1})", "y = f32 {9}"), "proved");
 }
 
+TEST(Verify, AConvolutionNeedsAWindowHoweverItIsPadded) {
+  for (const std::string padding : {"pads=[0,0]", "auto_pad=\"SAME_LOWER\""}) {
+    const std::string conv = "y = Conv(x, f32[1,1,1] {1}, " + padding + ")";
+    EXPECT_EQ(judged("input x: f32[1,1,0]", "y = Identity(x)", conv), "refuted invalid");
+    EXPECT_EQ(judged("input x: f32[1,1,N]", "y = Identity(x)", conv), "proved");
+  }
+}
+
 TEST(Verify, AWriteCannotWidenItsTarget) {
   const auto in_place = [](const std::string& inputs, const std::string& op, const std::string& rest) {
     return judged(inputs, "y = aten::" + op + "(x, " + rest + ")",

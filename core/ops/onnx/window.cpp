@@ -69,13 +69,12 @@ Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ce
       axis.result = ceil_div(size, axis.stride);
       share_padding(axis, max((axis.result - 1) * axis.stride + axis.reach() - size, 0),
                     mode == AutoPad::SameUpper);
-      continue;
-    }
-    const Dim slack = size + axis.pad_before + axis.pad_after - axis.reach();
-    axis.result = floor_div(slack, axis.stride) + 1;
-    if (ceil_mode && mode == AutoPad::NotSet) {
+    } else {
+      const Dim slack = size + axis.pad_before + axis.pad_after - axis.reach();
       // No window may start in the padding at the end.
-      axis.result = min(ceil_div(slack, axis.stride) + 1, ceil_div(size + axis.pad_before, axis.stride));
+      axis.result = ceil_mode && mode == AutoPad::NotSet
+                        ? min(ceil_div(slack, axis.stride) + 1, ceil_div(size + axis.pad_before, axis.stride))
+                        : floor_div(slack, axis.stride) + 1;
     }
     op.require_at_least(axis.result, 1, "the number of windows");
   }
