@@ -6,6 +6,7 @@
 
 #include "core/formats/torch/archive.h"
 #include "core/formats/torch/torch.h"
+#include "core/ir/edit.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
 #include "core/ops/validate.h"
@@ -417,6 +418,10 @@ Graph import_pt2(std::string_view bytes) try {
   Graph graph = std::move(ProgramReader(archive, &written).graph());
   if (aten::has_writes(graph)) written = written_state(archive);
   if (!written.empty()) graph = std::move(ProgramReader(archive, &written).graph());
+  // The inputs come first, as they do when its text form is read.
+  const auto assumed = graph.assumed;
+  graph = compact(std::move(graph));
+  graph.assumed = assumed;
   return graph;
 } catch (const nlohmann::json::exception& error) {
   throw InputError("its graph is damaged: {}", error.what());
