@@ -188,3 +188,10 @@ def test_shapes_ranges_and_inputs_can_be_given(passproof, tmp_path):
     )
     passproof("verify", "a.ppg", "b.ppg", "--range", "x=0:9", status=3)
     assert "no input named 'z'" in passproof("verify", "a.ppg", "b.ppg", "--shape", "z=1", status=2).stderr
+
+
+def test_an_element_type_that_onnx_lacks_is_named_inside_an_optional(passproof, tmp_path):
+    optional = onnx.helper.make_optional_type_proto(onnx.helper.make_tensor_type_proto(38, [1]))
+    value = onnx.helper.make_value_info("x", optional)
+    onnx.save(onnx.helper.make_model(onnx.helper.make_graph([], "g", [value], [value])), tmp_path / "m.onnx")
+    assert "38 is not an ONNX element type" in passproof("opt", "m.onnx", status=2).stderr

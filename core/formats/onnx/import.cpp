@@ -65,7 +65,9 @@ std::string foreign_type(const onnx::ValueInfoProto& info) {
 }
 
 std::string type_name(const onnx::TypeProto& type) {
-  const auto element = [](int32_t number) { return to_string(static_cast<DType>(number)); };
+  const auto element = [](int32_t number) {
+    return to_string(number == 0 ? DType::Unknown : dtype_from_onnx(number));
+  };
   if (type.has_tensor_type()) return element(type.tensor_type().elem_type());
   if (type.has_sparse_tensor_type()) return "sparse " + element(type.sparse_tensor_type().elem_type());
   if (type.has_sequence_type()) return "seq " + type_name(type.sequence_type().elem_type());

@@ -126,9 +126,20 @@ Archive::Archive(std::string_view bytes) : zip_(bytes) {
 }
 
 Json Archive::parsed(const std::string& member) const {
-  // Copying and printing JSON recurse.
-  const auto within_limits = [](int depth, Json::parse_event_t, Json&) {
+  std::string key;
+  const auto within_limits = [&](int depth, Json::parse_event_t event, Json& value) {
+    // Copying and printing JSON recurse.
     limits().nesting.enforce(depth / 8);
+    if (event == Json::parse_event_t::key) key = value;
+    // The library would convert such a number silently, wherever an integer is asked of it.
+    if (!value.is_number_float() && !(value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX))
+      return true;
+    if (key == "min_val" || key == "max_val") {
+      value = nullptr;
+    } else if (key.find("float") == std::string::npos && key != "real" && key != "imag") {
+      throw InputError("its member '{}' has {} for '{}', which takes a 64-bit integer", member, value.dump(),
+                       key);
+    }
     return true;
   };
   Json json = Json::parse(zip_.read(root_ + member), within_limits, false);

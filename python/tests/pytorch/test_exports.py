@@ -206,6 +206,7 @@ def from_the_future(name, content):
         (from_the_future, "schema version is 9.0"),
         (lambda name, content: content[:-9] if name.endswith("model.json") else content, "no JSON"),
         (lambda name, content: content[:3] if name.endswith("weight_0") else content, "too short"),
+        (lambda name, content: content.replace(b'"layout": 7', b'"layout": 7e99'), "64-bit integer"),
         (lambda name, content: content.replace(b'"inputs"', b'"inlets"'), "damaged"),
     ],
 )
