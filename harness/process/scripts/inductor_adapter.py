@@ -99,8 +99,11 @@ def optimize_without(program: Program, off: list[str]) -> bytes:
     last = last_graph(module, program.examples, set(off))
     if program.shape_env and len(program.shape_env.guards) > guards:
         raise NotImplementedError("Inductor guards on the sizes; use passproof.proving with torch.compile")
-    count = len(last.graph.find_nodes(op="placeholder")) - len(program.inputs)
-    return program.functional_archive(last, [*module.parameters(), *module.buffers()][:count])
+    # Freezing leaves only some of the state as arguments. Each keeps its first position in its name, argN_1.
+    state = [*module.parameters(), *module.buffers()]
+    arguments = last.graph.find_nodes(op="placeholder")
+    kept = arguments[: len(arguments) - len(program.inputs)]
+    return program.functional_archive(last, [state[int(node.name[3:-2])] for node in kept])
 
 
 PATTERNS: dict[str, list[Any]] = {}

@@ -59,5 +59,12 @@ def test_a_short_campaign(name, passproof):
     assert all(finding["referee"] == "confirms" for finding in summary["findings"])
 
 
+def test_a_parameter_that_freezing_keeps_is_not_taken_for_an_earlier_one(passproof, tmp_path):
+    (tmp_path / "kept.ppg").write_text(
+        "input x: f32[2]; k = f32[2] {2, 3}; y = aten::mul.Tensor(x, k); kept = f32[] {5}; output y, kept"
+    )
+    assert passproof.json("check", "kept.ppg", "--pass", "inductor-freezing")["proved"] == 1
+
+
 def test_the_bugs_of_the_table_are_still_found(root, passproof):
     assert "as expected" in passproof("replay", root / "corpus/optimizers/torch-2.16.0").stdout
