@@ -32,7 +32,8 @@ void change_operator(EditSite& site) {
                                     std::ranges::all_of(node.attributes, [&](const auto& given) {
                                       return def.parsed->attribute(given.first, node.opset) != nullptr;
                                     });
-    if (is_alike && &def != node.def && find_op(node.domain, def.name, node.opset) == &def &&
+    if (is_alike && &def != node.def && !def.has(kNative) &&
+        find_op(node.domain, def.name, node.opset) == &def &&
         (site.profile.ops.empty() || site.profile.ops.contains(def.name)))
       kin.push_back(&def);
   }

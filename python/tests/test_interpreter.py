@@ -115,6 +115,8 @@ def differences_from_schema(ours, schema):
             yield f"'{name}' is {own}"
         if default.type and "default" in own:
             value = helper.get_attribute_value(default)
+            if default.type == default.STRINGS:
+                value = [word.decode() for word in value]
             if own["default"] != (value.decode() if isinstance(value, bytes) else value):
                 yield f"the default of '{name}' is {own['default']}, not {value}"
 
