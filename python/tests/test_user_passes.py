@@ -76,8 +76,9 @@ def test_fuzz_takes_a_python_pass_and_names_the_lines_that_it_missed(passproof, 
 def test_a_line_that_only_a_refuted_graph_reaches_counts_as_reached(passproof, tmp_path):
     (tmp_path / "mine.py").write_text(SKIP_RECTIFIERS.replace('("Relu", "WRONG")', '("Neg",)'))
     flags = "--cases", 100, "--seed", 1, "--keep-going", "--ops", "Neg,Relu,Tanh", "--python", sys.executable
-    report = passproof.json("check", "--pass", "py:mine:skip", *flags, status=1)
-    assert report["unreached"] == ["mine.py:8"]
+    passproof("check", "--pass", "py:mine:skip", *flags, "--out", "known", status=1)
+    report = passproof.json("check", "--pass", "py:mine:skip", *flags, "--baseline", "known")
+    assert report["known"] and report["unreached"] == ["mine.py:8"]
 
 
 def test_a_suite_under_pytest_saves_its_failure_and_passes_once_it_is_fixed(tmp_path):
