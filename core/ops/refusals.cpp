@@ -55,10 +55,11 @@ Facts facts_in_body(const Node& owner, const Graph& body, const Facts& outer) {
 }
 
 void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
+  std::vector<bool> is_returned(graph.values.size());
+  for (const Output& output : graph.outputs) is_returned[output.value] = true;
   for (ValueId value = 0; value < graph.value_count(); ++value) {
     // A runtime takes a constant's type from its contents, unless the graph returns it.
-    if (graph.producer(value).is_constant() && std::ranges::count(graph.outputs, value, &Output::value) == 0)
-      continue;
+    if (graph.producer(value).is_constant() && !is_returned[value]) continue;
     if (const std::optional<Type>& declared = graph.values[value].declared)
       check_declaration(describe_value(graph, value), *declared, facts[value].type, found);
   }
