@@ -203,8 +203,7 @@ class FormulaBuilder {
     }
     const auto* forward = draft_.graph().producer(latest_.at(&transpose)).attribute<Ints>("perm");
     require(forward != nullptr && forward->size() == order.size());
-    for (int64_t axis = 0; axis < std::ssize(order); ++axis) order[(*forward)[axis]] = axis;
-    return order;
+    return inverse_of(*forward);
   }
 
   Draft& draft_;

@@ -54,9 +54,13 @@ void widen_body(Graph& body) {
   }
 }
 
-Graph with_wide_bodies(Graph graph) {
-  for (Node& node : graph.nodes) edit_bodies(node, widen_body);
-  return graph;
+/// Nothing for a graph without bodies, which need not be copied.
+std::optional<Graph> with_wide_bodies(const Graph& graph) {
+  if (std::ranges::all_of(graph.nodes, [](const Node& node) { return node.bodies.empty(); }))
+    return std::nullopt;
+  Graph wide = graph;
+  for (Node& node : wide.nodes) edit_bodies(node, widen_body);
+  return wide;
 }
 
 /// What is known of a node and all before it.
@@ -147,7 +151,7 @@ class WideRunner {
     const Node& node = graph_.nodes[id];
     if (has_trait(node, kReadsType)) return results_in_own_types(id);
     try {
-      return apply(wide_graph_, id, facts_, evaluation_);
+      return apply(wide_graph_ ? *wide_graph_ : graph_, id, facts_, evaluation_);
     } catch (const InvalidGraph&) {
       // The operator takes no doubles, or its body casts to another float.
       return results_in_own_types(id);
@@ -167,7 +171,7 @@ class WideRunner {
   }
 
   const Graph& graph_;
-  const Graph wide_graph_;
+  const std::optional<Graph> wide_graph_;
   const Facts arguments_;
   const Facts types_;
   Facts facts_;
