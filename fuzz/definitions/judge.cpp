@@ -1,0 +1,196 @@
+// Says what passproof takes a small model to do, so that python/tools/definitions can hold that to a runtime.
+//
+// It answers packed requests on standard input. A model is judged four ways, since proofs rely on each: by a
+// run, by the shapes that inference gives at symbolic sizes, by where PyTorch's results lie in memory, and by
+// whether the kernel holds that it cannot fail.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/formats/onnx/onnx.h"
+#include "core/formats/torch/torch.h"
+#include "core/ir/edit.h"
+#include "core/ops/aten/memory.h"
+#include "core/ops/aten/sharing.h"
+#include "core/ops/interface.h"
+#include "core/ops/registry.h"
+#include "core/ops/run.h"
+#include "core/ops/validate.h"
+#include "core/support/error.h"
+#include "core/support/packing.h"
+#include "properties/search/prove.h"
+#include "properties/verify/verify.h"
+
+namespace passproof {
+namespace {
+
+using Message = std::vector<std::string>;
+
+Graph read_model(const std::string& bytes) {
+  return bytes.starts_with("PK") ? import_pt2(bytes) : import_onnx(bytes);
+}
+
+Graph returning_a_constant(Graph graph) {
+  graph.outputs.clear();
+  graph.add_output(graph.add_constant(Tensor::list({0}), "constant"));
+  return graph;
+}
+
+Graph inputs_alone(const Graph& graph) {
+  Graph bare{.opset = graph.opset};
+  for (const Input& input : graph.inputs)
+    bare.add_input(graph.values[input.value].name, graph.values[input.value].declared.value_or(Type{}));
+  return returning_a_constant(std::move(bare));
+}
+
+/// Equal sizes get one symbol if `are_tied`. `sizes` learns what each symbol stands for.
+Graph with_symbols(Graph graph, const std::vector<Tensor>& inputs, bool are_tied, Sizes& sizes) {
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    Dims dims;
+    for (const int64_t size : inputs[position].shape()) {
+      const std::string name = fmt::format("n{}", are_tied ? size : std::ssize(sizes));
+      sizes[name] = size;
+      dims.push_back(size == 0 ? Dim(0) : Dim::symbol(name));
+    }
+    graph.values[graph.inputs[position].value].declared = {inputs[position].dtype(), std::move(dims)};
+  }
+  return graph;
+}
+
+/// The kernel proves that adding the graph's nodes to a model breaks nothing.
+bool is_held_harmless(const Graph& graph) try {
+  const Graph after = returning_a_constant(graph);
+  validate(after);
+  Solver solver;
+  return prove(inputs_alone(graph), after, {.floats = Floats::Real}, solver).theorem.has_value();
+} catch (const Error&) {
+  return false;
+}
+
+std::string wrong_inference(const Graph& graph, const Sizes& sizes, const Facts& outputs) try {
+  const Facts facts = infer(graph);
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const Fact& fact = facts[graph.outputs[i].value];
+    if (fact.undefined) return "inference takes it to fail: " + fact.undefined->message;
+    if (!outputs[i].value || !fact.type.dims) continue;
+    const auto fits = [&](const Dim& dim, int64_t size) { return evaluate(dim, sizes).value_or(size) == size; };
+    if (!std::ranges::equal(*fact.type.dims, outputs[i].value.shape(), fits))
+      return fmt::format("inference gives the shape {}", to_string(*fact.type.dims));
+  }
+  return "";
+} catch (const InvalidGraph& error) {
+  return fmt::format("inference takes it to be invalid: {}", error.what());
+}
+
+/// For each output, its strides and the input that it is a view of. A "?" stands for what is not claimed.
+std::string placements(const Graph& graph) {
+  if (!aten::is_aten(graph)) return "";
+  aten::LayoutNumbers numbers;
+  const aten::Memory memory(graph, input_facts(graph), numbers);
+  const std::vector<std::optional<int>> viewed = aten::viewed_inputs(graph);
+  std::vector<std::string> words;
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const std::optional<Dims>& strides = memory.layout(graph.outputs[i].value).strides;
+    words.push_back(fmt::format("{}|{}", strides ? to_string(*strides) : "?",
+                                viewed[i] ? std::to_string(*viewed[i]) : "?"));
+  }
+  return join(words, ";");
+}
+
+std::string packed_value(const Fact& fact) {
+  if (!fact.items) return pack({"tensor", export_tensor(fact.value, "")});
+  std::string packed = pack({"sequence"});
+  for (const Fact& item : *fact.items) packed += pack({export_tensor(item.value, "")});
+  return packed;
+}
+
+/// No node fails, but an output depends on an element that may be anything.
+bool is_unspecified(const Graph& graph, const std::vector<Tensor>& inputs) {
+  Evaluation evaluation = start_run({.draws = Draws::Shared, .is_strict = true});
+  evaluate_outputs(graph, facts_of(inputs), evaluation);
+  return !evaluation.first_failure;
+}
+
+/// "works", "fails" or "open"; the reason; the placements; and then the outputs.
+Message run_model(const Graph& graph, const std::vector<Tensor>& inputs) try {
+  const std::string refusal = new_refusal(inputs_alone(graph), graph, validate(graph));
+  if (!refusal.empty()) return {"fails", refusal};
+  const std::string placed = placements(graph);
+  if (const std::string doubt = aten::is_aten(graph) ? aten::doubt_about_memory(graph) : ""; !doubt.empty())
+    return {"open", doubt};
+  const Graph plain = aten::has_writes(graph) ? aten::without_writes(graph) : graph;
+  const RunResult result = run(plain, inputs, {.draws = Draws::Shared, .is_strict = true});
+  if (result.failure)
+    return {result.failure->unsupported || is_unspecified(plain, inputs) ? "open" : "fails",
+            result.failure->message};
+  Message reply{"works", "", placed};
+  for (const bool are_tied : {true, false}) {
+    Sizes sizes;
+    const Graph symbolic = with_symbols(graph, inputs, are_tied, sizes);
+    if (reply[1].empty()) reply[1] = wrong_inference(symbolic, sizes, result.outputs);
+  }
+  for (const Fact& output : result.outputs) reply.push_back(packed_value(output));
+  return reply;
+} catch (const InvalidGraph& error) {
+  return {"fails", error.what()};
+} catch (const Error& error) {
+  return {"open", error.what()};
+}
+
+Message judge_model(const Message& request) try {
+  const Graph graph = read_model(request[1]);
+  std::vector<Tensor> inputs;
+  for (const std::string& bytes : std::span(request).subspan(2)) inputs.push_back(import_tensor(bytes));
+  Message reply = run_model(graph, inputs);
+  if (reply[0] == "works") return reply;
+  Sizes unused;
+  const bool is_harmless = is_held_harmless(graph) || is_held_harmless(with_symbols(graph, inputs, true, unused));
+  return {is_harmless ? "harmless" : reply[0], reply[1]};
+} catch (const Unsupported& error) {
+  return {"open", error.what()};
+} catch (const Error& error) {
+  return {"fails", error.what()};
+}
+
+Message judge_pair(const Message& request) try {
+  Graph before = read_model(request[1]);
+  validate(before);
+  try {
+    Graph after = read_model(request[2]);
+    aten::share_state(before, after);
+    const Verification result = verify(before, after);
+    return {to_string(result.verdict), result.failure ? result.failure->message : result.blocker};
+  } catch (const InvalidGraph& error) {
+    return {"refuted", error.what()};
+  }
+} catch (const Error& error) {
+  return {"unsupported", error.what()};
+}
+
+Message answer(const Message& request) {
+  if (request[0] == "model") return judge_model(request);
+  if (request[0] == "pair") return judge_pair(request);
+  Message names;
+  for (const OpDef& def : all_ops()) {
+    if (!def.has(kNative)) names.push_back(qualified_name(def.domain, def.name));
+  }
+  return names;
+}
+
+}  // namespace
+}  // namespace passproof
+
+int main() try {
+  using namespace passproof;
+  for (uint64_t size = 0; std::cin.read(reinterpret_cast<char*>(&size), sizeof size);) {
+    std::string request(size, '\0');
+    std::cin.read(request.data(), std::ssize(request));
+    const Message reply = answer(unpack(request));
+    std::cout << pack({pack({reply.begin(), reply.end()})}) << std::flush;
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
