@@ -4,6 +4,7 @@
 #include "api/judge.h"
 #include "core/formats/graph_file.h"
 #include "core/support/strings.h"
+#include "harness/adapters/runtimes.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cases/finding_text.h"
 #include "harness/cases/replay.h"
@@ -57,6 +58,7 @@ Result check_generated(std::string_view name, const Judge& judge) {
 
 Result check_saved(std::string_view name, const Judge& judge, const Path& corpus) {
   if (corpus.empty()) throw InputError("there is nothing to replay without a corpus folder");
+  judge.pipeline().front()->start(0);
   Tally tally;
   std::string failures;
   for (const Path& file : std::filesystem::exists(corpus) ? case_files_in(corpus) : std::vector<Path>()) {
@@ -100,13 +102,18 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     for (const std::string& text : options.dim) assumptions.add_dim(text);
     check_assumptions(old_graph, assumptions);
     if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
-    const Verification verification = own::verify(old_graph, new_graph, settings);
+    const auto runtime = runtime_for(dialect_of(old_graph), settings_of(options.python, options.runtime));
+    settings.runtime = runtime.get();
+    Verification verification = own::verify(old_graph, new_graph, settings);
+    const bool lacks_runtime = options.runtime == Runtime::Required && !verification.runtime;
+    if (lacks_runtime) verification.warnings.push_back(why_missing(runtime.get()));
     Result result{
-        .holds = meets(verification.verdict, weakest),
+        .holds = meets(verification.verdict, weakest) && !lacks_runtime,
         .verdict = to_public(verification.verdict),
         .report = report(verification, old_graph) + section("warning", join(verification.warnings, "\n"))};
     for (const OutputError& error : verification.errors)
       result.error = std::max(result.error, error.relative);
+    if (verification.runtime) result.runtime_agrees = verification.runtime->agrees;
     for (const Hazard& hazard : verification.hazards) result.hazards.push_back(hazard.message);
     return result;
   });

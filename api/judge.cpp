@@ -2,6 +2,7 @@
 
 #include "api/graph_state.h"
 #include "api/own_suite.h"
+#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
 
 namespace passproof::v1 {
@@ -42,6 +43,12 @@ Contract contract_of(Floats floats, double rtol, double atol) {
   return contract;
 }
 
+OptimizerSettings settings_of(const Path& python, Runtime runtime) {
+  OptimizerSettings settings{.runtime = static_cast<RuntimeUse>(runtime)};
+  if (!python.empty()) settings.python = python;
+  return settings;
+}
+
 own::Verdict required(Verdict verdict) {
   if (verdict == Verdict::Unsupported || verdict == Verdict::Refuted)
     throw InputError("require must be Proved, Bounded or Tested");
@@ -68,6 +75,9 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
   if (options.cases < 0) throw InputError("cases cannot be negative");
   if (!(options.timeout > 0)) throw InputError("timeout must be above 0");
   pass_->name = name;
+  if (!pass_->is_ours() && options.runtime != Runtime::None)
+    pass_->runtimes =
+        std::make_shared<RuntimeLanes>(*pass_->dialect, settings_of(options.python, options.runtime));
   for (const Property& property : options.properties) pass_->properties.push_back(to_own(property));
   for (const Graph& graph : options.graphs) {
     campaign_.models.push_back({fmt::format("graph {}", campaign_.models.size()),

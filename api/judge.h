@@ -9,6 +9,7 @@ namespace passproof::v1 {
 
 /// Throws InputError if a tolerance is negative.
 Contract contract_of(Floats floats, double rtol, double atol);
+OptimizerSettings settings_of(const Path& python, Runtime runtime);
 /// Throws InputError if any verdict would do.
 own::Verdict required(Verdict verdict);
 Verdict to_public(own::Verdict verdict);

@@ -56,8 +56,10 @@ std::vector<Value> call_definition(const UserOp& op, Graph& graph, const Node& n
   }
 }
 
-void expand(Parts& parts) {
+void expand_users(Parts& parts) {
   const auto& op = static_cast<const UserOp&>(*parts.op().node().def);
+  // Which attributes matter is for the user's definition to say.
+  parts.op().handed_on();
   Graph graph = node_alone(parts);
   const GraphState& state = GraphState::of(graph);
   const NodeId whole = state.raw().node_count() - 1;
@@ -95,7 +97,7 @@ Operator::Operator(std::string_view name, Definition definition, const Attribute
   if (!definition) throw Error(fmt::format("{} has no definition", name));
   if (find_op(domain, op_name, 1) != nullptr) throw Error(fmt::format("{} is already defined", name));
 
-  UserOp made{{.signature = "any* -> _*", .since = 1, .parts = expand, .until = INT32_MAX},
+  UserOp made{{.signature = "any* -> _*", .since = 1, .parts = expand_users, .until = INT32_MAX},
               std::move(domain),
               std::move(op_name),
               attributes,

@@ -71,6 +71,8 @@ void start_fuzzing(const char* name, int argc, char** argv) {
     // libFuzzer sees only the coverage of its own process. But it dies of a crash, so shrinking one takes
     // others.
     suite.options.isolate = std::count(argv, argv + argc, std::string_view("--shrink")) > 0;
+    // A runtime would take most of the time.
+    if (suite.options.runtime == Runtime::Auto) suite.options.runtime = Runtime::None;
     fuzzed.emplace(suite.name, suite.pass, suite.options);
   } catch (const std::exception& error) {
     fmt::print(stderr, "passproof: {}\n", error.what());

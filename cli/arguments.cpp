@@ -122,8 +122,9 @@ std::string replay_command(const Arguments& arguments, const SavedFinding& saved
                             : fmt::format("{} replay {}", arguments.program, shell_word(saved.case_file));
   if (saved.finding.pass->is_ours()) return command;
   const OptimizerSettings usual;
-  if (arguments.optimizer.python != usual.python)
+  if (arguments.optimizer.python != "python3")
     command += " --python " + shell_word(arguments.optimizer.python);
+  if (arguments.optimizer.runtime == RuntimeUse::None) command += " --runtime none";
   if (arguments.optimizer.memory_gib != usual.memory_gib)
     command += fmt::format(" --memory {}", arguments.optimizer.memory_gib);
   if (arguments.timeout) command += fmt::format(" --timeout {}", *arguments.timeout);

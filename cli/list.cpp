@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "core/ops/aten/schema.h"
+#include "core/ops/contested.h"
 #include "core/ops/registry.h"
 #include "generators/aten/programs.h"
 #include "generators/features.h"
@@ -69,6 +70,13 @@ Table ops() {
   return table;
 }
 
+Table contested() {
+  Table table{{"operators", "contested"}, {}};
+  for (const Contested* point : contested_points())
+    table.rows.push_back({std::string(point->operators), std::string(point->reason)});
+  return table;
+}
+
 std::string aligned(Table table) {
   table.rows.insert(table.rows.begin(), table.columns);
   std::vector<size_t> widths(table.columns.size());
@@ -87,9 +95,10 @@ std::string aligned(Table table) {
 }  // namespace
 
 ExitStatus list(const Arguments& arguments) {
-  const Table table = arguments.topic == "passes" ? passes()
-                      : arguments.topic == "ops"  ? ops()
-                                                  : properties();
+  const Table table = arguments.topic == "passes"      ? passes()
+                      : arguments.topic == "ops"       ? ops()
+                      : arguments.topic == "contested" ? contested()
+                                                       : properties();
   print(arguments.json ? table_to_json(arguments.topic, table.columns, table.rows) : aligned(table));
   return kHolds;
 }

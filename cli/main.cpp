@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "core/support/error.h"
+#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
 
 namespace passproof::cli {
@@ -119,8 +120,17 @@ class Parser {
   }
   void python(CLI::App& sub) {
     option(sub, "--python", arguments_.optimizer.python, "PATH",
-           "The interpreter for Python optimizers and for onnxruntime's second opinion (default python3)")
-        ->envname("PASSPROOF_PYTHON");
+           "The interpreter for Python optimizers and for runtimes (default $PASSPROOF_PYTHON, or python3)");
+    const auto choose = [this](const std::string& word) {
+      arguments_.optimizer.runtime = word == "auto"   ? RuntimeUse::Auto
+                                     : word == "none" ? RuntimeUse::None
+                                                      : RuntimeUse::Required;
+    };
+    sub.add_option_function<std::string>("--runtime", choose,
+                                         "Run each pair in its runtime too. auto, the default, takes "
+                                         "onnxruntime if it is installed, and PyTorch only in a campaign")
+        ->option_text("auto|required|none")
+        ->check(CLI::IsMember({"auto", "required", "none"}));
   }
 
   void optimizer(CLI::App& sub) {
@@ -315,10 +325,10 @@ class Parser {
         ->check(CLI::IsMember({"onnx", "ppg"}));
     option(generate, "--out", arguments_.out, "DIR", "The folder")->required();
 
-    option(command("list", "List the passes, the operators or the properties", list), "WHAT",
-           arguments_.topic, " ", "passes, ops or properties")
+    option(command("list", "List the passes, the operators, the properties or what is contested", list),
+           "WHAT", arguments_.topic, " ", "passes, ops, properties or contested")
         ->required()
-        ->check(CLI::IsMember({"passes", "ops", "properties"}));
+        ->check(CLI::IsMember({"passes", "ops", "properties", "contested"}));
   }
 
   CLI::App app_{"Proves that graph passes keep a model's meaning, or shows a small counterexample.",
@@ -347,6 +357,8 @@ int main(int count, char** words) {
     return cli::Parser().run(count, words);
   } catch (const Unsupported& error) {
     return cli::fail(cli::kTooWeak, "unsupported: ", error.what());
+  } catch (const MissingRuntime& error) {
+    return cli::fail(cli::kTooWeak, "", error.what());
   } catch (const Error& error) {
     return cli::fail(cli::kBadInput, "", error.what());
   } catch (const std::filesystem::filesystem_error& error) {

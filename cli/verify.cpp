@@ -4,12 +4,15 @@
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
 #include "core/ir/edit.h"
+#include "core/ir/queries.h"
 #include "core/ops/aten/memory.h"
+#include "core/ops/aten/programs.h"
 #include "core/ops/aten/schema.h"
 #include "core/support/jobs.h"
+#include "core/support/strings.h"
 #include "core/support/subprocess.h"
 #include "generators/dialect.h"
-#include "harness/adapters/cross_check.h"
+#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
 #include "harness/reports/verification_report.h"
 #include "properties/kernel/solver.h"
@@ -17,51 +20,34 @@
 namespace passproof::cli {
 namespace {
 
-/// onnxruntime may know the operator that passproof does not.
-void try_in_onnxruntime(const Graph& before, const Graph& after, const VerifyOptions& options,
-                        const Arguments& arguments, Verification& result) try {
-  Sampling sampling = options.sampling;
-  sampling.hints.assumptions = options.contract.assumptions;
-  const std::vector<Tensor> inputs = Samples(before, sampling).finder().guess();
-  const Opinion opinion = CrossCheck(arguments.optimizer).run_pair(before, after, inputs);
-  if (opinion.stance == Opinion::Stance::Confirms) {
-    result.verdict = Verdict::Refuted;
-    result.failure = {FailureKind::Invalid, "in onnxruntime, " + opinion.remark, inputs};
-  } else {
-    result.advice = opinion.stance == Opinion::Stance::Absent
-                        ? "with an onnxruntime that runs both graphs, --python would try them there"
-                        : "passproof cannot tell whether this is rounding: in onnxruntime, " + opinion.remark;
-  }
-} catch (const Unsupported&) {
-  return;  // The pair is no ONNX, or its inputs are no tensors.
-}
+/// Of a larger pair, the saved command names the files.
+constexpr int64_t kMostBytesCopied = 64 << 20;
 
 /// Fills in `after` if that graph is valid.
-Verification verify_file(Graph& before, std::optional<Graph>& after, const Arguments& arguments) {
+Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime,
+                         const Arguments& arguments) {
   VerifyOptions options{.contract = contract_of(arguments),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
                         .wants_certificate = !arguments.certificate.empty(),
                         .seconds = arguments.seconds > 0 ? arguments.seconds : HUGE_VAL,
-                        .on_stage = [](std::string_view stage) {
-                          show_progress(fmt::format("{}; Ctrl-C gives the best verdict so far", stage));
-                        }};
+                        .on_stage =
+                            [](std::string_view stage) {
+                              show_progress(fmt::format("{}; Ctrl-C gives the best verdict so far", stage));
+                            },
+                        .runtime = runtime,
+                        .written = {{{arguments.paths[0]}, {arguments.paths[1]}}}};
   options.sampling.seed = arguments.seed.value_or(0);
   try {
     after = load_graph(arguments.paths[1]);
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
-  aten::share_state(before, *after);
+  aten::match_programs(before, *after);
   share_constants(*after, before);
   options.sampling.hints = hints_for(arguments, before);
   try {
-    const Stopwatch stopwatch;
-    Verification result = passproof::verify(before, *after, options);
-    if (result.verdict == Verdict::Unsupported && !aten::is_aten(before) && !aten::is_aten(*after) &&
-        !options.contract.is_lossy && !interrupted() && stopwatch.seconds() < options.seconds)
-      try_in_onnxruntime(before, *after, options, arguments, result);
-    return result;
+    return passproof::verify(before, *after, options);
   } catch (const FalseProof& fault) {
     const Path folder = Path(arguments.out.empty() ? "findings" : arguments.out) / "false-proof";
     save_graph(before, folder / "before.ppg");
@@ -101,17 +87,37 @@ std::string save_region(const Location& location, const Arguments& arguments) {
                      shell_word(after.string()), shell_word(folder.string()), contract_flags(arguments));
 }
 
+/// The files are copied as they are, since the fault may be in how they are written.
+Path save_contradiction(const std::vector<Tensor>& inputs, const Graph& before, const std::string& report,
+                        const Arguments& arguments) {
+  const Path folder =
+      Path(arguments.out.empty() ? "findings" : arguments.out) /
+      fmt::format("contradiction-{:08x}", stable_hash(report + stamp_of(arguments.paths[1])) >> 32);
+  save_tensors(inputs, input_names(before), folder, "input");
+  write_file(folder / "report.txt", fmt::format("{}\n{}", join(arguments.words, " ", shell_word), report));
+  for (size_t side = 0; side < 2 && stored_bytes(before) <= kMostBytesCopied; ++side) {
+    const Path file = arguments.paths[side];
+    write_file(folder / ((side == 0 ? "before" : "after") + extension_of(file)), map_file(file).bytes());
+  }
+  return folder;
+}
+
 ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Solver::start_server();
   set_job_count(arguments.jobs);
   clear_dumped_queries(arguments);
   Graph before = load_graph(arguments.paths[0]);
+  const std::unique_ptr<PythonRuntime> runtime = runtime_for(dialect_of(before), arguments.optimizer);
   std::optional<Graph> after;
   catch_interrupts();
-  const Verification result = verify_file(before, after, arguments);
+  Verification result = verify_file(before, after, runtime.get(), arguments);
   show_progress("");
-  const ExitStatus status = status_of(result.verdict, arguments);
+  ExitStatus status = status_of(result.verdict, arguments);
+  if (arguments.optimizer.runtime == RuntimeUse::Required && !result.runtime && status != kRefuted) {
+    result.warnings.push_back(why_missing(runtime.get()));
+    status = kTooWeak;
+  }
   record.total.add({.verdict = result.verdict, .features = features_of(before)}, "");
   reports::Entry& entry = record.entries.emplace_back(reports::Entry{
       "verify", fmt::format("{} -> {}", arguments.paths[0], arguments.paths[1]), result_of(status),
@@ -142,6 +148,16 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
                                shell_word(arguments.paths[1]), shell_word(arguments.out)));
     if (result.location && !result.location->after.outputs.empty())
       tell("region", save_region(*result.location, arguments));
+  }
+  if (result.runtime && result.runtime->contradiction) {
+    try {
+      say(arguments,
+          section(
+              "saved",
+              save_contradiction(*result.runtime->contradiction, before, entry.text, arguments).string()));
+    } catch (const InputError& error) {
+      warn(fmt::format("the contradiction is not saved: {}", error.what()));
+    }
   }
   if (arguments.json)
     print(to_json(result, before, stopwatch.seconds(), arguments.out.empty() ? "findings" : arguments.out));

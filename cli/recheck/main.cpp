@@ -1,7 +1,7 @@
 // passproof-recheck replays a certificate. It links the kernel, and none of the search.
 
 #include "core/formats/graph_file.h"
-#include "core/ops/aten/memory.h"
+#include "core/ops/aten/programs.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
@@ -28,7 +28,7 @@ int recheck(const std::vector<std::string>& words) {
   try {
     Solver solver(dumps ? words[4] : "");
     Graph after = load_graph(words[2]);
-    aten::share_state(before, after);
+    aten::match_programs(before, after);
     const ProofSummary proof = replay_certificate(text, before, after, solver).summary();
     fmt::print("{}  {}\n",
                proof.is_without_roundings ? "APPROXIMATES (lossy)"

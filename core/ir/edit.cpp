@@ -68,7 +68,10 @@ Graph compact(Graph graph, const std::vector<bool>& removed) {
     }
   }
 
-  Graph result{.name = std::move(graph.name), .opset = graph.opset};
+  Graph result{.name = std::move(graph.name),
+               .opset = graph.opset,
+               .flaws = std::move(graph.flaws),
+               .calling = std::move(graph.calling)};
   result.nodes.reserve(order.size());
   result.values.reserve(graph.values.size());
   std::vector<NodeId> new_node(graph.nodes.size(), kNone);

@@ -24,6 +24,7 @@ using ValueId = int;
 constexpr int kNone = -1;
 constexpr int kDefaultOpset = 18;
 
+struct Calling;
 struct Graph;
 struct OpDef;
 
@@ -52,7 +53,16 @@ struct Node {
   /// Which node of the graph under test this one is a copy of. Checkers use it to suggest matches.
   int origin = kNone;
 
-  bool is(std::string_view known_op) const { return def != nullptr && op == known_op; }
+  /// A part of an operator whose runtime has another kernel for it, so that none of its own points is
+  /// contested.
+  bool is_borrowed = false;
+
+  /// `known_op` is a name, or DOMAIN::NAME.
+  bool is(std::string_view known_op) const {
+    if (def == nullptr || domain.empty()) return def != nullptr && op == known_op;
+    return known_op.size() == domain.size() + 2 + op.size() && known_op.ends_with(op) &&
+           known_op.starts_with(domain);
+  }
   /// An Input or a Data.
   bool is_parameter() const { return is("Input") || is("Data"); }
   bool is_constant() const { return is("Constant"); }
@@ -109,6 +119,10 @@ struct Graph {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<std::string> assumed;  ///< The `assume` lines of its text form.
+  /// What a runtime would refuse in the file that it was read from, by keys that name the kind of flaw.
+  std::map<std::string, std::string> flaws;
+  /// How a program of PyTorch's is called, and what it returns. Null if it takes and returns a plain list.
+  std::shared_ptr<const Calling> calling;
   /// All that it does to memory has been made an output, so only values count. No file can say so.
   bool is_observed = false;
 

@@ -65,6 +65,12 @@ constexpr Traits kFused = 1U << 20;
 constexpr Traits kTrailing = 1U << 21;
 /// It multiplies the matrices in the last two axes, and broadcasts the other axes.
 constexpr Traits kMultipliesMatrices = 1U << 22;
+/// It is contested on an operand without elements.
+constexpr Traits kNeedsElements = 1U << 23;
+/// The runtime does not check all its constraints, so a node that breaks one is contested, and need not fail.
+constexpr Traits kUnchecked = 1U << 24;
+/// Its schema allows attributes that it does not name. A node that has one is opaque.
+constexpr Traits kAnyAttribute = 1U << 25;
 
 struct OpDef {
   std::string_view name;

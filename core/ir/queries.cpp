@@ -20,7 +20,7 @@ int opset_of_meaning(const Node& node) {
 }
 
 bool same_operation(const Node& a, const Node& b, Names names) {
-  return a.op == b.op && a.domain == b.domain && a.def == b.def &&
+  return a.op == b.op && a.domain == b.domain && a.def == b.def && (a.is_borrowed == b.is_borrowed) &&
          (opset_of_meaning(a) == opset_of_meaning(b) || !a.is_operator()) &&
          a.data_result_count() == b.data_result_count() && a.capture_count == b.capture_count &&
          identical(a.attributes, b.attributes) &&
@@ -73,6 +73,16 @@ bool is_transparent(const Node& node) { return node.is("Call") || node.is("Case"
 
 ValueId outer_operand(const Node& owner, const Graph& body, NodeId parameter) {
   return owner.operands[parent_slot(body, parameter) + (owner.is("If") ? 1 : 0)];
+}
+
+int64_t stored_bytes(const Graph& graph) {
+  int64_t bytes = 0;
+  for (const Input& input : graph.inputs) bytes += std::ssize(input.fallback.bytes());
+  for (const Node& node : graph.nodes) {
+    if (node.is_constant()) bytes += std::ssize(node.payload().bytes());
+    for (const Body& body : node.bodies) bytes += stored_bytes(*body.graph);
+  }
+  return bytes;
 }
 
 int operator_count(const Graph& graph) {

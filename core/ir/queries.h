@@ -32,6 +32,9 @@ ValueId outer_operand(const Node& owner, const Graph& body, NodeId parameter);
 /// Operators in the graph and its bodies, without parameters and constants.
 int operator_count(const Graph& graph);
 
+/// What the constants and initializers of the graph and its bodies take.
+int64_t stored_bytes(const Graph& graph);
+
 /// The two compute the same function of their operands: equal operator, attributes and bodies, and opsets in
 /// which it means the same.
 bool same_operation(const Node& a, const Node& b);

@@ -93,13 +93,16 @@ void apply_composite(OpCall& op) {
   // The results are small although some part is not.
   Evaluation run{.running = true};
   OpCall whole(op.node(), op.operands(), run);
+  for (int index = 0; index < op.result_count(); ++index) whole.result(index).type = op.result(index).type;
+  apply_shape_rule(whole);
   evaluate_parts(whole);
+  if (!whole.contested().empty()) op.contest_part(whole.contested());
   op.results() = std::move(whole.results());
 }
 
 void apply_definition(OpCall& op) {
   const OpDef& def = *op.node().def;
-  if (def.shape != nullptr) def.shape(op);
+  apply_shape_rule(op);
   if (def.parts != nullptr && def.run == nullptr) return apply_composite(op);
   for (const Fact& result : op.results()) {
     if (result.type.dims) limits().rank.enforce(std::ssize(*result.type.dims));
@@ -135,15 +138,34 @@ std::shared_ptr<const Absence> try_apply(const Graph& graph, NodeId id, OpCall& 
     op.may_fail();
     if (running) return absence("an operand has no usable value", true);
   } catch (const InvalidGraph& error) {
+    if (!op.contested().empty()) return running ? absence(op.contested(), true) : nullptr;
     throw InvalidGraph("{}: {}", describe(graph, id), error.what());
   } catch (const Undefined& error) {
-    return absence(error.what(), false);
+    if (op.contested().empty() && !is_unchecked(op.node())) return absence(error.what(), false);
+    // What follows from a contested point is contested too.
+    op.contest_part(fmt::format(
+        "{}: {}",
+        op.contested().empty()
+            ? "Many: a constraint is broken that the runtime does not always check"_contested.reason
+            : op.contested(),
+        error.what()));
+    if (running) return absence(op.contested(), true);
   } catch (const Unsupported& error) {
     if (running) return absence(error.what(), true);
     op.may_fail();
     for (Fact& result : op.results()) result.value = {};
   }
   return nullptr;
+}
+
+/// Of a contested node's results, only the types are sure, and perhaps not their sizes.
+void forget_results(OpCall& op) {
+  op.may_fail();
+  for (Fact& result : op.results()) {
+    result = {result.type};
+    if (result.type.dims && op.are_sizes_contested())
+      std::ranges::generate(*result.type.dims, [] { return Dim::unknown(); });
+  }
 }
 
 }  // namespace
@@ -155,11 +177,18 @@ Facts apply(const Graph& graph, NodeId id, const Facts& facts, Evaluation& evalu
                          [&](ValueId operand) { return operand == kNone ? nullptr : &facts[operand]; });
   OpCall op(node, std::move(operands), evaluation);
   const std::shared_ptr<const Absence> absence = try_apply(graph, id, op);
+  const bool is_contested = !op.contested().empty();
+  if (is_contested && !evaluation.running) forget_results(op);
+  if (is_contested && !evaluation.first_contested) {
+    evaluation.first_contested = std::make_shared<const Absence>(
+        Absence{fmt::format("{} is contested: {}", describe(graph, id), op.contested()), true});
+  }
   Facts results = std::move(op.results());
   for (Fact& result : results) {
     if (absence)
       result = {.type = {result.type.dtype, std::nullopt, result.type.is_sequence}, .undefined = absence};
     result.conditional = op.is_conditional();
+    result.contested = is_contested;
   }
   if (absence && !absence->unsupported && !evaluation.first_failure) evaluation.first_failure = absence;
   if (absence && evaluation.running && !evaluation.failed_effect && has_effects(node)) {

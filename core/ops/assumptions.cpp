@@ -92,10 +92,16 @@ std::map<std::string, Dim> symbols_in(const Graph& graph) {
   return symbols_in(inputs);
 }
 
-bool is_about(const std::string& guard, const std::map<std::string, Dim>& symbols) {
-  Sizes sizes;
-  for (const auto& entry : symbols) sizes.emplace(entry.first, 1);
-  return evaluate_guard(guard, sizes).has_value();
+bool is_one_integer(const Type& type) { return type.dtype == DType::I64 && type.dims == Dims{}; }
+
+bool is_about(const SizeExpression& guard, const Graph& graph) {
+  const std::map<std::string, Dim> symbols = symbols_in(graph);
+  return std::ranges::all_of(guard.names(), [&](const std::string& name) {
+    return symbols.contains(name) || std::ranges::any_of(graph.inputs, [&](const Input& input) {
+             return graph.values[input.value].name == name &&
+                    is_one_integer(graph.values[input.value].declared.value_or(Type{}));
+           });
+  });
 }
 
 /// A bound that lets through just the numbers of the type that are above `bound`.
@@ -131,8 +137,7 @@ void add_inequality(std::string_view text, size_t sign, const Graph& graph, Assu
 
 void Assumptions::add_dim(std::string_view text) {
   if (text.starts_with('(')) {
-    evaluate_guard(text, {});
-    guards.emplace(text);
+    guards.emplace(text, SizeExpression::parse(text));
     return;
   }
   const size_t equals = text.rfind('=');
@@ -203,7 +208,7 @@ std::vector<std::string> Assumptions::flags() const {
   all.reserve(dims.size() + least_sizes.size() + most_sizes.size() + guards.size() + ranges.size() + 2);
   for (const auto& [name, least] : least_sizes) all.push_back(fmt::format("--dim {}>={}", name, least));
   for (const auto& [name, most] : most_sizes) all.push_back(fmt::format("--dim {}<={}", name, most));
-  for (const std::string& guard : guards) all.push_back("--dim " + guard);
+  for (const auto& guard : guards) all.push_back("--dim " + guard.first);
   for (const auto& [name, dim] : dims) all.push_back(fmt::format("--dim {}={}", name, to_string(dim)));
   for (const auto& [name, range] : ranges)
     all.push_back(fmt::format("--assume {}={}:{}", name, range.first, range.second));
@@ -217,9 +222,9 @@ void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
   for (const auto& entry : assumptions.dims) resolved(entry.first, symbols_in(graph), assumptions);
   for (const auto& entry : assumptions.least_sizes) resolved(entry.first, symbols_in(graph), assumptions);
   for (const auto& entry : assumptions.most_sizes) resolved(entry.first, symbols_in(graph), assumptions);
-  for (const std::string& guard : assumptions.guards) {
-    if (!is_about(guard, symbols_in(graph)))
-      throw InputError("{} names something that is no dimension of an input", guard);
+  for (const auto& [text, guard] : assumptions.guards) {
+    if (!is_about(guard, graph))
+      throw InputError("{} names something that is no dimension of an input", text);
   }
   for (const auto& [name, range] : assumptions.ranges) {
     const auto input =
@@ -243,7 +248,7 @@ Assumptions applicable_to(const Graph& graph, Assumptions assumptions) {
       assumptions.limits_sizes() ? symbols_in(graph) : assumptions.dims;
   std::erase_if(assumptions.least_sizes, [&](const auto& entry) { return !symbols.contains(entry.first); });
   std::erase_if(assumptions.most_sizes, [&](const auto& entry) { return !symbols.contains(entry.first); });
-  std::erase_if(assumptions.guards, [&](const std::string& guard) { return !is_about(guard, symbols); });
+  std::erase_if(assumptions.guards, [&](const auto& guard) { return !is_about(guard.second, graph); });
   std::erase_if(assumptions.dims, [&](const auto& entry) {
     const auto is_missing = [&](const auto& factor) { return !symbols.contains(factor->name); };
     return !symbols.contains(entry.first) ||
@@ -279,7 +284,9 @@ bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs,
     const Tensor& input = inputs[position];
     const Dims dims = declared[position].type.dims.value_or(Dims{});
     for (size_t axis = 0; axis < dims.size(); ++axis) sizes[dims[axis].symbol_name()] = input.shape()[axis];
-    const auto range = assumptions.ranges.find(graph.values[graph.inputs[position].value].name);
+    const std::string& name = graph.values[graph.inputs[position].value].name;
+    if (is_one_integer(declared[position].type)) sizes.emplace(name, input.index(0));
+    const auto range = assumptions.ranges.find(name);
     for (int64_t at = 0; range != assumptions.ranges.end() && at < input.size(); ++at) {
       if (!(input.real(at) >= range->second.first && input.real(at) <= range->second.second)) return false;
     }
@@ -295,8 +302,7 @@ bool Assumptions::allow(const Sizes& sizes) const {
   };
   return holds(least_sizes, std::greater_equal()) && holds(most_sizes, std::less_equal()) &&
          holds(dims, [&](int64_t size, const Dim& dim) { return evaluate(dim, sizes) == size; }) &&
-         std::ranges::all_of(guards,
-                             [&](const std::string& guard) { return evaluate_guard(guard, sizes) != 0; });
+         std::ranges::all_of(guards, [&](const auto& guard) { return guard.second.value(sizes) != 0; });
 }
 
 }  // namespace passproof

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/ops/guards.h"
 #include "core/ops/infer.h"
 
 namespace passproof {
@@ -15,9 +16,9 @@ struct Assumptions {
   std::map<std::string, Dim> dims;
   std::map<std::string, int64_t> least_sizes;  ///< Of such a dimension.
   std::map<std::string, int64_t> most_sizes;
-  /// Any other conditions on the dimensions, each in parentheses. They bind counterexamples; no proof uses
-  /// them.
-  std::set<std::string> guards;
+  /// Any other conditions on the dimensions and on inputs that are one integer, by their texts in
+  /// parentheses. They bind counterexamples.
+  std::map<std::string, SizeExpression> guards;
   /// Of the elements of an input. One end may be infinite.
   std::map<std::string, std::pair<double, double>> ranges;
   /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.

@@ -45,6 +45,8 @@ struct Evaluation {
   std::shared_ptr<const Absence> failed_effect;
   /// The first node that was undefined, whether or not anything reads it.
   std::shared_ptr<const Absence> first_failure;
+  /// The first node that was contested. A run goes on as the specification has it.
+  std::shared_ptr<const Absence> first_contested;
   /// Why an element was unspecified, if one was.
   std::string unspecified;
   /// With `jitter`: the node at hand reads only constants and sizes, so an optimizer may have folded it.

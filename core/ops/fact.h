@@ -28,6 +28,8 @@ struct Fact {
   std::shared_ptr<const Absence> undefined;
   /// The producer has a constraint that could not be decided from the operands' facts.
   bool conditional = false;
+  /// The producer is contested, so its definition says nothing that a proof may use.
+  bool contested = false;
 
   static Fact of(Tensor tensor) { return {Type::of(tensor), std::move(tensor)}; }
 

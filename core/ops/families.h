@@ -25,6 +25,11 @@ inline OpDef changed_in(int opset, OpDef def) {
   return def;
 }
 
+inline OpDef with_traits(Traits traits, OpDef def) {
+  def.traits |= traits;
+  return def;
+}
+
 inline OpDef with_slack(OpDef def, std::vector<double> (*slack)(OpCall&)) {
   def.slack = slack;
   return def;

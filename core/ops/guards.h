@@ -1,16 +1,33 @@
-// Conditions on sizes, written as Python writes them: `(rows % 2 == 0 and rows != columns)`.
+// Expressions over sizes, written as Python writes them: `(rows % 2 == 0 and rows != columns)`.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/ir/dim.h"
 
 namespace passproof {
 
-/// The value of such an expression, in which true is 1. It may also call min, max, abs, floor, ceil, and
-/// SymPy's Add, Mul, Pow, Mod and FloorDiv. Nothing if a name has no size. Throws InputError if it cannot be
-/// read.
-std::optional<double> evaluate_guard(std::string_view text, const Sizes& sizes);
+struct SizeExpression {
+  /// Python's name for it, as in "floordiv", "le" or "sym_max". Empty for a name or a number.
+  std::string_view function;
+  std::vector<SizeExpression> operands;
+  std::string name;
+  double number = 0;
+
+  /// It may also call min, max, abs, floor, ceil, and SymPy's Add, Mul, Pow, Mod and FloorDiv. Throws
+  /// InputError.
+  static SizeExpression parse(std::string_view text);
+
+  std::set<std::string> names() const;
+  /// True is 1. Nothing if a name has no size.
+  std::optional<double> value(const Sizes& sizes) const;
+  /// Nothing unless it only adds, subtracts and multiplies whole numbers and names.
+  std::optional<Dim> polynomial() const;
+};
 
 }  // namespace passproof

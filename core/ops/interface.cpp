@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/ir/calling.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
 
@@ -20,6 +21,29 @@ std::string foreign_output_change(const Output& before, const Output& after) {
   if (before.foreign_name == after.foreign_name) return "";
   return fmt::format("output '{}' was {}, and is now {}", before.name,
                      or_else(before.foreign_name, "a tensor"), or_else(after.foreign_name, "a tensor"));
+}
+
+std::string tree_change(const std::map<std::string, Calling::Item>& before,
+                        const std::map<std::string, Calling::Item>& after) {
+  for (const auto& [place, item] : before) {
+    const auto found = after.find(place);
+    if (found == after.end()) return fmt::format("{} is gone", place);
+    if (found->second.what != item.what)
+      return fmt::format("{} was {}, and is now {}", place, item.what, found->second.what);
+  }
+  for (const auto& [place, item] : after) {
+    if (!before.contains(place)) return fmt::format("{} is new", place);
+    if (before.at(place) != item)
+      return fmt::format("{} was '{}', and is now '{}'", place, before.at(place).name, item.name);
+  }
+  return "";
+}
+
+std::string calling_change(const Graph& before, const Graph& after) {
+  if (!before.calling || !after.calling || !before.calling->has_trees() || !after.calling->has_trees())
+    return "";
+  return or_else(tree_change(before.calling->arguments, after.calling->arguments),
+                 tree_change(before.calling->results, after.calling->results));
 }
 
 enum class Acceptance : uint8_t { Same, Narrower, Other };
@@ -88,6 +112,13 @@ std::string input_change(const Graph& before, const Graph& after, Leniency* leni
 
 }  // namespace
 
+std::vector<std::string> input_names(const Graph& graph) {
+  std::vector<std::string> names;
+  names.reserve(graph.inputs.size());
+  for (const Input& input : graph.inputs) names.push_back(graph.values[input.value].name);
+  return names;
+}
+
 std::vector<size_t> input_positions(const Graph& before, const Graph& after) {
   std::vector<size_t> positions;
   for (size_t position = 0; position < before.inputs.size() && positions.size() < after.inputs.size();
@@ -98,7 +129,8 @@ std::vector<size_t> input_positions(const Graph& before, const Graph& after) {
 }
 
 std::string interface_change(const Graph& before, const Graph& after, Leniency* leniency) {
-  std::string change = input_change(before, after, leniency);
+  std::string change = calling_change(before, after);
+  if (change.empty()) change = input_change(before, after, leniency);
   if (!change.empty()) return change;
   if (!std::ranges::equal(before.outputs, after.outputs, {}, &Output::name, &Output::name)) {
     const auto names = [](const Graph& graph) {

@@ -8,6 +8,8 @@
 
 namespace passproof {
 
+std::vector<std::string> input_names(const Graph& graph);
+
 /// For each input of AFTER, the position of BEFORE's input of that name. Needs equal interfaces.
 std::vector<size_t> input_positions(const Graph& before, const Graph& after);
 
@@ -32,8 +34,8 @@ struct Leniency {
 std::string interface_change(const Graph& before, const Graph& after, Leniency* leniency = nullptr);
 
 /// Why a runtime would refuse AFTER, for a reason that BEFORE does not give it too; empty if there is none.
-/// The reasons are a declared element type that is false, and an element type that an operator lacks in its
-/// opset. Bodies are included.
+/// The reasons are a flaw of its file, a declared element type that is false, and a node that its opset does
+/// not allow. Bodies are included.
 std::string new_refusal(const Graph& before, const Graph& after, const Facts& after_facts);
 
 }  // namespace passproof

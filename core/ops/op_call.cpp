@@ -5,6 +5,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "core/ops/parts.h"
 #include "core/ops/signature.h"
 #include "core/support/limits.h"
 #include "core/support/strings.h"
@@ -19,6 +20,7 @@ int OpCall::opset() const {
 
 const Fact& OpCall::operand(int slot) const {
   check(has(slot), "operand {} is missing", slot);
+  note_read(slot);
   return *operands_[slot];
 }
 
@@ -51,7 +53,23 @@ Dims OpCall::list(int slot, int64_t least) {
 
 void OpCall::require_single(int slot) {
   if (!operand(slot).type.dims) return may_fail();
-  require_equal(product(dims(slot)), 1, "the size of a scalar operand");
+  if (node_.is_borrowed || node_.def->has(kNative)) {
+    require_equal(product(dims(slot)), 1, "the size of a scalar operand");
+    return;
+  }
+  const Contested& point =
+      "Any: an operand that should be one number is neither a scalar nor a list of one"_contested;
+  // The specification knows no such node, and some kernels take the first element.
+  leave_open(never_equal(product(dims(slot)), 1), point);
+  contest(rank(slot) > 1, point);
+  contest_unequal(product(dims(slot)), 1, point);
+}
+
+void OpCall::require_scalar(int slot) {
+  require_single(slot);
+  contest(
+      operand(slot).type.dims && rank(slot) > 0,
+      "Any: an operand that should be a scalar is a list of one, which onnxruntime or onnx.checker refuses"_contested);
 }
 
 Dim OpCall::scalar(int slot, int64_t least) {
@@ -62,7 +80,10 @@ Dim OpCall::scalar(int slot, int64_t least) {
 }
 
 const Attribute& OpCall::attribute(std::string_view name) const {
-  if (const auto found = node_.attributes.find(name); found != node_.attributes.end()) return found->second;
+  if (const auto found = node_.attributes.find(name); found != node_.attributes.end()) {
+    note_read(name);
+    return found->second;
+  }
   // An attribute that a later opset added has its default in the earlier ones too.
   const Signature& signature = *node_.def->parsed;
   const AttributeSpec* spec = signature.attribute(name, std::min(node_.opset, node_.def->changed));
@@ -71,31 +92,62 @@ const Attribute& OpCall::attribute(std::string_view name) const {
   return *spec->fallback;
 }
 
+void OpCall::note_read(std::string_view attribute) const {
+  if (node_.def->parts == nullptr) return;
+  if (const auto found = node_.attributes.find(attribute); found != node_.attributes.end())
+    read_attributes_ |= uint64_t{1} << std::distance(node_.attributes.begin(), found);
+}
+
+Attributes OpCall::handed_on(std::string_view left_out) const {
+  Attributes kept = node_.attributes;
+  std::erase_if(kept, [&](const auto& entry) { return entry.first.starts_with(left_out); });
+  for (const auto& entry : kept) note_read(entry.first);
+  return kept;
+}
+
+std::string OpCall::unread() const {
+  for (int slot = 0; slot < std::min(operand_count(), 64); ++slot) {
+    if (has(slot) && (read_operands_ >> slot & 1U) == 0) return fmt::format("operand {}", slot);
+  }
+  int position = 0;
+  for (const auto& [name, value] : node_.attributes) {
+    if ((read_attributes_ >> position++ & 1U) != 0) continue;
+    const AttributeSpec* spec = node_.def->parsed->attribute(name, node_.opset);
+    if (spec == nullptr ? name != kOpenedMark : !(spec->fallback && identical(*spec->fallback, value)))
+      return "'" + name + "'";
+  }
+  return "";
+}
+
 bool OpCall::flag(std::string_view name) const {
   const int64_t value = integer(name);
-  // Some tools test a flag for 1, and others for 0.
-  if (value != 0 && value != 1) throw Unsupported("ONNX does not say what {}={} means", name, value);
+  leave_open(value != 0 && value != 1,
+             "Any: a flag is neither 0 nor 1, which tools read differently"_contested);
   return value == 1;
 }
 
 int OpCall::choice(std::string_view name, std::initializer_list<std::string_view> options) const {
   const auto* found = std::ranges::find(options, text(name));
   if (found == options.end()) {
+    leave_open(
+        !node_.is_borrowed && (text(name).empty() || std::ranges::count(options, lower_case(text(name))) > 0),
+        "Any: a word is blank or in capitals, which some of onnxruntime's kernels accept"_contested);
     throw InvalidGraph("attribute '{}' must be one of {}, not '{}'", name, join(options, ", "), text(name));
   }
   return static_cast<int>(found - options.begin());
 }
 
 Ints OpCall::ints(std::string_view name, Ints fallback) const {
-  const auto* given = node_.attribute<Ints>(name);
-  if (given != nullptr) return *given;
+  if (const Ints* list = given<Ints>(name)) return *list;
   return fallback;
 }
 
 std::optional<Ints> OpCall::attribute_or_operand(std::string_view name, int slot) const {
   if (has(name)) return ints(name);
   if (!has(slot)) return std::nullopt;
-  require(rank(slot) <= 1, "'{}' must be a list", name);
+  // Released tools write an Unsqueeze so, and every runtime takes it.
+  contest_sizes(rank(slot) != 1 && !(rank(slot) == 0 && node_.is("Unsqueeze")),
+                "Any: an operand that should be a list has another rank"_contested);
   return in(slot).indices();
 }
 
@@ -187,6 +239,51 @@ void OpCall::require_stretches(const Dims& from, const Dims& to, std::string_vie
     throw Undefined("{} of shape {} does not broadcast to {}", what, to_string(from), to_string(to));
 }
 
+void OpCall::contest(bool applies, const Contested& point) const {
+  // A run that measures noise has shaken the very numbers that decide this.
+  if (applies && !node_.is_borrowed && !evaluation_.jitter && contested_.empty()) contested_ = point.reason;
+}
+
+void OpCall::contest_sizes(bool applies, const Contested& point) const {
+  contest(applies, point);
+  are_sizes_contested_ = are_sizes_contested_ || (applies && !contested_.empty());
+}
+
+int OpCall::unspecified(const Contested& point) const {
+  if (!evaluation_.filler) throw Unsupported("{}", point.reason);
+  if (evaluation_.unspecified.empty())
+    evaluation_.unspecified = fmt::format("{}: {}", node_.op, point.reason);
+  return *evaluation_.filler;
+}
+
+void OpCall::leave_open(bool applies, const Contested& point) const {
+  if (!applies) return;
+  are_sizes_contested_ = true;
+  contested_ = point.reason;
+  throw Unsupported("{}", point.reason);
+}
+
+void OpCall::contest_below(const Dim& size, const Dim& least, const Contested& point) {
+  if (node_.is_borrowed || size.least() >= least.most()) return;
+  const Dim lead = size - least;
+  contest(lead.most() < 0, point);
+  if (lead.least() < 0) may_fail({Constraint::Kind::AtLeast, size, least, true});
+}
+
+void OpCall::contest_unequal(const Dim& a, const Dim& b, const Contested& point) {
+  if (node_.is_borrowed || a == b) return;
+  contest(never_equal(a, b), point);
+  may_fail({Constraint::Kind::Equal, a, b, true});
+}
+
+void OpCall::contest_if_empty(int slot, const Contested& point) {
+  if (!has(slot) || node_.is_borrowed) return;
+  const std::optional<Dims>& dims = operands_[slot]->type.dims;
+  if (!dims) return may_fail();
+  for (const Dim& size : *dims) contest_below(size, 1, point);
+  are_sizes_contested_ = are_sizes_contested_ || !contested_.empty();
+}
+
 Random OpCall::random() {
   if (evaluation_.draws == Draws::Refused) throw Unsupported("a random draw has no single right result");
   if (const auto* seed = node_.attribute<float>("seed"))
@@ -236,6 +333,17 @@ void throw_absence(const std::shared_ptr<const Absence>& absence) {
   if (absence->unsupported) throw Unsupported("{}", absence->message);
   throw Undefined("{}", absence->message);
 }
+
+void apply_shape_rule(OpCall& op) {
+  const OpDef& def = *op.node().def;
+  for (int slot = 0; def.has(kNeedsElements) && slot < op.operand_count(); ++slot)
+    op.contest_if_empty(
+        slot,
+        "Many: an operand has no elements, on which onnxruntime's kernel fails or gives another result"_contested);
+  if (def.shape != nullptr) def.shape(op);
+}
+
+bool is_unchecked(const Node& node) { return node.def->has(kUnchecked) && !node.is_borrowed; }
 
 void same_shape(OpCall& op) {
   for (Fact& result : op.results()) result.type.dims = op.operand(0).type.dims;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/ir/op_def.h"
+#include "core/ops/contested.h"
 #include "core/ops/evaluate.h"
 #include "core/support/error.h"
 
@@ -32,6 +33,8 @@ struct Constraint {
   Kind kind = Kind::Unstated;
   Dim a;
   Dim b;
+  /// Without it the node is contested, and need not fail. So it may be required, but never assumed.
+  bool is_contested = false;
 
   bool is_on_elements() const { return kind == Kind::Indices || kind == Kind::Coordinate; }
   bool is_on_sizes() const { return kind <= Kind::Stretches; }
@@ -67,11 +70,26 @@ class OpCall {
   Dims list(int slot, int64_t least = INT64_MIN);
   /// The one element of an integer operand.
   Dim scalar(int slot, int64_t least = INT64_MIN);
-  /// Throws Undefined unless the operand has exactly one element.
+  /// Throws Undefined if the operand has no element. Any but a scalar or a list of one is contested.
   void require_single(int slot);
+  /// The same, where a list of one is contested too.
+  void require_scalar(int slot);
 
   // Attributes, with the defaults of the definition.
   bool has(std::string_view attribute) const { return node_.attributes.contains(attribute); }
+  /// Null if the node does not give it.
+  template <class Kind>
+  const Kind* given(std::string_view name) const {
+    note_read(name);
+    return node_.attribute<Kind>(name);
+  }
+  /// For a part that takes them over: all but those whose names begin with `left_out`.
+  Attributes handed_on(std::string_view left_out = "passproof_") const;
+  /// A composite must read whatever its node is given. This is also how it says that something is immaterial.
+  void note_read(std::string_view attribute) const;
+  void note_read(int slot) const { read_operands_ |= uint64_t{1} << std::min(slot, 63); }
+  /// An operand, or an attribute that is not the default, which has not been read. Empty if there is none.
+  std::string unread() const;
   int64_t integer(std::string_view name) const { return std::get<int64_t>(attribute(name)); }
   bool flag(std::string_view name) const;
   double real(std::string_view name) const { return std::get<float>(attribute(name)); }
@@ -114,6 +132,25 @@ class OpCall {
   bool is_conditional() const { return has_conditional_part_ || !constraints_.empty(); }
   const std::vector<Constraint>& constraints() const { return constraints_; }
 
+  // What is contested.
+  void contest(bool applies, const Contested& point) const;
+  /// The same, where the results' sizes are contested too.
+  void contest_sizes(bool applies, const Contested& point) const;
+  /// The same, where the definition has no result to offer. Throws Unsupported.
+  void leave_open(bool applies, const Contested& point) const;
+  void contest_below(const Dim& size, const Dim& least, const Contested& point);
+  void contest_unequal(const Dim& a, const Dim& b, const Contested& point);
+  void contest_if_empty(int slot, const Contested& point);
+  void contest_part(std::string reason) {
+    contested_ = std::move(reason);
+    are_sizes_contested_ = true;
+  }
+  /// Why it is; empty if it is not.
+  const std::string& contested() const { return contested_; }
+  bool are_sizes_contested() const { return are_sizes_contested_; }
+  /// What an element holds that may be anything. Throws Unsupported outside a run.
+  int unspecified(const Contested& point) const;
+
   /// The stream of this draw. Throws Unsupported unless the run allows draws.
   Random random();
   /// Accounts for work that the size of the results does not show.
@@ -128,6 +165,12 @@ class OpCall {
   Evaluation& evaluation_;
   std::vector<Constraint> constraints_;
   bool has_conditional_part_ = false;
+  // Reading an argument may be what meets a contested point.
+  mutable std::string contested_;
+  mutable bool are_sizes_contested_ = false;
+  // By position.
+  mutable uint64_t read_operands_ = 0;
+  mutable uint64_t read_attributes_ = 0;
 };
 
 /// Throws InvalidGraph: for what is wrong with a node whatever its operands are.
@@ -147,6 +190,11 @@ int64_t fixed(const Dim& dim);
 
 /// Throws what `absence` records: Undefined or Unsupported.
 [[noreturn]] void throw_absence(const std::shared_ptr<const Absence>& absence);
+
+/// What the operator's traits and its shape rule say.
+void apply_shape_rule(OpCall& op);
+/// It has the trait, and is no part of another framework's operator.
+bool is_unchecked(const Node& node);
 
 /// The shape rule of an operator whose results are shaped like its first operand.
 void same_shape(OpCall& op);

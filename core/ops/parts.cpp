@@ -23,6 +23,7 @@ void evaluate_in_f32(OpCall& op) {
   }
   OpCall wide(op.node(), operands, op.evaluation());
   for (int index = 0; index < op.result_count(); ++index) wide.result(index).type = op.result(index).type;
+  apply_shape_rule(wide);
   evaluate_parts(wide);
   for (int index = 0; index < op.result_count(); ++index) {
     Tensor& narrow = op.result(index).value;
@@ -59,8 +60,14 @@ Dims Parts::dims(ValueId part) const {
 NodeId Parts::add(std::string_view op, std::vector<ValueId> operands, int result_count,
                   Attributes attributes) {
   if (const auto mark = attributes.find(kOpenedMark); mark != attributes.end()) attributes.erase(mark);
-  const NodeId id = expansion_.add(make_node(op, std::move(operands), std::move(attributes), kNewestOpset),
-                                   result_count, whole_.evaluation());
+  Node node = make_node(op, std::move(operands), std::move(attributes), kNewestOpset);
+  node.is_borrowed = is_borrowing_;
+  Evaluation& evaluation = whole_.evaluation();
+  // It is the whole that a message should name.
+  std::shared_ptr<const Absence> contested = std::exchange(evaluation.first_contested, nullptr);
+  const NodeId id = expansion_.add(std::move(node), result_count, evaluation);
+  contested.swap(evaluation.first_contested);
+  if (contested) whole_.contest_part(contested->message.substr(contested->message.find(": ") + 2));
   for (const ValueId result : expansion_.graph.nodes[id].results) {
     const Fact& part = fact(result);
     if (part.undefined) throw_absence(part.undefined);
@@ -73,6 +80,14 @@ std::vector<ValueId> Parts::several(std::string_view op, std::vector<ValueId> op
                                     Attributes attributes) {
   const NodeId id = add(op, std::move(operands), result_count, std::move(attributes));
   return expansion_.graph.nodes[id].results;
+}
+
+std::vector<ValueId> Parts::borrowed(std::string_view op, std::vector<ValueId> operands, int result_count,
+                                     Attributes attributes) {
+  const bool was_borrowing = std::exchange(is_borrowing_, true);
+  std::vector<ValueId> results = several(op, std::move(operands), result_count, std::move(attributes));
+  is_borrowing_ = was_borrowing;
+  return results;
 }
 
 ValueId Parts::operator()(std::string_view op, std::vector<ValueId> operands, Attributes attributes) {
@@ -135,9 +150,20 @@ void Parts::yield(const std::vector<ValueId>& results) {
   check(std::ssize(expansion_.graph.outputs) == whole_.result_count(), "it has too many results");
 }
 
+void expand(Parts& parts) {
+  OpCall& op = parts.op();
+  op.node().def->parts(parts);
+  if (const std::string unread = op.unread(); !unread.empty()) {
+    op.contest_part(
+        fmt::format("{}, here {}",
+                    "Any: the definition does not read all that the node is given"_contested.reason, unread));
+    throw Unsupported("{}", op.contested());
+  }
+}
+
 void evaluate_parts(OpCall& op) {
   Parts parts(op);
-  op.node().def->parts(parts);
+  expand(parts);
   for (int index = 0; index < op.result_count(); ++index) {
     op.result(index) = parts.fact(parts.expansion().graph.outputs[index].value);
   }

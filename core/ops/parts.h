@@ -22,7 +22,10 @@ class Parts {
   /// The composite itself, for its attributes and its operands' shapes.
   OpCall& op() const { return whole_; }
   /// kNone if the operand is omitted.
-  ValueId operand(int slot) const { return whole_.has(slot) ? operands_[slot] : kNone; }
+  ValueId operand(int slot) const {
+    whole_.note_read(slot);
+    return whole_.has(slot) ? operands_[slot] : kNone;
+  }
   const Fact& fact(ValueId part) const { return expansion_.facts[part]; }
   DType dtype(ValueId part) const;
   Dims dims(ValueId part) const;
@@ -32,12 +35,17 @@ class Parts {
   std::vector<ValueId> several(std::string_view op, std::vector<ValueId> operands, int result_count,
                                Attributes attributes = {});
 
+  /// The same, for one part that the runtime's kernel for the whole has nothing in common with.
+  std::vector<ValueId> borrowed(std::string_view op, std::vector<ValueId> operands, int result_count,
+                                Attributes attributes);
+
   ValueId constant(Tensor tensor) { return expansion_.add_constant(std::move(tensor)); }
   /// A scalar of the same element type as `like`.
   ValueId number(double value, ValueId like);
   /// For a part that `number` made, the value that was asked for, before it was rounded to the part's type.
   std::optional<double> unrounded(ValueId part) const;
-  /// A 16-bit float could not hold one of its numbers. Runtimes compute such an operator in f32.
+  /// A 16-bit float could not hold one of its numbers, or its sums. Runtimes compute such an operator in f32.
+  void outgrow_its_type() { outgrows_its_type_ = true; }
   bool outgrows_its_type() const { return outgrows_its_type_; }
   ValueId list(const Ints& values) { return constant(Tensor::list(values)); }
   /// An i64 scalar.
@@ -62,6 +70,9 @@ class Parts {
   /// Sets the results, in order. Optional ones that the node does not have are ignored.
   void yield(const std::vector<ValueId>& results);
 
+  /// The parts from here on only do arithmetic for the whole, which says for itself what is contested.
+  void borrow() { is_borrowing_ = true; }
+
   /// The parts as a graph whose inputs are the operands that are present.
   TypedGraph& expansion() { return expansion_; }
 
@@ -73,7 +84,11 @@ class Parts {
   std::vector<ValueId> operands_;
   std::vector<std::pair<ValueId, double>> numbers_;
   bool outgrows_its_type_ = false;
+  bool is_borrowing_ = whole_.node().is_borrowed;
 };
+
+/// Adds a composite's parts. Throws Unsupported if its definition leaves an operand or an attribute unread.
+void expand(Parts& parts);
 
 /// Sets the results of a composite from its parts.
 void evaluate_parts(OpCall& op);

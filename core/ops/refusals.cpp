@@ -5,7 +5,7 @@
 
 #include "core/ir/queries.h"
 #include "core/ops/interface.h"
-#include "core/ops/opset_types.h"
+#include "core/ops/opsets.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
 
@@ -23,22 +23,11 @@ void check_declaration(const std::string& name, const Type& declared, const Type
                 fmt::format("'{}' is declared as {}, but it is {}", name, text(declared), text(actual)));
 }
 
-void check_opset_types(const Graph& graph, NodeId id, const Facts& facts, Refusals& found) {
+void check_opset(const Graph& graph, NodeId id, const Facts& facts, Refusals& found) {
   const Node& node = graph.nodes[id];
-  const auto check_places = [&](const std::vector<Slot>& slots, std::span<const ValueId> values,
-                                bool are_results) {
-    for (size_t i = 0; i < values.size(); ++i) {
-      const std::string place = (are_results ? 'o' : 'i') + std::to_string(std::min(i, slots.size() - 1));
-      if (values[i] == kNone || opset_allows(node, place, facts[values[i]].type.dtype)) continue;
-      const std::string dtype = to_string(facts[values[i]].type.dtype);
-      found.emplace(fmt::format("type {} {}", node.op, dtype),
-                    fmt::format("{}: {} {} cannot be {} in opset {}", describe(graph, id),
-                                are_results ? "result" : "operand", i, dtype, node.opset));
-    }
-  };
-  check_places(node.def->parsed->operands,
-               std::span(node.operands).first(node.operands.size() - node.capture_count), false);
-  check_places(node.def->parsed->results, std::span(node.results).first(node.data_result_count()), true);
+  if (const std::string violation = opset_violation(graph, node, facts); !violation.empty())
+    found.emplace(node.op + violation,
+                  fmt::format("{}: {} in opset {}", describe(graph, id), violation, node.opset));
 }
 
 /// The states of a Loop and the slices of a Scan have their operands' element types, but other shapes.
@@ -54,6 +43,33 @@ Facts facts_in_body(const Node& owner, const Graph& body, const Facts& outer) {
   return infer(body, arguments);
 }
 
+/// A runtime makes room for the results of a branch, and shapes those of no iteration, as they are declared.
+void check_returned_shapes(const Graph& body, const Facts& facts, size_t first, Refusals& found) {
+  for (const Output& output : std::span(body.outputs).subspan(std::min(first, body.outputs.size()))) {
+    const std::optional<Type>& declared = body.values[output.value].declared;
+    const Type& actual = facts[output.value].type;
+    if (declared && !may_be_equal(*declared, actual))
+      found.emplace("returned " + output.name,
+                    fmt::format("'{}' is declared as {}, but it is {}", output.name, to_string(*declared),
+                                to_string(actual)));
+  }
+}
+
+void check_bodies_results(const Node& owner, const Graph& body, const Facts& outer, Refusals& found) {
+  if (owner.is("If")) check_returned_shapes(body, infer_body(owner, body, outer), 0, found);
+  if (!owner.is("Loop") || !has_editable_bodies(owner)) return;
+  Facts arguments{{{DType::I64}}, {{DType::Bool}}};
+  for (const ValueId operand : std::span(owner.operands).subspan(2))
+    arguments.push_back({outer[operand].type});
+  // The shapes of its states may change from one iteration to the next.
+  check_returned_shapes(body, infer(body, arguments), owner.operands.size() - owner.capture_count - 1, found);
+}
+
+bool has_scales_beside_sizes(const Graph& graph, const Node& node) {
+  return node.is("Resize") && node.opset >= 13 && node.operands.size() == 4 && node.operands[2] != kNone &&
+         node.operands[3] != kNone && graph.producer(node.operands[2]).is_parameter();
+}
+
 void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
   std::vector<bool> is_returned(graph.values.size());
   for (const Output& output : graph.outputs) is_returned[output.value] = true;
@@ -65,12 +81,17 @@ void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
   }
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
-    if (node.def == nullptr) continue;
     // A constant may be an initializer, which has any type in any opset.
-    if (!node.def->has(kNative) && !node.is_constant()) check_opset_types(graph, id, facts, found);
+    if (node.def == nullptr || (!node.def->has(kNative) && !node.is_constant()))
+      check_opset(graph, id, facts, found);
+    if (node.def == nullptr) continue;
+    if (has_scales_beside_sizes(graph, node))
+      found.emplace("scales and sizes",
+                    describe(graph, id) + ": beside the sizes there are scales that are an input");
     for (const Body& body : node.bodies) {
       try {
         collect_refusals(*body.graph, facts_in_body(node, *body.graph, facts), found);
+        check_bodies_results(node, *body.graph, facts, found);
       } catch (const InvalidGraph& error) {
         // Inference does not enter the body of a node whose operand is undefined.
         found.emplace(error.what(), error.what());
@@ -82,10 +103,10 @@ void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
 }  // namespace
 
 std::string new_refusal(const Graph& before, const Graph& after, const Facts& after_facts) {
-  Refusals new_refusals;
+  Refusals new_refusals = after.flaws;
   collect_refusals(after, after_facts, new_refusals);
   if (new_refusals.empty()) return "";
-  Refusals old_refusals;
+  Refusals old_refusals = before.flaws;
   collect_refusals(before, infer(before), old_refusals);
   for (const auto& [key, message] : new_refusals) {
     if (!old_refusals.contains(key)) return message;

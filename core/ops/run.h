@@ -14,7 +14,8 @@ struct RunOptions {
   uint64_t jitter_seed = 0;
   /// Leave out of that the single operations on constants, whose results IEEE 754 fixes.
   bool spares_constants = false;
-  /// The run also fails if a node does that nothing reads, as it would in a runtime.
+  /// The run is one that a runtime would agree with: it also fails if a node does that nothing reads, and is
+  /// unsupported if a node is contested.
   bool is_strict = false;
 };
 
@@ -25,6 +26,13 @@ struct RunResult {
   /// meaningless.
   std::shared_ptr<const Absence> failure;
   int64_t work = 0;
+
+  /// The contents of the outputs; none if it has failed.
+  std::vector<Tensor> tensors() const {
+    std::vector<Tensor> all;
+    for (size_t i = 0; !failure && i < outputs.size(); ++i) all.push_back(outputs[i].value);
+    return all;
+  }
 };
 
 /// Runs a valid graph. Throws InputError if `inputs` do not fit its interface.

@@ -132,6 +132,7 @@ void check_form(const Node& node) {
   }
   for (const auto& [name, value] : node.attributes) {
     const AttributeSpec* spec = signature.attribute(name, node.opset);
+    if (spec == nullptr && node.def->has(kAnyAttribute)) continue;
     if (spec == nullptr) throw InvalidGraph("it has no attribute '{}' in opset {}", name, node.opset);
     const std::string_view kind = kKinds[value.index()];
     const bool is_number = kind == "int" || kind == "float" || kind == "tensor";

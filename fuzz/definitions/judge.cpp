@@ -13,6 +13,7 @@
 #include "core/formats/torch/torch.h"
 #include "core/ir/edit.h"
 #include "core/ops/aten/memory.h"
+#include "core/ops/aten/programs.h"
 #include "core/ops/aten/sharing.h"
 #include "core/ops/interface.h"
 #include "core/ops/registry.h"
@@ -20,6 +21,7 @@
 #include "core/ops/validate.h"
 #include "core/support/error.h"
 #include "core/support/packing.h"
+#include "properties/refuter/compare.h"
 #include "properties/search/prove.h"
 #include "properties/verify/verify.h"
 
@@ -75,7 +77,9 @@ std::string wrong_inference(const Graph& graph, const Sizes& sizes, const Facts&
     const Fact& fact = facts[graph.outputs[i].value];
     if (fact.undefined) return "inference takes it to fail: " + fact.undefined->message;
     if (!outputs[i].value || !fact.type.dims) continue;
-    const auto fits = [&](const Dim& dim, int64_t size) { return evaluate(dim, sizes).value_or(size) == size; };
+    const auto fits = [&](const Dim& dim, int64_t size) {
+      return evaluate(dim, sizes).value_or(size) == size;
+    };
     if (!std::ranges::equal(*fact.type.dims, outputs[i].value.shape(), fits))
       return fmt::format("inference gives the shape {}", to_string(*fact.type.dims));
   }
@@ -97,6 +101,17 @@ std::string placements(const Graph& graph) {
                                 viewed[i] ? std::to_string(*viewed[i]) : "?"));
   }
   return join(words, ";");
+}
+
+/// Proofs rely on them even where the elements are contested.
+std::string inferred_shapes(const Graph& graph, const std::vector<Tensor>& inputs) try {
+  const Facts facts = infer(graph, facts_of(inputs));
+  return join(graph.outputs, ";", [&](const Output& output) {
+    const Type& type = facts[output.value].type;
+    return type.dims && !type.is_sequence ? to_string(*type.dims) : "?";
+  });
+} catch (const Error&) {
+  return "";
 }
 
 std::string packed_value(const Fact& fact) {
@@ -125,6 +140,7 @@ Message run_model(const Graph& graph, const std::vector<Tensor>& inputs) try {
   if (result.failure)
     return {result.failure->unsupported || is_unspecified(plain, inputs) ? "open" : "fails",
             result.failure->message};
+  if (const auto contested = contested_as_declared(plain)) return {"open", contested->message};
   Message reply{"works", "", placed};
   for (const bool are_tied : {true, false}) {
     Sizes sizes;
@@ -146,8 +162,10 @@ Message judge_model(const Message& request) try {
   Message reply = run_model(graph, inputs);
   if (reply[0] == "works") return reply;
   Sizes unused;
-  const bool is_harmless = is_held_harmless(graph) || is_held_harmless(with_symbols(graph, inputs, true, unused));
-  return {is_harmless ? "harmless" : reply[0], reply[1]};
+  const bool is_harmless =
+      is_held_harmless(graph) || is_held_harmless(with_symbols(graph, inputs, true, unused));
+  return {is_harmless ? "harmless" : reply[0], reply[1],
+          reply[0] == "open" ? inferred_shapes(graph, inputs) : ""};
 } catch (const Unsupported& error) {
   return {"open", error.what()};
 } catch (const Error& error) {
@@ -159,7 +177,7 @@ Message judge_pair(const Message& request) try {
   validate(before);
   try {
     Graph after = read_model(request[2]);
-    aten::share_state(before, after);
+    aten::match_programs(before, after);
     const Verification result = verify(before, after);
     return {to_string(result.verdict), result.failure ? result.failure->message : result.blocker};
   } catch (const InvalidGraph& error) {

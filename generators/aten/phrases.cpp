@@ -77,7 +77,8 @@ class PhraseReader {
       if (std::islower(letter) != 0 && !sizes_.contains({letter}))
         sizes_[{letter}] = choices_.one_of({2, 3, 2, 3, 4, 4, 1, 5});
     }
-    return text == "END" ? INT64_MAX : static_cast<int64_t>(evaluate_guard(text, sizes_).value());
+    return text == "END" ? INT64_MAX
+                         : static_cast<int64_t>(SizeExpression::parse(text).value(sizes_).value());
   }
 
   Ints list(std::string_view text) {

@@ -312,9 +312,9 @@ std::optional<Sample> InputFinder::at_solved_sizes(Sizes required) {
   return solved ? at_sizes(*solved, 0) : std::nullopt;
 }
 
-std::vector<Tensor> InputFinder::guess() {
+std::vector<Tensor> InputFinder::guess(int trial) {
   if (!hints_.given.empty()) return hints_.given.front();
-  trial_ = 0;
+  trial_ = trial;
   for (size_t position = 0; position < declared_.size(); ++position)
     delicate_[position] = !is_float(declared_[position].type.dtype);
   Sizes sizes = hinted_sizes();

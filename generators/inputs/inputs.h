@@ -55,8 +55,8 @@ class InputFinder {
 
   /// Begins with the trial in which each symbol is as small as it can be.
   void start_small() { trial_ = std::max(trial_, 1); }
-  /// Plausible inputs, which are not run. Throws Unsupported.
-  std::vector<Tensor> guess();
+  /// Plausible inputs, which are not run, in the sizes and styles of that trial. Throws Unsupported.
+  std::vector<Tensor> guess(int trial = 0);
   /// Why the latest run failed.
   const std::shared_ptr<const Absence>& failure() const { return failure_; }
 

@@ -8,6 +8,7 @@
 #include "harness/adapters/command.h"
 #include "harness/adapters/cross_check.h"
 #include "harness/adapters/python_optimizer.h"
+#include "harness/adapters/runtimes.h"
 #include "harness/adapters/torch_passes.h"
 #include "harness/process/scripts.h"
 
@@ -50,6 +51,8 @@ Pass* find_pass(std::string_view name, const OptimizerSettings& settings) {
   pass->is_the_users = !pass->is_ours() && named == named_optimizers().end();
   pass->is_lossy = named != named_optimizers().end() && named->is_lossy;
   if (pass->dialect == &onnx_dialect()) pass->cross_check = std::make_shared<CrossCheck>(settings);
+  if (!pass->is_ours() && settings.runtime != RuntimeUse::None)
+    pass->runtimes = std::make_shared<RuntimeLanes>(*pass->dialect, settings);
   return pass.get();
 }
 

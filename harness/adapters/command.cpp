@@ -41,14 +41,14 @@ class Command : public Optimizer {
     starts_anew = true;
   }
 
-  void start(int /*lanes*/) override {
+  void start_workers(int /*lanes*/) override {
     if (scratch_) return;
     scratch_.emplace();
     fingerprint = join(words_, " ", [](const std::string& word) { return stamps_around(word); });
   }
 
   Attempt optimize(std::string_view model, const Call& call) override {
-    start(1);
+    start_workers(1);
     const Path folder = scratch_->path() / std::to_string(getpid());
     write_file(folder / "in.onnx", model);
     Attempt attempt = run_in(folder, {call.timeout, settings_.memory_gib_for(model.size())});

@@ -37,16 +37,9 @@ CrossCheck::CrossCheck(OptimizerSettings settings)
 Opinion CrossCheck::review(const Graph& before, std::string_view after, const Failure& failure,
                            Floats floats) {
   if (failure.kind == FailureKind::Multiplicity) return {.remark = "random draws differ in any two runs"};
-  return ask_with({to_string(failure.kind), to_string(floats), export_onnx(before), std::string(after)},
-                  before, failure.witness.value_or(std::vector<Tensor>()));
-}
-
-Opinion CrossCheck::run_pair(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs) {
-  return ask_with({"unknown", "real", export_onnx(before), export_onnx(after)}, before, inputs);
-}
-
-Opinion CrossCheck::ask_with(std::vector<std::string> request, const Graph& before,
-                             const std::vector<Tensor>& inputs) {
+  std::vector<std::string> request{to_string(failure.kind), to_string(floats), export_onnx(before),
+                                   std::string(after)};
+  const std::vector<Tensor> inputs = failure.witness.value_or(std::vector<Tensor>());
   for (size_t i = 0; i < inputs.size(); ++i)
     request.push_back(export_tensor(inputs[i], before.values[before.inputs[i].value].name));
   return ask(request, kTimeout);

@@ -54,13 +54,6 @@ class CrossCheck : public Reviewer {
   explicit CrossCheck(OptimizerSettings settings);
 
   Opinion review(const Graph& before, std::string_view after, const Failure& failure, Floats floats) override;
-
-  /// For a pair with an operator that only onnxruntime knows. It confirms if AFTER fails or has other shapes
-  /// there; otherwise its remark has the largest difference.
-  Opinion run_pair(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs);
-
- private:
-  Opinion ask_with(std::vector<std::string> request, const Graph& before, const std::vector<Tensor>& inputs);
 };
 
 }  // namespace passproof

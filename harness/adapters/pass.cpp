@@ -1,6 +1,7 @@
 #include "harness/adapters/pass.h"
 
 #include "core/support/strings.h"
+#include "harness/adapters/runtimes.h"
 #include "properties/kernel/flatten.h"
 
 namespace passproof {
@@ -32,6 +33,17 @@ class OurPass final : public Pass {
 };
 
 }  // namespace
+
+void Pass::start(int lanes) {
+  if (runtimes) runtimes->launch(lanes);
+  start_workers(lanes);
+  if (runtimes) runtimes->await(lanes);
+}
+
+void Pass::stop(int lane) {
+  stop_worker(lane);
+  if (runtimes) runtimes->at(lane).stop();
+}
 
 std::unique_ptr<Pass> pass_of(Suite suite) { return std::make_unique<OurPass>(std::move(suite)); }
 

@@ -15,6 +15,7 @@
 namespace passproof {
 
 class Reviewer;
+class RuntimeLanes;
 
 /// What a real model may take, where a generated graph gets seconds.
 constexpr double kSlowModelSeconds = 1800;
@@ -60,10 +61,11 @@ class Pass {
   /// Nothing if the pass does not finish, and `attempt` then says why. Throws PassError if the pass rejects
   /// the graph, and InvalidGraph if its result is no graph.
   virtual std::optional<Rewrite> apply(const Subject& subject, const Call& call, Attempt& attempt) = 0;
-  /// Readies the first `lanes` lanes, so that processes forked from now on share them. Throws Unavailable.
-  virtual void start(int /*lanes*/) {}
+  /// Readies the first `lanes` lanes, so that processes forked from now on share them. Throws Unavailable
+  /// and MissingRuntime.
+  void start(int lanes);
   /// Ends a lane's processes. One whose caller was killed must be stopped before it is used again.
-  virtual void stop(int /*lane*/) {}
+  void stop(int lane);
 
   /// It works on passproof's IR, inside the process that checks it, and must keep every bit.
   bool is_ours() const { return dialect == nullptr; }
@@ -83,6 +85,7 @@ class Pass {
   /// Python for reproducers. It defines `optimize(model)`, or for PyTorch `optimized(model)`.
   std::string adapter;
   std::shared_ptr<Reviewer> cross_check;
+  std::shared_ptr<RuntimeLanes> runtimes;  ///< Null if none is asked.
 
   // Known once it has started.
   std::string version;
@@ -90,6 +93,10 @@ class Pass {
   /// Changes whenever the pass's code does. Nothing if there is no telling.
   std::optional<std::string> fingerprint;
   Clues clues;
+
+ protected:
+  virtual void start_workers(int /*lanes*/) {}
+  virtual void stop_worker(int /*lane*/) {}
 };
 
 std::unique_ptr<Pass> pass_of(Suite suite);

@@ -40,12 +40,12 @@ class PythonOptimizer : public Optimizer {
     adapter = reproducer_part(source);
   }
 
-  void start(int lanes) override {
+  void start_workers(int lanes) override {
     for (int lane = 0; lane < lanes; ++lane) launch(lane);
     for (int lane = 0; lane < lanes; ++lane) greet(workers_.at(lane));
   }
 
-  void stop(int lane) override { workers_.erase(lane); }
+  void stop_worker(int lane) override { workers_.erase(lane); }
 
   Attempt optimize(std::string_view model, const Call& call) override {
     PythonWorker& worker = launch(call.lane);

@@ -4,6 +4,7 @@
 
 #include "core/support/error.h"
 #include "harness/adapters/change.h"
+#include "harness/adapters/runtimes.h"
 
 namespace passproof {
 namespace {
@@ -62,7 +63,7 @@ class Stage {
     return rewrite;
   }
 
-  VerifyOptions verify_options() const {
+  VerifyOptions verify_options(const Rewrite& rewrite) const {
     VerifyOptions options{.contract = options_.contract,
                           .sampling = options_.sampling,
                           .dump_smt = options_.dump_smt,
@@ -72,6 +73,10 @@ class Stage {
                           .seconds = options_.proof_seconds};
     options.sampling.trials = VerifyOptions().sampling.trials;
     if (pass_.is_lossy) options.contract.set_name("lossy");
+    if (pass_.runtimes && attempt_.model != subject_.bytes && (rewrite.changed || is_model_)) {
+      options.runtime = &pass_.runtimes->at(options_.call.lane);
+      options.written = {{{.bytes = subject_.bytes}, {.bytes = attempt_.model}}};
+    }
     return options;
   }
 
@@ -85,7 +90,7 @@ class Stage {
                 samples_,
                 solver_,
                 {.empty_dims = options_.sampling.hints.empty_dims, .regroups = pass_.regroups},
-                verify_options(),
+                verify_options(rewrite),
                 is_model_};
     const auto holds = [&](const Property& property) {
       return !property.check || guarded(property, &trial, [&] { return property.check(trial); });

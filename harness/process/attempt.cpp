@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <string_view>
 
 #include "core/support/strings.h"
@@ -21,6 +22,11 @@ bool is_refusal(std::string_view words) {
 }
 
 }  // namespace
+
+std::string usual_python() {
+  const char* chosen = std::getenv("PASSPROOF_PYTHON");
+  return chosen != nullptr && *chosen != 0 ? chosen : "python3";
+}
 
 Attempt stopped_with(std::string message, std::string place, std::string log) {
   const Attempt::End end = is_refusal(message) ? Attempt::End::Declined : Attempt::End::Crashed;

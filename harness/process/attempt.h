@@ -13,12 +13,19 @@ class Unavailable : public InputError {
   using InputError::InputError;
 };
 
+/// $PASSPROOF_PYTHON, or else python3.
+std::string usual_python();
+
+/// The words of --runtime.
+enum class RuntimeUse : uint8_t { Auto, Required, None };
+
 struct OptimizerSettings {
-  std::string python = "python3";
+  std::string python = usual_python();
   /// Past this much resident memory, the optimizer has run away.
   double memory_gib = 4;
   /// A Unix socket. If there is one, the Python program behind it serves every py:MODULE:FUNCTION.
   std::string host;
+  RuntimeUse runtime = RuntimeUse::Auto;
 
   /// A large model is held several times over, for good reasons.
   double memory_gib_for(size_t model_bytes) const {

@@ -13,6 +13,7 @@ constexpr Budget kStartUp{300, HUGE_VAL};
 Program start_python(const std::string& python, const std::string& script) {
   // The order of a set of names decides what some optimizers do, and a seed should repeat a run.
   setenv("PYTHONHASHSEED", "0", 0);
+  setenv("ORT_DISABLE_TELEMETRY", "1", 0);
   return Program({python, "-c", script});
 }
 
@@ -32,11 +33,11 @@ const std::vector<std::string>& PythonWorker::greeting() {
 }
 
 std::optional<std::vector<std::string>> PythonWorker::ask(const std::vector<std::string_view>& request,
-                                                          double timeout) {
+                                                          double timeout, size_t model_bytes) {
   greeting();
   const std::string packed = pack(request);
   const std::optional<std::string> message =
-      program_.exchange(packed, {timeout, settings_.memory_gib_for(packed.size())});
+      program_.exchange(packed, {timeout, settings_.memory_gib_for(std::max(packed.size(), model_bytes))});
   if (!message) {
     failure_ = program_.failure();
     return std::nullopt;

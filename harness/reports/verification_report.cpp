@@ -77,6 +77,14 @@ void add_accuracy(const Verification& verification, Json& json) {
                                {"moved", weight.moved}});
 }
 
+std::string runtime_line(const std::optional<RuntimeOpinion>& opinion) {
+  if (!opinion) return "none ran the pair, so this rests on passproof's definitions alone; see --runtime";
+  const std::string said = !opinion->remark.empty() ? opinion->remark
+                                                    : fmt::format("agrees on {} sample{}", opinion->samples,
+                                                                  opinion->samples == 1 ? "" : "s");
+  return fmt::format("{} {} {}", opinion->name, opinion->version, said);
+}
+
 std::vector<std::pair<std::string, std::string>> common_notes(const Verification& verification) {
   std::vector<OutputError> worst = verification.errors;
   std::ranges::stable_sort(worst, std::greater(), &OutputError::relative);
@@ -86,17 +94,20 @@ std::vector<std::pair<std::string, std::string>> common_notes(const Verification
     return fmt::format("{}: at most {:.2g}, or {:.2g} of its largest element", error.name, error.absolute,
                        error.relative);
   };
-  return {{"weight", verification.changed_weight},
-          {"range", out_of_range(verification.proof)},
-          {"measured", join(worst, "\n", line)},
-          {"on", verification.measured_on},
-          {"layers", worst_layers(verification.accuracy.layers)},
-          {"keep", layers_to_keep(verification.accuracy)},
-          {"hazard", verification.failure ? ""
-                                          : join(verification.hazards, "\n",
-                                                 [](const Hazard& hazard) { return hazard.message; })},
-          {"assumes", join(verification.assumptions, " ")},
-          {"next", verification.advice}};
+  return {
+      {"weight", verification.changed_weight},
+      {"range", out_of_range(verification.proof)},
+      {"measured", join(worst, "\n", line)},
+      {"on", verification.measured_on},
+      {"layers", worst_layers(verification.accuracy.layers)},
+      {"keep", layers_to_keep(verification.accuracy)},
+      {"hazard", verification.failure
+                     ? ""
+                     : join(verification.hazards, "\n", [](const Hazard& hazard) { return hazard.message; })},
+      {"assumes", join(verification.assumptions, " ")},
+      {"runtime", verification.failure && !verification.runtime ? "" : runtime_line(verification.runtime)},
+      {"leaves", verification.runtime ? verification.runtime->departure : ""},
+      {"next", verification.advice}};
 }
 
 std::string refutation_report(const Verification& verification, const Failure& failure, const Graph& before) {
@@ -190,6 +201,14 @@ std::string to_json(const Verification& verification, const Graph& before, doubl
             {"assumptions", verification.assumptions},
             {"weight", or_null(verification.changed_weight)},
             {"next", or_null(verification.advice)}};
+  json["runtime"] = nullptr;
+  if (const std::optional<RuntimeOpinion>& opinion = verification.runtime) {
+    json["runtime"] = {{"name", opinion->name},
+                       {"version", opinion->version},
+                       {"samples", opinion->samples},
+                       {"agrees", opinion->agrees ? Json(*opinion->agrees) : Json()},
+                       {"departure", or_null(opinion->departure)}};
+  }
   json["ranks"] = verification.ranks;
   json["hazards"] = Json::array();
   for (const Hazard& hazard : verification.hazards)

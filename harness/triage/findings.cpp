@@ -67,13 +67,6 @@ Path publish(const Path& out, const std::string& name, const std::function<void(
 
 }  // namespace
 
-std::vector<std::string> input_names(const Graph& graph) {
-  std::vector<std::string> names;
-  names.reserve(graph.inputs.size());
-  for (const Input& input : graph.inputs) names.push_back(graph.values[input.value].name);
-  return names;
-}
-
 std::string save_portably(const Graph& graph, const Path& folder, const std::string& stem) {
   try {
     save_graph(graph, folder / (stem + ".onnx"));

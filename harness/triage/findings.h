@@ -1,6 +1,7 @@
 // From a failure to a small case on disk.
 #pragma once
 
+#include "core/ops/interface.h"
 #include "core/support/files.h"
 #include "harness/cases/case_file.h"
 
@@ -41,7 +42,5 @@ SavedFinding save_finding_as(Finding finding, int original_nodes, const Path& pa
 
 /// Writes STEM.onnx if ONNX can express the graph, or else STEM.ppg. Returns the file's name.
 std::string save_portably(const Graph& graph, const Path& folder, const std::string& stem);
-
-std::vector<std::string> input_names(const Graph& graph);
 
 }  // namespace passproof

@@ -29,7 +29,13 @@ bool is_narrow_float(DType type) {
 }
 DType widened(DType type) { return is_narrow_float(type) ? DType::F32 : type; }
 bool is_code(DType type) { return is_integer(type) && bit_width(type) <= 8; }
-bool is_quantizer(const Node& node) { return node.is("QuantizeLinear") || node.is("DynamicQuantizeLinear"); }
+bool quantizes(const Node& node) {
+  return node.is("QuantizeLinear") || node.is("com.microsoft::QuantizeLinear");
+}
+bool dequantizes(const Node& node) {
+  return node.is("DequantizeLinear") || node.is("com.microsoft::DequantizeLinear");
+}
+bool is_quantizer(const Node& node) { return quantizes(node) || node.is("DynamicQuantizeLinear"); }
 bool is_integer_product(const Node& node) { return node.is("MatMulInteger") || node.is("ConvInteger"); }
 
 /// Its tensors and the types that it names, in its bodies too.
@@ -54,7 +60,7 @@ void widen(Node& node) {
 Graph with_quantized_parts(Graph graph) {
   // It asks for the data to be rounded too, inside the operator.
   for (Node& node : graph.nodes) {
-    if (node.is("MatMulNBits")) node.attributes.erase("accuracy_level");
+    if (node.is("com.microsoft::MatMulNBits")) node.attributes.erase("accuracy_level");
   }
   std::optional<Opened> open = opened(graph, input_facts(graph), {.quantized = true}, false);
   return open ? std::move(open->graph) : std::move(graph);
@@ -153,7 +159,7 @@ class Eraser {
     });
     for (const ValueId result : node.results) is_fixed_[result] = is_fixed;
     ValueId same = kNone;
-    if (node.is("DequantizeLinear")) same = dequantized(node.operands[0], grid_of(node));
+    if (dequantizes(node)) same = dequantized(node.operands[0], grid_of(node));
     if (node.is("Mul")) same = scaled_product(node);
     if ((node.is("Cast") || node.is("CastLike")) &&
         widened(facts_[node.operands[0]].type.dtype) == widened(facts_[node.results[0]].type.dtype))
@@ -442,8 +448,8 @@ class Eraser {
         return operand != kNone && is_quantizer(graph_.producer(operand)) &&
                graph_.values[operand].index == 0;
       };
-      if (node.is("QuantizeLinear") || node.is("DequantizeLinear") || is_integer_product(node) ||
-          !node.bodies.empty() || std::ranges::any_of(node.operands, reads_codes))
+      if (quantizes(node) || dequantizes(node) || is_integer_product(node) || !node.bodies.empty() ||
+          std::ranges::any_of(node.operands, reads_codes))
         result_.is_whole = false;
     }
   }
@@ -491,7 +497,7 @@ bool has_roundings(const Graph& graph) {
   const auto holds_codes = [&](ValueId value) { return value != kNone && is_code(facts[value].type.dtype); };
   return std::ranges::any_of(facts, [](const Fact& fact) { return is_narrow_float(fact.type.dtype); }) ||
          std::ranges::any_of(graph.nodes, [&](const Node& node) {
-           return is_quantizer(node) || node.is("DequantizeLinear") || is_integer_product(node) ||
+           return is_quantizer(node) || dequantizes(node) || is_integer_product(node) ||
                   (node.def != nullptr && node.def->has(kFused) &&
                    std::ranges::any_of(node.operands, holds_codes)) ||
                   rounds_in_a_body(node);

@@ -221,6 +221,15 @@ class FoldChecker {
   bool is_rounded_ = false;
 };
 
+bool is_compared(Term stored, Term element) {
+  const auto holds_it = [&](Term side) {
+    return std::ranges::count(parts_of(side, Add), stored->tag, table_in) > 0;
+  };
+  return std::ranges::any_of(subterms({element}), [&](Term part) {
+    return part->is(AtMost) && std::ranges::any_of(part->args, holds_it);
+  });
+}
+
 void demand_own_variables(Term stored, Term expression) {
   const Shape& shape = stored->symbol().table.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -248,7 +257,13 @@ double check_fold(Term stored, Term bits, Term expression, Term old_element, Ter
   demand_own_variables(stored, expression);
   if (expression == bits) return 0;
   const Constants old(old_element);
-  return FoldChecker(stored, bits, expression, old, Constants(new_element).added.contains(stored->tag)).run();
+  const double deviation =
+      FoldChecker(stored, bits, expression, old, Constants(new_element).added.contains(stored->tag)).run();
+  // Nothing was computed, and the numbers between the two are inputs like any other.
+  const bool is_only_rounded = deviation > 0 && (expression->value || table_in(expression) != -1);
+  demand(!is_only_rounded || !is_compared(stored, new_element),
+         "it is a threshold that has been rounded to another number");
+  return deviation;
 }
 
 WeightCheck check_rounded_fold(const Weight& weight, Term stored, Term bits, Term expression,

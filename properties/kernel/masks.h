@@ -14,7 +14,7 @@ namespace passproof::kernel {
 
 class MaskSplitter : public Scope {
  protected:
-  explicit MaskSplitter(bool assumes_masks) : assumes_masks_(assumes_masks) {}
+  explicit MaskSplitter(bool assumes_masks) { assumes_masks_ = assumes_masks; }
 
   /// Call it for each node as it is added. Returns what takes the place of its first result, or kNone.
   ValueId without_masks(NodeId id);
@@ -47,7 +47,6 @@ class MaskSplitter : public Scope {
   ValueId scores_in_test_for_empty_rows(ValueId test, std::set<NodeId>& passed) const;
   ValueId safe_softmax(NodeId id);
 
-  bool assumes_masks_;
   std::map<ValueId, int> distances_;  ///< Counted in operators, from 1 for the constant itself.
   std::map<ValueId, Split> splits_;
   std::map<ValueId, ValueId> scores_;  ///< By the value that stands for a Softmax over the last axis.

@@ -137,10 +137,7 @@ Failure value_failure(const Observations& old_seen, const Observations& new_seen
   const Suspect& first = suspects.front();
   const std::string& name = old_seen[first.observation].name;
   const Tensor& old_tensor = old_seen[first.observation].tensor;
-  Shape index(old_tensor.rank());
-  for (int64_t axis = old_tensor.rank() - 1, rest = first.at; axis >= 0; rest /= old_tensor.shape()[axis--]) {
-    index[axis] = rest % old_tensor.shape()[axis];
-  }
+  const Shape index = index_at(first.at, old_tensor.shape());
   double magnitude = 0;
   for (const Suspect& suspect : suspects) {
     const double size = std::abs(old_seen[suspect.observation].tensor.real(suspect.at));
@@ -307,6 +304,12 @@ Failure undefined_after(const Graph& after, const std::vector<Tensor>& inputs, c
 
 }  // namespace
 
+Shape index_at(int64_t at, const Shape& shape) {
+  Shape index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; at /= shape[axis]) index[axis] = at % shape[axis];
+  return index;
+}
+
 std::string difference_text(const std::string& output, const Shape& index, const Tensor& before,
                             const Tensor& after) {
   const int64_t at = offset_of(index, before.shape());
@@ -328,6 +331,12 @@ std::optional<Failure> compare_exactly(const Graph& before, const RunResult& exp
   return suspects.empty() ? std::nullopt : std::optional(value_failure(old_seen, new_seen, suspects));
 }
 
+std::shared_ptr<const Absence> contested_as_declared(const Graph& graph) {
+  Evaluation evaluation;
+  evaluate(graph, input_facts(graph), evaluation);
+  return evaluation.first_contested;
+}
+
 Comparison compare_on(const Graph& before, const Graph& after, const Sample& sample, const Contract& contract,
                       const RunOptions& options) {
   if (!meets_assumptions(before, sample.inputs, contract.assumptions)) return {};
@@ -344,6 +353,10 @@ Comparison compare_on(const Graph& before, const Graph& after, const Sample& sam
     failure = compare_exactly(before, sample.result, actual);
   } else {
     failure = compare_over_reals(before, after, sample, actual, contract, options);
+  }
+  for (const Graph* graph : {&before, &after}) {
+    if (auto contested = failure && options.is_strict ? contested_as_declared(*graph) : nullptr)
+      return {.unsupported = std::move(contested)};
   }
   if (failure) failure->witness = sample.inputs;
   return {std::move(failure)};

@@ -15,6 +15,9 @@
 
 namespace passproof {
 
+/// Of the element that is stored at that place.
+Shape index_at(int64_t at, const Shape& shape);
+
 /// "y[0,1]: 2 before, 3 after"
 std::string difference_text(const std::string& output, const Shape& index, const Tensor& before,
                             const Tensor& after);
@@ -22,6 +25,9 @@ std::string difference_text(const std::string& output, const Shape& index, const
 /// Compares the outputs and effects of two successful runs, bit for bit.
 std::optional<Failure> compare_exactly(const Graph& before, const RunResult& expected,
                                        const RunResult& actual);
+
+/// A run sees only sizes and numbers, but a node may be contested for being given a symbol or no constant.
+std::shared_ptr<const Absence> contested_as_declared(const Graph& graph);
 
 struct Comparison {
   std::optional<Failure> failure;

@@ -36,14 +36,12 @@ void take_in(OutputError& error, const Tensor& expected, const Tensor& actual, s
 
 }  // namespace
 
-std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples) {
+std::vector<OutputError> errors_between(const Graph& before, const std::vector<OutputPair>& samples) {
   std::vector<OutputError> errors(before.outputs.size());
-  for (size_t i = 0; (i < kMeasuredSamples || samples.are_given()) && samples.at(i) != nullptr; ++i) {
-    const Sample& sample = *samples.at(i);
-    const RunResult actual = run(after, inputs_for(after, before, sample.inputs), kComparableRun);
-    for (size_t output = 0; !actual.failure && output < errors.size(); ++output) {
-      const Tensor& expected = sample.result.outputs[output].value;
-      const Tensor& got = actual.outputs[output].value;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    for (size_t output = 0; output < std::min(errors.size(), samples[i][1].size()); ++output) {
+      const Tensor& expected = samples[i][0][output];
+      const Tensor& got = samples[i][1][output];
       if (!is_computable(expected.dtype()) || !is_computable(got.dtype()) || expected.shape() != got.shape())
         continue;
       if (expected.size() > 0 && !has_finite_element(expected)) continue;
@@ -53,6 +51,20 @@ std::vector<OutputError> measure_errors(const Graph& before, const Graph& after,
   }
   std::erase_if(errors, [](const OutputError& error) { return error.name.empty(); });
   return errors;
+}
+
+bool is_measured(Samples& samples, size_t index) {
+  return (index < kMeasuredSamples || samples.are_given()) && samples.at(index) != nullptr;
+}
+
+std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples) {
+  std::vector<OutputPair> outputs;
+  for (size_t i = 0; is_measured(samples, i); ++i) {
+    const Sample& sample = *samples.at(i);
+    outputs.push_back({sample.result.tensors(),
+                       run(after, inputs_for(after, before, sample.inputs), kComparableRun).tensors()});
+  }
+  return errors_between(before, outputs);
 }
 
 double relative_error(const Tensor& expected, const Tensor& actual) {

@@ -1,6 +1,7 @@
 // How far AFTER's outputs are from BEFORE's, as measured on samples. It bounds nothing.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,16 @@ struct OutputError {
   size_t sample = 0;  ///< In which `relative` is worst.
 };
 
-/// One for each output that is a tensor of numbers, on the first few samples, or on all of the user's.
+/// The outputs of BEFORE and of AFTER on one sample. AFTER has none if it fails.
+using OutputPair = std::array<std::vector<Tensor>, 2>;
+
+/// One for each output that is a tensor of numbers.
+std::vector<OutputError> errors_between(const Graph& before, const std::vector<OutputPair>& samples);
+
+/// It is among the first few samples, or is one of the user's.
+bool is_measured(Samples& samples, size_t index);
+
+/// In our interpreter.
 std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples);
 
 /// The relative error of one tensor, where the expected one is finite.

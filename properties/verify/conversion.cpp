@@ -77,6 +77,10 @@ class ConversionVerifier {
       begin("measuring");
       result_.errors = measure_errors(before_, after_, samples_);
       if (result_.errors.empty() && samples_.at(0) != nullptr) explain_no_run();
+      if (!result_.failure && options_.measure_in_runtime) {
+        if (std::vector<OutputError> theirs = options_.measure_in_runtime(samples_); !theirs.empty())
+          result_.errors = std::move(theirs);
+      }
     }
     if (result_.failure) result_.verdict = Verdict::Refuted;
     if (result_.failure) return std::move(result_);

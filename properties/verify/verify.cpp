@@ -6,6 +6,7 @@
 #include "core/ops/validate.h"
 #include "core/support/subprocess.h"
 #include "properties/verify/advice.h"
+#include "properties/verify/consultation.h"
 #include "properties/verify/pair.h"
 
 namespace passproof {
@@ -16,8 +17,8 @@ constexpr int64_t kWorkToCountHazards = 100'000;
 constexpr int64_t kWorkToMentionHazards = 3'000'000;
 constexpr int64_t kWorkToRuleOutHazards = 500'000'000;
 
-Verification verify_values(const Graph& before, const Graph& after, VerifyOptions options) {
-  const Deadline deadline(options.seconds);
+/// Returns how many of the given samples the assumptions rule out.
+size_t settle_assumptions(const Graph& before, VerifyOptions& options) {
   Assumptions& assumptions = options.contract.assumptions;
   assumptions = applicable_to(before, with_stated(assumptions, before));
   if (assumptions.masks && options.contract.floats == Floats::Exact)
@@ -25,23 +26,40 @@ Verification verify_values(const Graph& before, const Graph& after, VerifyOption
   InputHints& hints = options.sampling.hints;
   hints.assumptions = assumptions;
   hints.special_floats = options.contract.floats == Floats::Exact;
-  const size_t ruled_out = std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
+  return std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
     return !meets_assumptions(before, sample, assumptions);
   });
+}
 
+Verification verify_values(const Graph& before, const Graph& after, const VerifyOptions& options) {
+  const Deadline deadline(options.seconds);
   Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
                                               : verify_as_declared(before, after, options);
-  result.assumptions = assumptions.flags();
+  result.assumptions = options.contract.assumptions.flags();
   // A rewrite cannot grant itself a precondition.
   for (const std::string& statement : after.assumed) {
     if (std::ranges::count(before.assumed, statement) == 0)
       result.warnings.push_back(
           fmt::format("only AFTER assumes {}, so that is not assumed; state it in BEFORE", statement));
   }
-  if (ruled_out > 0)
-    result.warnings.push_back(
-        fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));
   if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, options);
+  return result;
+}
+
+/// By passproof alone.
+Verification verify_observed(const Graph& before, const Graph& after, const aten::Observed& observed,
+                             VerifyOptions options) {
+  if (!observed.can_be_run) return {.blocker = observed.unmodelled};
+  options.prove = options.prove && observed.unmodelled.empty() && observed.change_of_views.empty();
+  Verification result = verify_values(before, after, options);
+  // A wrong value says more.
+  if (!observed.change_of_views.empty() && !result.failure)
+    return {.verdict = Verdict::Refuted,
+            .failure = Failure{FailureKind::Interface, observed.change_of_views}};
+  if (!observed.unmodelled.empty() && !result.failure) {
+    result.verdict = Verdict::Unsupported;
+    result.blocker = observed.unmodelled;
+  }
   return result;
 }
 
@@ -90,19 +108,24 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
-  if (!observed.can_be_run) return {.blocker = observed.unmodelled};
-  options.prove = options.prove && observed.unmodelled.empty() && observed.change_of_views.empty();
-  Verification result = observed.graphs
-                            ? verify_values((*observed.graphs)[0], (*observed.graphs)[1], std::move(options))
-                            : verify_values(before, after, std::move(options));
-  // A wrong value says more.
-  if (!observed.change_of_views.empty() && !result.failure)
-    return {.verdict = Verdict::Refuted,
-            .failure = Failure{FailureKind::Interface, observed.change_of_views}};
-  if (!observed.unmodelled.empty() && !result.failure) {
-    result.verdict = Verdict::Unsupported;
-    result.blocker = observed.unmodelled;
+  const Graph& old_values = observed.graphs ? (*observed.graphs)[0] : before;
+  const Graph& new_values = observed.graphs ? (*observed.graphs)[1] : after;
+  const size_t ruled_out = settle_assumptions(old_values, options);
+  std::optional<Consultation> consultation;
+  // What gives advice verifies other pairs, with the same options.
+  if (Runtime* runtime = std::exchange(options.runtime, nullptr)) {
+    consultation.emplace(*runtime,
+                         std::array<RuntimeSide, 2>{{{before, old_values, options.written[0]},
+                                                     {after, new_values, options.written[1]}}},
+                         options);
+    if (options.contract.is_lossy && !has_open_rank(before))
+      options.measure_in_runtime = [&](Samples& samples) { return consultation->measure(samples); };
   }
+  Verification result = verify_observed(old_values, new_values, observed, options);
+  if (consultation) consultation->conclude(result);
+  if (ruled_out > 0)
+    result.warnings.push_back(
+        fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));
   return result;
 }
 

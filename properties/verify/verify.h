@@ -1,6 +1,7 @@
 // Decides whether one graph means the same as another, knowing nothing of the pass between them.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <string>
@@ -14,6 +15,7 @@
 #include "properties/refuter/locate.h"
 #include "properties/refuter/samples.h"
 #include "properties/verdict.h"
+#include "properties/verify/runtime.h"
 
 namespace passproof {
 
@@ -30,6 +32,10 @@ struct VerifyOptions {
   bool wants_certificate = false;
   double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
   std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.
+  Runtime* runtime = nullptr;                      ///< It has the last word.
+  std::array<Written, 2> written;                  ///< What it runs of BEFORE and of AFTER.
+  /// Set by `verify` itself: a conversion's errors in the runtime, or none if that cannot tell.
+  std::function<std::vector<OutputError>(Samples&)> measure_in_runtime;
 };
 
 struct Verification {
@@ -59,6 +65,8 @@ struct Verification {
   // Under `lossy`.
   std::string measured_on;  ///< Which samples, in words.
   Accuracy accuracy;
+
+  std::optional<RuntimeOpinion> runtime;
 };
 
 /// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.

@@ -22,6 +22,7 @@ class _PairOptions(TypedDict, total=False):
     time: float
     jobs: int
     python: PathName
+    runtime: Literal["auto", "required", "none"]
     dump_smt: PathName
     out: PathName
     html: PathName

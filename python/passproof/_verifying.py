@@ -44,6 +44,8 @@ class VerifyResult:
     """Of a conversion, in order: the error that each layer adds, as in the JSON."""
     keep: list[str] = field(default_factory=list, repr=False)
     """The layers to keep in higher precision, to meet `max_error`."""
+    runtime: dict[str, Any] | None = field(default=None, repr=False)
+    """If one ran the pair too: its `name` and `version`, on how many `samples`, and whether it `agrees`."""
 
     def __bool__(self) -> bool:
         return self.holds
@@ -95,4 +97,5 @@ def verify(
         hazards,
         answer.fields["layers"] or [],
         (answer.fields["keep"] or {}).get("layers", []),
+        answer.fields["runtime"],
     )

@@ -5,7 +5,7 @@ import json
 import conformance
 import numpy as np
 import onnx
-import opset_types
+import opsets
 import pytest
 from onnx import TensorProto, helper
 from onnx.reference import ReferenceEvaluator
@@ -91,7 +91,7 @@ def test_real_models_match_onnxruntime(passproof, root, name):
 
 
 def test_the_types_of_each_opset_are_those_of_onnxs_schemas(root):
-    assert (root / "core/ops/opset_types.inc").read_text() == opset_types.table()
+    assert (root / "core/ops/opsets.inc").read_text() == opsets.table()
 
 
 def differences_from_schema(ours, schema):

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/ops/opsets.h"
 #include "core/support/error.h"
 
 namespace passproof {
@@ -31,6 +32,12 @@ void substitute(onnx::GraphProto& graph, const Bindings& bindings, const std::se
 
 LocalFunctions::LocalFunctions(const onnx::ModelProto& model) {
   for (const onnx::FunctionProto& function : model.functions()) {
+    const std::string_view domain = function.domain() == "ai.onnx" ? "" : std::string_view(function.domain());
+    const auto imported = std::ranges::find(model.opset_import(), domain, &onnx::OperatorSetIdProto::domain);
+    if (domain != function.domain() ||
+        is_reserved(domain, function.name(),
+                    imported == model.opset_import().end() ? 0 : imported->version()))
+      continue;
     by_identity_[{function.domain(), function.name(), function.overload()}] = &function;
   }
 }

@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/formats/onnx/flaws.h"
 #include "core/formats/onnx/functions.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/values.h"
@@ -295,7 +296,11 @@ Graph import_onnx(std::string_view bytes, const Path& file) {
   if (message.opset_import().empty()) throw InputError("the model imports no opset; is the file cut short?");
   Model model{message.ir_version(), ExternalData(file), LocalFunctions(message)};
   const Opsets opsets = read_opsets(message.opset_import(), {});
-  return GraphImporter(model, opsets, 0).import(*message.mutable_graph(), {});
+  // Importing takes the message apart.
+  std::map<std::string, std::string> flaws = flaws_of(message);
+  Graph graph = GraphImporter(model, opsets, 0).import(*message.mutable_graph(), {});
+  graph.flaws = std::move(flaws);
+  return graph;
 }
 
 bool has_external_data(std::string_view bytes) {

@@ -61,7 +61,10 @@ Tensor take_data(onnx::TensorProto& message, ExternalData& external) {
   limits().rank.enforce(message.dims_size());
   Shape shape(message.dims().begin(), message.dims().end());
   if (message.data_location() == onnx::TensorProto::EXTERNAL) {
-    const MappedFile bytes = external.find(message);
+    const Wide bits = Wide{element_count(shape)} * bit_width(dtype);
+    const MappedFile bytes = external.find(
+        message, is_computable(dtype) ? std::optional<size_t>(std::min<Wide>((bits + 7) / 8, INT64_MAX))
+                                      : std::nullopt);
     const bool aligned =
         is_computable(dtype) && reinterpret_cast<uintptr_t>(bytes.data.get()) % byte_width(dtype) == 0;
     if (aligned && dtype != DType::Bool && bit_width(dtype) >= 8)
@@ -113,10 +116,9 @@ const MappedFile& ExternalData::file_at(const std::string& location) {
   }
 }
 
-MappedFile ExternalData::find(const onnx::TensorProto& message) {
+MappedFile ExternalData::find(const onnx::TensorProto& message, std::optional<size_t> length) {
   std::string location;
   size_t offset = 0;
-  std::optional<size_t> length;
   for (const onnx::StringStringEntryProto& entry : message.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() == "offset") offset = read_size(entry.key(), entry.value());

@@ -16,7 +16,8 @@ class ExternalData {
  public:
   explicit ExternalData(Path model) : model_(std::move(model)) {}
 
-  MappedFile find(const onnx::TensorProto& message);
+  /// `length` counts unless the message states one. Without either, the data goes on to the end of its file.
+  MappedFile find(const onnx::TensorProto& message, std::optional<size_t> length);
 
  private:
   const MappedFile& file_at(const std::string& location);

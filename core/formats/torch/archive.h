@@ -10,6 +10,7 @@
 
 #include "core/formats/zip.h"
 #include "core/ir/graph.h"
+#include "core/ops/guards.h"
 
 namespace passproof::pt2 {
 
@@ -22,10 +23,24 @@ constexpr int kKeywordArgument = 2;
 /// The name and the value of the one field that a union of the schema has.
 std::pair<std::string, const Json&> variant_of(const Json& choice);
 
+/// The name of the one value that an argument is, or empty.
+std::string name_in(const Json& argument);
+
+/// `member` is for messages.
+Json parsed_json(const std::string& text, const std::string& member);
+
+/// The standard library matches patterns by recursion.
+constexpr size_t kLongestExpression = 2000;
+/// A size or a stride, with each symbol by its name alone.
+std::string expression_of(const Json& size);
+/// Nothing if it is beyond the expressions that passproof reads.
+std::optional<SizeExpression> readable(const std::string& text);
+
 /// Nothing for a number of the schema that passproof has no type for.
 std::optional<DType> dtype_in_schema(int64_t number);
 
-/// The strides of a tensor unless they are contiguous; empty if they are not numbers either.
+/// The strides of a tensor unless it is contiguous and starts with its memory; empty if they are not numbers
+/// either.
 std::optional<std::vector<int64_t>> unusual_strides(const Json& meta);
 
 class Archive {
@@ -41,39 +56,13 @@ class Archive {
   bool is_tied(const std::string& name) const;
 
  private:
-  Json parsed(const std::string& member) const;
+  Json parsed(const std::string& member) const { return parsed_json(zip_.read(root_ + member), member); }
   std::string file_of(const std::string& name) const;
 
   Zip zip_;
   std::string root_;
   Json model_;
   std::map<std::string, std::pair<std::string, Json>> entries_;  ///< Each with its folder.
-};
-
-/// Gives the sizes of a program's inputs names, and states the program's ranges and guards in them.
-class SizeNames {
- public:
-  /// `inputs` are the tensors that the caller passes, by name.
-  SizeNames(const Json& model, const std::vector<std::string>& inputs);
-
-  const Dims& dims_of(const std::string& input) const { return dims_.at(input); }
-  const std::vector<std::string>& statements() const { return statements_; }
-
- private:
-  Dim derived(const std::string& expression, const std::string& own_name);
-  void state_range(const std::string& symbol, const Json& range);
-  void state_guard(const std::string& code);
-
-  std::map<std::string, Dims> dims_;
-  Sizes symbols_;  ///< Those that are a dimension of an input.
-  /// Any other symbol, as a * symbol + b of the dimension that it first appears in.
-  struct Root {
-    std::string dimension;
-    int64_t factor;
-    int64_t shift;
-  };
-  std::map<std::string, Root> roots_;
-  std::vector<std::string> statements_;
 };
 
 }  // namespace passproof::pt2

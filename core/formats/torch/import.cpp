@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/formats/torch/archive.h"
+#include "core/formats/torch/signature.h"
 #include "core/formats/torch/torch.h"
 #include "core/ir/edit.h"
 #include "core/ops/aten/memory.h"
@@ -18,14 +19,8 @@ namespace {
 
 using aten::Kind;
 using pt2::Json;
+using pt2::name_in;
 using pt2::variant_of;
-
-/// The name of the one value that an argument is, or empty.
-std::string name_in(const Json& argument) {
-  const auto [kind, value] = variant_of(argument);
-  if (kind == "as_tensor") return value.at("name");
-  return kind.starts_with("as_sym_") && value.is_object() ? value.value("as_name", "") : "";
-}
 
 /// Calls `visit` on each string that names a value in an argument.
 template <class Document, class Visit>
@@ -132,12 +127,8 @@ class ProgramReader {
 
   void read_inputs() {
     const Json& specs = module_.at("signature").at("input_specs");
-    std::vector<std::string> tensors;
-    for (const Json& spec : specs) {
-      if (spec.contains("user_input") && spec.at("user_input").at("arg").contains("as_tensor"))
-        tensors.push_back(name_in(spec.at("user_input").at("arg")));
-    }
-    const pt2::SizeNames sizes(archive_.model(), tensors);
+    const pt2::ProgramSignature sizes(archive_.model());
+    graph_.calling = std::make_shared<const Calling>(sizes.calling());
     graph_.assumed = sizes.statements();
     std::map<std::string, std::string> state;
     for (const Json& spec : specs) {
@@ -157,15 +148,20 @@ class ProgramReader {
         throw InputError(
             "it writes to '{}', which shares its memory with another tensor; passproof does not model that",
             name);
+      // Arguments and buffers are named apart.
+      const bool is_taken = std::ranges::any_of(graph_.inputs, [&, &name = name](const Input& input) {
+        return graph_.values[input.value].name == name;
+      });
+      const std::string own_name = is_taken ? "self." + name : name;
       const ValueId value =
-          is_input ? graph_.add_input(name, Type::of(tensor)) : graph_.add_constant(tensor, name);
+          is_input ? graph_.add_input(own_name, Type::of(tensor)) : graph_.add_constant(tensor, own_name);
       if (is_input) graph_.inputs.back().fallback = tensor;
       define(placeholder, value, archive_.meta_of(name));
       placeholders_.emplace(name, placeholder);
     }
   }
 
-  void read_user_input(const Json& argument, const pt2::SizeNames& sizes) {
+  void read_user_input(const Json& argument, const pt2::ProgramSignature& sizes) {
     const std::string name = name_in(argument);
     if (name.empty()) return;
     if (!argument.contains("as_tensor")) {
@@ -403,7 +399,7 @@ std::set<std::string> written_state(const pt2::Archive& archive) try {
   for (const Input& input : graph.inputs) {
     const std::string& name = graph.values[input.value].name;
     if (input.fallback && std::ranges::count(outputs, aten::name_after_call(name), &Output::name) > 0)
-      names.insert(name);
+      names.insert(name.starts_with("self.") ? name.substr(5) : name);
   }
   return names;
 } catch (const Unsupported&) {

@@ -225,7 +225,7 @@ class ModuleWriter {
         arguments.push_back(checked_path(pair.at(0)) + "=" + foreign_argument(node, pair.at(1)));
     }
     if (node.domain == "python") return python_call(node, arguments);
-    if (node.is("with_strides")) {
+    if (node.is("torch::with_strides")) {
       if (!node.attributes.contains("stride")) throw Unsupported("the strides of an input are not known");
       return fmt::format("{0}.new_empty_strided({0}.shape, {1}).copy_({0})", arguments[0], arguments[1]);
     }

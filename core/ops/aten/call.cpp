@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 namespace passproof::aten {
 namespace {
+
+const Contested& beyond_its_type() {
+  return "aten, many: a Python number does not fit the tensor's type, and kernels raise, wrap it or keep it wide"_contested;
+}
 
 /// Bools, integers and floats, in this order.
 int category(DType dtype) { return is_float(dtype) ? 2 : dtype == DType::Bool ? 0 : 1; }
@@ -48,6 +53,7 @@ const Attribute* Call::given(std::string_view name) const {
 }
 
 const Attribute& Call::attribute(std::string_view name) const {
+  op().note_read(name);
   const Attribute* found = given(name);
   check(found != nullptr, "the argument '{}' is missing", name);
   return *found;
@@ -71,7 +77,7 @@ bool Call::is_number(std::string_view name) const {
 
 ValueId Call::tensor(std::string_view name) {
   check(has(name), "the argument '{}' is missing", name);
-  if (const Attribute* number = given(name)) return parts_.constant(number_of(*number));
+  if (given(name) != nullptr) return parts_.constant(number_of(attribute(name)));
   const ValueId part = operand(parameter(name).slot);
   if (!is_computable(dtype(part)) || is_narrow(dtype(part)))
     throw Unsupported("PyTorch's operators are not modelled on {}", to_string(dtype(part)));
@@ -81,19 +87,83 @@ ValueId Call::tensor(std::string_view name) {
 
 ValueId Call::scalar(double value, DType to) {
   const double held = to == DType::F64 || !is_float(to) ? value : round_to(DType::F32, value);
-  if (is_float(to) && std::isfinite(round_to(to, held)))
-    return parts_.number(held, parts_.constant(Tensor(to, {})));
+  if (is_float(to) && std::isfinite(held)) return parts_.number(held, parts_.constant(Tensor(to, {})));
   return parts_.constant(Tensor::scalar(to, held));
 }
 
 ValueId Call::number(double value, ValueId like) { return scalar(value, dtype(like)); }
 
+bool Call::fits(std::string_view name, DType type) {
+  if (given(name) == nullptr || type == DType::Bool) return true;
+  const double value = number_of(attribute(name)).real(0);
+  if (is_float(type)) return !std::isfinite(value) || std::abs(value) <= largest_finite(type);
+  return value >= static_cast<double>(lowest_integer(type)) &&
+         value <= static_cast<double>(highest_integer(type));
+}
+
+void Call::require_fits(std::string_view name, DType type) {
+  OpCall::require(fits(name, type) || !is_float(type), "'{}' does not fit in {}", name, to_string(type));
+}
+
+ValueId Call::unrounded(std::string_view name, DType to) {
+  if (given(name) == nullptr) return cast(tensor(name), to);
+  const Tensor value = number_of(attribute(name));
+  op().contest(!fits(name, is_float(to) && to != DType::F64 ? DType::F32 : to), beyond_its_type());
+  return is_float(to) ? scalar(value.real(0), to) : cast(parts_.constant(value), to);
+}
+
+ValueId Call::converted(std::string_view name, DType to) {
+  if (given(name) == nullptr || !is_float(to) || byte_width(to) > 2) return unrounded(name, to);
+  op().contest(!fits(name, to), beyond_its_type());
+  return scalar(round_to(to, round_to(DType::F32, real(name))), to);
+}
+
 ValueId Call::as(std::string_view name, DType to) {
-  const Attribute* found = given(name);
-  if (found == nullptr) return cast(tensor(name), to);
-  const Tensor value = number_of(*found);
-  if (is_float(to)) return scalar(value.real(0), to);
-  return cast(parts_.constant(value), to);
+  if (!is_number(name))
+    check(dtype(tensor(name)) == to, "'{}' must be {}, not {}", name, to_string(to),
+          to_string(dtype(tensor(name))));
+  // Whether a size fits, only a run can tell.
+  if (is_number(name) && given(name) == nullptr && is_integer(to) && byte_width(to) < 4) op().may_fail();
+  return converted(name, to);
+}
+
+void Call::contest_types() {
+  if (entry_.storage == Storage::View || entry_.name == "clone" || entry_.name == "_to_copy") return;
+  const auto is_rare = [](DType type) { return is_unsigned(type) && type != DType::U8; };
+  const auto* asked = op().node().attribute<int64_t>("dtype");
+  op().leave_open(
+      (asked != nullptr && is_rare(dtype_from_onnx(*asked))) ||
+          std::ranges::any_of(op().operands(),
+                              [&](const Fact* fact) { return fact != nullptr && is_rare(fact->type.dtype); }),
+      "aten, all but views and conversions: a tensor is of u16, u32 or u64, for which most kernels are missing"_contested);
+}
+
+void Call::finish(const Results& results) {
+  op().note_read(kNumbers);
+  for (const Parameter& own : entry_.parameters) {
+    if (own.is_immaterial) op().note_read(own.name);
+    if (own.is_immaterial && own.slot != kNone) op().note_read(own.slot);
+    if (own.kind != Kind::Format || !has(own.name)) continue;
+    const std::string format = text(own.name);
+    op().contest(format == "preserve" && entry_.name == "contiguous",
+                 "aten.contiguous: it is asked to preserve the format"_contested);
+    const bool is_moved = format.starts_with("channels_last");
+    op().contest(is_moved && rank(results[0]) != (format.ends_with("3d") ? 5 : 4),
+                 "aten, conversions: a channels-last format is asked of another rank"_contested);
+  }
+  if (entry_.name.starts_with("python::") || results.empty()) return;
+  // An operator that overwrites has the kernels of the one that does not.
+  const std::string_view name =
+      packet_of(entry_.functional_name.empty() ? entry_.name : entry_.functional_name);
+  static const std::set<std::string_view> kWithoutBools{
+      "arange",    "argmax",         "argmin",   "ceil",   "clamp",
+      "clamp_max", "clamp_min",      "cumprod",  "cumsum", "floor",
+      "fmod",      "floor_divide",   "hardtanh", "pow",    "prims::iota",
+      "relu6",     "remainder",      "round",    "topk",   "trunc",
+      "threshold", "scatter_reduce", "addcmul",  "div",    "linalg_vector_norm"};
+  const ValueId typed = name.starts_with("arg") || name == "topk" ? operand(0) : results[0];
+  op().contest(kWithoutBools.contains(name) && dtype(typed) == DType::Bool,
+               "aten, many: it computes on bools, for which the kernel is missing"_contested);
 }
 
 std::vector<ValueId> Call::tensors(std::string_view name) const {
@@ -104,6 +174,7 @@ std::vector<ValueId> Call::tensors(std::string_view name) const {
 }
 
 bool Call::equals(std::string_view name, double number) const {
+  op().note_read(name);
   const Attribute* found = given(name);
   return found != nullptr && number_of(*found).real(0) == number;
 }
@@ -211,7 +282,13 @@ ValueId Call::concat(std::vector<ValueId> pieces, int64_t axis) {
 ValueId Call::scaled(ValueId part, std::string_view name) {
   if (!is_float(dtype(part)) && has(name) && is_float(dtype(tensor(name))))
     throw Unsupported("'{}' is a float, but the tensors are {}", name, to_string(dtype(part)));
-  return !has(name) || equals(name, 1) ? part : multiply(part, as(name, dtype(part)));
+  if (!has(name)) return part;
+  op().contest(dtype(tensor(name)) == DType::Bool && dtype(part) != DType::Bool,
+               "aten, many: a factor such as alpha is a bool, or is not finite"_contested);
+  op().contest(given(name) != nullptr && !std::isfinite(real(name)),
+               "aten, many: a factor such as alpha is a bool, or is not finite"_contested);
+  op().contest(!fits(name, dtype(part)), beyond_its_type());
+  return equals(name, 1) ? part : multiply(part, unrounded(name, dtype(part)));
 }
 
 ValueId Call::floor_divide(ValueId a, ValueId b) {

@@ -10,6 +10,7 @@ namespace passproof::aten {
 DType promote_types(DType a, DType b);
 /// A float may not be written into integers, nor an integer into bools.
 bool can_cast(DType from, DType to);
+inline bool is_mask_type(DType type) { return type == DType::Bool || type == DType::U8; }
 
 /// The order in which permute, transpose and their like take the dimensions of their operand.
 Ints permutation_of(const Node& node, int rank);
@@ -26,8 +27,15 @@ class Call {
   /// A tensor as it is, or a Python number as a bool, an i64 or an f64 scalar.
   ValueId tensor(std::string_view name);
   ValueId self() { return tensor("self"); }
-  /// Either, converted.
+  /// A tensor that must have this type, or a Python number that must fit it, and is rounded to it.
   ValueId as(std::string_view name, DType to);
+  /// Either, converted, where PyTorch converts it too.
+  ValueId converted(std::string_view name, DType to);
+  /// The same, but a Python number stays in f32 beside a shorter float.
+  ValueId unrounded(std::string_view name, DType to);
+  /// Throws Undefined for a Python number that overflows this float type.
+  void require_fits(std::string_view name, DType type);
+  bool is_number(std::string_view name) const;
   /// kNone if it is not given.
   ValueId optional(std::string_view name) { return has(name) ? tensor(name) : kNone; }
   std::vector<ValueId> tensors(std::string_view name) const;
@@ -48,6 +56,10 @@ class Call {
   /// A dimension of `part`, from 0 on. A scalar counts as having one.
   int64_t axis(std::string_view name, ValueId part);
   Ints axes(std::string_view name, ValueId part);
+
+  // What holds for every operator.
+  void contest_types();
+  void finish(const Results& results);
 
   // Type promotion.
   /// In which a tensor with dimensions outranks one without, and that a Python number.
@@ -100,8 +112,8 @@ class Call {
   /// Null if it is not given, or is an operand.
   const Attribute* given(std::string_view name) const;
   const Attribute& attribute(std::string_view name) const;
-  bool is_number(std::string_view name) const;
   ValueId scalar(double value, DType to);
+  bool fits(std::string_view name, DType type);
 
   Parts& parts_;
   const Operator& entry_;

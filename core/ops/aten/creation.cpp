@@ -8,7 +8,12 @@ namespace {
 
 /// What a tensor is filled with is rounded to its type, however it is computed with later.
 ValueId stored(Call& call, std::string_view name, DType type) {
-  const Tensor& known = call->fact(call.tensor(name)).value;
+  // Only to contest a number that does not fit.
+  if (call.op().has(name)) call.as(name, type);
+  call.op().contest(
+      !call.is_number(name) && promote_types(type, call.dtype(call.tensor(name))) != type,
+      "aten.masked_fill, aten.fill: the value is a tensor of a wider type, and may not fit"_contested);
+  const Tensor known = call->fact(call.tensor(name)).value;
   return known && is_float(type) ? call->constant(known.converted(type)) : call.cast(call.tensor(name), type);
 }
 
@@ -39,6 +44,7 @@ Operator shaped(std::string name, std::string notation, Meaning meaning, Storage
 }
 
 ValueId progression(Call& call, ValueId count, DType type) {
+  call.op().require_at_least(call.elements(count)[0], 0, "the length");
   const ValueId steps = call("Range", {call->integer(0), count, call->integer(1)});
   const DType wide = is_float(type) ? DType::F64 : DType::I64;
   const bool only_counts =
@@ -59,13 +65,21 @@ Results arange(Call& call) {
   };
   const ValueId start = given("start", 0);
   const ValueId step = given("step", 1);
+  if (is_whole) {
+    const Dim span = call.elements(call.as("end", wide))[0] - call.elements(start)[0];
+    call.op().require_at_least(fixed(call.elements(step)[0]) < 0 ? -span : span, 0,
+                               "the way from 'start' to 'end'");
+  }
   if (is_whole) return call.cast(call("Range", {start, call.as("end", wide), step}), type);
   const ValueId length = call("Div", {call("Sub", {call.as("end", wide), start}), step});
+  const Tensor& steps = call->fact(length).value;
+  OpCall::require(!steps || steps.real(0) >= 0, "'step' leads away from 'end'");
   return progression(call, call.cast(call("Ceil", {length}), DType::I64), type);
 }
 
 Results eye(Call& call) {
   const auto counted = [&](std::string_view name) {
+    call.op().require_at_least(call.elements(call.tensor(name))[0], 0, "a size");
     return call("Range", {call->integer(0), call.tensor(name), call->integer(1)});
   };
   const ValueId same =
@@ -79,7 +93,9 @@ Results converted(Call& call) {
 }
 
 Results copied(Call& call) {
-  ValueId source = call.as("src", call.dtype(call.self()));
+  ValueId source = call.converted("src", call.dtype(call.self()));
+  call.op().contest(call.rank(source) > call.rank(call.self()),
+                    "aten.copy, aten.index_put: the source has more dimensions than its place"_contested);
   source = call.squeeze(source, axes_between(0, call.rank(source) - call.rank(call.self())));
   return call.expand_as(source, call.self());
 }
@@ -93,7 +109,7 @@ Results item(Call& call) {
 
 /// Reads past the end of a list unless the condition holds.
 Results assertion(Call& call) {
-  const ValueId holds = call.reshape(call.as("self", DType::Bool), {call.list({})});
+  const ValueId holds = call.reshape(call.converted("self", DType::Bool), {call.list({})});
   return call("Gather", {call.list({0}), call("Where", {holds, call->integer(0), call->integer(1)})});
 }
 
@@ -101,6 +117,15 @@ Results dropout(Call& call) {
   if (!call.equals("p", 0) && (!call.has("train") || call.flag("train")))
     throw Unsupported("it draws random numbers");
   const ValueId x = call.operand(0);
+  if (call.has("train")) call.flag("train");
+  call.op().contest(!(call.real("p") >= 0 && call.real("p") <= 1),
+                    "aten.dropout: p is no probability"_contested);
+  if (call.op().result_count() > 1) {
+    call.op().contest_if_empty(
+        0, "aten.native_dropout: the tensor has no elements, or is not of floats"_contested);
+    call.op().leave_open(!is_float(call.dtype(x)) || !call.op().contested().empty(),
+                         "aten.native_dropout: the tensor has no elements, or is not of floats"_contested);
+  }
   return {x, filled(call, call.shape(x), call->constant(Tensor::scalar(DType::Bool, 1)))};
 }
 
@@ -115,7 +140,7 @@ bool drops(const Node& node) {
 
 Operators creation_operators() {
   const std::string like = " dtype:dtype? memory_format:format?";
-  const std::string options = " copy:bool=0 memory_format:format?";
+  const std::string options = " ~copy:bool=0 memory_format:format?";
   const Meaning same = [](Call& call) { return call.self(); };
   return {
       {"full", "size:sizes fill_value:number dtype:dtype?", filling(0), Storage::Contiguous},
@@ -143,11 +168,15 @@ Operators creation_operators() {
       {"arange.start", "start:number end:number dtype:dtype?", arange},
       {"arange.start_step", "start:number end:number step:number=1 dtype:dtype?", arange},
       {"prims::iota", "length:size start:number step:number dtype:dtype",
-       [](Call& call) { return progression(call, call.tensor("length"), call.dtype_or(DType::I64)); }},
+       [](Call& call) {
+         check(is_integer(call.dtype_or(DType::I64)), "it only makes integers");
+         OpCall::require(!call.equals("step", 0), "'step' is 0");
+         return progression(call, call.tensor("length"), call.dtype_or(DType::I64));
+       }},
       {"eye", "n:size dtype:dtype?", eye},
       {"eye.m", "n:size m:size dtype:dtype?", eye},
       {"clone", "self memory_format:format?", same, Storage::Like},
-      {"lift_fresh_copy", "self", same, Storage::Like},
+      {"lift_fresh_copy", "self", same, Storage::Contiguous},
       {"_to_copy", "self" + like, converted, Storage::Like},
       {"prims::convert_element_type", "a dtype:dtype", converted, Storage::Like},
       {"to.dtype", "self dtype:dtype" + options, converted, Storage::View},
@@ -156,7 +185,7 @@ Operators creation_operators() {
       {"to.other", "self other" + options, converted, Storage::View},
       {"type_as", "self other", converted, Storage::View},
       {"contiguous", "self memory_format:format=contiguous", same, Storage::View},
-      {"_local_scalar_dense", "self", item},
+      {"_local_scalar_dense", "self", item, Storage::Own, 1, kUnchecked},
       {"item", "self", item},
       {"_assert_scalar", "self:number", assertion},
       {"_assert_async.msg", "self", assertion},

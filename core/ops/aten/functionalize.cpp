@@ -83,7 +83,7 @@ class Functionalizer {
     for (const ValueId other : std::span(node.operands).subspan(1)) {
       if (other == kNone || memory_.family(other) != memory_.family(target)) continue;
       const bool goes_in_step =
-          (node.def->has(kElementwise) || node.is("copy_")) && memory_.coincide(other, target);
+          (node.def->has(kElementwise) || node.is("aten::copy_")) && memory_.coincide(other, target);
       const bool is_apart = memory_.root(other) == memory_.root(target) &&
                             are_disjoint(memory_.facts()[other].type, memory_.layout(other),
                                          memory_.facts()[target].type, memory_.layout(target));
@@ -107,7 +107,7 @@ class Functionalizer {
 
   void add_statistics(NodeId id) {
     const Node& node = source_.nodes[id];
-    if (node.def == nullptr || node.is("instance_norm"))
+    if (node.def == nullptr || node.is("aten::instance_norm") || operand_named(node, "running_var") == kNone)
       throw Unsupported("{} may write to its arguments, and passproof does not know what",
                         describe(source_, id));
     Node call = with_current_operands(id);
@@ -189,7 +189,7 @@ class Functionalizer {
       return make("permute", {fresh}, {{"dims", back}});
     }
     const std::string_view scatter = kind == ViewKind::Sliced ? "slice_scatter" : "select_scatter";
-    if (view.is("slice.Tensor") || view.is("select.int")) {
+    if (view.is("aten::slice.Tensor") || view.is("aten::select.int")) {
       std::vector operands{base, fresh};
       for (const ValueId size : std::span(view.operands).subspan(1))
         operands.push_back(size == kNone ? kNone : values_[size]);

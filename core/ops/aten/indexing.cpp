@@ -24,7 +24,11 @@ struct Selection {
 };
 
 bool is_mask(Call& call, ValueId index) {
-  return call.dtype(index) == DType::Bool || call.dtype(index) == DType::U8;
+  const DType type = call.dtype(index);
+  check(is_mask_type(type) ? !call.op().node().op.starts_with("_unsafe_index.")
+                           : type == DType::I64 || type == DType::I32,
+        "an index cannot be {}", to_string(type));
+  return is_mask_type(type);
 }
 
 /// A mask indexes as many dimensions as it has, by the positions of its true elements.
@@ -87,6 +91,11 @@ ValueId indexed(Call& call, const Selection& selection) {
 
 Results index_put(Call& call) {
   const ValueId x = call.self();
+  const DType given_type = call.dtype(call.tensor("values"));
+  // One element under a mask goes another way, on which it is converted.
+  call.op().contest(given_type != call.dtype(x) && product(call.dims(call.tensor("values"))).least() <= 1 &&
+                        is_mask(call, call.tensors("indices")[0]),
+                    "aten.index_put: one value of another type goes under a mask"_contested);
   ValueId values = call.as("values", call.dtype(x));
   const bool adds = call.flag("accumulate");
   const std::vector<ValueId> given = call.tensors("indices");
@@ -99,6 +108,8 @@ Results index_put(Call& call) {
   }
   const Selection selection = selection_of(call);
   const ValueId old = indexed(call, selection);
+  call.op().contest(call.rank(values) > call.rank(old),
+                    "aten.copy, aten.index_put: the source has more dimensions than its place"_contested);
   values = call.expand_as(call.squeeze(values, axes_between(0, call.rank(values) - call.rank(old))), old);
   const ValueId coordinates = coordinates_of(call, selection);
   values = rotated(call, values, selection.is_adjacent() ? selection.axes[0] : 0, call.rank(coordinates) - 1);
@@ -113,9 +124,16 @@ Results index_put(Call& call) {
 
 bool has_no_elements(Call& call, ValueId x) { return std::ranges::count(call.dims(x), Dim(0)) > 0; }
 
+const Contested& without_elements() {
+  return "aten, indexing: a tensor has no elements, so that PyTorch checks less of it"_contested;
+}
+
 ValueId positions_in(Call& call, std::string_view name) {
-  check(is_integer(call.dtype(call.tensor(name))) || has_no_elements(call, call.tensor(name)),
-        "'{}' must hold integers", name);
+  const DType type = call.dtype(call.tensor(name));
+  const bool is_index =
+      type == DType::I64 || (type == DType::I32 && !call.op().node().op.starts_with("index_copy"));
+  call.op().contest(!is_index && has_no_elements(call, call.tensor(name)), without_elements());
+  check(is_index, "'{}' cannot be {}", name, to_string(type));
   return call->without_wrapping(call.tensor(name));
 }
 
@@ -129,6 +147,8 @@ Results index_select(Call& call) {
 
 Results gather(Call& call) {
   const ValueId index = positions_in(call, "index");
+  call.op().contest(has_no_elements(call, index), without_elements());
+  call.axis("dim", call.self());
   if (has_no_elements(call, index)) return call.cast(index, call.dtype(call.self()));
   const ValueId picked = call("GatherElements", {call.at_least_1d(call.self()), call.at_least_1d(index)},
                               {{"axis", call.axis("dim", call.self())}});
@@ -177,9 +197,14 @@ ValueId scattered(Call& call, ValueId index, ValueId updates, std::string_view k
 Meaning scattering(std::string_view kind) {
   return [kind](Call& call) {
     const ValueId index = call.at_least_1d(positions_in(call, "index"));
-    if (has_no_elements(call, index)) return call.self();
-    ValueId updates =
-        call.has("value") ? call.as("value", call.dtype(call.self())) : call.at_least_1d(call.tensor("src"));
+    call.op().leave_open(has_no_elements(call, index), without_elements());
+    const bool is_newer = call.has("include_self");
+    check(!call.has("reduce") ||
+              (!call.text("reduce").empty() &&
+               (call.text("reduce") == "add" || call.text("reduce") == "multiply") != is_newer),
+          "it has no such reduction");
+    ValueId updates = call.has("value") ? call.as("value", call.dtype(call.self()))
+                                        : call.at_least_1d(call.as("src", call.dtype(call.self())));
     // Only the corner of `src` that the index covers is used.
     if (call.has("src") && call.dims(updates) != call.dims(index)) {
       updates = call("Slice", {updates, call.list(Ints(call.rank(index), 0)), call.shape(index)});
@@ -194,6 +219,7 @@ Meaning along_one_dimension(std::string_view kind) {
   return [kind](Call& call) {
     const ValueId x = call.at_least_1d(call.self());
     const int64_t axis = call.axis("dim", x);
+    call.op().leave_open(has_no_elements(call, x), without_elements());
     OpCall::require(call.rank(call.tensor("index")) <= 1, "'index' must be a list");
     const ValueId list =
         call.at_least_1d(call.has("value") ? call.as("index", DType::I64) : positions_in(call, "index"));
@@ -202,7 +228,10 @@ Meaning along_one_dimension(std::string_view kind) {
     const ValueId index =
         call("Expand", {call->unsqueeze(list, axes_between(1, call.rank(x) - axis)), shape});
     if (call.has("value")) return scattered(call, index, call.as("value", call.dtype(x)), kind);
-    const ValueId source = call.at_least_1d(call.tensor("source"));
+    call.op().contest(
+        call.rank(call.tensor("source")) != call.rank(call.self()),
+        "aten.index_add, aten.index_copy: only one of the two tensors has no dimensions"_contested);
+    const ValueId source = call.at_least_1d(call.as("source", call.dtype(x)));
     call.op().require_same_dims(call.dims(source), call.dims(index), "'source' and what it is written to");
     return scattered(call, index, call.scaled(source, "alpha"), kind);
   };
@@ -240,9 +269,9 @@ Operators indexing_operators() {
       {"index_put", put, index_put},
       {"_unsafe_index_put", put, index_put},
       {"index_select", along, index_select, Storage::Contiguous},
-      {"gather", along + "sparse_grad:bool=0", gather, Storage::Contiguous},
-      {"embedding", "weight indices padding_idx:size=-1 scale_grad_by_freq:bool=0 sparse:bool=0", embedding,
-       Storage::Contiguous},
+      {"gather", along + "~sparse_grad:bool=0", gather, Storage::Contiguous},
+      {"embedding", "weight indices ~padding_idx:size=-1 ~scale_grad_by_freq:bool=0 ~sparse:bool=0",
+       embedding, Storage::Contiguous},
       {"scatter.src", along + "src", scattering("")},
       {"scatter.value", along + "value:number", scattering("")},
       {"scatter.reduce", along + "src reduce:text", scattering("")},

@@ -35,6 +35,11 @@ Meaning accumulating_product(std::string_view left, std::string_view right, int 
   return [=](Call& call) {
     const ValueId product = call.scaled(product_of(call, left, right, left_rank, right_rank), "alpha");
     call.op().require_stretches(call.dims(call.self()), call.dims(product), "'self' and the product");
+    if (right_rank == 1) {
+      const Contested& point = "aten.addmv: the matrix has no elements"_contested;
+      call.op().leave_open(passproof::product(call.op().dims(1)) == 0, point);
+      call.op().contest_if_empty(1, point);
+    }
     check(call.dtype(call.self()) == call.dtype(product), "'self' and the product differ in type");
     return call.equals("beta", 0) ? product : call("Add", {product, call.scaled(call.self(), "beta")});
   };
@@ -46,6 +51,9 @@ Results linear(Call& call) {
   const ValueId product = product_of(call, call.tensor("input"),
                                      call.rank(weight) == 2 ? call->transpose(weight, {1, 0}) : weight);
   if (!call.has("bias")) return product;
+  call.op().contest(
+      call.rank(weight) != 2 || call.rank(call.tensor("bias")) > 1,
+      "aten.linear: a bias comes with a weight that is no matrix, or has several dimensions"_contested);
   call.op().require_stretches(call.dims(call.tensor("bias")), call.dims(product), "'bias' and the product");
   return call("Add", {product, call.tensor("bias")});
 }
@@ -53,7 +61,7 @@ Results linear(Call& call) {
 Results outer(Call& call) {
   const DType type = call.result_type({"self", "vec2"});
   OpCall::require(call.rank(call.self()) == 1 && call.rank(call.tensor("vec2")) == 1, "it takes two lists");
-  return call.multiply(call->unsqueeze(call.as("self", type), {1}), call.as("vec2", type));
+  return call.multiply(call->unsqueeze(call.converted("self", type), {1}), call.converted("vec2", type));
 }
 
 struct Moments {
@@ -61,14 +69,29 @@ struct Moments {
   ValueId variance;
 };
 
+/// A weight, a bias or a running statistic, in the type of `x`.
+ValueId parameter_for(Call& call, std::string_view name, ValueId x) {
+  const DType type = call.dtype(call.tensor(name));
+  // Beside a short float they may all be of f32, as under autocast.
+  const bool is_mixed =
+      type == DType::F32 && byte_width(call.dtype(x)) == 2 && call.op().result_count() == 1 &&
+      std::ranges::all_of(std::span(call.op().operands()).subspan(1),
+                          [](const Fact* fact) { return fact == nullptr || fact->type.dtype == DType::F32; });
+  call.op().contest(
+      type != call.dtype(x) && !is_mixed,
+      "aten, normalizations: the parameters have another type than the input, and not all are of f32"_contested);
+  return call.converted(name, call.dtype(x));
+}
+
 Moments moments_of(Call& call, ValueId x, const Ints& axes) {
+  call->outgrow_its_type();
   const ValueId mean = call->reduce("ReduceMean", x, axes);
   const ValueId offset = call("Sub", {x, mean});
   return {mean, call->reduce("ReduceMean", call("Mul", {offset, offset}), axes)};
 }
 
 ValueId inverse_deviation(Call& call, ValueId variance) {
-  return call.rsqrt(call("Add", {variance, call.as("eps", call.dtype(variance))}));
+  return call.rsqrt(call("Add", {variance, call.unrounded("eps", call.dtype(variance))}));
 }
 
 ValueId standardized(Call& call, ValueId x, const Moments& moments) {
@@ -79,7 +102,7 @@ ValueId standardized(Call& call, ValueId x, const Moments& moments) {
 ValueId by_channel(Call& call, std::string_view name, ValueId x) {
   OpCall::require(call.rank(x) >= 2, "it needs a dimension for the channels");
   call.op().require_same_dims(call.dims(call.tensor(name)), {call.dims(x)[1]}, "the channels");
-  return call->unsqueeze(call.as(name, call.dtype(x)), axes_between(1, call.rank(x) - 1));
+  return call->unsqueeze(parameter_for(call, name, x), axes_between(1, call.rank(x) - 1));
 }
 
 ValueId affine_by_channel(Call& call, ValueId x) {
@@ -101,8 +124,8 @@ Ints normalized_axes(Call& call, ValueId x) {
 }
 
 ValueId affine(Call& call, ValueId x) {
-  if (call.has("weight")) x = call("Mul", {x, call.as("weight", call.dtype(x))});
-  return call.has("bias") ? call("Add", {x, call.as("bias", call.dtype(x))}) : x;
+  if (call.has("weight")) x = call("Mul", {x, parameter_for(call, "weight", x)});
+  return call.has("bias") ? call("Add", {x, parameter_for(call, "bias", x)}) : x;
 }
 
 Results layer_norm(Call& call) {
@@ -126,6 +149,12 @@ Results group_norm(Call& call) {
   OpCall::require(call.rank(x) >= 2, "it needs a dimension for the channels");
   const int64_t count = call.integer(call.has("group") ? "group" : "num_groups");
   OpCall::require(count > 0, "there must be a group");
+  if (call.has("HxW")) {
+    const Dims told = {call.elements(call.tensor("N"))[0], call.elements(call.tensor("C"))[0],
+                       call.elements(call.tensor("HxW"))[0]};
+    call.op().require_same_dims(told, {call.dims(x)[0], call.dims(x)[1], product(call.dims(x), 2)},
+                                "N, C and HxW, and the input,");
+  }
   const ValueId groups = call.list({count});
   const ValueId members = call("Div", {call->shape(x, 1, 2), groups});
   const ValueId grouped =
@@ -143,6 +172,10 @@ Moments running_moments(Call& call, ValueId x) {
 /// The normalized tensor, the batch's mean and inverse deviation, and the new running mean and variance.
 Results batch_norm(Call& call) {
   const ValueId x = call.tensor("input");
+  check(call.has("running_mean") == call.has("running_var"),
+        "'running_mean' and 'running_var' come together");
+  // Only running statistics that are being trained have a use for it.
+  call.op().note_read("momentum");
   if (!call.has("training") || !call.flag("training")) {
     const ValueId none = call->constant(Tensor(call.dtype(x), {0}));
     return {affine_by_channel(call, standardized(call, x, running_moments(call, x))), none, none,
@@ -150,10 +183,12 @@ Results batch_norm(Call& call) {
   }
   Ints axes = axes_between(0, call.rank(x));
   OpCall::require(std::erase(axes, 1) > 0, "it needs a dimension for the channels");
+  call.op().contest(call.real("eps") <= 0, "aten.batch_norm: it is trained with an eps of 0"_contested);
   const Moments moments = moments_of(call, x, axes);
   Results results{affine_by_channel(call, standardized(call, x, moments)), call.squeeze(moments.mean, axes),
                   call.squeeze(inverse_deviation(call, moments.variance), axes)};
   if (!call.has("running_mean")) return results;
+  running_moments(call, x);
   const ValueId count = call.cast(call("Div", {call("Size", {x}), call.size(x, 1)}), call.dtype(x));
   const ValueId unbiased =
       call("Mul", {moments.variance, call("Div", {count, call("Sub", {count, call.number(1, x)})})});
@@ -168,6 +203,11 @@ Results batch_norm(Call& call) {
 
 Results instance_norm(Call& call) {
   const ValueId x = call.tensor("input");
+  call.op().note_read("momentum");
+  check(call.has("running_mean") == call.has("running_var"),
+        "'running_mean' and 'running_var' come together");
+  OpCall::require(call.rank(x) >= 2, "it needs a dimension for the channels");
+  if (call.has("running_mean")) running_moments(call, x);
   if (!call.flag("use_input_stats"))
     return affine_by_channel(call, standardized(call, x, running_moments(call, x)));
   return affine_by_channel(call, standardized(call, x, moments_of(call, x, axes_between(2, call.rank(x)))));
@@ -194,12 +234,32 @@ bool drops_weights(const Node& node) {
          (share != node.attributes.end() && number_of(share->second).real(0) != 0);
 }
 
+void require_what_flash_attention_takes(Call& call) {
+  OpCall& op = call.op();
+  const Dims query = call.dims(call.tensor("query"));
+  const Dims key = call.dims(call.tensor("key"));
+  OpCall::require(query.size() == 4 && key.size() == 4, "'query' and 'key' need four dimensions");
+  op.require_same_dims(call.dims(call.tensor("value")), key, "'value' and 'key'");
+  op.require_equal(key[0], query[0], "the batch sizes");
+  op.require_at_least(query[1] - key[1], 0, "the heads of 'query', less those of 'key',");
+  if (!call.has("attn_mask")) return;
+  const ValueId mask = call.tensor("attn_mask");
+  OpCall::require(call.dtype(mask) != DType::Bool && (call.rank(mask) == 2 || call.rank(mask) == 4),
+                  "'attn_mask' must hold floats, in two or four dimensions");
+}
+
 Results attention(Call& call) {
+  if (call.op().node().op.ends_with("_for_cpu")) require_what_flash_attention_takes(call);
   if (!call.equals("dropout_p", 0)) throw Unsupported("it draws random numbers");
   const ValueId query = call.tensor("query");
+  call->outgrow_its_type();
+  call.op().contest(
+      call.has("enable_gqa") && call.flag("enable_gqa") &&
+          std::min({call.rank(query), call.rank(call.tensor("key")), call.rank(call.tensor("value"))}) < 3,
+      "aten, attention: enable_gqa comes without a dimension for the heads"_contested);
   const ValueId key = for_each_query(call, call.tensor("key"), query);
   OpCall::require(call.rank(query) >= 2 && call.rank(key) >= 2, "'query' and 'key' need two dimensions");
-  const ValueId scale = call.has("scale") ? call.as("scale", call.dtype(query))
+  const ValueId scale = call.has("scale") ? call.unrounded("scale", call.dtype(query))
                         : call.dims(query).back().is_constant()
                             ? call.number(1 / std::sqrt(call.dims(query).back().constant()), query)
                             : call.rsqrt(call.cast(call.size(query, -1), call.dtype(query)));
@@ -209,10 +269,21 @@ Results attention(Call& call) {
   if (call.has("attn_mask")) {
     const ValueId mask = call.tensor("attn_mask");
     call.op().require_stretches(call.dims(mask), call.dims(scores), "'attn_mask' and the scores");
+    check(call.dtype(mask) == DType::Bool || call.dtype(mask) == DType::F32 ||
+              call.dtype(mask) == call.dtype(query),
+          "'attn_mask' cannot be {}", to_string(call.dtype(mask)));
+    call.op().contest(
+        call.rank(mask) < 2 || call.flag("is_causal"),
+        "aten, attention: the mask has fewer than two dimensions, or comes with is_causal"_contested);
+    call.op().contest(
+        call.dtype(mask) == DType::F32 && call.dtype(query) == DType::F64,
+        "aten, attention: the mask is of f32 and the queries of f64, which PyTorch misreads"_contested);
     if (call.dtype(mask) == DType::Bool) hidden = call("Not", {mask});
     if (call.dtype(mask) != DType::Bool) scores = call("Add", {scores, call.cast(mask, call.dtype(scores))});
   }
   if (call.flag("is_causal")) {
+    call.op().contest(call.has("scale") && !(call.real("scale") > 0),
+                      "aten, attention: it is causal, and the scale is not positive"_contested);
     const int last = call.rank(scores) - 1;
     hidden = call("Or", {hidden, call("Greater", {call->positions(scores, last),
                                                   call->unsqueeze(call->positions(scores, last - 1), {1})})});
@@ -232,7 +303,10 @@ Results gated(Call& call) {
 
 Results prelu(Call& call) {
   const ValueId x = call.self();
-  const bool is_shared = product(call.dims(call.tensor("weight")), 0, call.rank(call.tensor("weight"))) == 1;
+  check(is_float(call.dtype(x)) && call.rank(call.as("weight", call.dtype(x))) <= 1,
+        "it takes floats, and a list of slopes");
+  const Dim count = product(call.dims(call.tensor("weight")));
+  const bool is_shared = !never_equal(count, 1) && fixed(count) == 1;
   const ValueId slope =
       is_shared ? call.reshape(call.tensor("weight"), {call.list({})}) : by_channel(call, "weight", x);
   return call("Where", {call("Greater", {x, call.number(0, x)}), x, call("Mul", {slope, x})});
@@ -245,7 +319,7 @@ Operators layer_operators() {
   const std::string statistics = "input weight? bias? running_mean? running_var? ";
   const std::string decay = "momentum:number eps:number";
   const std::string heads = "query key value ";
-  return {
+  Operators all{
       {"mm", "self mat2", multiplying("mat2", 2, 2), Storage::Contiguous},
       {"bmm", "self mat2", multiplying("mat2", 3, 3), Storage::Contiguous},
       {"mv", "self vec", multiplying("vec", 2, 1)},
@@ -260,18 +334,28 @@ Operators layer_operators() {
       {"outer", "self vec2", outer},
       {"einsum", "equation:text tensors:tensors path:ints?",
        [](Call& call) {
+         call.op().leave_open(
+             !std::ranges::all_of(call.op().operands(),
+                                  [&](const Fact* fact) {
+                                    return fact != nullptr && fact->type.dtype == call.op().dtype(0);
+                                  }) ||
+                 (!is_float(call.op().dtype(0)) && call.op().dtype(0) != DType::I64),
+             "aten.einsum: the tensors differ in type, or are integers that a sum would widen"_contested);
+         call.op().contest(
+             call.has("path") && call.ints("path").size() != 2 * (call.tensors("tensors").size() - 1),
+             "aten.einsum: the path does not fit the tensors"_contested);
          return call("Einsum", call.tensors("tensors"), {{"equation", call.text("equation")}});
        },
        Storage::View},
-      {"layer_norm", "input normalized_shape:sizes weight? bias? eps:number=1e-05 cudnn_enable:bool=1",
+      {"layer_norm", "input normalized_shape:sizes weight? bias? eps:number=1e-05 ~cudnn_enable:bool=1",
        layer_norm, Storage::Contiguous},
       {"native_layer_norm", "input normalized_shape:sizes weight? bias? eps:number", layer_norm,
        Storage::Contiguous, 3},
       {"rms_norm", "input normalized_shape:sizes weight? eps:number?", rms_norm},
-      {"group_norm", "input num_groups:int weight? bias? eps:number=1e-05 cudnn_enabled:bool=1", group_norm},
+      {"group_norm", "input num_groups:int weight? bias? eps:number=1e-05 ~cudnn_enabled:bool=1", group_norm},
       {"native_group_norm", "input weight? bias? N:size C:size HxW:size group:int eps:number", group_norm,
        Storage::Own, 3},
-      {"batch_norm", statistics + "training:bool " + decay + " cudnn_enabled:bool", batch_norm},
+      {"batch_norm", statistics + "training:bool " + decay + " ~cudnn_enabled:bool", batch_norm},
       {"native_batch_norm", statistics + "training:bool " + decay, batch_norm, Storage::Own, 3},
       {"_native_batch_norm_legit", statistics + "training:bool " + decay, batch_norm, Storage::Own, 3},
       {"_native_batch_norm_legit.no_stats", "input weight? bias? training:bool " + decay, batch_norm,
@@ -279,7 +363,7 @@ Operators layer_operators() {
       {"_native_batch_norm_legit_no_training", statistics + decay, batch_norm, Storage::Own, 3},
       {"_native_batch_norm_legit_functional", statistics + "training:bool " + decay, batch_norm, Storage::Own,
        5},
-      {"instance_norm", statistics + "use_input_stats:bool " + decay + " cudnn_enabled:bool", instance_norm},
+      {"instance_norm", statistics + "use_input_stats:bool " + decay + " ~cudnn_enabled:bool", instance_norm},
       {"scaled_dot_product_attention",
        heads + "attn_mask? dropout_p:number=0.0 is_causal:bool=0 scale:number? enable_gqa:bool=0", attention,
        Storage::Unordered, 1, 0, drops_weights},
@@ -290,6 +374,11 @@ Operators layer_operators() {
       {"glu", "self dim:int=-1", gated},
       {"prelu", "self weight", prelu},
   };
+  for (Operator& entry : all) {
+    if (entry.name.find("_norm") != std::string::npos || entry.name.find("attention") != std::string::npos)
+      entry.traits |= kUnchecked | kNeedsElements;
+  }
+  return all;
 }
 
 }  // namespace passproof::aten

@@ -37,26 +37,6 @@ ValueId input_named(Graph& graph, const Graph& before, size_t position) {
   return added;
 }
 
-/// Exported buffers follow the other inputs, in the order of their names.
-void take_state_of(const Graph& other, Graph& graph) {
-  for (const Input& state : other.inputs) {
-    const std::string& name = other.values[state.value].name;
-    const auto twin = std::ranges::find_if(graph.nodes, [&](const Node& node) {
-      return state.fallback && node.is_constant() && graph.values[node.results[0]].name == name &&
-             identical(node.payload(), state.fallback);
-    });
-    if (twin == graph.nodes.end()) continue;
-    const ValueId value = twin->results[0];
-    *twin = other.producer(state.value);
-    twin->results = {value};
-    graph.values[value].declared = other.values[state.value].declared;
-    const auto is_later = [&](const Input& input) {
-      return input.fallback && graph.values[input.value].name > name;
-    };
-    graph.inputs.insert(std::ranges::find_if(graph.inputs, is_later), {value, state.fallback});
-  }
-}
-
 Observed compare_views(const std::array<Memory, 2>& sides) {
   Observed observed;
   const Graph& before = sides[0].graph();
@@ -122,11 +102,6 @@ std::string doubt_about_memory(const Graph& graph) try {
   return error.what();
 }
 
-void share_state(Graph& before, Graph& after) {
-  if (has_writes(before)) take_state_of(before, after);
-  if (has_writes(after)) take_state_of(after, before);
-}
-
 Observed observe(const Graph& before, const Graph& after) try {
   if ((!is_aten(before) && !is_aten(after)) || (before.is_observed && after.is_observed)) return {};
   Leniency leniency;
@@ -138,6 +113,10 @@ Observed observe(const Graph& before, const Graph& after) try {
   Observed observed = compare_views(sides);
   for (const auto& [layout_number, doubt] : sides[1].doubts()) {
     if (!sides[0].doubts().contains(layout_number)) observed.unmodelled = doubt;
+  }
+  for (const auto& [layout_number, doubt] : sides[1].unknown_readers()) {
+    if (observed.unmodelled.empty() && !sides[0].unknown_readers().contains(layout_number))
+      observed.unmodelled = doubt;
   }
   if (!has_writes(before) && !has_writes(after)) return observed;
   std::array functional{functionalized(sides[0]), functionalized(sides[1])};

@@ -31,10 +31,6 @@ std::vector<std::optional<int>> viewed_inputs(const Graph& graph);
 /// Why PyTorch may refuse one of its views or passproof cannot follow one of its writes. Empty if neither.
 std::string doubt_about_memory(const Graph& graph);
 
-/// A buffer is an input of a program that writes to it, and else a constant. Call this on two programs that
-/// were read apart, so that it is the same input in both.
-void share_state(Graph& before, Graph& after);
-
 struct Observed {
   /// The pair with the same new outputs on both sides. Nothing if it needs none, or they cannot be made.
   std::optional<std::array<Graph, 2>> graphs;

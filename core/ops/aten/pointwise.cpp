@@ -24,12 +24,14 @@ Unary just(std::string_view op) {
 /// Integers are computed as the default float.
 Operator real_function(std::string name, const Unary& function, const std::string& more = "") {
   return pointwise(std::move(name), "self" + more, [function](Call& call) {
-    return function(call, call.as("self", call.float_type({"self"})));
+    return function(call, call.converted("self", call.float_type({"self"})));
   });
 }
 
 Operator float_function(std::string name, const Unary& function, const std::string& more = "") {
   return pointwise(std::move(name), "self" + more, [function](Call& call) {
+    call.op().leave_open(call.has("weight") && !is_float(call.dtype(call.self())),
+                         "aten.lerp: the ends are no floats, and only the weight may be"_contested);
     check(is_float(call.dtype(call.self())), "it only takes floats");
     return function(call, call.self());
   });
@@ -63,7 +65,26 @@ Operator float_test(std::string name, const Unary& test, bool of_integers) {
 Meaning promoted(const Binary& function, bool to_float = false) {
   return [function, to_float](Call& call) {
     const DType type = to_float ? call.float_type({"self", "other"}) : call.result_type({"self", "other"});
-    return function(call, call.as("self", type), call.as("other", type));
+    call.op().contest(type == DType::Bool && (call.op().node().op.starts_with("remainder") ||
+                                              call.op().node().op.starts_with("fmod")),
+                      "aten, many: it computes on bools, for which the kernel is missing"_contested);
+    return function(call, call.converted("self", type), call.converted("other", type));
+  };
+}
+
+/// PyTorch multiplies and divides a short float by a number, or by a tensor of one, as that is in f32.
+Meaning scaling(const Binary& function, bool to_float = false) {
+  return [function, to_float](Call& call) {
+    const DType type = to_float ? call.float_type({"self", "other"}) : call.result_type({"self", "other"});
+    const ValueId x = call.converted("self", type);
+    const ValueId other = call.tensor("other");
+    if (!is_float(type) || byte_width(type) > 2 || call.dtype(other) == type)
+      return function(call, x, call.converted("other", type));
+    if (call.op().has("other")) return function(call, x, call.unrounded("other", type));
+    // Whether it has one element must be known.
+    if (const Dim count = product(call.dims(other)); never_equal(count, 1) || fixed(count) != 1)
+      return function(call, x, call.cast(other, type));
+    return call.cast(function(call, call.cast(x, DType::F32), call.cast(other, DType::F32)), type);
   };
 }
 
@@ -101,7 +122,15 @@ ValueId sign_of(Call& call, ValueId x) {
                         call("Where", {is_below(call, x, 0), call.number(-1, x), call.number(0, x)})});
 }
 
+/// For a function whose kernel takes other steps than its formula does.
+void contest_infinities(Call& call) {
+  for (const Fact* operand : call.op().operands())
+    call.op().contest(operand != nullptr && operand->value && !is_finite(operand->value),
+                      "aten.gelu, aten.lerp: an operand is not finite"_contested);
+}
+
 ValueId gelu(Call& call, ValueId x) {
+  contest_infinities(call);
   const bool is_tanh = call.text("approximate") == "tanh";
   check(is_tanh || call.text("approximate") == "none", "'approximate' must be none or tanh");
   const auto inner = [&] {
@@ -124,8 +153,14 @@ ValueId sixth_of(Call& call, ValueId x) { return call("Div", {x, call.number(6, 
 Results clamp(Call& call) {
   check(call.has("min") || call.has("max"), "it needs 'min' or 'max'");
   const DType type = call.result_type({"self", "min", "max"});
-  const auto bound = [&](std::string_view name) { return call.has(name) ? call.as(name, type) : kNone; };
-  return between(call, call.as("self", type), bound("min"), bound("max"));
+  const auto bound = [&](std::string_view name) {
+    // A bound beyond the integers of the type is none.
+    const bool is_idle = is_integer(type) && call.op().has(name) &&
+                         (name == "min" ? call.real(name) < static_cast<double>(lowest_integer(type))
+                                        : call.real(name) > static_cast<double>(highest_integer(type)));
+    return call.has(name) && !is_idle ? call.converted(name, type) : kNone;
+  };
+  return between(call, call.converted("self", type), bound("min"), bound("max"));
 }
 
 ValueId elu(Call& call, ValueId x, ValueId alpha, ValueId inner) {
@@ -133,10 +168,11 @@ ValueId elu(Call& call, ValueId x, ValueId alpha, ValueId inner) {
 }
 
 ValueId softplus(Call& call, ValueId x) {
-  const ValueId beta = call.as("beta", call.dtype(x));
+  call->outgrow_its_type();
+  const ValueId beta = call.unrounded("beta", call.dtype(x));
   const ValueId steep = call.scaled(x, "beta");
   const ValueId soft = call("Log1p", {call("Exp", {steep})});
-  return call("Where", {call("Greater", {steep, call.as("threshold", call.dtype(x))}), x,
+  return call("Where", {call("Greater", {steep, call.unrounded("threshold", call.dtype(x))}), x,
                         call.equals("beta", 1) ? soft : call("Div", {soft, beta})});
 }
 
@@ -147,10 +183,10 @@ ValueId subtract(Call& call, ValueId a, ValueId b) {
 }
 
 Results divide(Call& call) {
-  if (!call.has("rounding_mode")) return promoted(on_numbers("Div"), true)(call);
+  if (!call.has("rounding_mode")) return scaling(on_numbers("Div"), true)(call);
   const bool floors = call.text("rounding_mode") == "floor";
   check(floors || call.text("rounding_mode") == "trunc", "'rounding_mode' must be floor or trunc");
-  return promoted([floors](Call& inner, ValueId a, ValueId b) {
+  return scaling([floors](Call& inner, ValueId a, ValueId b) {
     if (floors) return inner.floor_divide(a, b);
     return is_float(inner.dtype(a)) ? truncated(inner, inner("Div", {a, b})) : inner("Div", {a, b});
   })(call);
@@ -158,13 +194,15 @@ Results divide(Call& call) {
 
 Results power(Call& call) {
   const DType type = call.result_type({"self", "exponent"});
-  const ValueId base = call.as("self", type);
+  const ValueId base = call.converted("self", type);
   if (call.equals("exponent", 1)) return base;
   if (call.equals("exponent", 2)) return call.multiply(base, base);
   if (call.equals("exponent", 3)) return call.multiply(call.multiply(base, base), base);
   if (!is_float(type)) {
+    OpCall::require(!call.op().has("exponent") || call.real("exponent") >= 0,
+                    "integers have no negative powers");
     const ValueId whole = call.cast(base, DType::I64);
-    const ValueId exponent = call.cast(call.as("exponent", type), DType::I64);
+    const ValueId exponent = call.cast(call.converted("exponent", type), DType::I64);
     // A negative power of 0 is 0, as one of 2 is.
     const ValueId divides_by_zero =
         call("And", {call("Equal", {whole, call->integer(0)}), is_below(call, exponent, 0)});
@@ -174,7 +212,7 @@ Results power(Call& call) {
   if (call.equals("exponent", 0.5)) return call("Sqrt", {base});
   if (call.equals("exponent", -0.5)) return call.rsqrt(base);
   if (call.equals("exponent", -1)) return call("Reciprocal", {base});
-  return call("Pow", {base, call.as("exponent", type)});
+  return call("Pow", {base, call.converted("exponent", type)});
 }
 
 ValueId angle(Call& call, ValueId y, ValueId x) {
@@ -195,31 +233,49 @@ ValueId angle(Call& call, ValueId y, ValueId x) {
 
 Results where(Call& call) {
   const DType type = call.result_type({"self", "other"});
-  return call("Where", {call.as("condition", DType::Bool), call.as("self", type), call.as("other", type)});
+  check(is_mask_type(call.dtype(call.tensor("condition"))), "'condition' must hold bools");
+  return call("Where", {call.converted("condition", DType::Bool), call.converted("self", type),
+                        call.converted("other", type)});
 }
 
 Results masked_fill(Call& call) {
   const DType type = call.dtype(call.self());
   check(call.rank(call.tensor("value")) == 0, "'value' must have no dimensions");
-  return call("Where", {call.tensor("mask"), call.as("value", type), call.self()});
+  call.require_fits("value", type);
+  // A tensor of another type is read as a number, which may not fit.
+  if (!call.op().has("value") && call.dtype(call.tensor("value")) != type)
+    call.op().contest(
+        !call.is_number("value") &&
+            (promote_types(type, call.dtype(call.tensor("value"))) != type || type == DType::F16),
+        "aten.masked_fill, aten.fill: the value is a tensor of a wider type, and may not fit"_contested);
+  return call("Where", {call.tensor("mask"), call.converted("value", type), call.self()});
 }
 
 Meaning adding(std::string_view op) {
   return [op](Call& call) {
     const DType type = call.result_type({"self", "tensor1", "tensor2"});
-    const ValueId term = call(op, {call.scaled(call.as("tensor1", type), "value"), call.as("tensor2", type)});
-    return call("Add", {call.as("self", type), term});
+    check(op != "Div" || is_float(call.dtype(call.tensor("tensor1"))) ||
+              is_float(call.dtype(call.tensor("tensor2"))),
+          "it does not divide integers");
+    const ValueId term =
+        call(op, {call.scaled(call.converted("tensor1", type), "value"), call.converted("tensor2", type)});
+    return call("Add", {call.converted("self", type), term});
   };
 }
 
 ValueId lerp(Call& call, ValueId start) {
+  check(call.is_number("weight") || call.rank(call.tensor("weight")) == 0 ||
+            call.dtype(call.tensor("weight")) == call.dtype(start),
+        "'weight' differs in type");
+  contest_infinities(call);
   const ValueId way = call("Sub", {call.tensor("end"), start});
-  return call("Add", {start, call("Mul", {call.as("weight", call.dtype(start)), way})});
+  return call("Add", {start, call("Mul", {call.unrounded("weight", call.dtype(start)), way})});
 }
 
 Results nan_to_num(Call& call) {
   ValueId x = call.self();
   const DType type = call.dtype(x);
+  for (const std::string_view name : {"nan", "posinf", "neginf"}) call.op().note_read(name);
   if (!is_float(type)) return x;
   const auto replace = [&](ValueId test, std::string_view name, double fallback) {
     x = call("Where", {test, call.has(name) ? call.as(name, type) : call.number(fallback, x), x});
@@ -251,13 +307,17 @@ Binary shift(bool is_left) {
 
 ValueId shrunk(Call& call, ValueId x, bool is_soft) {
   const ValueId limit = call.as("lambd", call.dtype(x));
+  OpCall::require(!is_soft || (call.real("lambd") >= 0 && std::isfinite(call.real("lambd"))),
+                  "'lambd' must be finite, and not negative");
   const ValueId kept = is_soft ? call("Sub", {x, call("Mul", {sign_of(call, x), limit})}) : x;
   return call("Where", {call("LessOrEqual", {call("Abs", {x}), limit}), call.number(0, x), kept});
 }
 
 ValueId logit(Call& call, ValueId x) {
+  call.op().contest(call.has("eps") && byte_width(call.dtype(x)) == 2,
+                    "aten.logit: eps comes with a float of 16 bits"_contested);
   if (call.has("eps")) {
-    const ValueId low = call.as("eps", call.dtype(x));
+    const ValueId low = call.unrounded("eps", call.dtype(x));
     const ValueId high = one_minus(call, low);
     x = call("Where", {call("Less", {x, low}), low, call("Min", {x, high})});
   }
@@ -265,7 +325,9 @@ ValueId logit(Call& call, ValueId x) {
 }
 
 Meaning logical(std::string_view op) {
-  return [op](Call& call) { return call(op, {call.as("self", DType::Bool), call.as("other", DType::Bool)}); };
+  return [op](Call& call) {
+    return call(op, {call.converted("self", DType::Bool), call.converted("other", DType::Bool)});
+  };
 }
 
 Operators unary_operators() {
@@ -301,14 +363,15 @@ Operators unary_operators() {
       float_function(
           "elu",
           [](Call& call, ValueId x) {
-            return call.scaled(elu(call, x, call.as("alpha", call.dtype(x)), call.scaled(x, "input_scale")),
-                               "scale");
+            return call.scaled(
+                elu(call, x, call.unrounded("alpha", call.dtype(x)), call.scaled(x, "input_scale")), "scale");
           },
           " alpha:number=1 scale:number=1 input_scale:number=1"),
       float_function(
           "celu",
           [](Call& call, ValueId x) {
-            const ValueId alpha = call.as("alpha", call.dtype(x));
+            const ValueId alpha = call.unrounded("alpha", call.dtype(x));
+            OpCall::require(!call.equals("alpha", 0), "'alpha' is 0");
             return elu(call, x, alpha, call("Div", {x, alpha}));
           },
           " alpha:number=1.0"),
@@ -341,7 +404,7 @@ Operators unary_operators() {
       number_function(
           "threshold",
           [](Call& call, ValueId x) {
-            return call("Where", {call("LessOrEqual", {x, call.as("threshold", call.dtype(x))}),
+            return call("Where", {call("LessOrEqual", {x, call.unrounded("threshold", call.dtype(x))}),
                                   call.as("value", call.dtype(x)), x});
           },
           " threshold:number value:number"),
@@ -391,7 +454,7 @@ Operators binary_operators() {
        alpha);
   both("sub", promoted(subtract), alpha);
   both("rsub", promoted([](Call& call, ValueId a, ValueId b) { return subtract(call, b, a); }), alpha);
-  both("mul", promoted(or_on_bools("Mul", "And")));
+  both("mul", scaling(or_on_bools("Mul", "And")));
   both("div", divide);
   both("true_divide", divide);
   both("div", divide, " rounding_mode:text?", kStep, "_mode");
@@ -428,8 +491,8 @@ Operators pointwise_operators() {
       pointwise("minimum", "self other", promoted(or_on_bools("Min", "And"))),
       pointwise("max.other", "self other", promoted(or_on_bools("Max", "Or"))),
       pointwise("min.other", "self other", promoted(or_on_bools("Min", "And"))),
-      pointwise("floor_divide", "self other", promoted(&Call::floor_divide), kStep),
-      pointwise("floor_divide.Scalar", "self other:number", promoted(&Call::floor_divide), kStep),
+      pointwise("floor_divide", "self other", scaling(&Call::floor_divide), kStep),
+      pointwise("floor_divide.Scalar", "self other:number", scaling(&Call::floor_divide), kStep),
       pointwise("atan2", "self other", promoted(angle, true), kStep),
       pointwise("pow.Tensor_Tensor", "self exponent", power),
       pointwise("pow.Tensor_Scalar", "self exponent:number", power),
@@ -451,12 +514,16 @@ Operators pointwise_operators() {
       pointwise("prims::fma", "a b c",
                 [](Call& call) {
                   const DType type = call.result_type({"a", "b", "c"});
-                  return call("Add",
-                              {call("Mul", {call.as("a", type), call.as("b", type)}), call.as("c", type)});
+                  return call("Add", {call("Mul", {call.converted("a", type), call.converted("b", type)}),
+                                      call.converted("c", type)});
                 }),
   };
   for (const auto family : {unary_operators, binary_operators})
     std::ranges::move(family(), std::back_inserter(all));
+  for (Operator& entry : all) {
+    // These make their results first.
+    if (entry.name == "log_sigmoid" || entry.name == "pow.Scalar") entry.storage = Storage::Contiguous;
+  }
   return all;
 }
 

@@ -34,7 +34,7 @@ Meaning accumulating(const std::function<ValueId(Call&, ValueId)>& accumulate) {
   return [accumulate](Call& call) {
     const DType type =
         call.dtype_or(is_float(call.dtype(call.self())) ? call.dtype(call.self()) : DType::I64);
-    const ValueId x = call.as("self", type);
+    const ValueId x = call.converted("self", type);
     return call.cast(accumulate(call, is_float(type) ? x : call.cast(x, DType::I64)), type);
   };
 }
@@ -64,13 +64,14 @@ ValueId mean_along(Call& call, ValueId x, const Ints& axes, bool keeps) {
 }
 
 Results mean(Call& call) {
-  const ValueId x = call.as("self", call.dtype_or(call.dtype(call.self())));
+  const ValueId x = call.converted("self", call.dtype_or(call.dtype(call.self())));
   return mean_along(call, x, reduced_axes(call, x), keeps_dims(call));
 }
 
 Meaning spread(bool takes_root) {
   return [takes_root](Call& call) -> Results {
     const ValueId x = call.self();
+    call->outgrow_its_type();
     const Ints axes = reduced_axes(call, x);
     const ValueId centre = mean_along(call, x, axes, true);
     const ValueId offset = call("Sub", {x, centre});
@@ -101,6 +102,7 @@ Meaning extreme(std::string_view op) {
 
 ValueId position_of(Call& call, std::string_view op) {
   const ValueId x = call.numeric(call.self());
+  if (call.has("dim")) call.axis("dim", x);
   if (call.has("dim") && call.rank(x) > 0)
     return call(op, {x}, {{"axis", call.axis("dim", x)}, {"keepdims", keeps_dims(call) ? 1 : 0}});
   const ValueId flat = call(op, {call.reshape(x, {call.list({-1})})}, {{"axis", 0}, {"keepdims", 0}});
@@ -115,18 +117,28 @@ Meaning extreme_and_position(std::string_view op, std::string_view arg_op) {
 
 Meaning quantifier(std::string_view op) {
   return [op](Call& call) {
-    const ValueId truth = call.as("self", DType::Bool);
+    const ValueId truth = call.converted("self", DType::Bool);
     // Here alone, an empty list reduces nothing.
-    const auto* listed = call.op().node().attribute<Ints>("dim");
+    const auto* listed = call.op().given<Ints>("dim");
+    keeps_dims(call);
     const ValueId result = listed != nullptr && listed->empty() ? truth : reduced(call, op, truth);
     return call.dtype(call.self()) == DType::U8 ? call.cast(result, DType::U8) : result;
   };
 }
 
+void contest_empty_integers(Call& call, ValueId x) {
+  call.op().leave_open(
+      !is_float(call.dtype(x)) && std::ranges::count(call.dims(x), Dim(0)) > 0,
+      "aten, softmax: the tensor is not of floats, which PyTorch overlooks if it has no elements"_contested);
+}
+
 Meaning normalized(std::string_view op) {
   return [op](Call& call) {
     const bool widens = call.has("half_to_float") && call.flag("half_to_float");
-    const ValueId x = call.as("self", call.dtype_or(widens ? DType::F32 : call.dtype(call.self())));
+    const ValueId x = call.converted("self", call.dtype_or(widens ? DType::F32 : call.dtype(call.self())));
+    call.op().contest(
+        widens, "aten._softmax, aten._log_softmax: half_to_float is set, which only a GPU takes"_contested);
+    contest_empty_integers(call, x);
     const int64_t axis = call.axis("dim", x);
     if (call.rank(x) == 0) return call.squeeze(call(op, {call.at_least_1d(x)}), {0});
     return call(op, {x}, {{"axis", axis}});
@@ -134,8 +146,9 @@ Meaning normalized(std::string_view op) {
 }
 
 Results safe_softmax(Call& call) {
-  const ValueId x = call.at_least_1d(call.as("self", call.dtype_or(call.dtype(call.self()))));
+  const ValueId x = call.at_least_1d(call.converted("self", call.dtype_or(call.dtype(call.self()))));
   const int64_t axis = call.axis("dim", x);
+  contest_empty_integers(call, x);
   const ValueId scores = call.move_axis(x, axis, call.rank(x) - 1);
   const ValueId shares = call("MaskedSoftmax", {scores, call->constant(Tensor(DType::Bool, {}))},
                               {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
@@ -144,9 +157,18 @@ Results safe_softmax(Call& call) {
 }
 
 ValueId norm_along(Call& call, ValueId x, double order, const Ints& axes, bool keeps) {
+  check(is_float(call.dtype(x)), "it only takes floats");
+  call->outgrow_its_type();
+  for (const int64_t axis : order < 0 || std::isinf(order) ? axes : Ints{})
+    call.op().contest_below(
+        call.dims(x)[axis], 1,
+        "aten.linalg_vector_norm: a norm of negative or infinite order is taken of no elements"_contested);
   const auto over = [&](std::string_view op, ValueId terms) { return reduced(call, op, terms, axes, keeps); };
   if (order == 2) return call("Sqrt", {over("ReduceSum", call("Mul", {x, x}))});
   if (order == 0) return over("ReduceSum", call.cast(call.cast(x, DType::Bool), call.dtype(x)));
+  call.op().contest(
+      std::isfinite(order) && std::abs(order) > 16,
+      "aten.linalg_vector_norm: the order is so large that the powers leave the range of floats"_contested);
   const ValueId size = call("Abs", {x});
   if (order == 1 || std::isinf(order))
     return over(order == 1 ? "ReduceSum" : order > 0 ? "ReduceMax" : "ReduceMin", size);
@@ -155,11 +177,22 @@ ValueId norm_along(Call& call, ValueId x, double order, const Ints& axes, bool k
 }
 
 Results vector_norm(Call& call) {
-  const ValueId x = call.as("self", call.dtype_or(call.dtype(call.self())));
+  const DType own = call.dtype(call.self());
+  check(is_float(own) && promote_types(own, call.dtype_or(own)) == call.dtype_or(own),
+        "it takes floats, which 'dtype' may only widen");
+  const ValueId x = call.converted("self", call.dtype_or(call.dtype(call.self())));
   return norm_along(call, x, call.real("ord"), reduced_axes(call, x), keeps_dims(call));
 }
 
 Results distances(Call& call) {
+  const Dims first = call.dims(call.tensor("x1"));
+  const Dims second = call.dims(call.tensor("x2"));
+  OpCall::require(first.size() >= 2 && second.size() >= 2 && call.real("p") >= 0,
+                  "it takes matrices, and a 'p' that is not negative");
+  call.op().require_equal(first.back(), second.back(), "the columns");
+  const int64_t mode = call.has("compute_mode") ? call.integer("compute_mode") : 0;
+  call.op().contest(byte_width(call.dtype(call.tensor("x1"))) < 4 || mode < 0 || mode > 2,
+                    "aten._cdist_forward: the floats are short, or the mode is unknown"_contested);
   const ValueId gaps =
       call("Sub", {call->unsqueeze(call.tensor("x1"), {-2}), call->unsqueeze(call.tensor("x2"), {-3})});
   const bool is_empty = call.dims(gaps).back() == 0;
@@ -190,7 +223,8 @@ Results ranked(Call& call) {
   const ValueId x = call.at_least_1d(call.numeric(call.self()));
   const int64_t axis = call.axis("dim", x);
   const bool is_top = call.has("k");
-  if (is_top && !call.flag("sorted")) throw Unsupported("PyTorch leaves the order open unless it is sorted");
+  call.op().leave_open(is_top && (!call.flag("sorted") || call.rank(call.self()) == 0),
+                       "aten.topk: the order is left open, or the tensor has no dimensions"_contested);
   const Attributes order{{"axis", axis}, {"largest", call.flag(is_top ? "largest" : "descending") ? 1 : 0}};
   const std::vector<ValueId> top =
       call->several("TopK", {x, is_top ? call.sizes("k") : call->shape(x, axis, axis + 1)}, 2, order);
@@ -204,8 +238,13 @@ Results ranked(Call& call) {
 Results differences(Call& call) {
   std::vector<ValueId> pieces{call.optional("prepend"), call.self(), call.optional("append")};
   std::erase(pieces, kNone);
+  call.op().leave_open(
+      call.integer("n") < 1 ||
+          std::ranges::any_of(pieces,
+                              [&](ValueId piece) { return call.dtype(piece) != call.dtype(call.self()); }),
+      "aten.diff: n is not positive, or the tensors differ in type"_contested);
   const int64_t axis = call.axis("dim", call.self());
-  ValueId x = call.integer("n") == 0 ? call.self() : call.concat(pieces, axis);
+  ValueId x = call.concat(pieces, axis);
   limits().rank.enforce(call.integer("n"));
   for (int64_t turn = 0; turn < call.integer("n"); ++turn)
     x = call(call.dtype(x) == DType::Bool ? "Xor" : "Sub",
@@ -230,10 +269,11 @@ Operators reduction_operators() {
       {"cumprod", "self dim:int" + typed, running("CumProd")},
       {"logsumexp", "self dim:ints keepdim:bool=0",
        [](Call& call) {
-         return reduced(call, "ReduceLogSumExp", call.as("self", call.float_type({"self"})));
+         call.op().contest(call.ints("dim").empty(), "aten.logsumexp: it names no dimension"_contested);
+         return reduced(call, "ReduceLogSumExp", call.converted("self", call.float_type({"self"})));
        }},
       {"linalg_vector_norm", "self ord:number=2 dim:ints? keepdim:bool=0" + typed, vector_norm},
-      {"_cdist_forward", "x1 x2 p:number compute_mode:int?", distances},
+      {"_cdist_forward", "x1 x2 p:number compute_mode:int?", distances, Storage::Own, 1, kNeedsElements},
       {"softmax.int", "self dim:int" + typed, normalized("Softmax")},
       {"log_softmax.int", "self dim:int" + typed, normalized("LogSoftmax")},
       {"_softmax", "self dim:int half_to_float:bool", normalized("Softmax")},
@@ -242,7 +282,7 @@ Operators reduction_operators() {
       {"sort", "self dim:int=-1 descending:bool=0", ranked, Storage::Own, 2},
       {"sort.stable", "self stable:bool? dim:int=-1 descending:bool=0", ranked, Storage::Own, 2},
       {"topk", "self k:size dim:int=-1 largest:bool=1 sorted:bool=1", ranked, Storage::Own, 2},
-      {"diff", "self n:int=1 dim:int=-1 prepend? append?", differences},
+      {"diff", "self n:int=1 dim:int=-1 prepend? append?", differences, Storage::Own, 1, kNeedsElements},
   };
   for (const auto& [name, op, arg_op] :
        {std::tuple<std::string, const char*, const char*>("max", "ReduceMax", "ArgMax"),

@@ -34,13 +34,16 @@ Attribute parse_default(Kind kind, const std::string& text) {
 
 std::vector<Parameter> parse_parameters(std::string_view notation) {
   std::vector<Parameter> parameters;
-  for (const std::string_view word : split(notation, ' ')) {
+  for (std::string_view word : split(notation, ' ')) {
+    const bool is_immaterial = word.starts_with('~');
+    word.remove_prefix(is_immaterial ? 1 : 0);
     const std::string_view head = word.substr(0, word.find_first_of("?="));
     const size_t colon = head.find(':');
     Parameter& parameter = parameters.emplace_back(Parameter{std::string(head.substr(0, colon))});
     if (colon != std::string_view::npos)
       parameter.kind =
           static_cast<Kind>(std::ranges::find(kKindWords, head.substr(colon + 1)) - kKindWords.begin());
+    parameter.is_immaterial = is_immaterial;
     parameter.is_optional = head.size() < word.size();
     if (word.substr(head.size()).starts_with('='))
       parameter.fallback = parse_default(parameter.kind, std::string(word.substr(head.size() + 1)));
@@ -61,7 +64,12 @@ Operator in_place(Operator functional) {
   functional.parameters[0].name = "self";
   functional.meaning = [meaning = functional.meaning](Call& call) -> Results {
     const ValueId target = call.operand(0);
+    call.op().leave_open(call.dtype(target) == DType::Bool && call.rank(target) == 0 && !call.has("dtype") &&
+                             call.op().node().op.starts_with("cum"),
+                         "aten.cumsum_, aten.cumprod_: it overwrites one bool"_contested);
     const ValueId result = meaning(call).front();
+    check(!call.has("dtype") || call.dtype_or(DType::Unknown) == call.dtype(target),
+          "'dtype' must be that of the tensor which it overwrites");
     check(can_cast(call.dtype(result), call.dtype(target)),
           "its result is {}, which cannot be written into {}", to_string(call.dtype(result)),
           to_string(call.dtype(target)));
@@ -92,6 +100,8 @@ Operators collect_operators() {
   for (const auto family : {creation_operators, indexing_operators, layer_operators, pointwise_operators,
                             python_operators, reduction_operators, shape_operators, window_operators}) {
     for (Operator& entry : family()) {
+      // Their kernels each treat an image without elements in a way of their own.
+      if (family == window_operators) entry.traits |= kNeedsElements;
       entry.parameters = parse_parameters(entry.notation);
       if (has_in_place_form(entry)) all.push_back(in_place(entry));
       all.push_back(std::move(entry));
@@ -133,11 +143,14 @@ std::string attributes_of(const Operator& entry) {
 void apply_meaning(Parts& parts) {
   const Operator& entry = *operator_of(parts.op().node());
   Call call(parts, entry);
+  parts.borrow();
+  call.contest_types();
   for (const Parameter& parameter : entry.parameters) {
     check(parameter.is_optional || parameter.is_list_of_tensors() || call.has(parameter.name),
           "the argument '{}' is missing", parameter.name);
   }
   const Results results = entry.meaning(call);
+  call.finish(results);
   if (entry.result_count == kNone)
     OpCall::require(std::ssize(results) == parts.op().result_count(), "it gives {} tensors, not {}",
                     results.size(), parts.op().result_count());

@@ -36,6 +36,7 @@ struct Parameter {
   std::string name;
   Kind kind = Kind::Tensor;
   bool is_optional = false;
+  bool is_immaterial = false;  ///< It changes no value, so the meaning need not read it.
   std::optional<Attribute> fallback;
   int slot = kNone;  ///< Where it stands as an operand.
 
@@ -67,7 +68,7 @@ using Meaning = std::function<Results(Call&)>;
 struct Operator {
   std::string name;  ///< Such as "add.Tensor" or "prims::iota". The overload `default` is left out.
   /// Space-separated `name:kind`, where the kind is one of Kind in lower case, and tensor if it is left out.
-  /// Suffixes: `?` optional, `=value` a default.
+  /// Suffixes: `?` optional, `=value` a default. A leading `~` marks one that is immaterial.
   std::string notation;
   Meaning meaning;
   Storage storage = Storage::Own;

@@ -30,7 +30,8 @@ Results flattened(Call& call) {
 
 Results unflattened(Call& call) {
   const ValueId x = call.self();
-  const int64_t axis = call.axis("dim", x);
+  const int64_t axis = normalize_axis(call.integer("dim"), call.rank(x));
+  OpCall::require(call.dims(call.sizes("sizes"))[0] != 0, "'sizes' is empty");
   return call.reshape(x,
                       {call->shape(x, 0, axis), call.sizes("sizes"), call->shape(x, axis + 1, call.rank(x))});
 }
@@ -44,9 +45,8 @@ Results squeezed(Call& call) {
   std::erase_if(axes, [&](int64_t axis) {
     if (call.rank(x) == 0) return true;
     const Dim size = call.dims(x)[axis];
-    // A traced program has one rank, and guards that a size which it did not remove is not 1.
-    if (!size.is_constant()) call.op().require_at_least(size, 2, "a dimension that is not removed");
-    return size != 1;
+    // Otherwise only a run can tell the rank.
+    return never_equal(size, 1) || fixed(size) != 1;
   });
   return call.squeeze(x, axes);
 }
@@ -70,6 +70,9 @@ Results expanded(Call& call) {
 }
 
 Results permuted(Call& call) {
+  call.op().handed_on();
+  call.op().leave_open(call.op().node().is("aten::mT") && call.rank(call.self()) == 0,
+                       "aten.mT: the tensor has no dimensions"_contested);
   const Ints order = permutation_of(call.op().node(), call.rank(call.self()));
   return order.size() < 2 ? call.self() : call->transpose(call.self(), order);
 }
@@ -169,6 +172,7 @@ Results tiled(Call& call) {
 }
 
 Results interleaved(Call& call) {
+  OpCall::require(!call.has("dim") || call.rank(call.self()) > 0, "a tensor without dimensions has no 'dim'");
   const ValueId x =
       call.has("dim") ? call.at_least_1d(call.self()) : call.reshape(call.self(), {call.list({-1})});
   const int64_t axis = call.has("dim") ? call.axis("dim", x) : 0;
@@ -177,11 +181,18 @@ Results interleaved(Call& call) {
   const ValueId after = call->shape(x, axis + 1, call.rank(x));
   const ValueId copies = call("Expand", {call->unsqueeze(x, {axis + 1}),
                                          call.concat({before, own, call.sizes("repeats"), after}, 0)});
+  if (call.has("output_size"))
+    call.op().require_equal(call.elements(call.sizes("output_size"))[0],
+                            call.dims(x)[axis] * call.elements(call.sizes("repeats"))[0],
+                            "'output_size' and the result");
   return call.reshape(copies, {before, call("Mul", {own, call.sizes("repeats")}), after});
 }
 
 Results flipped(Call& call) {
   ValueId x = call.has("a") ? call.tensor("a") : call.self();
+  for (const int64_t axis : call.has("a") ? call.ints("dims") : Ints{})
+    call.op().contest(axis < 0 || axis >= call.rank(x),
+                      "prims.rev: a dimension is negative, or is that of a scalar"_contested);
   for (const int64_t axis : call.axes("dims", x))
     x = call.rank(x) == 0 ? x : call->slice(x, axis, -1, INT64_MIN, -1);
   return x;
@@ -212,16 +223,35 @@ ValueId padded(Call& call, std::string mode) {
   const int64_t count = fixed(call.dims(pairs)[0]) / 2;
   OpCall::require(call.dims(pairs)[0] == 2 * count && count <= call.rank(x),
                   "the padding must be a pair for each of some dimensions");
+  const bool is_constant = mode == "constant";
+  const std::string_view name = packet_of(call.op().node().op);
+  if (!is_constant) {
+    OpCall::require(count >= 1 && count <= 3 && (call.rank(x) == count + 1 || call.rank(x) == count + 2) &&
+                        (name == "pad" || name[name.size() - 2] - '0' == count) &&
+                        (!call.has("value") || call.equals("value", 0)),
+                    "only a constant pads with a value, or along other dimensions than those of an image");
+    call.op().contest(call.dtype(x) == DType::Bool,
+                      "aten, many: it computes on bools, for which the kernel is missing"_contested);
+    call.op().contest_if_empty(0, "aten, padding: the tensor has no elements"_contested);
+  }
+  const Dims amounts = call.elements(pairs);
+  for (int64_t at = 0; at < 2 * count; ++at) {
+    const Dim size = call.dims(x).end()[-1 - at / 2];
+    call.op().leave_open(!is_constant && amounts[at].least() < 0,
+                         "aten, padding: it is negative, and not by a constant"_contested);
+    if (is_constant)
+      call.op().require_at_least(size + min(amounts[at], 0) + min(amounts[at ^ 1], 0), 0,
+                                 "what is left after cropping");
+    if (mode == "reflect" || mode == "wrap")
+      call.op().require_at_least(size - amounts[at], mode == "reflect" ? 1 : 0,
+                                 "the dimension, less its padding,");
+  }
+  const ValueId value = is_constant && call.has("value") ? call.as("value", call.dtype(x)) : kNone;
   if (count == 0) return x;
   Ints order;
   for (const int64_t side : {0, 1}) {
     for (int64_t pair = count - 1; pair >= 0; --pair) order.push_back(2 * pair + side);
   }
-  const bool is_constant = mode == "constant";
-  for (const Dim& amount : is_constant ? Dims{} : call.elements(pairs)) {
-    if (amount.least() < 0) throw Unsupported("negative padding other than by a constant");
-  }
-  const ValueId value = is_constant && call.has("value") ? call.as("value", call.dtype(x)) : kNone;
   return call("Pad",
               {x, call("Gather", {pairs, call.list(order)}), value,
                call.list(axes_between(call.rank(x) - count, call.rank(x)))},
@@ -294,7 +324,7 @@ Results diagonal(Call& call) {
 }
 
 Results with_diagonal(Call& call) {
-  const ValueId source = call.as("src", call.dtype(call.self()));
+  const ValueId source = call.converted("src", call.dtype(call.self()));
   call.op().require_same_dims(call.dims(source), call.dims(diagonal(call).front()), "'src' and the diagonal");
   if (call.dims(source).back() == 0) return call.self();
   const Ints order = with_diagonal_last(call);
@@ -309,7 +339,7 @@ Results with_diagonal(Call& call) {
 
 Results with_slice(Call& call) {
   const ValueId x = call.self();
-  const ValueId source = call.as("src", call.dtype(x));
+  const ValueId source = call.converted("src", call.dtype(x));
   const int64_t axis = call.axis("dim", x);
   call.op().require_same_dims(call.dims(source), call.dims(sliced(call, x)), "'src' and the slice");
   if (call.dims(source)[axis] == 0) return x;
@@ -340,7 +370,7 @@ ValueId selected(Call& call, ValueId x) {
 
 Results with_selection(Call& call) {
   const ValueId x = call.self();
-  const ValueId source = call.as("src", call.dtype(x));
+  const ValueId source = call.converted("src", call.dtype(x));
   const int64_t axis = call.axis("dim", x);
   call.op().require_same_dims(call.dims(source), call.dims(selected(call, x)), "'src' and the selection");
   const ValueId size = call->shape(x, axis, axis + 1);
@@ -361,6 +391,9 @@ Results strided(Call& call) {
   const int64_t rank = fixed(call.dims(sizes)[0]);
   call.op().require_equal(call.dims(strides)[0], rank, "the lengths of 'size' and 'stride'");
   limits().rank.enforce(rank);
+  for (const ValueId list : {sizes, strides}) {
+    for (const Dim& number : call.elements(list)) call.op().require_at_least(number, 0, "a size or a stride");
+  }
   ValueId place = call.has("storage_offset") ? call.tensor("storage_offset") : call->integer(0);
   for (int64_t axis = 0; axis < rank; ++axis) {
     const auto at = [&](ValueId list) { return call("Gather", {list, call->integer(axis)}); };
@@ -438,7 +471,7 @@ Operators shape_operators() {
       view_of("squeeze.dims", "self dim:ints", squeezed),
       view_of("unsqueeze", "self dim:int",
               [](Call& call) { return call->unsqueeze(call.self(), {call.integer("dim")}); }),
-      view_of("expand", "self size:sizes implicit:bool=0", expanded),
+      view_of("expand", "self size:sizes ~implicit:bool=0", expanded),
       view_of("permute", "self dims:ints", permuted),
       view_of("transpose.int", "self dim0:int dim1:int", permuted),
       view_of("t", "self", permuted),
@@ -457,46 +490,47 @@ Operators shape_operators() {
     copying.storage = Storage::Contiguous;
     all.push_back(std::move(copying));
   }
-  all.insert(all.end(),
-             {
-                 view_of("detach_", "self", same),
-                 view_of("lift_fresh", "self", same),
-                 view_of("torch::with_strides", "self stride:ints?", same),
-                 view_of("_unsafe_view", "self size:sizes", reshaped),
-                 view_of("reshape", "self shape:sizes", reshaped),
-                 view_of("view_as", "self other", reshaped),
-                 view_of("reshape_as", "self other", reshaped),
-                 view_of("flatten.using_ints", "self start_dim:int=0 end_dim:int=-1", flattened),
-                 view_of("unflatten.int", "self dim:int sizes:sizes", unflattened),
-                 view_of("expand_as", "self other", expanded),
-                 view_of("broadcast_to", "self size:sizes", expanded),
-                 view_of("numpy_T", "self", permuted),
-                 view_of("mT", "self", permuted),
-                 view_of("movedim.int", "self source:int destination:int", permuted),
-                 view_of("swapaxes", "self axis0:int axis1:int", permuted),
-                 view_of("chunk", "self chunks:int dim:int=0", split_evenly, kNone),
-                 view_of("as_strided", "self size:sizes stride:sizes storage_offset:size?", strided),
-                 {"slice_scatter", "self src" + slice, with_slice},
-                 {"select_scatter", "self src dim:int index:size", with_selection},
-                 {"diagonal_scatter", "self src" + corner, with_diagonal},
-                 {"cat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
-                 {"concat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
-                 {"stack", "tensors:tensors dim:int=0", stacked},
-                 {"repeat", "self repeats:sizes",
-                  [](Call& call) { return repeated_by(call, call.sizes("repeats")); }, Storage::Contiguous},
-                 {"tile", "self dims:sizes", tiled, Storage::Contiguous},
-                 {"repeat_interleave.self_int", "self repeats:size dim:int? output_size:size?", interleaved},
-                 {"flip", "self dims:ints", flipped},
-                 {"prims::rev", "a dims:ints", flipped},
-                 {"roll", "self shifts:sizes dims:ints=", rolled},
-                 {"constant_pad_nd", "self pad:sizes value:number=0",
-                  [](Call& call) { return padded(call, "constant"); }},
-                 {"pad", "self pad:sizes mode:text=constant value:number?", padded_by_mode},
-                 {"tril", "self diagonal:size=0", triangle(0)},
-                 {"triu", "self diagonal:size=0", triangle(1)},
-                 {"pixel_shuffle", "self upscale_factor:int", shuffled(true)},
-                 {"pixel_unshuffle", "self downscale_factor:int", shuffled(false)},
-             });
+  all.insert(
+      all.end(),
+      {
+          view_of("detach_", "self", same),
+          view_of("lift_fresh", "self", same),
+          view_of("torch::with_strides", "self ~stride:ints?", same),
+          view_of("_unsafe_view", "self size:sizes", reshaped),
+          view_of("reshape", "self shape:sizes", reshaped),
+          view_of("view_as", "self other", reshaped),
+          view_of("reshape_as", "self other", reshaped),
+          view_of("flatten.using_ints", "self start_dim:int=0 end_dim:int=-1", flattened),
+          {"unflatten.int", "self dim:int sizes:sizes", unflattened, Storage::View, 1, kNeedsElements},
+          view_of("expand_as", "self other", expanded),
+          view_of("broadcast_to", "self size:sizes", expanded),
+          view_of("numpy_T", "self", permuted),
+          view_of("mT", "self", permuted),
+          view_of("movedim.int", "self source:int destination:int", permuted),
+          view_of("swapaxes", "self axis0:int axis1:int", permuted),
+          view_of("chunk", "self chunks:int dim:int=0", split_evenly, kNone),
+          view_of("as_strided", "self size:sizes stride:sizes storage_offset:size?", strided),
+          {"slice_scatter", "self src" + slice, with_slice},
+          {"select_scatter", "self src dim:int index:size", with_selection},
+          {"diagonal_scatter", "self src" + corner, with_diagonal},
+          {"cat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
+          {"concat", "tensors:tensors dim:int=0", concatenated, Storage::Joined},
+          {"stack", "tensors:tensors dim:int=0", stacked},
+          {"repeat", "self repeats:sizes",
+           [](Call& call) { return repeated_by(call, call.sizes("repeats")); }, Storage::Contiguous},
+          {"tile", "self dims:sizes", tiled, Storage::Contiguous},
+          {"repeat_interleave.self_int", "self repeats:size dim:int? output_size:size?", interleaved},
+          {"flip", "self dims:ints", flipped},
+          {"prims::rev", "a dims:ints", flipped},
+          {"roll", "self shifts:sizes dims:ints=", rolled},
+          {"constant_pad_nd", "self pad:sizes value:number=0",
+           [](Call& call) { return padded(call, "constant"); }},
+          {"pad", "self pad:sizes mode:text=constant value:number?", padded_by_mode},
+          {"tril", "self diagonal:size=0", triangle(0)},
+          {"triu", "self diagonal:size=0", triangle(1)},
+          {"pixel_shuffle", "self upscale_factor:int", shuffled(true), Storage::Own, 1, kNeedsElements},
+          {"pixel_unshuffle", "self downscale_factor:int", shuffled(false), Storage::Own, 1, kNeedsElements},
+      });
   for (const int rank : {1, 2, 3}) {
     all.push_back({fmt::format("reflection_pad{}d", rank), "self padding:sizes",
                    [](Call& call) { return padded(call, "reflect"); }});

@@ -110,11 +110,17 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
                          : fmt::format(" {}={}", numbers_[operand], key_of(facts_[operand].integers()));
   }
   numbers_[value] = numbers.of(description);
+  // It may read strides, or refuse some.
+  if (node.def == nullptr && node.domain != "python")
+    unknown_readers_.emplace(
+        numbers_[value],
+        fmt::format("{} is unknown, and BEFORE does not give it the same arguments in the same layouts",
+                    describe(graph_, id)));
   if (placement.may_be_refused)
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",
                                 describe(graph_, id)));
-  if (node.is("as_strided") &&
+  if (node.is("aten::as_strided") &&
       (parents_[node.operands[0]] != kNone || !layouts_[node.operands[0]].is_standard ||
        family(node.operands[0]) != node.operands[0]))
     throw Unsupported(

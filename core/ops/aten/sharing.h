@@ -36,6 +36,8 @@ class Memory {
   /// By layout number.
   const std::map<int, std::string>& doubts() const { return doubts_; }
 
+  /// The same, for the results of operators that passproof does not know.
+  const std::map<int, std::string>& unknown_readers() const { return unknown_readers_; }
   std::vector<std::string> inputs_in_family(ValueId value) const;
 
   /// They hold the same elements in the same places.
@@ -51,6 +53,7 @@ class Memory {
   std::vector<ValueId> parents_;
   std::vector<ValueId> families_;
   std::map<int, std::string> doubts_;
+  std::map<int, std::string> unknown_readers_;
 };
 
 }  // namespace passproof::aten

@@ -161,6 +161,10 @@ class Placer {
       if (!order) return {};
       if (order->size() > 1) orders.push_back(*std::move(order));
     }
+    // Between two dimensions that no one operand orders, the stride of a dimension of 1 may decide.
+    if (ordered_count > 1 && ordered_count < std::ssize(dims) &&
+        std::ranges::count(orders, ordered_count, std::ranges::ssize) == 0)
+      return {};
     if (std::ranges::all_of(orders, [](const Ints& order) { return std::ranges::is_sorted(order); }))
       return {dense_strides(dims, in_order(dims))};
     Ints order = orders[0];
@@ -278,7 +282,9 @@ class Placer {
     if (name() == "with_strides") {
       const auto* given = node_.attribute<Ints>("stride");
       const bool fits = given != nullptr && type_.dims && given->size() == type_.dims->size();
-      return {fits ? Layout{Dims(given->begin(), given->end())} : Layout{}, Sharing::Yes};
+      Layout layout = fits ? Layout{Dims(given->begin(), given->end())} : Layout{};
+      layout.is_standard = fits && layout.strides == Layout::standard(type_).strides;
+      return {layout, Sharing::Yes};
     }
     const ViewKind kind = kind_of_view(node_);
     if (kind == ViewKind::Same) return {source(), Sharing::Yes};

@@ -28,6 +28,8 @@ Ints padding_of_convolution(Call& call, ValueId weight, int rank) {
   if (call.op().node().op.ends_with(".padding")) {
     check(call.text("padding") == "same" || call.text("padding") == "valid",
           "'padding' must be same or valid");
+    OpCall::require(call.text("padding") == "valid" || call.ints("stride", rank) == Ints(rank, 1),
+                    "'same' allows no strides");
     Ints pads(2 * static_cast<size_t>(rank));
     for (int axis = 0; axis < rank && call.text("padding") == "same"; ++axis) {
       const int64_t reach = fixed(Dim(call.ints("dilation", rank)[axis]) * (call.dims(weight)[axis + 2] - 1));
@@ -43,7 +45,14 @@ Meaning convolution(bool always_transposed) {
   return [always_transposed](Call& call) {
     const ValueId weight = call.tensor("weight");
     const int rank = call.rank(weight) - 2;
-    OpCall::require(rank >= 1, "'weight' needs three dimensions");
+    const std::string_view name = packet_of(call.op().node().op);
+    OpCall::require(rank >= 1 && rank <= 3 && (name == "convolution" || name[name.size() - 2] - '0' == rank),
+                    "'weight' has the wrong number of dimensions");
+    call.op().contest(name == "convolution" && call.rank(call.tensor("input")) != rank + 2,
+                      "aten.convolution: the input has no batch"_contested);
+    if (call.has("output_padding"))
+      OpCall::require(std::ranges::min(call.ints("output_padding", rank)) >= 0,
+                      "'output_padding' is negative");
     if (!is_float(call.dtype(weight))) throw Unsupported("a convolution of integers");
     const bool is_transposed = always_transposed || (call.has("transposed") && call.flag("transposed"));
     Attributes attributes{{"strides", call.ints("stride", rank)},
@@ -59,13 +68,24 @@ Meaning convolution(bool always_transposed) {
     return batched(call, call.tensor("input"), rank, [&](ValueId image) {
       std::vector operands{image, weight};
       if (call.has("bias")) operands.push_back(call.tensor("bias"));
-      return call(is_transposed ? "ConvTranspose" : "Conv", operands, attributes);
+      call.op().leave_open(call.dtype(operands.back()) != call.dtype(weight),
+                           "aten, convolutions: the bias has another type than the weight"_contested);
+      const ValueId result = call(is_transposed ? "ConvTranspose" : "Conv", operands, attributes);
+      for (const Dim& size : is_transposed ? call.dims(result) : Dims{})
+        call.op().contest_below(size, 1, "aten, convolutions: the result has no elements"_contested);
+      return result;
     });
   };
 }
 
 Attributes window_of(Call& call, int rank) {
   const Ints kernel = call.ints("kernel_size", rank);
+  for (int axis = 0; axis < rank; ++axis)
+    OpCall::require(call.ints("padding", rank)[axis] <= kernel[axis] / 2 || call.has("dilation"),
+                    "'padding' is more than half of the window");
+  for (int axis = 0; axis < rank; ++axis)
+    call.op().contest(call.ints("padding", rank)[axis] > kernel[axis] / 2,
+                      "aten, pools: the padding is more than half of a kernel that may be dilated"_contested);
   return {{"kernel_shape", kernel},
           {"strides", call.ints("stride").empty() ? kernel : call.ints("stride", rank)},
           {"pads", both_sides(call.ints("padding", rank))},
@@ -79,7 +99,7 @@ Meaning max_pool(int fixed_rank) {
     Attributes attributes = window_of(call, rank);
     attributes.emplace("dilations", call.ints("dilation", rank));
     const DType type = call.dtype(call.self());
-    if (!is_float(type) && byte_width(type) > 1) throw Unsupported("pooling {}", to_string(type));
+    call.op().leave_open(!is_float(type), "aten, pools: the tensor is not of floats"_contested);
     return batched(call, call.self(), rank, [&](ValueId image) -> Results {
       const ValueId greatest = call("MaxPool", {image}, attributes);
       if (call.op().result_count() == 1) return greatest;
@@ -93,10 +113,20 @@ Meaning max_pool(int fixed_rank) {
 
 Meaning average_pool(int rank) {
   return [rank](Call& call) {
-    if (!is_float(call.dtype(call.self()))) throw Unsupported("an average of integers");
+    call.op().leave_open(!is_float(call.dtype(call.self())),
+                         "aten, pools: the tensor is not of floats"_contested);
+    if (rank == 3) {
+      const Contested& point =
+          "aten.avg_pool3d: the floats are short, or the image without its padding is smaller than the window"_contested;
+      call.op().contest(byte_width(call.dtype(call.self())) < 4, point);
+      for (int axis = 0; axis < rank && call.rank(call.self()) > rank; ++axis)
+        call.op().contest_below(call.dims(call.self()).end()[axis - rank],
+                                call.ints("kernel_size", rank)[axis], point);
+    }
     const bool has_divisor = call.has("divisor_override");
     Attributes attributes = window_of(call, rank);
-    attributes.emplace("count_include_pad", has_divisor || call.flag("count_include_pad") ? 1 : 0);
+    attributes.emplace("count_include_pad", call.flag("count_include_pad") || has_divisor ? 1 : 0);
+    OpCall::require(!has_divisor || call.integer("divisor_override") != 0, "'divisor_override' is 0");
     if (has_divisor && call.flag("ceil_mode"))
       throw Unsupported("'divisor_override' together with 'ceil_mode'");
     return batched(call, call.self(), rank, [&](ValueId image) {
@@ -137,8 +167,12 @@ Meaning adaptive_average(int rank) {
   return [rank](Call& call) {
     ValueId x = call.self();
     const int64_t first = call.rank(x) - rank;
-    OpCall::require(first == 1 || first == 2, "the image must have {} or {} dimensions", rank + 1, rank + 2);
-    const Ints sizes = call.ints("output_size", rank);
+    call.op().leave_open(
+        first != 1 && first != 2,
+        "aten, adaptive pools: the image has another rank, which only an output size of 1 allows"_contested);
+    const Ints sizes = call.ints("output_size");
+    OpCall::require(std::ssize(sizes) == rank, "'output_size' must have {} elements", rank);
+    call.op().leave_open(!is_float(call.dtype(x)), "aten, pools: the tensor is not of floats"_contested);
     if (sizes == Ints(rank, 1)) return call->reduce("ReduceMean", x, axes_between(first, call.rank(x)));
     for (int axis = 0; axis < rank; ++axis) x = averaged_to(call, x, first + axis, sizes[axis]);
     return x;
@@ -152,7 +186,10 @@ Meaning upsampling(int rank, bool is_linear) {
     OpCall::require(call.rank(x) == rank + 2, "the image must have {} dimensions", rank + 2);
     check(call.has("output_size") != call.has("scale_factors"),
           "it needs either 'output_size' or 'scale_factors'");
-    if (is_linear && !is_float(call.dtype(x))) throw Unsupported("interpolating integers");
+    call.op().leave_open(!is_float(call.dtype(x)) && (is_linear || call.dtype(x) != DType::U8),
+                         "aten, upsampling: the tensor is not of floats"_contested);
+    OpCall::require(!call.has("output_size") || std::ssize(call.ints("output_size")) == rank,
+                    "'output_size' must have {} elements", rank);
     for (int own = 0; own < rank; ++own) {
       const int64_t axis = own + 2;
       const int64_t size = fixed(call.dims(x)[axis]);
@@ -197,12 +234,20 @@ Meaning upsampling(int rank, bool is_linear) {
 }
 
 Results grid_sample(Call& call) {
+  const Contested& point =
+      "aten.grid_sampler: it is cubic or of an unknown mode, or its tensors are not of f32 or f64"_contested;
+  const DType type = call.dtype(call.tensor("input"));
+  call.op().leave_open(type != DType::F32 && type != DType::F64, point);
+  call.as("grid", type);
+  const int rank = call.rank(call.tensor("input"));
+  OpCall::require(rank == 4 || (rank == 5 && call.op().node().is("aten::grid_sampler")),
+                  "the input cannot have {} dimensions", rank);
   const auto named = [&](std::string_view name, std::array<const char*, 3> words) {
-    check(call.integer(name) >= 0 && call.integer(name) < 3, "'{}' must be 0, 1 or 2", name);
+    call.op().leave_open(call.integer(name) < 0 || call.integer(name) > 2, point);
     return std::string(words[call.integer(name)]);
   };
   // The two specifications pad the points of a cubic differently.
-  if (call.integer("interpolation_mode") == 2) throw Unsupported("cubic sampling");
+  call.op().leave_open(call.integer("interpolation_mode") == 2, point);
   return call("GridSample", {call.tensor("input"), call.tensor("grid")},
               {{"mode", named("interpolation_mode", {"linear", "nearest", "cubic"})},
                {"padding_mode", named("padding_mode", {"zeros", "border", "reflection"})},

@@ -33,7 +33,7 @@ ValueId elu(const Formula& f) { return f.below_zero(f.times(f.exp_minus_one(f.x)
 ValueId selu(const Formula& f) { return f.times(elu(f), f.attribute("gamma")); }
 
 ValueId celu(const Formula& f) {
-  if (f.parts.op().real("alpha") == 0) throw Unsupported("ONNX does not say what alpha=0 means");
+  f.parts.op().leave_open(f.parts.op().real("alpha") == 0, "Celu: alpha is 0"_contested);
   const ValueId alpha = f.attribute("alpha");
   return f.below_zero(f.times(f.exp_minus_one(f.parts("Div", {f.x, alpha})), alpha));
 }
@@ -80,7 +80,8 @@ ValueId gelu(const Formula& f) {
 
 ValueId shrink(const Formula& f) {
   Parts& parts = f.parts;
-  if (!is_float(parts.dtype(f.x))) throw Unsupported("ONNX does not say how integers are shrunk by floats");
+  parts.op().leave_open(!is_float(parts.dtype(f.x)),
+                        "Shrink: ONNX does not say how integers are shrunk by floats"_contested);
   const ValueId limit = f.attribute("lambd");
   const ValueId bias = f.attribute("bias");
   const ValueId upper =
@@ -111,7 +112,7 @@ OpList activation_ops() {
       activation<elu>("Elu", "alpha:float=1", 6, kApproximated),
       activation<selu>("Selu", "alpha:float=1.67326319 gamma:float=1.05070102", 6, kApproximated),
       activation<celu>("Celu", "alpha:float=1", 12, kApproximated),
-      activation<prelu>("PRelu", "", 7, 0, "T:float|index|u32|u64, T -> T"),
+      activation<prelu>("PRelu", "", 7, kUnchecked, "T:float|index|u32|u64, T -> T"),
       activation<thresholded_relu>("ThresholdedRelu", "alpha:float=1", 10),
       activation<hard_sigmoid>("HardSigmoid", "alpha:float=0.2 beta:float=0.5", 6, kBounded),
       activation<hard_swish>("HardSwish", "", 14),

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "core/ops/families.h"
 #include "core/ops/onnx/softmax.h"
@@ -18,7 +19,13 @@ ValueId split_heads(Parts& parts, int slot, std::string_view head_count) {
   const ValueId data = parts.operand(slot);
   op.require(op.rank(slot) == op.rank(0) && (op.rank(0) == 3 || op.rank(0) == 4),
              "the operands must all have rank 3, or all rank 4");
-  if (op.rank(slot) == 4) return data;
+  if (op.rank(slot) == 4) {
+    if (op.has(head_count) && op.integer(head_count) != 0)
+      op.contest_unequal(
+          op.dims(slot)[1], op.integer(head_count),
+          "Attention, RotaryEmbedding: the stated number of heads is not that of the data"_contested);
+    return data;
+  }
   check(op.integer(head_count) >= 1, "'{}' must be at least 1", head_count);
   const ValueId heads = parts.list({op.integer(head_count)});
   const ValueId size = parts("Div", {parts.shape(data, 2, 3), heads});
@@ -42,12 +49,32 @@ ValueId shared_among(Parts& parts, ValueId query, ValueId data) {
   return parts.reshape(repeated, {parts.shape(data, 0, 1), heads, parts.shape(data, 2, 4)});
 }
 
+bool has_a_lowest_row(const Tensor& mask) {
+  if (!is_float(mask.dtype()) || mask.rank() == 0) return false;
+  const double lowest = -largest_finite(mask.dtype());
+  for (int64_t row = 0, length = mask.shape().back(); row < mask.size(); row += length) {
+    double most = -HUGE_VAL;
+    for (int64_t at = row; at < row + length; ++at) most = std::max(most, mask.real(at));
+    if (most == lowest) return true;
+  }
+  return false;
+}
+
 /// The mask, as long as the keys. From opset 24 on, a short one excludes those beyond its end.
 ValueId whole_mask(Parts& parts, ValueId scores) {
   OpCall& op = parts.op();
+  op.contest(
+      has_a_lowest_row(op.operand(kMask).value),
+      "Attention: a row of the mask may be the lowest float throughout, for which onnxruntime gives zeros"_contested);
   const bool selects = op.dtype(kMask) == DType::Bool;
   ValueId mask = selects ? parts.operand(kMask) : parts.cast(parts.operand(kMask), parts.dtype(scores));
   op.require(op.rank(kMask) >= 1, "the mask is a scalar");
+  const Contested& short_mask =
+      "Attention: the mask is stretched along the queries or the keys, which onnxruntime refuses"_contested;
+  op.contest(op.rank(kMask) < 2, short_mask);
+  if (op.rank(kMask) >= 2) op.contest_unequal(op.dims(kMask).end()[-2], parts.dims(scores)[2], short_mask);
+  if (op.opset() < 24 || op.dims(kMask).back().most() <= 1)
+    op.contest_unequal(op.dims(kMask).back(), parts.dims(scores)[3], short_mask);
   if (op.opset() >= 24 && op.dims(kMask).back() != parts.dims(scores)[3]) {
     const ValueId missing = parts("Sub", {parts.shape(scores, 3, 4), parts.shape(mask, -1, op.rank(kMask))});
     op.require_at_least(parts.dims(scores)[3] - op.dims(kMask).back(), 0,
@@ -70,6 +97,12 @@ std::vector<ValueId> out_of_sight(Parts& parts, ValueId scores) {
   if (op.has(kKeyLengths)) {
     check(!op.has(kPastKey), "key lengths cannot be combined with past keys");
     op.require_same_dims(op.dims(kKeyLengths), {parts.dims(scores)[0]}, "the key lengths and the batch");
+    const Tensor& given = op.operand(kKeyLengths).value;
+    if (!given) op.may_fail();
+    for (const int64_t length : given ? given.indices() : Ints{}) {
+      op.require(length >= 0, "a key length is negative");
+      op.require_at_least(parts.dims(scores)[3], length, "the number of keys");
+    }
     const ValueId lengths = parts.unsqueeze(parts.operand(kKeyLengths), {1, 2, 3});
     conditions.push_back(parts("GreaterOrEqual", {parts.positions(scores, 3), lengths}));
     offset = parts("Sub", {lengths, parts.shape(scores, 2, 3)});
@@ -100,8 +133,21 @@ std::pair<ValueId, ValueId> masked(Parts& parts, ValueId scores) {
 void attention(Parts& parts) {
   OpCall& op = parts.op();
   check(op.has(kPastKey) == op.has(kPastValue), "past keys and past values come together");
+  for (const int slot : {kQuery, kKey, kValue})
+    op.contest_if_empty(slot, "Attention: there are no queries, keys or values"_contested);
+  op.contest(op.result_count() == 2 ||
+                 (op.has(kPastKey) ? op.result_count() < 3 : op.has(kKeyLengths) && op.result_count() > 1),
+             "Attention: a past comes without the whole present, or the present with key lengths"_contested);
+  op.contest((op.has("scale") && !(op.real("scale") > 0)) || op.real("softcap") < 0,
+             "Attention: the scale is not positive, or the cap is negative"_contested);
+  op.leave_open(op.has("softmax_precision") &&
+                    !std::set<int64_t>{1, 10, 11, 16}.contains(op.integer("softmax_precision")),
+                "Attention: softmax_precision is no float type"_contested);
   const int64_t shown_stage = op.integer("qk_matmul_output_mode");
-  check(shown_stage >= 0 && shown_stage <= 3, "qk_matmul_output_mode must be from 0 to 3");
+  op.leave_open(shown_stage < 0 || shown_stage > 3,
+                "Attention: qk_matmul_output_mode is not from 0 to 3"_contested);
+  op.contest(op.dtype(kValue) != op.dtype(kQuery),
+             "Attention: the values have another type than the queries"_contested);
   const auto with_past = [&](int past, ValueId present) {
     return op.has(past) ? parts("Concat", {parts.operand(past), present}, {{"axis", 2}}) : present;
   };
@@ -109,6 +155,13 @@ void attention(Parts& parts) {
   const ValueId key = with_past(kPastKey, split_heads(parts, kKey, "kv_num_heads"));
   const ValueId value = with_past(kPastValue, split_heads(parts, kValue, "kv_num_heads"));
 
+  for (const ValueId data : {key, value})
+    op.require_equal(parts.dims(data)[0], parts.dims(query)[0], "the batch sizes");
+  op.require_equal(parts.dims(key)[1], parts.dims(value)[1], "the heads of the keys and of the values");
+  if (op.has(kPastKey) && op.flag("is_causal") && parts.dims(query)[2] == 1)
+    op.contest(
+        op.dims(kKey).end()[-2] != 1,
+        "Attention: one causal query follows a past and several new keys, all of which onnxruntime lets it see"_contested);
   // Runtimes round halves only at the end.
   const DType wide = op.dtype(0) == DType::F64 ? DType::F64 : DType::F32;
   const ValueId product =
@@ -122,6 +175,9 @@ void attention(Parts& parts) {
     const ValueId cap = parts.number(op.real("softcap"), scores);
     capped = parts("Mul", {parts("Tanh", {parts("Div", {scores, cap})}), cap});
   }
+  op.contest(
+      op.result_count() > 3 && op.integer("qk_matmul_output_mode") == 2,
+      "Attention: the masked scores are a result, where onnxruntime has the lowest number for minus infinity"_contested);
   const auto [biased, hidden] = masked(parts, capped);
   const ValueId precise = parts.cast(
       biased, op.has("softmax_precision") ? dtype_from_onnx(op.integer("softmax_precision")) : wide);
@@ -145,13 +201,17 @@ void rotary_embedding(Parts& parts) {
   const int64_t rotated = op.integer("rotary_embedding_dim") == 0 ? size : op.integer("rotary_embedding_dim");
   op.require(rotated >= 0 && rotated <= size && rotated % 2 == 0,
              "{} of {} features cannot be rotated in pairs", rotated, size);
+  op.require_same_dims(op.dims(1), op.dims(2), "the two caches");
+  if (op.has(3))
+    op.contest_below(op.dims(1, 2)[0], parts.dims(data)[2],
+                     "RotaryEmbedding: the sequence is longer than the caches"_contested);
   const auto per_position = [&](int slot) {
     const ValueId table =
-        op.has(3) ? parts("Gather", {parts.operand(slot), parts.operand(3)}) : parts.operand(slot);
-    const ValueId aligned = parts.unsqueeze(table, {1});
-    op.require_stretches(parts.dims(aligned), {parts.dims(data)[0], 1, parts.dims(data)[2], rotated / 2},
-                         "a cache");
-    return aligned;
+        op.has(3) ? parts("Gather", {parts.operand(slot), parts.without_wrapping(parts.operand(3))})
+                  : parts.operand(slot);
+    op.require_same_dims(parts.dims(table), {parts.dims(data)[0], parts.dims(data)[2], rotated / 2},
+                         "a cache and the data");
+    return parts.unsqueeze(table, {1});
   };
   const ValueId cosine = per_position(1);
   const ValueId sine = per_position(2);
@@ -181,9 +241,10 @@ OpList attention_ops() {
                   "is_causal:int=0 kv_num_heads:int q_num_heads:int qk_matmul_output_mode:int=0 scale:float "
                   "softcap:float=0 softmax_precision:int left_window_size:int=-1@25+ "
                   "right_window_size:int=-1@25+",
-                  attention, 23, kFused)),
+                  attention, 23, kFused | kUnchecked)),
       composite("RotaryEmbedding", "T:float, T, T, i64? -> T",
-                "interleaved:int=0 num_heads:int rotary_embedding_dim:int=0", rotary_embedding, 23, kFused),
+                "interleaved:int=0 num_heads:int rotary_embedding_dim:int=0", rotary_embedding, 23,
+                kFused | kUnchecked | kNeedsElements),
   };
 }
 

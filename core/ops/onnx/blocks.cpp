@@ -52,6 +52,8 @@ void space_to_depth(Parts& parts) {
 void center_crop_pad(Parts& parts) {
   const ValueId data = parts.operand(0);
   const ValueId axes = parts.list(parts.op().ints("axes", axes_between(0, parts.rank(data))));
+  parts.op().contest(parts.op().dtype(1) != DType::I64,
+                     "CenterCropPad: the sizes are i32, which its function in ONNX cannot take"_contested);
   const ValueId sizes = parts("Gather", {parts("Shape", {data}), axes});
   parts.op().require_same_dims(parts.op().dims(1), parts.dims(axes), "the new sizes and the axes");
   const ValueId growth = parts("Sub", {parts.cast(parts.operand(1), DType::I64), sizes});
@@ -66,7 +68,7 @@ OpList block_ops() {
   return {
       composite("DepthToSpace", "T:any -> T", "blocksize:int! mode:string=DCR@11+", depth_to_space, 1),
       composite("SpaceToDepth", "T:any -> T", "blocksize:int! mode:string=DCR@28+", space_to_depth, 1),
-      composite("CenterCropPad", "T:any, index! -> T", "axes:ints", center_crop_pad, 18),
+      composite("CenterCropPad", "T:any, index! -> T", "axes:ints", center_crop_pad, 18, kUnchecked),
   };
 }
 

@@ -14,6 +14,20 @@ void cast_shape(OpCall& op) {
   same_shape(op);
 }
 
+void contest_roundings(const OpCall& op, DType to) {
+  const bool is_plain = !is_minifloat(to) || bit_width(to) < 8;
+  const bool saturates = op.flag("saturate");
+  const bool rounds_up = op.choice("round_mode", {"up", "down", "nearest"}) == 0;
+  op.contest((is_plain && !saturates) || (to != DType::F8E8M0 && !rounds_up),
+             "Cast, CastLike: saturate or round_mode is set for a type that it does not concern"_contested);
+}
+
+void conversion_shape(OpCall& op) {
+  cast_shape(op);
+  if (is_float(op.dtype(0)) && is_narrow(op.result(0).type.dtype) && !op.node().is_borrowed) op.may_fail();
+  if (op.node().attributes.size() > 1) contest_roundings(op, op.result(0).type.dtype);
+}
+
 // Storing an element rounds it or wraps it, which is all that most casts do.
 constexpr auto kUnchanged = [](auto value) { return value; };
 
@@ -30,7 +44,10 @@ void cast_to_minifloat(OpCall& op, DType to) {
   const int round_mode = op.choice("round_mode", {"up", "down", "nearest"});
   const double most = op.flag("saturate") ? largest_finite(to) : HUGE_VAL;
   const double least = holds_powers ? 1 / most : -most;
-  map_elements<double>(op, [=](double value) {
+  map_elements<double>(op, [&](double value) {
+    op.contest(
+        std::abs(value) > largest_finite(to) && (most == HUGE_VAL || std::isinf(value)),
+        "Cast, CastLike: an infinity, or a number that overflows without saturating, becomes a float of 8 bits"_contested);
     return std::clamp(holds_powers ? to_power(value, round_mode) : value, least, most);
   });
 }
@@ -38,17 +55,19 @@ void cast_to_minifloat(OpCall& op, DType to) {
 // A float that the integer type cannot hold gives an unspecified element.
 void cast_elements(OpCall& op) {
   const DType to = op.result(0).type.dtype;
+  op.contest(
+      is_float(op.dtype(0)) && is_narrow(to) && is_integer(to),
+      "Cast, CastLike: onnxruntime rounds a float to an integer of 2 or 4 bits, where others truncate"_contested);
   if (is_minifloat(to)) return cast_to_minifloat(op, to);
   if (!is_float(op.dtype(0)) || !is_integer(to)) return on_numbers<kUnchanged>(op);
   const auto lowest = static_cast<double>(lowest_integer(to));
   const auto beyond = static_cast<double>(highest_integer(to) + 1);
-  Evaluation& evaluation = op.evaluation();
   map_elements<double>(op, [&](double value) {
     if (std::trunc(value) >= lowest && value < beyond) return value;
-    if (evaluation.unspecified.empty())
-      evaluation.unspecified = fmt::format("Cast: {} does not fit in {}", value, to_string(to));
-    if (!evaluation.filler) throw Unsupported("{} does not fit in {}", value, to_string(to));
-    return std::max<double>(*evaluation.filler, lowest);
+    return std::max<double>(
+        op.unspecified(
+            "Cast: a float does not fit in the integer type, so the element is unspecified"_contested),
+        lowest);
   });
 }
 
@@ -59,8 +78,9 @@ void follow_cast(OpCall& op) {
 
 void cast_like(Parts& parts) {
   const DType to = parts.dtype(parts.operand(1));
+  contest_roundings(parts.op(), to);
   if (!is_minifloat(to)) return parts.yield({parts.cast(parts.operand(0), to)});
-  Attributes attributes = parts.op().node().attributes;
+  Attributes attributes = parts.op().handed_on();
   attributes["to"] = static_cast<int64_t>(to);
   parts.yield({parts("Cast", {parts.operand(0)}, std::move(attributes))});
 }
@@ -78,8 +98,8 @@ void bit_cast(OpCall& op) { op.in(0).bytes().copy(op.out().mutable_bytes(), op.o
 
 OpList cast_ops() {
   return {
-      {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", cast_shape, cast_elements,
-       kElementwise | kFinite, 6, nullptr, follow_cast},
+      {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", conversion_shape,
+       cast_elements, kElementwise | kFinite, 6, nullptr, follow_cast},
       composite("CastLike", "any, T:any~ -> T", "saturate:int=1@19+ round_mode:string=up@24+", cast_like, 15,
                 kReadsType),
       {"BitCast", "any -> _", "to:int!", bit_cast_shape, bit_cast, kElementwise | kWatchesNan | kReadsType,

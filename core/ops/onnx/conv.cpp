@@ -14,6 +14,8 @@ int64_t group_count(const OpCall& op) {
 }
 
 void set_channels(OpCall& op, const Dim& channels, const Window& window) {
+  op.contest(op.has("pads") && op.text("auto_pad") != "NOTSET",
+             "Convolutions, pools: there are both pads and auto_pad"_contested);
   if (op.has(2))
     op.require_equal(op.dims(2, 1)[0], channels, "the sizes of the bias and of the result's channels");
   const Dim& grouped = op.dims(1)[0];

@@ -1,5 +1,6 @@
 // Operators that make a tensor from a few numbers.
 
+#include <array>
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
 
@@ -9,28 +10,42 @@ namespace {
 void constant(OpCall& op) { op.set(0, op.node().payload()); }
 
 Tensor filler(const OpCall& op) {
-  const auto* value = op.node().attribute<Tensor>("value");
+  const auto* value = op.given<Tensor>("value");
   check(value == nullptr || value->size() == 1, "attribute 'value' must have one element");
   return value != nullptr ? *value : Tensor(DType::F32, {});
 }
 
 void constant_of_shape_shape(OpCall& op) {
   op.result(0).type.dtype = filler(op).dtype();
+  op.contest(is_narrow(op.result(0).type.dtype),
+             "ConstantOfShape: the value is of a narrow type, which onnxruntime refuses"_contested);
+  op.leave_open(op.rank(0) != 1, "Any: an operand that should be a list has another rank"_contested);
   op.set_dims(0, op.list(0, 0));
 }
 
 void constant_of_shape(OpCall& op) { copy_strided(op.out(), filler(op), 0, Shape(op.out().rank())); }
 
+/// The exact length, which runtimes miss where they round the span or the quotient across a whole number.
+int64_t length_of_float_range(const OpCall& op) {
+  const auto [start, limit, step] = std::array{op.in(0).real(0), op.in(1).real(0), op.in(2).real(0)};
+  const long double exact = std::ceil((static_cast<long double>(limit) - start) / step);
+  op.require(std::abs(exact) < 0x1p62, "the number of elements is not finite");
+  bool is_settled = true;
+  for (const DType spans : {op.dtype(0), DType::F64}) {
+    for (const DType divides : {op.dtype(0), DType::F64}) {
+      const double count = std::ceil(round_to(divides, round_to(spans, limit - start) / step));
+      is_settled = is_settled && std::max<long double>(count, 0) == std::max<long double>(exact, 0);
+    }
+  }
+  op.contest_sizes(!is_settled,
+                   "Range: the length hangs on how the span and the quotient are rounded"_contested);
+  return static_cast<int64_t>(std::max<long double>(exact, 0));
+}
+
 void range_shape(OpCall& op) {
   op.set_rank(0, 1);
-  for (int slot = 0; slot < 3; ++slot) op.require_single(slot);
-  if (!is_integer(op.dtype(0))) {
-    const DType precision = op.in(0).dtype() == DType::F64 ? DType::F64 : DType::F32;
-    const double span = round_to(precision, op.in(1).real(0) - op.in(0).real(0));
-    const double count = std::ceil(round_to(precision, span / op.in(2).real(0)));
-    op.require(std::abs(count) < 0x1p62, "the number of elements is not finite");
-    return op.set_dims(0, {static_cast<int64_t>(std::max(count, 0.0))});
-  }
+  for (int slot = 0; slot < 3; ++slot) op.require_scalar(slot);
+  if (!is_integer(op.dtype(0))) return op.set_dims(0, {length_of_float_range(op)});
   const Dim span = op.scalar(1) - op.scalar(0);
   const Dim step = op.scalar(2);
   op.require(step != 0, "the step is 0");

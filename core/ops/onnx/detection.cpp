@@ -48,6 +48,7 @@ void suppress(OpCall& op) {
   const auto [classes, count] = std::pair(scores.shape()[1], scores.shape()[2]);
   const int64_t most = op.has(2) ? op.in(2).index(0) : 0;
   const double allowed = op.has(3) ? op.in(3).real(0) : 0;
+  op.require(allowed >= 0 && allowed <= 1, "the overlap {} is not from 0 to 1", allowed);
   op.spend(scores.size(), 16 * std::clamp<int64_t>(most, 0, count));
   Ints selected;
   for (int64_t row = 0; row * count < scores.size(); ++row) {

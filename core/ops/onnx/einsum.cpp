@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
@@ -64,11 +65,40 @@ Equation read_equation(OpCall& op) {
 
 namespace {
 
+void contest_broadcasts(OpCall& op, const Equation& equation) {
+  const auto hidden = [](const Labels& labels) {
+    return std::ranges::count_if(labels, [](int label) { return label < 0; });
+  };
+  const std::string& text = op.text("equation");
+  const std::vector<std::string_view> terms = split(std::string_view(text).substr(0, text.find("->")), ',');
+  const bool has_dots = text.find("...") != std::string::npos;
+  const Contested& ellipses = "Einsum: the ellipses differ in length, or the result lacks one"_contested;
+  op.contest(has_dots && text.find("->") != std::string::npos && text.rfind("...") < text.find("->"),
+             ellipses);
+  op.contest(text.find("->") == std::string::npos &&
+                 std::ranges::any_of(text, [](unsigned char letter) { return std::isupper(letter); }),
+             "Einsum: there are capitals, but no arrow"_contested);
+  std::set<int64_t> lengths;
+  for (size_t slot = 0; slot < equation.operands.size(); ++slot) {
+    const Labels& labels = equation.operands[slot];
+    if (hidden(labels) > 0 ||
+        (terms.size() == equation.operands.size() && terms[slot].find("...") != std::string_view::npos))
+      lengths.insert(hidden(labels));
+    for (size_t axis = 0; axis < labels.size(); ++axis) {
+      const Dims& dims = op.dims(static_cast<int>(slot));
+      op.require_equal(dims[axis], dims[std::ranges::find(labels, labels[axis]) - labels.begin()],
+                       "the sides of a diagonal");
+    }
+  }
+  op.contest(lengths.size() > 1, ellipses);
+}
+
 void einsum_shape(OpCall& op) {
   const Equation equation = read_equation(op);
   Dims dims;
   for (const int label : equation.result) dims.push_back(equation.sizes.at(label));
   op.set_dims(0, std::move(dims));
+  contest_broadcasts(op, equation);
 }
 
 void einsum(OpCall& op) {
@@ -103,7 +133,7 @@ void einsum(OpCall& op) {
 }  // namespace
 
 OpList einsum_ops() {
-  return {{"Einsum", "T:num* -> T", "equation:string!", einsum_shape, einsum, kRounds, 12}};
+  return {{"Einsum", "T:num* -> T", "equation:string!", einsum_shape, einsum, kRounds | kNeedsElements, 12}};
 }
 
 }  // namespace passproof

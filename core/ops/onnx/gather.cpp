@@ -64,8 +64,12 @@ void gather_nd_shape(OpCall& op) {
   Dims dims = op.dims(1);
   const int64_t batch = op.integer("batch_dims");
   op.require(batch >= 0 && batch < op.rank(0) && batch < op.rank(1), "batch_dims must be below both ranks");
+  op.contest(std::ranges::count(data, Dim(0)) > 0, "GatherND, ScatterND: the data has no elements"_contested);
   const int64_t depth = fixed(dims.back());
   op.require(depth >= 1 && depth <= op.rank(0) - batch, "{} coordinates do not fit the data", depth);
+  for (int axis = 0; axis < batch; ++axis)
+    op.leave_open(never_equal(dims[axis], data[axis]),
+                  "GatherND: the batch dimensions differ, which onnxruntime does not always check"_contested);
   for (int axis = 0; axis < batch; ++axis)
     dims[axis] = op.require_equal(dims[axis], data[axis], "batch dimensions");
   for (int64_t i = 0; i < depth; ++i) op.may_fail({Constraint::Kind::Coordinate, data[batch + i], i});

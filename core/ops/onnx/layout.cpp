@@ -35,6 +35,7 @@ void transpose(OpCall& op) {
 }
 
 void expand_shape(OpCall& op) {
+  op.leave_open(op.rank(1) != 1, "Any: an operand that should be a list has another rank"_contested);
   const Dims wanted = op.list(1, 0);
   for (const Dim& dim : wanted) op.require_at_least(dim, 0, "a dimension");
   op.set_dims(0, op.broadcast(op.dims(0), wanted));
@@ -65,11 +66,20 @@ void tile(OpCall& op) {
   });
 }
 
+bool fits_beside(const Dims& a, Dims b, int axis) {
+  b[axis] = a[axis];
+  return std::ranges::equal(a, b, std::not_fn(never_equal));
+}
+
 void concat_shape(OpCall& op) {
   Dims dims = op.dims(0);
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
   for (int slot = 1; slot < op.operand_count(); ++slot) {
     const Dims& next = op.dims(slot, op.rank(0));
+    op.contest_sizes(
+        std::ranges::count(next, Dim(0)) + std::ranges::count(dims, Dim(0)) > 0 &&
+            !fits_beside(dims, next, axis),
+        "Concat: an operand without elements does not fit the others, which onnxruntime overlooks"_contested);
     for (int i = 0; i < op.rank(0); ++i) {
       dims[i] = i == axis ? dims[i] + next[i] : op.require_equal(dims[i], next[i], "dimensions off the axis");
     }
@@ -113,12 +123,16 @@ void cut_pieces(OpCall& op, int axis) {
 
 void split_shape(OpCall& op) {
   const int count = op.result_count();
+  op.leave_open(op.opset() >= 18 && !op.has(1) && !op.has("num_outputs"),
+                "Split: from opset 18 on, it has neither lengths nor num_outputs"_contested);
   check(op.opset() < 18 || op.has(1) != op.has("num_outputs"), "it needs either lengths or num_outputs");
   check(!op.has("num_outputs") || op.integer("num_outputs") == count,
         "num_outputs is not the number of results");
   for (int index = 0; index < count; ++index) op.set_rank(index, op.rank(0));
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
   const Dim& size = op.dims(0)[axis];
+  op.leave_open(op.has(1) ? op.dims(1) == Dims{0} : op.has("split") && op.ints("split").empty(),
+                "Split, SplitToSequence: the list of lengths is empty"_contested);
   if (op.has(1)) return set_pieces(op, axis, op.list(1, 0));
   if (op.has("split")) {
     const Ints lengths = op.ints("split");

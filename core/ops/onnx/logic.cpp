@@ -60,9 +60,11 @@ void shift(OpCall& op) {
   const bool left = op.text("direction") == "LEFT";
   const int bits = 8 * byte_width(op.dtype(0));
   const bool saturates = op.opset() >= 28;
-  map_elements<Wide>(op, [=](Wide value, Wide distance) {
+  map_elements<Wide>(op, [&](Wide value, Wide distance) {
     if (distance >= 0 && distance < bits) return left ? times(value, Wide{1} << distance) : value >> distance;
-    OpCall::require(saturates, "a shift by {} is not below the width, {}", distance, bits);
+    if (!saturates)
+      return Wide{op.unspecified(
+          "BitShift: before opset 28, a shift by the width or more gives an unspecified element"_contested)};
     return Wide{!left && value < 0 ? -1 : 0};
   });
 }
@@ -103,9 +105,9 @@ OpList logic_ops() {
       {"BitwiseNot", "T:int -> T", "", same_shape, on_integers<kComplement>, kElementwise, 18},
       changed_in(28, {"BitShift", "T:int, T -> T", "direction:string!", shift_shape, shift,
                       kElementwise | kChecksElements, 11}),
-      {"IsNaN", "float -> bool", "", same_shape, on_floats<kIsNan>, kElementwise | kWatchesNan, 9},
-      {"IsInf", "float -> bool", "detect_negative:int=1 detect_positive:int=1", same_shape, is_infinite,
-       kElementwise | kWatchesNan, 10},
+      {"IsNaN", "float|narrow -> bool", "", same_shape, on_floats<kIsNan>, kElementwise | kWatchesNan, 9},
+      {"IsInf", "float|narrow -> bool", "detect_negative:int=1 detect_positive:int=1", same_shape,
+       is_infinite, kElementwise | kWatchesNan, 10},
       {"Where", "bool, T:any, T -> T", "", broadcast_shape, where, kElementwise | kFinite | kChooses, 9,
        nullptr, follow_where},
   };

@@ -158,7 +158,21 @@ void loop(OpCall& op) {
   for (const int slot : {0, 1}) {
     if (op.has(slot)) op.require_single(slot);
   }
+  const std::optional<Type>& flag = body.values[body.inputs[1].value].declared;
+  op.contest(
+      op.has(1) && flag && flag->dims && op.operand(1).type.dims && std::ssize(*flag->dims) != op.rank(1),
+      "Loop: the condition has another rank than the body declares"_contested);
   const Ints zeros(op.result_count() - layout.states);
+  const auto is_zero = [&](int slot) {
+    return op.has(slot) && op.operand(slot).value && op.in(slot).index(0) <= 0;
+  };
+  for (size_t piece = 1 + layout.states; (is_zero(0) || is_zero(1)) && piece < body.outputs.size(); ++piece) {
+    const std::optional<Type>& declared = body.values[body.outputs[piece].value].declared;
+    const Contested& point =
+        "Loop: there is no turn, and the body does not declare the sizes of a stacked result"_contested;
+    op.contest_sizes(!declared || !declared->static_shape(), point);
+    op.leave_open(!op.evaluation().running && !(declared && declared->dims), point);
+  }
   if (!op.evaluation().running) return infer_results(op, body, arguments, layout, Dim::unknown(), zeros);
 
   Iteration iteration(op, body, std::move(arguments), layout);
@@ -171,6 +185,9 @@ void loop(OpCall& op) {
     condition = iteration.step().front();
     op.require(condition.value.dtype() == DType::Bool && condition.value.size() == 1,
                "the body's condition is not one bool");
+    op.contest_sizes(
+        !op.has(1) && condition.value.index(0) == 0 && (!op.has(0) || trip + 1 < op.in(0).index(0)),
+        "Loop: without a condition ONNX ignores that of the body, and onnxruntime obeys it"_contested);
   }
   iteration.finish(zeros, zeros);
 }
@@ -192,6 +209,11 @@ void scan(OpCall& op) {
   const Ints piece_axes = one_each(op, "scan_output_axes", op.result_count() - layout.states);
   const Ints pieces_backwards = one_each(op, "scan_output_directions", std::ssize(piece_axes));
 
+  for (const Ints& directions : {backwards, pieces_backwards})
+    check(std::ranges::all_of(directions, [](int64_t way) { return way == 0 || way == 1; }),
+          "a direction must be 0 or 1");
+  for (int slot = 0; slot < own_operands; ++slot)
+    op.contest_if_empty(slot, "Scan: a state or a scanned operand has no elements"_contested);
   Facts arguments;
   for (const Fact* operand : op.operands()) arguments.push_back(*operand);
   Dim length;
@@ -211,7 +233,10 @@ void scan(OpCall& op) {
       iteration.arguments[layout.states + i] =
           compute(op, "Gather", {op.operand(layout.states + i), position}, {{"axis", axes[i]}});
     }
-    iteration.step();
+    const Facts outputs = iteration.step();
+    for (int i = 0; i < layout.states; ++i)
+      op.require_same_dims(op.dims(i), outputs[i].type.dims.value_or(Dims{}),
+                           "a state before and after a turn");
   }
   iteration.finish(piece_axes, pieces_backwards);
 }

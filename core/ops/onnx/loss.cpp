@@ -8,6 +8,9 @@ namespace {
 
 ValueId likelihood_loss(Parts& parts, ValueId log_probabilities) {
   OpCall& op = parts.op();
+  op.leave_open(
+      op.text("reduction") != "none" && op.text("reduction") != "sum" && op.text("reduction") != "mean",
+      "NegativeLogLikelihoodLoss, SoftmaxCrossEntropyLoss: the reduction is unknown"_contested);
   const int reduction = op.choice("reduction", {"none", "sum", "mean"});
   Dims samples = op.dims(0);
   op.require(samples.size() >= 2, "the scores need a batch and a class axis");
@@ -49,9 +52,9 @@ OpList loss_ops() {
   constexpr std::string_view kAttributes = "ignore_index:int reduction:string=mean";
   return {
       composite("NegativeLogLikelihoodLoss", "T:float, index, T? -> T", kAttributes, negative_log_likelihood,
-                12),
+                12, kUnchecked | kNeedsElements),
       composite("SoftmaxCrossEntropyLoss", "T:float, index, T? -> T, T?", kAttributes, softmax_cross_entropy,
-                12),
+                12, kUnchecked | kNeedsElements),
   };
 }
 

@@ -19,6 +19,8 @@ void matmul_shape(OpCall& op) {
   const Dims& a = op.dims(0);
   const Dims& b = op.dims(1);
   op.require(!a.empty() && !b.empty(), "an operand is a scalar");
+  if (is_unsigned(op.dtype(0)))
+    op.contest_below(a.back(), 1, "MatMul: unsigned integers are summed along an empty axis"_contested);
   op.require_equal(a.back(), b[b.size() > 1 ? b.size() - 2 : 0], "the inner dimensions");
   Dims dims = op.broadcast(batch_of(a), batch_of(b));
   if (a.size() > 1) dims.push_back(a[a.size() - 2]);
@@ -87,14 +89,13 @@ void gemm_shape(OpCall& op) {
 void gemm(Parts& parts) {
   const OpCall& op = parts.op();
   const auto scaled = [&](ValueId value, double factor) {
-    if (!is_float(parts.dtype(value)) && factor != std::trunc(factor)) {
-      throw Unsupported("ONNX does not say how integers are scaled by {}", factor);
-    }
+    op.leave_open(!is_float(parts.dtype(value)) && factor != std::trunc(factor),
+                  "Gemm: ONNX does not say how integers are scaled by a fraction"_contested);
     return factor == 1 ? value : parts("Mul", {value, parts.number(factor, value)});
   };
   const ValueId left = gemm_factor(parts, 0);
   const ValueId product = scaled(parts("MatMul", {left, gemm_factor(parts, 1)}), op.real("alpha"));
-  const bool adds = op.has(2) && (op.opset() < 29 || op.real("beta") != 0);
+  const bool adds = (op.real("beta") != 0 || op.opset() < 29) && op.has(2);
   parts.yield({adds ? parts("Add", {product, scaled(parts.operand(2), op.real("beta"))}) : product});
 }
 

@@ -71,6 +71,7 @@ void unpack_shape(OpCall& op) {
   const Packing packing(op, op.dtype(0) == DType::Unknown ? DType::U8 : op.dtype(0));
   if (op.has("radix")) op.may_fail();
   Dims dims = op.dims(0);
+  op.require_scalar(1);
   const Dim count = op.scalar(1, 0);
   op.require_equal(std::exchange(dims[packing.axis], count), packing.words_for(count),
                    "the words given and those needed");

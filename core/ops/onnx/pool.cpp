@@ -18,6 +18,12 @@ bool may_miss_data(const WindowAxis& axis, const Dim& size) {
 void pool_shape(OpCall& op) {
   for (int index = 0; index < op.result_count(); ++index)
     op.set_rank(index, 2 + std::ssize(op.ints("kernel_shape")));
+  for (const Dim& size : std::span(op.dims(0)).subspan(std::min(op.rank(0), 1)))
+    op.contest_below(size, 1, "Pools: a dimension other than the batch is empty"_contested);
+  op.contest(op.rank(0) > 5, "Pools: onnxruntime takes from one to three spatial axes"_contested);
+  op.contest(op.has("p") && op.integer("p") < 1, "LpPool, GlobalLpPool: p is not positive"_contested);
+  // Only to check it.
+  if (op.has("storage_order")) op.flag("storage_order");
   const Window window = pooling_window(op);
   const bool counts_padding = op.has("count_include_pad") && op.flag("count_include_pad");
   for (size_t i = 0; i < window.size(); ++i) {
@@ -66,7 +72,7 @@ void max_pool(OpCall& op) {
   const Shape image = spatial(op.in(0).shape());
   const int64_t windows = extent(op.out().shape(), 2);
   for_each_window(op, [&](int64_t at, const std::vector<double>& values, const Ints& offsets) {
-    op.require(!values.empty(), "a window lies wholly in the padding");
+    op.leave_open(values.empty(), "Pools: a window lies wholly in the padding"_contested);
     double largest = values[0];
     for (const double value : values) largest = larger(largest, value);
     op.out(0).set(at, largest);
@@ -98,7 +104,7 @@ void average_pool(OpCall& op) {
   const Ints padded = op.flag("count_include_pad") && op.out().size() > 0 ? padded_tap_counts(op) : Ints{};
   for_each_window(op, [&](int64_t at, const std::vector<double>& values, const Ints&) {
     const int64_t count = padded.empty() ? std::ssize(values) : padded[at % padded.size()];
-    op.require(count > 0, "a window lies wholly in the padding");
+    op.leave_open(count == 0, "Pools: a window lies wholly in the padding"_contested);
     double total = 0;
     for (const double value : values) total += value;
     op.out().set(at, total / static_cast<double>(count));

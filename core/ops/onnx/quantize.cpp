@@ -24,6 +24,9 @@ ValueId spread(Parts& parts, ValueId parameter, ValueId data, int64_t named_axis
     return parts.unsqueeze(parameter, axes_between(1, parts.rank(data) - axis));
   }
   check(block > 0, "block_size cannot be negative");
+  parts.op().contest(
+      is_single(parts, parameter),
+      "QuantizeLinear, DequantizeLinear: a list of one scale comes with a block_size"_contested);
   expected[axis] = ceil_div(expected[axis], block);
   parts.op().require_same_dims(parts.dims(parameter), expected, "a scale or zero point and the blocks");
   return parts("Gather", {parameter, parts("Div", {parts.positions(data, axis), parts.list({block})})},
@@ -31,7 +34,10 @@ ValueId spread(Parts& parts, ValueId parameter, ValueId data, int64_t named_axis
 }
 
 ValueId spread_operand(Parts& parts, int slot) {
-  const OpCall& op = parts.op();
+  OpCall& op = parts.op();
+  if (slot == 2 && op.has(slot) &&
+      !(is_single(parts, parts.operand(1)) && is_single(parts, parts.operand(2))))
+    op.require_same_dims(op.dims(1), op.dims(2), "the scale and the zero point");
   return op.has(slot) ? spread(parts, parts.operand(slot), parts.operand(0), op.integer("axis"),
                                op.integer("block_size"))
                       : kNone;
@@ -69,8 +75,22 @@ void quantize_shape(OpCall& op) {
   same_shape(op);
 }
 
+void contest_a_zero_point(OpCall& op) {
+  if (!op.has(2) || (!is_minifloat(op.dtype(2)) && op.dtype(2) != DType::I32)) return;
+  const Tensor& zero = op.operand(2).value;
+  if (!zero) op.may_fail();
+  op.contest(zero && zero != Tensor(zero.dtype(), zero.shape()),
+             "QuantizeLinear, DequantizeLinear: the zero point of i32 or of a float is not 0"_contested);
+}
+
 void quantize(Parts& parts) {
   OpCall& op = parts.op();
+  contest_a_zero_point(op);
+  const int64_t asked = op.integer("precision");
+  op.leave_open(asked != 0 && asked != 1,
+                "QuantizeLinear: precision asks for another type than f32"_contested);
+  // It concerns only floats of 8 bits.
+  op.note_read("saturate");
   const DType precision = chosen_dtype(
       op, "precision", is_float(op.dtype(1)) && !is_narrow(op.dtype(1)) ? op.dtype(1) : DType::F32);
   const ValueId steps = parts(
@@ -86,6 +106,7 @@ void dequantize_shape(OpCall& op) {
 // As runtimes do, this computes in f32, which holds the difference of two levels of up to 16 bits.
 void dequantize(Parts& parts) {
   ValueId steps = parts.cast(parts.operand(0), DType::F32);
+  contest_a_zero_point(parts.op());
   if (parts.op().has(2)) steps = parts("Sub", {steps, parts.cast(spread_operand(parts, 2), DType::F32)});
   const ValueId product = parts("Mul", {steps, parts.cast(spread_operand(parts, 1), DType::F32)});
   parts.yield({parts.cast(product, parts.op().result(0).type.dtype)});
@@ -117,43 +138,77 @@ ValueId accumulated(Parts& parts, ValueId total) {
 }
 
 void matmul_integer(Parts& parts) {
+  contest_quantized_product(parts, 0, 1, {2}, {3});
   const ValueId left = centred(parts, parts.operand(0), per_row(parts, parts.operand(2)));
   parts.yield(
       {accumulated(parts, parts("MatMul", {left, centred(parts, parts.operand(1), parts.operand(3))}))});
 }
 
 void conv_integer(Parts& parts) {
-  if (parts.op().has(2)) parts.op().require_single(2);
+  for (const int slot : {2, 3}) {
+    if (parts.op().has(slot)) contest_unless_single(parts, slot);
+  }
   std::vector<ValueId> operands;
   for (const int slot : {0, 1}) {
     const ValueId zero =
         parts.op().has(slot + 2) ? spread(parts, parts.operand(slot + 2), parts.operand(slot), 0) : kNone;
     operands.push_back(centred(parts, parts.operand(slot), zero));
   }
-  parts.yield({accumulated(parts, parts("Conv", operands, parts.op().node().attributes))});
+  parts.yield({accumulated(parts, parts("Conv", operands, parts.op().handed_on()))});
 }
 
 void quantized_matmul(Parts& parts) {
+  contest_quantized_product(parts, 0, 3, {1, 2, 6, 7}, {4, 5});
   const ValueId left = dequantized(parts, 0, parts.op().rank(0) > 1 ? -2 : 0);
   parts.yield({quantized(parts, parts("MatMul", {left, dequantized(parts, 3, -1)}), 6)});
 }
 
 void quantized_conv(Parts& parts) {
-  parts.op().require_single(1);
+  for (const int slot : {1, 2, 6, 7}) contest_unless_single(parts, slot);
   std::vector operands{dequantized(parts, 0), dequantized(parts, 3, 0)};
   if (parts.op().has(8))
     operands.push_back(dequantized_bias(parts, 8, parts("Mul", {parts.operand(1), parts.operand(4)})));
-  parts.yield({quantized(parts, parts("Conv", operands, parts.op().node().attributes), 6)});
+  parts.yield({quantized(parts, parts("Conv", operands, parts.op().handed_on()), 6)});
 }
 
 }  // namespace
 
+void contest_unless_single(Parts& parts, int slot) {
+  OpCall& op = parts.op();
+  if (!op.has(slot)) return;
+  const Contested& point =
+      "Quantized operators: a scale or a zero point is not one number, where onnxruntime needs that"_contested;
+  op.leave_open(op.rank(slot) > 1 || never_equal(product(op.dims(slot)), 1), point);
+  op.contest_unequal(product(op.dims(slot)), 1, point);
+}
+
+void contest_quantized_product(Parts& parts, int left, int right, const std::vector<int>& singles,
+                               const std::vector<int>& by_column) {
+  OpCall& op = parts.op();
+  op.require(op.rank(left) > 0 && op.rank(right) > 0, "an operand is a scalar");
+  for (const int slot : singles) contest_unless_single(parts, slot);
+  const Contested& point =
+      "Quantized products: the weights' scale and zero point are neither both one number nor both one for each column of one matrix"_contested;
+  std::optional<Dim> count;
+  for (const int slot : by_column) {
+    if (!op.has(slot)) continue;
+    op.leave_open(op.rank(slot) > 1, point);
+    if (op.rank(slot) == 1 && op.dims(slot)[0] != 1) {
+      op.leave_open(op.rank(right) != 2 || never_equal(op.dims(slot)[0], op.dims(right).back()), point);
+      op.contest_unequal(op.dims(slot)[0], op.dims(right).back(), point);
+    }
+    op.contest_unequal(product(op.dims(slot)), count.value_or(product(op.dims(slot))), point);
+    count = product(op.dims(slot));
+  }
+}
+
 ValueId dequantized(Parts& parts, int slot, int64_t axis) {
   const ValueId scale = parts.cast(parts.operand(slot + 1), DType::F32);
   if (parts.rank(scale) > 1) throw Unsupported("a scale for each row of each matrix");
-  if (is_single(parts, scale))
-    return parts("DequantizeLinear", {parts.operand(slot), scale, parts.operand(slot + 2)});
-  return parts("DequantizeLinear", {parts.operand(slot), scale, parts.operand(slot + 2)}, {{"axis", axis}});
+  ValueId zero = parts.operand(slot + 2);
+  if (is_single(parts, scale)) return parts("DequantizeLinear", {parts.operand(slot), scale, zero});
+  if (zero != kNone && is_single(parts, zero)) zero = parts("Expand", {zero, parts.shape(scale, 0, 1)});
+  return parts("DequantizeLinear", {parts.operand(slot), scale, zero}, {{"axis", axis}});
 }
 
 ValueId dequantized_bias(Parts& parts, int slot, ValueId scale) {
@@ -177,12 +232,13 @@ OpList quantize_ops() {
        "axis:int=1@13+ block_size:int=0@21+ output_dtype:int=0@23+", dequantize_shape, nullptr, 0, 10,
        dequantize},
       composite("DynamicQuantizeLinear", "f32 -> u8, f32, u8", "", quantize_dynamically, 11),
-      composite("MatMulInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", "", matmul_integer, 10),
-      composite("ConvInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", kWindow, conv_integer, 10),
+      composite("MatMulInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", "", matmul_integer, 10, kNeedsElements),
+      composite("ConvInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", kWindow, conv_integer, 10,
+                kUnchecked | kNeedsElements),
       composite("QLinearMatMul", "A:i8|u8|narrow, S:float, A, B:i8|u8|narrow, S, B, S, Y:i8|u8|narrow -> Y",
-                "", quantized_matmul, 10, kFused),
+                "", quantized_matmul, 10, kFused | kNeedsElements),
       composite("QLinearConv", "A:i8|u8, f32, A, B:i8|u8, f32, B, f32, Y:i8|u8, i32? -> Y", kWindow,
-                quantized_conv, 10, kFused),
+                quantized_conv, 10, kFused | kUnchecked | kNeedsElements),
   };
 }
 

@@ -12,4 +12,10 @@ ValueId dequantized_bias(Parts& parts, int slot, ValueId scale);
 /// The zero point follows the scale. Without one, the result has the type `unless_given`.
 ValueId quantized(Parts& parts, ValueId value, int scale_slot, DType unless_given = DType::U8);
 
+/// An operand, if it is given, should be a scalar or a list of one.
+void contest_unless_single(Parts& parts, int slot);
+/// Of a product of the operands `left` and `right`: which others are `singles`, and which may be `by_column`.
+void contest_quantized_product(Parts& parts, int left, int right, const std::vector<int>& singles,
+                               const std::vector<int>& by_column);
+
 }  // namespace passproof

@@ -13,6 +13,9 @@ bool unseeded(const Node& node) { return !node.attributes.contains("seed"); }
 void draw_shape(OpCall& op) {
   const bool like_operand = op.has(0) && !op.has("dtype");
   op.result(0).type.dtype = like_operand ? op.dtype(0) : dtype_from_onnx(op.integer("dtype"));
+  op.contest(((op.has("low") || op.has("high")) && op.real("low") > op.real("high")) ||
+                 (op.has("scale") && !(op.real("scale") > 0)),
+             "Random operators: the bounds cross, or the deviation is not positive"_contested);
   if (op.has(0)) return same_shape(op);
   const Ints shape = op.ints("shape");
   op.set_dims(0, Dims(shape.begin(), shape.end()));
@@ -46,8 +49,11 @@ void dropout_shape(OpCall& op) {
   // The mask had the data's type until opset 10.
   if (op.result_count() > 1) op.result(1).type.dtype = op.opset() < 10 ? op.dtype(0) : DType::Bool;
   same_shape(op);
+  if (op.has(1) && !op.operand(1).value) op.may_fail();
+  if (op.has(1) && op.operand(1).value.size() == 1)
+    op.require(op.in(1).real(0) >= 0 && op.in(1).real(0) < 1, "the ratio is not in [0, 1)");
   for (int slot = 1; slot < op.operand_count(); ++slot) {
-    if (op.has(slot)) op.require_single(slot);
+    if (op.has(slot)) op.require_scalar(slot);
   }
 }
 
@@ -55,13 +61,17 @@ void dropout(OpCall& op) {
   const Tensor& data = op.in(0);
   const bool training = op.has(2) && op.in(2).index(0) != 0;
   const double ratio = !training ? 0 : op.has(1) ? op.in(1).real(0) : 0.5;
-  op.require(ratio >= 0 && ratio < 1, "the ratio {} is not in [0, 1)", ratio);
   Random random = ratio > 0 ? op.random() : Random(0);
   for (int64_t i = 0; i < data.size(); ++i) {
     const double kept = random.unit() >= ratio ? 1 : 0;
     op.out(0).set(i, data.real(i) * kept / (1 - ratio));
     if (op.result_count() > 1) op.out(1).set(i, kept);
   }
+  for (int64_t i = 0; op.result_count() > 1 && op.opset() < 12 && i < data.size(); ++i)
+    op.out(1).set(
+        i,
+        op.unspecified(
+            "Dropout: before opset 12 its mask is unspecified, and onnxruntime gives zeros"_contested) == 0);
 }
 
 OpDef drawing(OpDef def, bool (*draws)(const Node&) = unseeded) {
@@ -82,7 +92,7 @@ OpList random_ops() {
       drawing({"RandomNormalLike", "any~ -> _", "dtype:int mean:float=0 scale:float=1 seed:float", draw_shape,
                draw<normal>, kFinite, 1}),
       drawing({"Bernoulli", "float -> _", "dtype:int seed:float", draw_shape, draw<bernoulli>, kFinite, 15}),
-      drawing(changed_in(10, {"Dropout", "T:float, float?@12+, bool?@12+ -> T, _?",
+      drawing(changed_in(12, {"Dropout", "T:float, float?@12+, bool?@12+ -> T, _?",
                               "ratio:float=0.5@11- seed:int@12+", dropout_shape, dropout,
                               kFinite | kChecksElements}),
               may_train),

@@ -52,12 +52,16 @@ std::vector<Activation> read_activations(const OpCall& op, const std::vector<std
                                          int64_t directions) {
   std::vector<std::string> names;
   for (int64_t i = 0; i < directions; ++i) names.insert(names.end(), defaults.begin(), defaults.end());
-  if (const auto* given = op.node().attribute<std::vector<std::string>>("activations")) {
-    check(given->size() >= names.size(), "it needs {} activations", names.size());
+  if (const auto* given = op.given<std::vector<std::string>>("activations")) {
+    const Contested& point =
+        "RNN, GRU, LSTM: the activations or their parameters are not as many as the layer needs"_contested;
+    op.leave_open(given->size() < names.size(), point);
+    // RNN's default lists two, whatever the direction.
+    op.contest(given->size() > std::max<size_t>(names.size(), 2), point);
     names = *given;
   }
-  const auto* alphas = op.node().attribute<std::vector<float>>("activation_alpha");
-  const auto* betas = op.node().attribute<std::vector<float>>("activation_beta");
+  const auto* alphas = op.given<std::vector<float>>("activation_alpha");
+  const auto* betas = op.given<std::vector<float>>("activation_beta");
   size_t next_alpha = 0;
   size_t next_beta = 0;
   std::vector<Activation> activations;
@@ -66,6 +70,10 @@ std::vector<Activation> read_activations(const OpCall& op, const std::vector<std
     const auto found = known_activations().find(name);
     check(found != known_activations().end(), "'{}' is not an activation", name);
     Activation& next = activations.emplace_back(found->second);
+    op.contest(
+        (next.parameters >= 1 && (alphas == nullptr || next_alpha >= alphas->size())) ||
+            (next.parameters >= 2 && (betas == nullptr || next_beta >= betas->size())),
+        "RNN, GRU, LSTM: the activations or their parameters are not as many as the layer needs"_contested);
     if (next.parameters >= 1 && alphas != nullptr && next_alpha < alphas->size())
       next.alpha = (*alphas)[next_alpha++];
     if (next.parameters >= 2 && betas != nullptr && next_beta < betas->size())
@@ -156,6 +164,8 @@ void recurrent_shape(OpCall& op) {
   for (int index = 0; index < op.result_count(); ++index) op.set_rank(index, index == 0 ? 4 : 3);
   const bool batch_first = op.flag("layout");
   const Dim directions = direction_count(op);
+  op.contest(batch_first || !op.has("hidden_size") || (op.has("clip") && !(op.real("clip") > 0)),
+             "RNN, GRU, LSTM: onnxruntime needs layout=0, a hidden_size, and a positive clip"_contested);
   const Dims& data = op.dims(kData, 3);
   const Dim& steps = data[batch_first ? 1 : 0];
   const Dim& batch = data[batch_first ? 0 : 1];
@@ -205,6 +215,9 @@ void run_layer(OpCall& op, int64_t gates, const std::vector<std::string>& defaul
       const int64_t state = (batch_first ? b * directions + d : d * batch + b) * size;
       const int64_t length = op.has(kLengths) ? op.in(kLengths).index(b) : steps;
       op.require(length >= 0 && length <= steps, "the sequence length {} is out of range", length);
+      op.contest(
+          length == 0,
+          "RNN, GRU, LSTM: a sequence has no steps, for which onnxruntime gives zeros as its state"_contested);
       cell.hidden = read(op, kFirstHidden, state, size);
       cell.memory = read(op, kFirstCell, state, size);
       Vector next(size);
@@ -237,11 +250,11 @@ OpList recurrent_ops() {
   static const std::string lstm_attributes = shared + " activations:strings input_forget:int=0";
   return {
       {"RNN", "T:float, T, T, T?, i32?, T? -> T, T?", rnn_attributes, recurrent_shape<1>, rnn,
-       kRounds | kApproximated},
+       kRounds | kApproximated | kNeedsElements},
       {"GRU", "T:float, T, T, T?, i32?, T? -> T, T?", gru_attributes, recurrent_shape<3>, gru,
-       kRounds | kApproximated},
+       kRounds | kApproximated | kNeedsElements},
       {"LSTM", "T:float, T, T, T?, i32?, T?, T?, T? -> T, T?, T?", lstm_attributes, recurrent_shape<4>, lstm,
-       kRounds | kApproximated},
+       kRounds | kApproximated | kNeedsElements},
   };
 }
 

@@ -13,6 +13,8 @@ namespace passproof {
 std::vector<bool> reduced_axes(const OpCall& op) {
   const Ints axes = op.attribute_or_operand("axes", 1).value_or(Ints{});
   std::vector<bool> reduced(op.rank(0), axes.empty() && !op.flag("noop_with_empty_axes"));
+  op.leave_open(op.rank(0) == 0 && !axes.empty() && !op.node().is_borrowed,
+                "Reductions, ArgMax, ArgMin: an axis of a scalar is named"_contested);
   for (const int64_t axis : axes) reduced[normalize_axis(axis, op.rank(0))] = true;
   return reduced;
 }
@@ -27,6 +29,8 @@ void reduce_shape(OpCall& op) {
   for (int axis = 0; axis < op.rank(0); ++axis) {
     if (keep || !reduced[axis]) dims.push_back(reduced[axis] ? 1 : op.dims(0)[axis]);
   }
+  for (int axis = 0; op.dtype(0) == DType::Bool && !op.node().is_borrowed && axis < op.rank(0); ++axis)
+    op.contest_below(op.dims(0)[axis], 1, "ReduceMax, ReduceMin: there are no bools to reduce"_contested);
   op.set_dims(0, std::move(dims));
 }
 
@@ -39,7 +43,8 @@ void mean_shape(OpCall& op) {
   for (int axis = 0; axis < op.rank(0); ++axis) {
     const Dim& dim = op.dims(0)[axis];
     if (!reduced[axis] || dim.least() > 0) continue;
-    op.may_fail(has_elements ? Constraint{Constraint::Kind::AtLeast, dim, 1} : Constraint{});
+    op.may_fail(has_elements ? Constraint{Constraint::Kind::AtLeast, dim, 1, !op.node().is_borrowed}
+                             : Constraint{});
   }
 }
 
@@ -67,9 +72,27 @@ void reduce(OpCall& op, double float_initial, Wide integer_initial) {
   out.store(0, out.size(), accumulate(op, integer_initial, Combine).data());
 }
 
+/// Integers wrap in other operators, but onnxruntime's reductions saturate.
+template <auto Combine>
+void contest_overflow(OpCall& op, double initial) {
+  if (!is_integer(op.dtype(0)) || op.node().is_borrowed) return;
+  const auto most = static_cast<double>(highest_integer(op.dtype(0)));
+  for (const double total : accumulate(op, initial, Combine))
+    op.contest(!(std::abs(total) <= std::min(most, 0x1p53)),
+               "ReduceSum, ReduceProd: a total of integers overflows, or has more than 53 bits"_contested);
+}
+
 // -0 is the identity of IEEE addition, but the sum of nothing is +0.
-void reduce_sum(OpCall& op) { reduce<kAdd>(op, op.in(0).size() == 0 ? 0.0 : -0.0, 0); }
-void reduce_product(OpCall& op) { reduce<kMultiply>(op, 1, 1); }
+void reduce_sum(OpCall& op) {
+  contest_overflow<kAdd>(op, 0);
+  reduce<kAdd>(op, op.in(0).size() == 0 ? 0.0 : -0.0, 0);
+}
+
+void reduce_product(OpCall& op) {
+  contest_overflow<kMultiply>(op, 1);
+  reduce<kMultiply>(op, 1, 1);
+}
+
 void reduce_max(OpCall& op) {
   reduce<kLarger>(op, -HUGE_VAL, is_float(op.dtype(0)) ? 0 : lowest_integer(op.dtype(0)));
 }
@@ -81,6 +104,7 @@ void reduce_mean(OpCall& op) {
   Tensor& out = op.out();
   if (out.size() == 0) return;
   const int64_t count = op.in(0).size() / out.size();
+  op.contest(count == 0, "ReduceMean: it is the mean of no elements"_contested);
   op.require(count > 0, "the mean of no elements");
   with_lane(out.dtype(), [&]<class Lane>(Lane zero) {
     const std::vector<Lane> totals = accumulate(op, -zero, kAdd);
@@ -90,6 +114,13 @@ void reduce_mean(OpCall& op) {
 
 std::vector<double> slack_of_reduction(OpCall& op) {
   return slack_of_sum(op, op.in(0).size() / std::max<int64_t>(op.out().size(), 1));
+}
+
+void logarithm_shape(OpCall& op) {
+  reduce_shape(op);
+  op.leave_open(
+      is_integer(op.dtype(0)),
+      "ReduceLogSum, ReduceLogSumExp: ONNX does not say how the logarithm of integers is rounded"_contested);
 }
 
 void run_log_sum_exp(OpCall& op) {
@@ -137,16 +168,25 @@ void reduce_log_sum_exp(Parts& parts) {
   parts.yield({parts.cast(parts("Log", {total}), parts.dtype(data))});
 }
 
+ValueId pooled_image(Parts& parts) {
+  OpCall& op = parts.op();
+  op.require(op.rank(0) >= 2, "the operand needs a batch and a channel axis");
+  op.contest(op.rank(0) == 2 || op.rank(0) > 5,
+             "Pools: onnxruntime takes from one to three spatial axes"_contested);
+  for (const Dim& size : std::span(op.dims(0)).subspan(1))
+    op.contest_below(size, 1, "Pools: a dimension other than the batch is empty"_contested);
+  return parts.operand(0);
+}
+
 void global_pool(Parts& parts, std::string_view reduction) {
-  const ValueId data = parts.operand(0);
-  OpCall::require(parts.rank(data) >= 2, "the operand needs a batch and a channel axis");
+  const ValueId data = pooled_image(parts);
   parts.yield({parts.reduce(reduction, data, axes_between(2, parts.rank(data)))});
 }
 
 void global_lp_pool(Parts& parts) {
-  const ValueId data = parts.operand(0);
+  const ValueId data = pooled_image(parts);
   const auto power = static_cast<double>(parts.op().integer("p"));
-  OpCall::require(parts.rank(data) >= 2, "the operand needs a batch and a channel axis");
+  parts.op().contest(power < 1, "LpPool, GlobalLpPool: p is not positive"_contested);
   const ValueId terms = parts("Pow", {parts("Abs", {data}), parts.number(power, data)});
   parts.yield({parts("Pow", {parts.reduce("ReduceSum", terms, axes_between(2, parts.rank(data))),
                              parts.number(1 / power, data)})});
@@ -172,9 +212,9 @@ OpList reduce_ops() {
       composite("ReduceL1", kSignature, kAttributes, reduce_l1, 1, kTrailing),
       composite("ReduceL2", kSignature, kAttributes, reduce_l2, 1, kTrailing),
       composite("ReduceSumSquare", kSignature, kAttributes, reduce_sum_square, 1, kTrailing),
-      composite("ReduceLogSum", kSignature, kAttributes, reduce_log_sum, 1, kTrailing),
+      {"ReduceLogSum", kSignature, kAttributes, logarithm_shape, nullptr, kTrailing, 1, reduce_log_sum},
       composite("GlobalLpPool", "T:float -> T", "p:int=2", global_lp_pool, 2),
-      {"ReduceLogSumExp", kSignature, kAttributes, reduce_shape, run_log_sum_exp, kTrailing, 1,
+      {"ReduceLogSumExp", kSignature, kAttributes, logarithm_shape, run_log_sum_exp, kTrailing, 1,
        reduce_log_sum_exp},
       composite(
           "GlobalAveragePool", "T:float -> T", "", [](Parts& parts) { global_pool(parts, "ReduceMean"); }, 1),

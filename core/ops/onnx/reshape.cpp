@@ -1,6 +1,7 @@
 // Operators that keep the elements and their order, and those that report a shape.
 
 #include <algorithm>
+#include <set>
 
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
@@ -42,6 +43,8 @@ void reshape_shape(OpCall& op) {
   const Dim size = op.operand(0).type.dims ? product(op.dims(0)) : Dim::unknown();
   if (const auto free = std::ranges::find(wanted, Dim(-1)); free != wanted.end()) {
     const Dim others = product(dims);
+    op.leave_open(others == 0 && op.has("allowzero") && op.flag("allowzero"),
+                  "Reshape: with allowzero, the target has both a 0 and a -1"_contested);
     op.require_at_least(others, 1, "the product of the dimensions beside -1");
     dims[free - wanted.begin()] = floor_div(size, others);
   }
@@ -53,6 +56,7 @@ void reshape_shape(OpCall& op) {
 
 void flatten_shape(OpCall& op) {
   op.set_rank(0, 2);
+  check(op.integer("axis") >= 0 || op.opset() >= 11, "its axis cannot be negative before opset 11");
   const Dims& dims = op.dims(0);
   const int axis =
       op.integer("axis") == op.rank(0) ? op.rank(0) : normalize_axis(op.integer("axis"), op.rank(0));
@@ -61,8 +65,20 @@ void flatten_shape(OpCall& op) {
 
 void squeeze_shape(OpCall& op) {
   const Dims& from = op.dims(0);
-  if (op.has(1) && op.rank(1) == 1 && !op.operand(1).value) op.set_rank(0, op.rank(0) - fixed(op.dims(1)[0]));
+  const bool names_none = op.has(1) ? op.dims(1) == Dims{0} : op.has("axes") && op.ints("axes").empty();
+  op.leave_open(
+      names_none && !op.node().is_borrowed &&
+          !std::ranges::all_of(from, [](const Dim& size) { return never_equal(size, 1); }),
+      "Squeeze: the list of axes is empty, for which onnxruntime removes every axis of size 1"_contested);
+  const Contested& repeats = "Squeeze: an axis is named twice, which onnxruntime overlooks"_contested;
+  if (op.has(1) && op.rank(1) == 1 && !op.operand(1).value) {
+    op.leave_open(fixed(op.dims(1)[0]) > op.rank(0), repeats);
+    op.set_rank(0, op.rank(0) - fixed(op.dims(1)[0]));
+  }
   const std::optional<Ints> named = op.attribute_or_operand("axes", 1);
+  std::set<int> distinct;
+  for (const int64_t axis : named.value_or(Ints{}))
+    op.leave_open(!distinct.insert(normalize_axis(axis, op.rank(0))).second, repeats);
   const std::vector<int> axes = normalize_axes(named.value_or(Ints{}), op.rank(0));
   Dims dims;
   for (int axis = 0; axis < op.rank(0); ++axis) {
@@ -112,7 +128,7 @@ OpList reshape_ops() {
   return {
       {"Identity", "T:all -> T", "", identity, nullptr, kKeepsOrder | kTrailing, 1},
       {"Reshape", "T:any, i64! -> T", "allowzero:int=0@14+", reshape_shape, keep_elements, kView, 5},
-      {"Flatten", "T:any -> T", "axis:int=1", flatten_shape, keep_elements, kView, 1},
+      changed_in(11, {"Flatten", "T:any -> T", "axis:int=1", flatten_shape, keep_elements, kView, 1}),
       {"Squeeze", "T:any, i64?!^@13+ -> T", "axes:ints@12-", squeeze_shape, keep_elements, kView | kTrailing,
        1},
       {"Unsqueeze", "T:any, i64?!^@13+ -> T", "axes:ints@12-", unsqueeze_shape, keep_elements,

@@ -32,12 +32,14 @@ struct Method {
 
   explicit Method(const OpCall& op)
       : mode(static_cast<Mode>(op.choice("mode", {"nearest", "linear", "cubic"}))) {
-    check(!is_early(op) || mode != Mode::Cubic, "cubic interpolation needs Resize of opset 11");
+    op.leave_open(is_early(op) && mode == Mode::Cubic,
+                  "Resize, Upsample: it is cubic before opset 11"_contested);
     if (is_early(op)) return;
     coordinates = static_cast<Coordinates>(
         op.choice("coordinate_transformation_mode",
                   {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
                    "tf_crop_and_resize", "tf_half_pixel_for_nn"}));
+    if (mode != Mode::Nearest) return;
     rounding = static_cast<Rounding>(
         op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   }
@@ -45,25 +47,39 @@ struct Method {
 
 struct Axis {
   Dim size;
-  double scale = 1;  ///< Meaningful only in a run.
+  /// The scale is `grown / shrunk`, exactly. It is meaningful only where the sizes are numbers.
+  double grown = 1;
+  double shrunk = 1;
   double crop_start = 0;
   double crop_end = 1;
+
+  double scale() const { return grown / shrunk; }
 };
 
 /// An empty operand stands for an omitted one.
-bool is_given(const OpCall& op, int slot) { return op.has(slot) && fixed(op.dims(slot, 1)[0]) > 0; }
+bool is_given(const OpCall& op, int slot) {
+  if (!op.has(slot)) return false;
+  op.leave_open(op.rank(slot) != 1, "Any: an operand that should be a list has another rank"_contested);
+  op.leave_open(slot == 3 && !op.dims(slot)[0].is_constant(),
+                "Resize: the number of sizes is symbolic, which onnxruntime takes for 0"_contested);
+  return fixed(op.dims(slot)[0]) > 0;
+}
 
 void apply_scales(OpCall& op, const std::vector<int>& axes, const Tensor& scales, std::vector<Axis>& plan) {
   op.require(scales.size() == std::ssize(axes), "it needs {} scales, not {}", axes.size(), scales.size());
   for (size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = plan[axes[i]];
-    axis.scale = scales.real(static_cast<int64_t>(i));
-    op.require(axis.scale > 0 && axis.scale <= kLargestDim, "{} is not a valid scale", axis.scale);
-    if (axis.scale == std::trunc(axis.scale)) {
-      axis.size = axis.size * static_cast<int64_t>(axis.scale);
+    const double scale = axis.grown = scales.real(static_cast<int64_t>(i));
+    op.require(scale > 0 && scale <= kLargestDim &&
+                   (scale >= 1 || op.evaluation().jitter || !op.node().is("Upsample")),
+               "{} is not a valid scale", scale);
+    if (scale == std::trunc(scale)) {
+      axis.size = axis.size * static_cast<int64_t>(scale);
     } else if (axis.size.is_constant() && axis.size.constant() <= kLargestDim) {
-      axis.size =
-          static_cast<int64_t>(round_to(DType::F32, axis.scale * static_cast<double>(axis.size.constant())));
+      const double length = scale * static_cast<double>(axis.size.constant());
+      axis.size = static_cast<int64_t>(round_to(DType::F32, length));
+      op.contest_sizes(axis.size != static_cast<int64_t>(length),
+                       "Resize: a length hangs on whether it is rounded to f32"_contested);
     } else {
       axis.size = Dim::unknown();
     }
@@ -74,21 +90,25 @@ void apply_sizes(OpCall& op, const std::vector<int>& axes, std::vector<Axis>& pl
   const Dims sizes = op.list(3, 0);
   op.require(sizes.size() == axes.size(), "it needs {} sizes, not {}", axes.size(), sizes.size());
   const int policy = op.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
-  double common = policy == 1 ? HUGE_VAL : 0;
+  Axis common;
   for (size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = plan[axes[i]];
     op.require_at_least(axis.size, 1, "a resized dimension");
     op.require_at_least(sizes[i], 0, "a size");
     if (policy != 0 || (sizes[i].is_constant() && axis.size.is_constant())) {
-      axis.scale = static_cast<double>(fixed(sizes[i])) / static_cast<double>(fixed(axis.size));
+      axis.grown = static_cast<double>(fixed(sizes[i]));
+      axis.shrunk = static_cast<double>(fixed(axis.size));
     }
-    common = policy == 1 ? std::min(common, axis.scale) : std::max(common, axis.scale);
+    if (i == 0 || (policy == 1) == (axis.scale() < common.scale())) common = axis;
     if (policy == 0) axis.size = sizes[i];
   }
   for (size_t i = 0; policy != 0 && i < axes.size(); ++i) {
     Axis& axis = plan[axes[i]];
-    axis = {static_cast<int64_t>(std::min(common * static_cast<double>(fixed(axis.size)) + 0.5, 0x1p62)),
-            common};
+    const auto size = static_cast<double>(fixed(axis.size));
+    const double length = std::round(std::min(common.grown * size / common.shrunk, 0x1p62));
+    op.contest_sizes(length != std::round(round_to(DType::F32, round_to(DType::F32, common.scale()) * size)),
+                     "Resize: a length hangs on whether it is rounded to f32"_contested);
+    axis = {static_cast<int64_t>(length), common.grown, common.shrunk};
   }
 }
 
@@ -100,16 +120,42 @@ std::vector<Axis> plan_axes(OpCall& op) {
   std::vector<Axis> plan;
   for (const Dim& size : op.dims(0)) plan.push_back({size});
   const std::vector<int> axes = resized_axes(op);
-  if (const auto* scales = op.node().attribute<std::vector<float>>("scales")) {
+  if (const auto* scales = op.given<std::vector<float>>("scales")) {
     apply_scales(op, axes, Tensor::of(DType::F32, {std::ssize(*scales)}, {scales->begin(), scales->end()}),
                  plan);
   } else if (is_early(op)) {
     apply_scales(op, axes, op.in(1), plan);
   } else {
     op.require(is_given(op, 2) != is_given(op, 3), "it needs either scales or sizes");
+    op.contest(is_given(op, 2) && op.has("keep_aspect_ratio_policy") &&
+                   op.text("keep_aspect_ratio_policy") != "stretch",
+               "Resize: a policy for the aspect ratio comes with scales"_contested);
     is_given(op, 2) ? apply_scales(op, axes, op.in(2), plan) : apply_sizes(op, axes, plan);
   }
   return plan;
+}
+
+/// onnxruntime interpolates only images, whose batch and channels it leaves as they are.
+void contest_form(OpCall& op, const Method& method, const std::vector<Axis>& plan) {
+  const Contested& form =
+      "Resize, Upsample: onnxruntime does not interpolate along these axes of a tensor of this rank"_contested;
+  const auto keeps = [&](size_t axis) {
+    return plan[axis].size == op.dims(0)[axis] && plan[axis].scale() == 1;
+  };
+  const int rank = op.rank(0);
+  const bool is_image =
+      rank == 2 || (rank == 4 && keeps(0) && (keeps(1) || (keeps(3) && method.mode == Mode::Linear)));
+  const bool is_volume = rank == 3 || (rank == 5 && keeps(0) && keeps(1));
+  op.contest(
+      rank == 0 || (method.mode != Mode::Nearest && !is_image && !(is_volume && method.mode == Mode::Linear)),
+      form);
+  op.contest_if_empty(0, "Resize, Upsample: the data has no elements"_contested);
+  if (is_early(op)) return;
+  const bool smooths = op.flag("antialias");
+  op.contest((smooths && method.mode == Mode::Nearest) ||
+                 (op.flag("exclude_outside") && method.mode != Mode::Cubic && !smooths),
+             "Resize: antialias or exclude_outside is set in a mode that it does not concern"_contested);
+  op.contest(op.has(3) && !is_given(op, 3), "Resize: the sizes are given as an empty list"_contested);
 }
 
 void resize_shape(OpCall& op) {
@@ -118,36 +164,66 @@ void resize_shape(OpCall& op) {
   if (method.coordinates == Coordinates::Crop) {
     op.require_same_dims(op.dims(1), {2 * std::ssize(resized_axes(op))},
                          "the region and twice the number of axes");
-    if (is_given(op, 2))
-      throw Unsupported("cropping by scales, on which ONNX's text and its reference disagree");
+    op.leave_open(is_given(op, 2) || op.dtype(1) != DType::F32,
+                  "Resize: it crops by scales, or by a region that is not of f32"_contested);
   }
+  const std::vector<Axis> plan = plan_axes(op);
   Dims dims;
-  for (const Axis& axis : plan_axes(op)) dims.push_back(axis.size);
-  op.set_dims(0, std::move(dims));
+  for (const Axis& axis : plan) dims.push_back(axis.size);
+  op.set_dims(0, dims);
+  contest_form(op, method, plan);
+  // Where the positions are settled, and they are few, a contested one is known without a run.
+  if (!op.evaluation().running && method.mode == Mode::Nearest && op.operand(0).type.static_shape() &&
+      op.result(0).type.static_shape() && (method.coordinates != Coordinates::Crop || op.operand(1).value))
+    resized_axes_of(op);
 }
 
 /// Where result position `i` lies in the source. `length` may be fractional, when it comes from a scale.
 double source_position(Coordinates coordinates, const Axis& axis, double i, double source) {
-  const double length = axis.scale * source;
-  const double half_pixel = (i + 0.5) / axis.scale - 0.5;
-  const bool single = axis.size == 1;
-  const auto steps = static_cast<double>(axis.size.constant() - 1);
+  // One division of whole numbers is exact wherever the position lies on a step.
+  const double centre = (i + 0.5) * axis.shrunk / axis.grown;
+  const auto length = static_cast<double>(axis.size.constant());
+  switch (coordinates) {
+    case Coordinates::HalfPixel:
+      return centre - 0.5;
+    case Coordinates::Symmetric:
+      return (source - 1) / 2 + (i + 0.5 - length / 2) * axis.shrunk / axis.grown;
+    case Coordinates::PyTorch:
+      return length == 1 ? 0 : centre - 0.5;
+    case Coordinates::AlignCorners:
+      return length == 1 ? 0 : i * (source - 1) / (length - 1);
+    case Coordinates::Asymmetric:
+      return i * axis.shrunk / axis.grown;
+    case Coordinates::TensorFlowNearest:
+      return centre;
+    default:
+      return (source - 1) *
+             (axis.crop_start + (axis.crop_end - axis.crop_start) * (length == 1 ? 0.5 : i / (length - 1)));
+  }
+}
+
+/// The same, as a runtime works it out: with the scale and each step rounded to f32.
+double rounded_position(Coordinates coordinates, const Axis& axis, float i, float source) {
+  const auto scale = static_cast<float>(axis.scale());
+  const auto length = static_cast<float>(axis.size.constant());
+  const float half_pixel = (i + 0.5F) / scale - 0.5F;
+  const auto [start, end] = std::pair(static_cast<float>(axis.crop_start), static_cast<float>(axis.crop_end));
   switch (coordinates) {
     case Coordinates::HalfPixel:
       return half_pixel;
     case Coordinates::Symmetric:
-      return source / 2 * (1 - static_cast<double>(axis.size.constant()) / length) + half_pixel;
+      return static_cast<float>(source / 2 * (1 - length / (scale * source)) + (i + 0.5) / scale - 0.5);
     case Coordinates::PyTorch:
-      return single ? 0 : half_pixel;
+      return length == 1 ? 0 : half_pixel;
     case Coordinates::AlignCorners:
-      return single ? 0 : i * (source - 1) / steps;
+      return length == 1 ? 0 : i * (source - 1) / (length - 1);
     case Coordinates::Asymmetric:
-      return i / axis.scale;
+      return i / scale;
     case Coordinates::TensorFlowNearest:
-      return half_pixel + 0.5;
+      return (i + 0.5F) / scale;
     default:
-      return (source - 1) *
-             (axis.crop_start + (axis.crop_end - axis.crop_start) * (single ? 0.5 : i / steps));
+      return length == 1 ? 0.5F * (start + end) * (source - 1)
+                         : start * (source - 1) + i * (end - start) * (source - 1) / (length - 1);
   }
 }
 
@@ -171,11 +247,20 @@ double filter_weight(Mode mode, double distance, double a) {
 ResizeTaps taps_for(const OpCall& op, const Method& method, const Axis& axis, int64_t i, int64_t source) {
   const auto last = static_cast<double>(source - 1);
   const double position = source_position(method.coordinates, axis, static_cast<double>(i), last + 1);
-  if (method.coordinates == Coordinates::Crop && !(position >= 0 && position <= last)) return {};
+  const double rounded =
+      rounded_position(method.coordinates, axis, static_cast<float>(i), static_cast<float>(source));
+  const auto is_outside = [&](double at) {
+    return method.coordinates == Coordinates::Crop && !(at >= 0 && at <= last);
+  };
   const auto clamped = [&](double at) { return static_cast<int64_t>(std::clamp(at, 0.0, last)); };
-  if (method.mode == Mode::Nearest) return {{clamped(nearest(position, method.rounding)), 1}};
+  const auto nearest_to = [&](double at) { return clamped(nearest(at, method.rounding)); };
+  op.contest(is_outside(position) != is_outside(rounded) ||
+                 (method.mode == Mode::Nearest && nearest_to(position) != nearest_to(rounded)),
+             "Resize, Upsample: which element is read hangs on how a position is rounded"_contested);
+  if (is_outside(position)) return {};
+  if (method.mode == Mode::Nearest) return {{nearest_to(position), 1}};
 
-  const double squeeze = !is_early(op) && op.flag("antialias") ? std::min(axis.scale, 1.0) : 1;
+  const double squeeze = !is_early(op) && op.flag("antialias") ? std::min(axis.scale(), 1.0) : 1;
   const double reach = (method.mode == Mode::Linear ? 1 : 2) / squeeze;
   const double coefficient = method.mode == Mode::Cubic ? op.real("cubic_coeff_a") : 0;
   const bool exclude_outside = !is_early(op) && op.flag("exclude_outside");
@@ -214,8 +299,8 @@ Tensor resize_axis(const Tensor& data, int axis, const std::vector<ResizeTaps>& 
 }
 
 int64_t repeats_of(const Method& method, const Axis& axis, const Dim& source) {
-  const auto whole = static_cast<int64_t>(axis.scale);
-  if (axis.scale != static_cast<double>(whole) || axis.size != source * whole ||
+  const auto whole = static_cast<int64_t>(axis.scale());
+  if (axis.scale() != static_cast<double>(whole) || axis.size != source * whole ||
       method.coordinates >= Coordinates::Crop)
     return 0;
   const bool floors = method.mode == Mode::Nearest && method.coordinates == Coordinates::Asymmetric &&
@@ -264,8 +349,9 @@ double cubic_weight(double distance, double a) {
 
 std::vector<ResizedAxis> resized_axes_of(OpCall& op) {
   const Method method(op);
-  if (method.mode != Mode::Nearest && !is_float(op.dtype(0)))
-    throw Unsupported("ONNX does not say how interpolated integers are rounded");
+  op.leave_open(
+      method.mode != Mode::Nearest && !is_float(op.dtype(0)),
+      "Resize, Upsample, GridSample: ONNX does not say how interpolated integers are rounded"_contested);
   std::vector<Axis> plan = plan_axes(op);
   const std::vector<int> named = resized_axes(op);
   std::vector<ResizedAxis> axes(plan.size(), {1});
@@ -277,12 +363,17 @@ std::vector<ResizedAxis> resized_axes_of(OpCall& op) {
     if (method.coordinates == Coordinates::Crop)
       std::tie(axis.crop_start, axis.crop_end) =
           std::pair(op.in(1).real(i), op.in(1).real(std::ssize(named) + i));
-    if (is_early(op) && method.mode == Mode::Nearest && axis.scale < 1)
-      throw Unsupported("shrinking to the nearest element before opset 11");
+    op.leave_open(is_early(op) && method.mode == Mode::Nearest && axis.scale() < 1 && !op.evaluation().jitter,
+                  "Resize: before opset 11, it shrinks to the nearest element"_contested);
     auto& [repeats, taps] = axes[named[i]] = {repeats_of(method, axis, source)};
     if (repeats == 0) op.spend(fixed(axis.size), 256);
     for (int64_t at = 0; repeats == 0 && at < fixed(axis.size); ++at)
       taps.push_back(taps_for(op, method, axis, at, fixed(source)));
+    for (int64_t at = 0; axis.size == source && source != 1 && at < std::ssize(taps); ++at) {
+      op.contest(
+          taps[at] != ResizeTaps{{at, 1}},
+          "Resize, Upsample: an axis keeps its size although its samples move, and onnxruntime may copy it"_contested);
+    }
   }
   return axes;
 }

@@ -44,7 +44,9 @@ void cumulate_log_sum_exp(OpCall& op) {
 
 void reverse_sequence_shape(OpCall& op) {
   const int64_t batch_axis = op.integer("batch_axis");
-  check((batch_axis == 0 || batch_axis == 1) && op.integer("time_axis") == 1 - batch_axis,
+  op.leave_open(batch_axis < 0 || op.integer("time_axis") < 0,
+                "ReverseSequence: an axis is negative"_contested);
+  check(batch_axis <= 1 && op.integer("time_axis") == 1 - batch_axis,
         "batch_axis and time_axis must be 0 and 1");
   op.may_fail();
   same_shape(op);
@@ -105,7 +107,7 @@ OpList row_ops() {
                  }),
       {"CumProd", "T:num, index -> T", kCumulative, cumulative_shape, cumulate<true>, kRounds, 26},
       {"ReverseSequence", "T:any, i64 -> T", "batch_axis:int=1 time_axis:int=0", reverse_sequence_shape,
-       reverse_sequence, kMoves, 10},
+       reverse_sequence, kMoves | kNeedsElements, 10},
       {"Trilu", "T:any, i64? -> T", "upper:int=1", trilu_shape, trilu, kMoves, 14},
       {"EyeLike", "any~ -> _", "dtype:int k:int=0", eye_like_shape, eye_like, kFinite, 9},
       {"LogCumSumExp", "T:float -> T", "axis:int=0", same_shape, cumulate_log_sum_exp, kRounds | kCountsAxis,

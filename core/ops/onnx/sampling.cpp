@@ -86,8 +86,12 @@ void grid_sample_shape(OpCall& op) {
 // The grid lists its coordinates from the last axis to the first, each between -1 and 1.
 void grid_sample(OpCall& op) {
   const Sampler sampler = sampler_of(op);
-  if (!is_float(op.dtype(0)) && sampler.filter != Sampler::Filter::Nearest)
-    throw Unsupported("ONNX does not say how interpolated integers are rounded");
+  op.leave_open(
+      !is_float(op.dtype(0)) && sampler.filter != Sampler::Filter::Nearest,
+      "Resize, Upsample, GridSample: ONNX does not say how interpolated integers are rounded"_contested);
+  op.contest(sampler.filter == Sampler::Filter::Cubic &&
+                 (op.rank(0) != 4 || sampler.outside == Sampler::Outside::Border),
+             "GridSample: it is cubic, and has a border or is not of rank 4"_contested);
   const Shape image = spatial(op.in(0).shape());
   const int64_t channels = op.out().shape()[1];
   const int64_t points = extent(op.out().shape(), 2);
@@ -110,6 +114,10 @@ void affine_grid_shape(OpCall& op) {
   Dims dims = op.list(1, 0);
   const int64_t rank = std::ssize(dims) - 2;
   op.require(rank == 2 || rank == 3, "the size must have 4 or 5 entries");
+  op.contest(op.flag("align_corners") &&
+                 std::any_of(dims.begin() + 2, dims.end(), [](const Dim& size) { return size == 1; }),
+             "AffineGrid: the corners of an axis of one element are aligned"_contested);
+  for (const Dim& size : dims) op.contest_below(size, 1, "AffineGrid: a size is 0"_contested);
   op.require_same_dims(op.dims(0), {dims[0], rank, rank + 1}, "the matrices and the size");
   dims.erase(dims.begin() + 1);
   dims.emplace_back(rank);
@@ -151,6 +159,8 @@ std::vector<ResizeTaps> samples_in_bin(OpCall& op, int64_t region, int axis, int
   const double count =
       op.integer("sampling_ratio") > 0 ? static_cast<double>(op.integer("sampling_ratio")) : std::ceil(width);
   op.require(std::isfinite(width), "a region is not finite");
+  op.contest(width < 0 || op.integer("sampling_ratio") < 0,
+             "RoiAlign: a region ends before it starts, or sampling_ratio is negative"_contested);
   if (count > 4096) throw Unsupported("more than 4096 samples along one bin");
   const int64_t size = op.in(0).shape()[2 + axis];
   std::vector<ResizeTaps> samples;
@@ -249,17 +259,17 @@ OpList sampling_ops() {
           20,
           {"GridSample", "T:any, float -> T",
            "align_corners:int=0 mode:string=bilinear@19- mode:string=linear@20+ padding_mode:string=zeros",
-           grid_sample_shape, grid_sample, kRounds, 16}),
+           grid_sample_shape, grid_sample, kRounds | kNeedsElements, 16}),
       {"AffineGrid", "T:float, i64! -> T", "align_corners:int=0", affine_grid_shape, affine_grid, kRounds,
        20},
       changed_in(16,
                  {"RoiAlign", "T:float, T, i64 -> T",
                   "coordinate_transformation_mode:string=half_pixel@16+ mode:string=avg output_height:int=1 "
                   "output_width:int=1 sampling_ratio:int=0 spatial_scale:float=1",
-                  roi_align_shape, roi_align, kRounds, 10}),
+                  roi_align_shape, roi_align, kRounds | kNeedsElements, 10}),
       {"DeformConv", "T:float, T, T, T?, T? -> T",
        "dilations:ints group:int=1 kernel_shape:ints offset_group:int=1 pads:ints strides:ints",
-       deform_conv_shape, deform_conv, kRounds, 19},
+       deform_conv_shape, deform_conv, kRounds | kUnchecked | kNeedsElements, 19},
   };
 }
 

@@ -1,5 +1,6 @@
 // Operators that write at computed positions.
 
+#include <array>
 #include <map>
 
 #include "core/ops/families.h"
@@ -13,23 +14,34 @@ enum class Reduction : uint8_t { None, Add, Multiply, Max, Min, Mean };
 
 Reduction reduction_of(const OpCall& op) {
   if (!op.has("reduction")) return Reduction::None;
-  check(op.text("reduction") != "mean" || op.opset() >= 29, "the reduction 'mean' needs opset 29");
-  return static_cast<Reduction>(op.choice("reduction", {"none", "add", "mul", "max", "min", "mean"}));
+  constexpr std::array kWords{"none", "add", "mul", "max", "min", "mean"};
+  const auto reduction =
+      static_cast<Reduction>(std::ranges::find(kWords, op.text("reduction")) - kWords.begin());
+  const Reduction last = op.opset() >= 29   ? Reduction::Mean
+                         : op.opset() >= 18 ? Reduction::Min
+                                            : Reduction::Multiply;
+  op.leave_open(
+      reduction > last,
+      "ScatterElements, ScatterND: the opset has no such reduction, and onnxruntime applies another"_contested);
+  op.require(reduction != Reduction::Mean || op.dtype(0) != DType::Bool, "bools have no mean");
+  return reduction;
 }
 
 /// Starts from a copy of the data, and applies updates to it.
 class Scatterer {
  public:
   explicit Scatterer(OpCall& op)
-      : out_(op.out()), updates_(op.in(2)), reduction_(reduction_of(op)), written_(out_.size()) {
+      : op_(op), out_(op.out()), updates_(op.in(2)), reduction_(reduction_of(op)), written_(out_.size()) {
     out_.copy(0, op.in(0), 0, out_.size());
   }
 
   void apply(int64_t target, int64_t update) {
     if (reduction_ == Reduction::None) {
-      // ONNX leaves the order of updates open, so two different ones for one place have no single result.
       const bool clash = written_[target] && bytes_at(out_, target) != bytes_at(updates_, update);
-      OpCall::require(!clash, "two different updates go to one element");
+      if (clash &&
+          op_.unspecified(
+              "Scatters: two different updates go to one element, which is then unspecified"_contested) != 0)
+        return;
       written_[target] = true;
       return out_.copy(target, updates_, update);
     }
@@ -61,6 +73,7 @@ class Scatterer {
     return tensor.bytes().substr(at * byte_width(tensor.dtype()), byte_width(tensor.dtype()));
   }
 
+  const OpCall& op_;
   Tensor& out_;
   const Tensor& updates_;
   Reduction reduction_;
@@ -95,6 +108,8 @@ void scatter_elements(OpCall& op) {
 void scatter_nd_shape(OpCall& op) {
   const bool replaces = reduction_of(op) == Reduction::None;
   same_shape(op);
+  op.contest(std::ranges::count(op.dims(0), Dim(0)) > 0,
+             "GatherND, ScatterND: the data has no elements"_contested);
   Dims expected = op.dims(1);
   op.require(!expected.empty(), "the indices are a scalar");
   const int64_t depth = fixed(expected.back());
@@ -132,7 +147,6 @@ void tensor_scatter(Parts& parts) {
   expected[axis] = op.dims(1)[axis];
   op.require_same_dims(op.dims(1), expected, "the update and the cache, off the axis,");
   const ValueId cache = parts.operand(0);
-  if (expected[axis] == 0) return parts.yield({cache});
   const ValueId places = parts.positions(cache, axis);
   const ValueId length = parts.shape(parts.operand(1), axis, axis + 1);
   const ValueId last = parts("Sub", {length, parts.integer(1)});
@@ -140,10 +154,10 @@ void tensor_scatter(Parts& parts) {
   ValueId source = parts.unsqueeze(places, axes_between(1, rank - axis));
   if (op.has(2)) {
     op.require_same_dims(op.dims(2), {expected[0]}, "the write indices and the batch");
-    // These fail unless the whole update lies within the cache.
-    for (const ValueId place : {parts.operand(2), parts("Add", {parts.operand(2), last})}) {
-      if (!is_circular) parts("Gather", {places, parts.without_wrapping(place)});
-    }
+    // These fail unless the whole update lies within the cache, or if that is circular, after its start.
+    for (const ValueId place : {parts.operand(2), parts("Add", {parts.operand(2), last})})
+      parts("Gather",
+            {places, parts.without_wrapping(is_circular ? parts("Min", {place, parts.integer(0)}) : place)});
     source = parts("Sub", {source, parts.unsqueeze(parts.operand(2), axes_between(1, rank))});
   }
   if (is_circular) source = parts("Mod", {source, parts.shape(cache, axis, axis + 1)});
@@ -165,20 +179,25 @@ int64_t whole_number(const Tensor& tensor, int64_t at) {
 void one_hot_shape(OpCall& op) {
   op.require_single(1);
   op.require_equal(op.dims(2, 1)[0], 2, "the number of values and 2");
-  if (is_float(op.dtype(0))) op.may_fail();
+  if (is_float(op.dtype(0)) || op.opset() < 11) op.may_fail();
   const Dim depth = op.operand(1).value ? whole_number(op.in(1), 0) : op.scalar(1, 0);
+  const Contested& point = "OneHot: the indices are a scalar, or the depth is 0"_contested;
+  op.contest(op.rank(0) == 0, point);
+  op.contest_below(depth, 1, point);
   Dims dims = op.dims(0);
   dims.insert(dims.begin() + normalize_axis(op.integer("axis"), op.rank(0) + 1), depth);
   op.set_dims(0, std::move(dims));
 }
 
-// An index out of range selects nothing. Before opset 11, every negative one is out of range.
+// An index out of range selects nothing.
 void one_hot(OpCall& op) {
   Tensor& out = op.out();
   const Rows rows(out.shape(), normalize_axis(op.integer("axis"), out.rank()));
   for (int64_t row = 0; row < rows.count(); ++row) {
     int64_t hot = whole_number(op.in(0), row);
-    if (hot < 0 && op.opset() >= 11) hot += rows.length;
+    op.contest(op.in(0).real(row) < 0 && op.opset() < 11,
+               "OneHot: before opset 11, an index is negative"_contested);
+    if (hot < 0) hot += rows.length;
     for (int64_t i = 0; i < rows.length; ++i) out.copy(rows.offset(row, i), op.in(2), i == hot ? 1 : 0);
   }
 }
@@ -193,7 +212,8 @@ OpList scatter_ops() {
       changed_in(29, {"ScatterND", "T:any, index, T -> T", "reduction:string=none@16+", scatter_nd_shape,
                       scatter_nd, kRounds, 11}),
       changed_in(11, {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9}),
-      composite("TensorScatter", "T:any, T, i64? -> T", "axis:int=-2 mode:string=linear", tensor_scatter, 24),
+      composite("TensorScatter", "T:any, T, i64? -> T", "axis:int=-2 mode:string=linear", tensor_scatter, 24,
+                kNeedsElements),
   };
 }
 

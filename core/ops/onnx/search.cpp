@@ -18,6 +18,9 @@ bool element_less(const Tensor& tensor, int64_t a, int64_t b) {
 
 void arg_shape(OpCall& op) {
   Dims dims = op.dims(0);
+  op.leave_open(dims.empty(), "Reductions, ArgMax, ArgMin: an axis of a scalar is named"_contested);
+  op.contest_sizes(std::ranges::count(dims, Dim(0)) > 1,
+                   "ArgMax, ArgMin: the searched axis is empty, and so is another"_contested);
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
   op.require_at_least(dims[axis], 1, "the searched dimension");
   dims[axis] = 1;
@@ -47,12 +50,14 @@ void top_k_shape(OpCall& op) {
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
   const Dim count = op.opset() < 10 ? op.integer("k") : op.scalar(1, 0);
   op.require_at_least(dims[axis] - count, 0, "the number of elements left out");
+  op.contest(!op.flag("sorted") && count != 1, "TopK: the order is left open"_contested);
+  op.contest(count == 0 && !op.node().is_borrowed, "TopK: k is 0"_contested);
+  if (op.has(1)) op.dims(1, 1);
   dims[axis] = count;
   op.set_dims(0, dims);
   op.set_dims(1, dims);
 }
 
-// With sorted=0 any order is allowed, so the sorted one is right too.
 void top_k(OpCall& op) {
   const Tensor& data = op.in(0);
   const int axis = normalize_axis(op.integer("axis"), data.rank());
@@ -74,6 +79,8 @@ void top_k(OpCall& op) {
 
 void non_zero_shape(OpCall& op) {
   op.set_rank(0, 2);
+  op.contest_sizes(op.rank(0) == 0,
+                   "NonZero: the data is a scalar, to which onnxruntime gives one axis"_contested);
   op.set_dims(0, {op.rank(0), Dim::unknown()});
 }
 
@@ -116,6 +123,7 @@ struct AlongAxis {
 
 void selection_shape(OpCall& op) {
   op.may_fail();
+  op.require(!op.node().is("Compress") || op.operand(0).type.dims != Dims{}, "the data is a scalar");
   for (int index = 1; index < op.result_count(); ++index) op.set_rank(index, 1);
   if (!op.has("axis")) return op.set_rank(0, 1);
   Dims dims = op.dims(0);
@@ -168,13 +176,13 @@ OpList search_ops() {
   return {
       {"ArgMax", "num -> i64", kArgAttributes, arg_shape, arg_extreme<true>, kCountsAxis | kTrailing, 1},
       {"ArgMin", "num -> i64", kArgAttributes, arg_shape, arg_extreme<false>, kCountsAxis | kTrailing, 1},
-      changed_in(10, {"TopK", "T:num, i64?!@10+ -> T, i64",
+      changed_in(11, {"TopK", "T:num, i64?!@10+ -> T, i64",
                       "axis:int=-1 k:int!@9- largest:int=1@11+ sorted:int=1@11+", top_k_shape, top_k,
                       kFinite | kCountsAxis | kTrailing, 1}),
       {"NonZero", "any! -> i64", "", non_zero_shape, non_zero, 0, 9},
-      {"Compress", "T:any, bool! -> T", "axis:int", selection_shape, compress, kFinite, 9},
-      {"Unique", "T:any! -> T, i64?, i64?, i64?", "axis:int sorted:int=1", selection_shape, unique, kFinite,
-       11},
+      {"Compress", "T:any, bool! -> T", "axis:int", selection_shape, compress, kFinite | kUnchecked, 9},
+      {"Unique", "T:any! -> T, i64?, i64?, i64?", "axis:int sorted:int=1", selection_shape, unique,
+       kFinite | kNeedsElements, 11},
   };
 }
 

@@ -66,6 +66,11 @@ void sequence_erase(OpCall& op) {
 }
 
 Ints piece_lengths(OpCall& op, const Dim& size) {
+  op.leave_open(
+      !op.flag("keepdims") && op.has(1) && op.rank(1) == 0,
+      "SplitToSequence: keepdims=0 comes with a length, and onnxruntime does not ignore it"_contested);
+  op.contest_sizes(op.has(1) && op.dims(1) == Dims{0},
+                   "Split, SplitToSequence: the list of lengths is empty"_contested);
   if (op.has(1) && op.rank(1) > 0) return op.attribute_or_operand("split", 1).value_or(Ints{});
   const int64_t piece = op.has(1) ? op.in(1).index(0) : 1;
   op.require(piece >= 1, "the length of a piece must be at least 1, not {}", piece);
@@ -134,7 +139,8 @@ OpList sequence_ops() {
       {"SequenceErase", "T:seq, index?! -> T:seq", "", sequence_erase, nullptr, kFinite, 11},
       composite("SplitToSequence", "T:any, index?! -> T:seq", "axis:int=0 keepdims:int=1", split_to_sequence,
                 11),
-      composite("ConcatFromSequence", "T:seq -> T", "axis:int! new_axis:int=0", concat_from_sequence, 11),
+      composite("ConcatFromSequence", "T:seq -> T", "axis:int! new_axis:int=0", concat_from_sequence, 11,
+                kUnchecked),
       {"OptionalHasElement", "all? -> bool", "", has_element, nullptr, 0, 18},
       {"OptionalGetElement", "T:all -> T", "", get_element, nullptr, kFinite, 18},
   };

@@ -35,10 +35,15 @@ struct Transform {
 
 void fourier_shape(OpCall& op) {
   op.set_rank(0, op.rank(0));
+  for (const int slot : {1, 2}) {
+    if (op.has(slot)) op.require_scalar(slot);
+  }
   const Transform transform(op);
   Dims dims = op.dims(0);
   op.require(transform.axis < op.rank(0) - 1, "the last axis holds the real and the imaginary part");
   op.require(fixed(dims.back()) == 1 || dims.back() == 2, "the last dimension must be 1 or 2");
+  op.contest(transform.is_one_sided && (transform.is_inverse || dims.back() == 2),
+             "DFT, STFT: a one-sided transform is inverse, or of complex numbers"_contested);
   op.require_at_least(transform.length, 1, "the transform's length");
   dims[transform.axis] =
       transform.is_one_sided && !transform.is_inverse ? floor_div(transform.length, 2) + 1 : transform.length;
@@ -90,6 +95,13 @@ void short_time_fourier(Parts& parts) {
                          : op.has(2) ? scalar(parts.shape(parts.operand(2), 0, 1))
                                      : total;
   op.require_at_least(op.scalar(1), 1, "the step");
+  for (const int slot : {1, 3}) {
+    if (op.has(slot)) op.require_scalar(slot);
+  }
+  const Contested& frame =
+      "STFT: nothing gives the length of a frame, or it is longer than the signal"_contested;
+  op.contest(!op.has(2) && !op.has(3), frame);
+  op.contest_below(op.dims(0)[1], op.has(3) ? op.scalar(3) : op.has(2) ? op.dims(2, 1)[0] : 0, frame);
   const ValueId zero = parts.integer(0);
   const ValueId one = parts.integer(1);
   const ValueId starts =
@@ -105,7 +117,11 @@ void short_time_fourier(Parts& parts) {
 
 void window_shape(OpCall& op) {
   op.result(0).type.dtype = dtype_from_onnx(op.integer("output_datatype"));
+  op.require_scalar(0);
   op.set_dims(0, {op.scalar(0, 0)});
+  const Contested& point = "Windows: it is of integers, or has fewer than two elements"_contested;
+  op.leave_open(!is_float(op.result(0).type.dtype), point);
+  op.contest_below(op.scalar(0, 0), 2, point);
 }
 
 /// a - b cos(t) + c cos(2t).
@@ -132,7 +148,9 @@ std::vector<double> slack_of_window(OpCall& op) {
 
 void mel_shape(OpCall& op) {
   op.result(0).type.dtype = dtype_from_onnx(op.integer("output_datatype"));
-  for (const int slot : {2, 3, 4}) op.require_single(slot);
+  for (const int slot : {0, 1, 2, 3, 4}) op.require_scalar(slot);
+  op.contest_sizes(op.scalar(1, 0).most() < 1,
+                   "MelWeightMatrix: it is of integers, or an edge lies outside the spectrum"_contested);
   op.may_fail();
   op.set_dims(0, {floor_div(op.scalar(1, 0), 2) + 1, op.scalar(0, 0)});
 }
@@ -141,6 +159,10 @@ void mel_shape(OpCall& op) {
 void mel_weights(OpCall& op) {
   Tensor& out = op.out();
   const auto [bins, columns] = std::pair(out.shape()[0], out.shape()[1]);
+  op.leave_open(op.in(1).real(0) < 1 || !is_float(out.dtype()) || op.in(3).real(0) < 0 ||
+                    op.in(3).real(0) > op.in(4).real(0) ||
+                    (op.in(1).real(0) + 1) * op.in(4).real(0) / op.in(2).real(0) >= static_cast<double>(bins),
+                "MelWeightMatrix: it is of integers, or an edge lies outside the spectrum"_contested);
   const double low = std::log1p(op.in(3).real(0) / 700);
   const double step = (std::log1p(op.in(4).real(0) / 700) - low) / static_cast<double>(columns + 2);
   const auto corner = [&](int64_t i) {
@@ -170,9 +192,11 @@ OpDef window_op(std::string_view name, void (*run)(OpCall&),
 
 OpList signal_ops() {
   return {
-      changed_in(20, {"DFT", "T:float, index?!, i64?!@20+ -> T",
-                      "axis:int=1@19- inverse:int=0 onesided:int=0", fourier_shape, fourier, kRounds, 17}),
-      composite("STFT", "T:float, I:index!, T?, I?! -> T", "onesided:int=1", short_time_fourier, 17),
+      changed_in(20,
+                 {"DFT", "T:float, index?!, i64?!@20+ -> T", "axis:int=1@19- inverse:int=0 onesided:int=0",
+                  fourier_shape, fourier, kRounds | kNeedsElements, 17}),
+      composite("STFT", "T:float, I:index!, T?, I?! -> T", "onesided:int=1", short_time_fourier, 17,
+                kNeedsElements),
       window_op("HannWindow", hann),
       window_op("BlackmanWindow", blackman),
       changed_in(29,

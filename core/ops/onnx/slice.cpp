@@ -1,6 +1,7 @@
 // Slice and Pad: operators that move a tensor's borders.
 
 #include <algorithm>
+#include <set>
 
 #include "core/ops/families.h"
 #include "core/ops/kernel.h"
@@ -61,6 +62,9 @@ void pad_shape(OpCall& op) {
   check(op.opset() < 11 || op.has(1), "the pads are missing");
   op.set_rank(0, op.rank(0));
   if (op.has(2)) op.require_single(2);
+  op.contest(op.rank(0) == 0, "Pad: the data is a scalar"_contested);
+  op.contest(op.has(3) && op.dtype(3) != DType::I64,
+             "Pad: the axes are i32, which onnx.checker cannot read"_contested);
   const Padding padding = padding_of(op);
   Dims dims = op.dims(0);
   for (size_t axis = 0; axis < dims.size(); ++axis) {
@@ -70,6 +74,11 @@ void pad_shape(OpCall& op) {
     if (padding.mode != PadMode::Constant)
       op.require_at_least(kept - min(max(growth, 0), 1), 0,
                           "what is left after cropping, beyond what padding copies,");
+    if (padding.mode != PadMode::Constant && kept != dims[axis])
+      op.contest_below(kept, 1, "Pad: it crops a whole axis away, in a mode that copies elements"_contested);
+    if (padding.mode == PadMode::Reflect && growth.most() > 0)
+      op.contest_below(kept - 1, growth,
+                       "Pad: a reflection is as long as the axis, which onnxruntime refuses"_contested);
     dims[axis] = dims[axis] + padding.before[axis] + padding.after[axis];
   }
   op.set_dims(0, std::move(dims));
@@ -137,6 +146,9 @@ std::vector<SliceAxis> slice_axes(OpCall& op) {
     op.require(steps[i] != 0, "a step is 0");
     const Dim& size = op.dims(0)[axes[i]];
     const int64_t step = std::clamp(steps[i], -kFar, kFar);
+    op.contest_sizes(
+        step < 0 && (ends[i] == INT32_MAX || ends[i] == INT64_MAX),
+        "Slice: it goes backwards to the largest integer, which onnxruntime takes for the beginning"_contested);
     const Dim last = step > 0 ? size : size - 1;
     const Dim start = slice_bound(starts[i], size, 0, last);
     const Dim end = slice_bound(ends[i], size, step > 0 ? 0 : -1, last);
@@ -147,9 +159,13 @@ std::vector<SliceAxis> slice_axes(OpCall& op) {
 
 Padding padding_of(OpCall& op) {
   const auto mode = static_cast<PadMode>(op.choice("mode", {"constant", "reflect", "edge", "wrap"}));
+  const Ints named = op.attribute_or_operand("axes", 3).value_or(axes_between(0, op.rank(0)));
+  std::set<int> distinct;
+  for (const int64_t axis : named) distinct.insert(normalize_axis(axis, op.rank(0)));
+  op.leave_open(distinct.size() != named.size() || (op.has(1) && op.rank(1) == 2),
+                "Pad: an axis is named twice, or the pads are a matrix"_contested);
   const Dims pads = list_from(op, "pads", 1);
-  const std::vector<int> axes =
-      normalize_axes(op.attribute_or_operand("axes", 3).value_or(axes_between(0, op.rank(0))), op.rank(0));
+  const std::vector<int> axes = normalize_axes(named, op.rank(0));
   op.require(pads.size() == 2 * axes.size(), "{} axes need {} pads, not {}", axes.size(), 2 * axes.size(),
              pads.size());
   Padding padding{mode, Dims(op.rank(0)), Dims(op.rank(0))};

@@ -13,6 +13,10 @@ namespace {
 
 /// Before opset 13 the operand is treated as a matrix, so every axis from `axis` on is normalized at once.
 Ints normalized_axes(const OpCall& op) {
+  op.contest(
+      std::ranges::count(op.dims(0), Dim(0)) > 0 &&
+          (op.node().is("Hardmax") || std::abs(2 * op.integer("axis") + 1) > int64_t{2} * op.rank(0)),
+      "Softmax, LogSoftmax, Hardmax: onnxruntime does not look at the axis of data without elements"_contested);
   const int axis = normalize_axis(op.integer("axis"), op.rank(0));
   return axes_between(axis, op.opset() < 13 ? op.rank(0) : axis + 1);
 }

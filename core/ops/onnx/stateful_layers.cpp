@@ -21,6 +21,7 @@ void causal_conv(Parts& parts) {
     op.require_same_dims(op.dims(3), {data[0], data[1], kept}, "the state and what the kernel looks back on");
   const ValueId whole = op.has(3) ? parts("Concat", {parts.operand(3), parts.operand(0)}, {{"axis", 2}})
                                   : parts("Pad", {parts.operand(0), parts.list({0, 0, kept, 0, 0, 0})});
+  op.contest_if_empty(0, "CausalConvWithState: the data has no elements"_contested);
   ValueId result = data[2] == 0 ? parts.operand(0)
                                 : parts("Conv", {whole, parts.operand(1), parts.operand(2)},
                                         {{"group", fixed(data[1])}, {"dilations", Ints{dilation}}});
@@ -128,11 +129,11 @@ void linear_attention(OpCall& op) {
 OpList stateful_layer_ops() {
   return {
       composite("CausalConvWithState", "T:float, T, T?, T? -> T, T",
-                "activation:string=none dilation:int=1@29+", causal_conv, 27, kFused),
+                "activation:string=none dilation:int=1@29+", causal_conv, 27, kFused | kUnchecked),
       {"LinearAttention", "T:float, T, T, float?, T?, T? -> T, _, _?",
        "chunk_size:int=64 kv_num_heads:int! q_num_heads:int! scale:float=0 update_rule:string=gated_delta "
        "v_num_heads:int=0@29+",
-       linear_attention_shape, linear_attention, kRounds, 27},
+       linear_attention_shape, linear_attention, kRounds | kUnchecked | kNeedsElements, 27},
   };
 }
 

@@ -14,6 +14,8 @@ void col2im_shape(OpCall& op) {
   const Dims kernel = op.list(2, 0);
   Dims dims = op.list(1, 0);
   op.require(kernel.size() == dims.size(), "the image and a block have different ranks");
+  op.contest(kernel.size() != 2 && op.has("dilations") && op.ints("dilations") != Ints(kernel.size(), 1),
+             "Col2Im: onnxruntime misplaces dilated blocks, unless they have two axes"_contested);
   for (const Dim& size : kernel) op.require_at_least(size, 1, "a block's size");
   const Dims& columns = op.dims(0, 3);
   dims.insert(dims.begin(), {columns[0], floor_div(columns[1], product(kernel))});
@@ -49,8 +51,18 @@ void max_unpool_shape(OpCall& op) {
   Dims dims = op.dims(0, static_cast<int>(count) + 2);
   for (size_t i = 0; i < count; ++i)
     dims[2 + i] = (dims[2 + i] - 1) * strides[i] + kernel[i] - pads[i] - pads[count + i];
-  if (op.has(2)) dims = op.list(2, 0);
-  op.require(dims.size() == count + 2, "the output shape has another rank than the data");
+  check(std::ranges::all_of(strides, [](int64_t stride) { return stride > 0; }) &&
+            std::ranges::all_of(kernel, [](int64_t size) { return size > 0; }),
+        "strides and kernel_shape must be positive");
+  if (op.has(2)) {
+    const Dims least = std::exchange(dims, op.list(2, 0));
+    op.require(dims.size() == count + 2, "the output shape has another rank than the data");
+    const Contested& point =
+        "MaxUnpool: the output shape has another batch or other channels, or is smaller than the windows reach"_contested;
+    for (size_t axis = 0; axis < dims.size(); ++axis)
+      axis < 2 ? op.contest_unequal(dims[axis], least[axis], point)
+               : op.contest_below(dims[axis], least[axis], point);
+  }
   op.set_dims(0, std::move(dims));
 }
 
@@ -68,9 +80,9 @@ void max_unpool(OpCall& op) {
 OpList unpool_ops() {
   return {
       {"Col2Im", "T:any, i64!, i64! -> T", "dilations:ints pads:ints strides:ints", col2im_shape, col2im,
-       kRounds, 18},
+       kRounds | kNeedsElements, 18},
       {"MaxUnpool", "T:float, i64, i64?! -> T", "kernel_shape:ints! pads:ints strides:ints", max_unpool_shape,
-       max_unpool, kFinite, 9},
+       max_unpool, kFinite | kNeedsElements, 9},
   };
 }
 

@@ -16,6 +16,10 @@ AutoPad auto_pad(const OpCall& op) {
 
 Ints per_axis(const OpCall& op, std::string_view name, size_t count, int64_t least) {
   const Ints values = op.ints(name, Ints(count, least));
+  op.leave_open(
+      op.has("auto_pad") && op.text("auto_pad") != "NOTSET" && name == "pads" && values != Ints(count, 0),
+      "Convolutions, pools: there are both pads and auto_pad"_contested);
+  op.leave_open(values.empty() && count > 0, "Convolutions, pools: a list for each axis is empty"_contested);
   op.require(values.size() == count, "'{}' must have {} entries, not {}", name, count, values.size());
   check(std::ranges::all_of(values, [&](int64_t value) { return value >= least && value <= kLargestDim; }),
         "'{}' is {}, but each entry must be from {} to {}", name, to_string(values), least, kLargestDim);
@@ -31,8 +35,9 @@ Window read_window(const OpCall& op, const Dims& kernel) {
   const Ints strides = per_axis(op, "strides", kernel.size(), 1);
   const Ints dilations = per_axis(op, "dilations", kernel.size(), 1);
   const Ints pads = per_axis(op, "pads", 2 * kernel.size(), 0);
-  check(auto_pad(op) == AutoPad::NotSet || std::ranges::count(pads, 0) == std::ssize(pads),
-        "pads cannot be combined with auto_pad");
+  op.contest_sizes(
+      auto_pad(op) >= AutoPad::SameUpper && std::ranges::count(dilations, 1) != std::ssize(dilations),
+      "Convolutions, pools: onnxruntime refuses or ignores dilations when it pads automatically"_contested);
   Window window;
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
     window.push_back({kernel[axis], strides[axis], dilations[axis], pads[axis], pads[kernel.size() + axis]});
@@ -59,7 +64,8 @@ void share_padding(WindowAxis& axis, const Dim& total, bool extra_at_end) {
   axis.pad_after = total - axis.pad_before;
 }
 
-Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ceil_mode) {
+Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ceil_mode,
+                      bool is_pool = false) {
   Window window = read_window(op, kernel);
   const AutoPad mode = auto_pad(op);
   for (size_t i = 0; i < window.size(); ++i) {
@@ -67,8 +73,14 @@ Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ce
     const Dim& size = image[2 + i];
     if (mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
       axis.result = ceil_div(size, axis.stride);
-      share_padding(axis, max((axis.result - 1) * axis.stride + axis.reach() - size, 0),
-                    mode == AutoPad::SameUpper);
+      const Dim total = (axis.result - 1) * axis.stride + axis.reach() - size;
+      share_padding(axis, max(total, 0), mode == AutoPad::SameUpper);
+      op.contest_sizes(
+          is_pool && total.least() < 0 && axis.stride > axis.kernel.least(),
+          "Pools: automatic padding may come out negative, which onnxruntime refuses or applies"_contested);
+      op.contest(
+          !op.node().is_borrowed && total.least() < -1 && axis.stride > axis.kernel.least() + 1,
+          "Convolutions: automatic padding may come out below -1, and onnxruntime then shifts the windows"_contested);
     } else {
       const Dim slack = size + axis.pad_before + axis.pad_after - axis.reach();
       // No window may start in the padding at the end.
@@ -76,7 +88,21 @@ Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ce
                         ? min(ceil_div(slack, axis.stride) + 1, ceil_div(size + axis.pad_before, axis.stride))
                         : floor_div(slack, axis.stride) + 1;
     }
-    op.require_at_least(axis.result, 1, "the number of windows");
+    if (is_pool && !op.node().is_borrowed) {
+      const Contested& point =
+          "Pools: the image is smaller than a window, for which onnxruntime gives no windows or a partial one"_contested;
+      op.leave_open((size + axis.pad_before + axis.pad_after - axis.reach()).most() < 0 &&
+                        !(ceil_mode && axis.result.least() > 0),
+                    point);
+      op.contest_below(axis.result, 1, point);
+      op.contest_sizes(ceil_mode && mode == AutoPad::Valid,
+                       "Pools: ceil_mode comes with VALID padding"_contested);
+      op.contest(
+          mode == AutoPad::NotSet && max(axis.pad_before, axis.pad_after).least() >= axis.kernel.most(),
+          "Pools: a pad is as large as the kernel, which onnxruntime does not load"_contested);
+    } else {
+      op.require_at_least(axis.result, 1, "the number of windows");
+    }
   }
   return window;
 }
@@ -91,7 +117,7 @@ Window window_over(OpCall& op, const Dims& image, const Dims& kernel) {
 
 Window pooling_window(OpCall& op) {
   const Ints kernel = per_axis(op, "kernel_shape", spatial_rank(op), 1);
-  return sliding_window(op, op.dims(0), Dims(kernel.begin(), kernel.end()), op.flag("ceil_mode"));
+  return sliding_window(op, op.dims(0), Dims(kernel.begin(), kernel.end()), op.flag("ceil_mode"), true);
 }
 
 Window transposed_window(OpCall& op) {
@@ -107,7 +133,13 @@ Window transposed_window(OpCall& op) {
     if (op.has("output_shape") || mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
       axis.result = op.has("output_shape") ? wanted[i] : size * axis.stride;
       share_padding(axis, max(full - axis.result, 0), mode == AutoPad::SameUpper);
+      const Contested& point =
+          "ConvTranspose: the result is asked to be larger than its windows reach"_contested;
+      op.contest_sizes((full - axis.result).most() < 0, point);
+      op.contest_below(full, axis.result, point);
     }
+    op.contest(extra[i] >= axis.stride, "ConvTranspose: output_padding is not below the stride"_contested);
+    op.contest_below(axis.result, 1, "ConvTranspose: the result is empty"_contested);
   }
   return window;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/ops/onnxruntime/vendor.h"
 
@@ -20,8 +21,8 @@ ValueId activated(Parts& parts, ValueId value, Attributes parameters) {
 
 void fused_conv(Parts& parts) {
   OpCall& op = parts.op();
-  ValueId result = parts("Conv", {parts.operand(0), parts.operand(1), parts.operand(2)},
-                         attributes_without(op, "activation"));
+  ValueId result =
+      parts("Conv", {parts.operand(0), parts.operand(1), parts.operand(2)}, op.handed_on("activation"));
   if (op.has(3)) {
     op.require_same_dims(op.dims(3), parts.dims(result), "the addend and the result");
     result = parts("Add", {result, parts.operand(3)});
@@ -34,14 +35,25 @@ void fused_gemm(Parts& parts) {
   op.dims(0, 2);
   Attributes parameters;
   for (const std::string name : {"alpha", "beta", "gamma"}) {
-    if (const auto* number = op.node().attribute<float>("activation_" + name)) parameters[name] = *number;
+    if (const auto* number = op.given<float>("activation_" + name)) parameters[name] = *number;
   }
-  const ValueId product = parts("Gemm", {parts.operand(0), parts.operand(1), parts.operand(2)},
-                                attributes_without(op, "activation"));
+  static const std::map<std::string_view, std::string_view> kNeeded{{"Elu", "alpha"},
+                                                                    {"HardSigmoid", "alpha beta"},
+                                                                    {"LeakyRelu", "alpha"},
+                                                                    {"Selu", "alpha gamma"},
+                                                                    {"ThresholdedRelu", "alpha"}};
+  check(op.has("activation"), "it needs an activation");
+  const auto needed = kNeeded.find(op.text("activation"));
+  const std::vector<std::string_view> names = split(needed == kNeeded.end() ? "" : needed->second, ' ');
+  for (const std::string_view name : names)
+    check(parameters.contains(name), "the activation {} needs activation_{}", op.text("activation"), name);
+  std::erase_if(parameters, [&](const auto& entry) { return std::ranges::count(names, entry.first) == 0; });
+  const ValueId product =
+      parts("Gemm", {parts.operand(0), parts.operand(1), parts.operand(2)}, op.handed_on("activation"));
   parts.yield({activated(parts, product, std::move(parameters))});
 }
 
-// transBatch first moves the leading axis behind the batch axes. A vector is never transposed.
+// transBatch first moves the leading axis behind the batch axes.
 void fused_matmul(Parts& parts) {
   const OpCall& op = parts.op();
   const auto matrix = [&](int slot, const std::string& letter) {
@@ -51,7 +63,9 @@ void fused_matmul(Parts& parts) {
                       "transBatch needs equal ranks of 3 or more");
       std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
     }
-    if (op.flag("trans" + letter) && order.size() >= 2) std::swap(order.end()[-1], order.end()[-2]);
+    op.leave_open(op.flag("trans" + letter) && std::min(op.rank(0), op.rank(1)) < 2,
+                  "FusedMatMul: it transposes, and an operand is a vector"_contested);
+    if (op.flag("trans" + letter)) std::swap(order.end()[-1], order.end()[-2]);
     return std::ranges::is_sorted(order) ? parts.operand(slot) : parts.transpose(parts.operand(slot), order);
   };
   const ValueId product = parts("MatMul", {matrix(0, "A"), matrix(1, "B")});
@@ -74,6 +88,9 @@ ValueId biased(Parts& parts, ValueId value, int slot) {
 void gelu(Parts& parts) { parts.yield({parts("Gelu", {biased(parts, parts.operand(0), 1)})}); }
 
 void fast_gelu(Parts& parts) {
+  parts.op().contest(parts.op().dtype(0) == DType::BF16,
+                     "FastGelu: the data is of bf16, which onnxruntime takes only in some opsets"_contested);
+  OpCall::require(parts.op().rank(0) > 0, "the data is a scalar");
   parts.yield({parts("Gelu", {biased(parts, parts.operand(0), 1)}, {{"approximate", std::string("tanh")}})});
 }
 
@@ -85,8 +102,15 @@ void quick_gelu(Parts& parts) {
 ValueId skip_sum(Parts& parts, int bias_slot) {
   OpCall& op = parts.op();
   op.require(op.rank(0) == 2 || op.rank(0) == 3, "the data must have rank 2 or 3");
+  op.require(op.real("epsilon") >= 0, "epsilon is negative");
   op.require(op.rank(1) >= 2, "the skipped input must have rank 2 or 3");
-  op.require_stretches(op.dims(1), op.dims(0), "the skipped input");
+  op.require(op.rank(1) <= op.rank(0), "the skipped input has more dimensions than the data");
+  if (op.rank(1) == 3 && op.dims(1)[0] != 1) {
+    const Contested& point =
+        "SkipLayerNormalization: the skipped input has another batch size, which onnxruntime does not check"_contested;
+    op.leave_open(never_equal(op.dims(1)[0], op.dims(0)[0]) && never_equal(op.dims(1)[0], 1), point);
+    op.contest_unequal(op.dims(1)[0], op.dims(0)[0], point);
+  }
   for (const int axis : {-2, -1})
     op.require_equal(op.dims(1).end()[axis], op.dims(0).end()[axis],
                      "the last two dimensions of the data and the skipped input");
@@ -94,6 +118,7 @@ ValueId skip_sum(Parts& parts, int bias_slot) {
 }
 
 void skip_layer_normalization(Parts& parts) {
+  parts.outgrow_its_type();
   const ValueId sum = skip_sum(parts, 4);
   const Attributes epsilon{{"epsilon", static_cast<float>(parts.op().real("epsilon"))}};
   const std::vector<ValueId> results =
@@ -110,7 +135,9 @@ void skip_simplified_layer_normalization(Parts& parts) {
   const ValueId wide = parts.cast(sum, DType::F32);
   const ValueId square = parts.reduce("ReduceMean", parts("Mul", {wide, wide}), {-1});
   const ValueId spread = parts("Sqrt", {parts("Add", {square, parts.number(epsilon, square)})});
-  parts.yield({result, parts.reduce("ReduceMean", wide, {-1}), parts("Reciprocal", {spread}), sum});
+  // It centres nothing, and gives 0 for the mean.
+  const ValueId mean = parts("ConstantOfShape", {parts("Shape", {square})});
+  parts.yield({result, mean, parts("Reciprocal", {spread}), sum});
 }
 
 void embed_layer_normalization(Parts& parts) {
@@ -131,11 +158,23 @@ void embed_layer_normalization(Parts& parts) {
   for (const int slot : {kSegmentIds, kMask}) {
     if (op.has(slot)) op.require_same_dims(op.dims(slot), tokens, "an operand and the token ids");
   }
-  if (op.has(kPositionIds)) op.require_stretches(op.dims(kPositionIds, 2), tokens, "the position ids");
+  if (op.has(kPositionIds)) {
+    op.require_stretches(op.dims(kPositionIds, 2), tokens, "the position ids");
+    op.require_equal(op.dims(kPositionIds)[1], tokens[1], "the lengths of the positions and of the tokens");
+  }
+  op.require_same_dims(op.dims(kBias), op.dims(kScale), "the bias and the scale");
+  const int64_t mask_type = op.has("mask_index_type") ? op.integer("mask_index_type") : 1;
+  op.contest(
+      op.real("epsilon") < 0 || (op.result_count() < 2 && mask_type > 0),
+      "EmbedLayerNormalization: epsilon is negative, or the mask's index is asked for and is not among the results"_contested);
   const auto embedded = [&](int table, ValueId ids) {
     op.require_equal(op.dims(table, 2)[1], op.dims(kScale, 1)[0],
                      "the widths of an embedding and of the scale");
-    return parts("Gather", {parts.operand(table), ids});
+    // Its shape inference asks for that, and sees only what the file declares.
+    op.contest(!op.dims(table)[1].is_constant() || !op.dims(kScale)[0].is_constant() ||
+                   !op.dims(kBias)[0].is_constant(),
+               "EmbedLayerNormalization: the width is symbolic, which onnxruntime does not load"_contested);
+    return parts("Gather", {parts.operand(table), parts.without_wrapping(ids)});
   };
   const ValueId ids = parts.operand(kIds);
   const ValueId words = embedded(kWords, ids);
@@ -150,23 +189,25 @@ void embed_layer_normalization(Parts& parts) {
 }
 
 void early_layer_normalization(Parts& parts) {
+  parts.op().leave_open(parts.op().dtype(0) != parts.op().dtype(1) || parts.op().dtype(0) == DType::BF16 ||
+                            (parts.op().result_count() > 1 && parts.op().integer("stash_type") != 1),
+                        "LayerNormalization: before opset 17, it mixes types or is of bfloat16"_contested);
   const std::vector<ValueId> results =
       parts.several("LayerNormalization", {parts.operand(0), parts.operand(1), parts.operand(2)},
-                    parts.op().result_count(), parts.op().node().attributes);
+                    parts.op().result_count(), parts.op().handed_on());
   parts.yield({results.front(), results[results.size() / 2], results.back()});
 }
 
 void simplified_layer_normalization(Parts& parts) {
   if (parts.op().result_count() > 1) throw Unsupported("the statistics that only training uses");
-  parts.yield(
-      {parts("RMSNormalization", {parts.operand(0), parts.operand(1)}, parts.op().node().attributes)});
+  parts.yield({parts("RMSNormalization", {parts.operand(0), parts.operand(1)}, parts.op().handed_on())});
 }
 
 }  // namespace
 
 ValueId after_conv_activation(Parts& parts, ValueId value) {
   const OpCall& op = parts.op();
-  const auto* given = op.node().attribute<std::vector<float>>("activation_params");
+  const auto* given = op.given<std::vector<float>>("activation_params");
   const std::vector<float> numbers = given != nullptr ? *given : std::vector<float>();
   const std::string name = op.has("activation") ? op.text("activation") : "";
   constexpr std::array kFused{"", "Clip", "HardSigmoid", "HardSwish", "LeakyRelu", "Relu", "Sigmoid", "Tanh"};
@@ -186,8 +227,8 @@ ValueId after_conv_activation(Parts& parts, ValueId value) {
 OpList onnxruntime_fused_ops() {
   constexpr std::string_view kNormalization = "axis:int=-1 epsilon:float=1e-5 stash_type:int=1";
   // onnxruntime writes this one into ONNX's own domain, in opsets that do not have it yet.
-  OpDef early = composite("LayerNormalization", "T:float, T, T? -> T, _?, _?", kNormalization,
-                          early_layer_normalization, 1);
+  OpDef early = composite("LayerNormalization", "float, V:float, V? -> V, _?, _?", kNormalization,
+                          early_layer_normalization, 1, kAnyAttribute);
   early.until = 16;
   return {
       vendor_op("FusedConv", "T:float, T, T?, T? -> T",
@@ -199,22 +240,23 @@ OpList onnxruntime_fused_ops() {
           "alpha:float=1 beta:float=1 transA:int=0 transB:int=0 activation:string activation_alpha:float "
           "activation_beta:float activation_gamma:float",
           fused_gemm, 0),
-      vendor_op("FusedMatMul", "T:float, T -> T",
-                "alpha:float=1 transA:int=0 transB:int=0 transBatchA:int=0 transBatchB:int=0", fused_matmul,
-                0),
+      checked(vendor_op("FusedMatMul", "T:float, T -> T",
+                        "alpha:float=1 transA:int=0 transB:int=0 transBatchA:int=0 transBatchB:int=0",
+                        fused_matmul, 0)),
       vendor_op("Gelu", "T:float -> T", "", gelu, 0),
-      vendor_op("BiasGelu", "T:float, T -> T", "", gelu, 0),
+      checked(vendor_op("BiasGelu", "T:float, T -> T", "", gelu, 0)),
       vendor_op("FastGelu", "T:float, T? -> T", "", fast_gelu, 0),
       vendor_op("QuickGelu", "T:float -> T", "alpha:float=1.702", quick_gelu, 0),
-      vendor_op("SkipLayerNormalization", "T:float, T, T, T?, T? -> T, _?, _?, T?", "epsilon:float=1e-12",
-                skip_layer_normalization),
-      vendor_op("SkipSimplifiedLayerNormalization", "T:float, T, T, T? -> T, f32?, f32?, T?",
-                "epsilon:float=1e-12", skip_simplified_layer_normalization),
+      checked(vendor_op("SkipLayerNormalization", "T:float, T, T, T?, T? -> T, _?, _?, T?",
+                        "epsilon:float=1e-12", skip_layer_normalization, kFused | kNeedsElements)),
+      checked(vendor_op("SkipSimplifiedLayerNormalization", "T:float, T, T, T? -> T, f32?, f32?, T?",
+                        "epsilon:float=1e-12", skip_simplified_layer_normalization, kFused | kNeedsElements)),
       vendor_op("EmbedLayerNormalization", "i32, i32?, T:float, T, T?, T, T, i32?, i32? -> T, i32?, T?",
-                "epsilon:float=1e-12 mask_index_type:int", embed_layer_normalization),
+                "epsilon:float=1e-12 mask_index_type:int", embed_layer_normalization,
+                kFused | kNeedsElements),
       early,
       composite("SimplifiedLayerNormalization", "float, V:float -> V, _?", kNormalization,
-                simplified_layer_normalization, 1),
+                simplified_layer_normalization, 1, kAnyAttribute),
   };
 }
 

@@ -27,7 +27,7 @@ struct Blocked {
   void yield(ValueId image) const { parts.yield({regrouped(image, false)}); }
 
   Attributes attributes() const {
-    Attributes kept = attributes_without(parts.op(), "activation");
+    Attributes kept = parts.op().handed_on("activation");
     kept.erase(std::string(kBlockAttribute));
     return kept;
   }
@@ -38,6 +38,7 @@ void reorder_input(Parts& parts) {
   const Dims& dims = parts.op().dims(0, 4);
   const bool is_moved = parts.op().flag("channels_last");
   const ValueId image = is_moved ? channels_first(parts, parts.operand(0)) : parts.operand(0);
+  OpCall::require(fixed(dims[is_moved ? 3 : 1]) % 4 == 0, "the channels must be a multiple of 4");
   const int64_t missing = -fixed(dims[is_moved ? 3 : 1]) & (layout.block - 1);
   layout.yield(missing == 0 ? image
                             : parts("Pad", {image, parts.list({0, missing}), kNone, parts.list({1})}));
@@ -46,8 +47,9 @@ void reorder_input(Parts& parts) {
 void reorder_output(Parts& parts) {
   OpCall& op = parts.op();
   const int64_t channels = op.integer("channels");
-  op.require(channels >= 1 && channels <= fixed(op.dims(0, 4)[1]), "the image does not have {} channels",
-             channels);
+  const int64_t spare = fixed(op.dims(0, 4)[1]) - channels;
+  op.require(channels >= 1 && spare >= 0 && spare < op.integer(kBlockAttribute),
+             "the image does not have {} channels", channels);
   const ValueId image = parts.slice(Blocked{parts}.plain(0), 1, 0, channels);
   parts.yield({op.flag("channels_last") ? channels_last(parts, image) : image});
 }
@@ -75,6 +77,10 @@ void blocked_conv(Parts& parts) {
 }
 
 void blocked_pool(Parts& parts) {
+  OpCall& op = parts.op();
+  op.contest(
+      op.has("count_include_pad") && op.flag("count_include_pad") && op.flag("ceil_mode"),
+      "AveragePool in blocks, QLinearAveragePool: it counts the pads, and a window may pass them"_contested);
   const Blocked layout{parts};
   layout.yield(parts(parts.op().node().op, {layout.plain(0)}, layout.attributes()));
 }
@@ -83,6 +89,11 @@ void blocked_upsample(Parts& parts) {
   const OpCall& op = parts.op();
   const Blocked layout{parts};
   const Ints scales = op.ints("scales");
+  op.require(scales.size() == 4 && scales[0] == 1 && scales[1] == 1,
+             "it can only enlarge the height and the width");
+  op.require(op.text("mode") == "linear" ||
+                 (op.text("mode") == "nearest" && op.text("coordinate_transformation_mode") == "asymmetric"),
+             "it must be linear, or take the nearest element asymmetrically");
   layout.yield(parts("Resize",
                      {layout.plain(0), kNone, parts.constant(Tensor::list(scales).converted(DType::F32))},
                      {{"mode", op.text("mode")},
@@ -94,13 +105,13 @@ void conv_by_pixel(Parts& parts) {
   const ValueId result = parts(
       "Conv",
       {channels_first(parts, parts.operand(0)), channels_first(parts, parts.operand(1)), parts.operand(2)},
-      parts.op().node().attributes);
+      parts.op().handed_on());
   parts.yield({channels_last(parts, result)});
 }
 
 void max_pool_by_pixel(Parts& parts) {
   parts.yield({channels_last(
-      parts, parts("MaxPool", {channels_first(parts, parts.operand(0))}, parts.op().node().attributes))});
+      parts, parts("MaxPool", {channels_first(parts, parts.operand(0))}, parts.op().handed_on()))});
 }
 
 ValueId with_axes_rotated(Parts& parts, ValueId image, int64_t first) {
@@ -121,7 +132,7 @@ int64_t block_of_this_processor() {
 /// 0 if the node would fit either size.
 int64_t block_shown_by(const Graph& graph, const Node& node) {
   const auto channels_of = [&](const Node& conv) -> int64_t {
-    const bool has_weights = conv.is("Conv") && conv.domain == kBlockedLayout && conv.operands.size() > 1 &&
+    const bool has_weights = conv.is("com.microsoft.nchwc::Conv") && conv.operands.size() > 1 &&
                              conv.operands[1] != kNone && graph.producer(conv.operands[1]).is_constant();
     return has_weights && graph.producer(conv.operands[1]).payload().rank() > 0
                ? graph.producer(conv.operands[1]).payload().shape()[0]
@@ -161,12 +172,12 @@ OpList onnxruntime_layout_ops() {
       "pads:ints strides:ints count_include_pad:int storage_order:int";
   const auto blocked = [](std::string_view name, std::string_view attributes, void (*parts)(Parts&),
                           std::string_view signature = "f32 -> f32") {
-    return vendor_op(name, signature, attributes, parts, kFused, kBlockedLayout);
+    return vendor_op(name, signature, attributes, parts, kFused | kNeedsElements, kBlockedLayout);
   };
   return {
       vendor_op("NhwcConv", "T:float, T, T? -> T",
                 "auto_pad:string=NOTSET dilations:ints group:int=1 kernel_shape:ints pads:ints strides:ints",
-                conv_by_pixel),
+                conv_by_pixel, kFused | kNeedsElements),
       vendor_op(
           "NhwcMaxPool", "T:i8|u8 -> T",
           "auto_pad:string=NOTSET ceil_mode:int=0 dilations:ints kernel_shape:ints! pads:ints strides:ints",

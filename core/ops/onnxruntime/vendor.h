@@ -11,17 +11,17 @@ constexpr std::string_view kBlockedLayout = "com.microsoft.nchwc";
 
 inline OpDef vendor_op(std::string_view name, std::string_view signature, std::string_view attributes,
                        void (*parts)(Parts&), Traits traits = kFused, std::string_view domain = kMicrosoft) {
-  OpDef def = composite(name, signature, attributes, parts, 1, traits);
+  // No specification says when these fail, so unless one is `checked`, nothing is assumed of that.
+  OpDef def = composite(name, signature, attributes, parts, 1, traits | kUnchecked);
   def.domain = domain;
   def.until = 1;
   return def;
 }
 
-/// The node's attributes, except those whose names begin with `prefix`.
-inline Attributes attributes_without(const OpCall& op, std::string_view prefix) {
-  Attributes attributes = op.node().attributes;
-  std::erase_if(attributes, [&](const auto& entry) { return entry.first.starts_with(prefix); });
-  return attributes;
+/// The property test of the definitions finds that its kernel checks every constraint.
+inline OpDef checked(OpDef def) {
+  def.traits &= ~kUnchecked;
+  return def;
 }
 
 /// Applies the activation that a fused convolution names, if it names one.

@@ -12,18 +12,11 @@ def feeds_of(tensors: list[onnx.TensorProto]) -> Feeds:
 
 
 def run_unoptimized(model: onnx.ModelProto, feeds: Feeds) -> list[Any]:
-    """Without the declared types of results: they are hints, and a false one would mislead the runtime."""
-    bare = onnx.ModelProto()
-    bare.CopyFrom(model)
-    del bare.graph.value_info[:]
-    for output in bare.graph.output:
-        if output.name not in feeds:
-            output.ClearField("type")
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(bare.SerializeToString(), options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
     wanted = {value.name for value in model.graph.input}
     return list(session.run(None, {name: array for name, array in feeds.items() if name in wanted}))
 

@@ -1,31 +1,10 @@
 import platform
 
-import numpy as np
 import onnx
 import onnxruntime
 
-from .cross_check import Feeds, difference, fault_in, feeds_of, run_unoptimized
+from .cross_check import fault_in, feeds_of, run_unoptimized
 from .server import Message, serve, texts
-
-
-def run_pair(before: onnx.ModelProto, after: onnx.ModelProto, feeds: Feeds) -> Message:
-    """Without a meaning for every operator, rounding cannot be told from a difference in values."""
-    try:
-        expected = run_unoptimized(before, feeds)
-    except Exception as error:
-        return texts("absent", str(error))
-    try:
-        actual = run_unoptimized(after, feeds)
-    except Exception as error:
-        is_missing = "NOT_IMPLEMENTED" in str(error) or "not a registered" in str(error)
-        return texts("absent" if is_missing else "confirms", f"AFTER fails: {error}")
-    gap = 0.0
-    for output, old, new in zip(before.graph.output, expected, actual, strict=True):
-        if isinstance(old, np.ndarray) and old.dtype.kind in "fiub":
-            if old.shape != np.shape(new):
-                return texts("confirms", difference(output.name, old, new, False))
-            gap = max(gap, np.nanmax(np.abs(old.astype(float) - new), initial=0))
-    return texts("disagrees", f"both graphs run, and their outputs differ by at most {gap:.2g}")
 
 
 def review(request: Message) -> Message:
@@ -33,8 +12,6 @@ def review(request: Message) -> Message:
     kind, floats = request[0].decode(), request[1].decode()
     before = onnx.load_model_from_string(request[2])
     feeds = feeds_of([onnx.load_tensor_from_string(tensor) for tensor in request[4:]])
-    if kind == "unknown":
-        return run_pair(before, onnx.load_model_from_string(request[3]), feeds)
     try:
         onnx.checker.check_model(before, full_check=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:

@@ -81,6 +81,7 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   if (!is_understood(node.def != nullptr && !node.results.empty() && !scope.fact(node.results[0]).undefined))
     return;
   const Fact& result = scope.fact(node.results[0]);
+  if (!is_understood(!result.contested) || (use == Use::Assumed && is_unchecked(node))) return;
   if (node.is("Select")) {
     const std::optional<Dims>& dims = scope.fact(node.operands[0]).type.dims;
     if (is_understood(dims.has_value())) found.push_back(equal(size(product(*dims)), terms.index(1)));
@@ -102,6 +103,7 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     found.push_back(statement);
   };
   for (const Constraint& constraint : scope.constraints(id)) {
+    if (constraint.is_contested && use == Use::Assumed) continue;
     if (constraint.is_on_elements()) {
       const Term extent = size(constraint.a);
       for_each_element(
@@ -124,9 +126,9 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   const LoweringRule* rule = rule_for(node.def);
   if (node.def->has(kChecksElements) && is_integer(result.type.dtype) &&
       is_understood(rule != nullptr && rule->on_integers)) {
-    const auto [slot, holds, until] = *rule->on_integers;
+    const auto [slot, holds, until, is_contested] = *rule->on_integers;
     const DType type = scope.fact(node.operands[slot]).type.dtype;
-    if (node.opset <= until && is_understood(is_integer(type)))
+    if (node.opset <= until && !(is_contested && use == Use::Assumed) && is_understood(is_integer(type)))
       for_each_element(slot, [&, &holds = holds](Term element) { return holds(element, type); });
   }
   // Only of the forms that have a lowering is it known that the shape rule states every way to fail.

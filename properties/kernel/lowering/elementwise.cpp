@@ -143,6 +143,7 @@ Term shift(Site& site) {
 }
 
 Term dropout(Site& site) {
+  if (site.result == 1 && site.op.opset() < 12) throw NotStatic();
   if (site.op.has(2) && site.op.in(2).index(0) != 0) throw NotStatic();
   return site.result == 0 ? site.paired(0) : site.number(1);
 }
@@ -224,9 +225,9 @@ LoweringRules elementwise_rules() {
       {"Not", {mapped<negation>}},
       {"Where", {where}},
       {"Cast", {mapped<cast>, false, Requirement{0, is_anything}}},
-      {"Pow", {power, false, Requirement{1, is_natural}}},
+      {"Pow", {power, false, Requirement{1, is_natural, INT32_MAX, true}}},
       {"Mod", {modulo, false, Requirement{1, is_nonzero}}},
-      {"BitShift", {shift, false, Requirement{1, is_below_width, 27}}},
+      {"BitShift", {shift, false, Requirement{1, is_below_width, 27, true}}},
       {"BitwiseNot", {mapped<complement>}},
       {"Dropout", {dropout}},
       {"Select", {select}},

@@ -17,6 +17,10 @@ bool rounds_as_it_likes(const Scope& scope, NodeId id) {
   };
   const Scope* parts = scope.parts(id);
   if (parts == nullptr) return rule_for(scope.node(id).def)->is_inexact && on_floats(scope, scope.node(id));
+  // Where a bound is missing, a runtime stops an infinity at the largest number.
+  if (scope.node(id).is("Clip") && on_floats(scope, scope.node(id)) && scope.node(id).opset >= 11 &&
+      std::ranges::count_if(scope.node(id).operands, [](ValueId bound) { return bound != kNone; }) < 3)
+    return true;
   int roundings = 0;
   for (NodeId part = 0; part < parts->graph().node_count(); ++part) {
     const Node& node = parts->node(part);
@@ -327,6 +331,7 @@ bool Lowering::is_total(const Scope& scope, ValueId value) const {
 Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& position) {
   const NodeId id = scope.producer(value);
   const int index = scope.graph().values[value].index;
+  demand(!scope.fact(value).contested, "{} is contested", describe(scope.graph(), id));
   if (const Scope* parts = scope.parts(id)) return at(*parts, parts->graph().outputs[index].value, position);
   const LoweringRule* rule = rule_for(scope.node(id).def);
   const Type& type = scope.fact(value).type;

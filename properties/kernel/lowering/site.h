@@ -69,7 +69,8 @@ struct Site {
 struct Requirement {
   int slot;
   Term (*holds)(Term element, DType type);
-  int until = INT32_MAX;  ///< The last opset that asks for it.
+  int until = INT32_MAX;      ///< The last opset that asks for it.
+  bool is_contested = false;  ///< Without it the operator need not fail.
 };
 
 struct LoweringRule {

@@ -109,7 +109,9 @@ void Miter::compute(NodeId id) {
     Evaluation run{.running = true};
     const Facts results = apply(graph(), id, typed_.facts, run);
     for (size_t i = 0; i < results.size(); ++i) {
-      if (results[i].is_known()) typed_.facts[added.results[i]] = results[i];
+      Fact& result = typed_.facts[added.results[i]];
+      if (run.first_contested) result.conditional = result.contested = true;
+      if (results[i].is_known() && !result.contested) result = results[i];
     }
   }
   // Only for a single operation does IEEE 754 say when it overflows. Elsewhere it may be our order of work.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/ops/parts.h"
 #include "core/ops/signature.h"
@@ -45,10 +46,35 @@ OpCall Scope::call(NodeId id) const {
   return op;
 }
 
+/// onnxruntime's Attention gives zeros for a row whose mask is the lowest float throughout. A mask that is
+/// known is the definition's to judge, and one that is an input is taken to stay clear of the end of its
+/// range.
+bool Scope::may_hide_a_row(NodeId id) const {
+  constexpr size_t kMask = 3;
+  const Node& layer = node(id);
+  if (assumes_masks_ || !layer.is("Attention") || layer.is_borrowed || layer.operands.size() <= kMask ||
+      layer.operands[kMask] == kNone || fact(layer.operands[kMask]).value)
+    return false;
+  const DType type = fact(layer.operands[kMask]).type.dtype;
+  std::set<ValueId> seen;
+  for (std::vector waiting{layer.operands[kMask]}; !waiting.empty();) {
+    const ValueId value = waiting.back();
+    waiting.pop_back();
+    if (value == kNone || !is_float(fact(value).type.dtype) || !seen.insert(value).second) continue;
+    const Tensor& known = fact(value).value;
+    for (int64_t at = 0; at < known.size(); ++at) {
+      if (std::abs(known.real(at)) == largest_finite(type)) return true;
+    }
+    if (!known) std::ranges::copy(node(producer(value)).operands, std::back_inserter(waiting));
+  }
+  return false;
+}
+
 const Scope* Scope::parts(NodeId id) const {
-  if (node(id).def == nullptr || node(id).def->parts == nullptr || fact(node(id).results[0]).undefined)
+  if (node(id).def == nullptr || node(id).def->parts == nullptr || fact(node(id).results[0]).undefined ||
+      fact(node(id).results[0]).contested)
     return nullptr;
-  if (!parts_.contains(id)) parts_.emplace(id, expand(id));
+  if (!parts_.contains(id)) parts_.emplace(id, may_hide_a_row(id) ? nullptr : expand(id));
   return parts_.at(id).get();
 }
 
@@ -56,8 +82,8 @@ std::unique_ptr<Scope> Scope::expand(NodeId id) const {
   OpCall op = call(id);
   Parts parts(op);
   try {
-    if (op.node().def->shape != nullptr) op.node().def->shape(op);
-    op.node().def->parts(parts);
+    apply_shape_rule(op);
+    passproof::expand(parts);
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -83,12 +109,12 @@ std::vector<Constraint> Scope::constraints(NodeId id) const {
   const Node& asked = node(id);
   if (const Scope* inner = parts(id)) return inner->owner_constraints_;
   if (asked.def == nullptr || asked.def->shape == nullptr || asked.results.empty() ||
-      fact(asked.results[0]).undefined || !asked.bodies.empty())
+      fact(asked.results[0]).undefined || fact(asked.results[0]).contested || !asked.bodies.empty())
     return {Constraint()};
   if (!fact(asked.results[0]).conditional) return {};
   OpCall op = call(id);
   try {
-    asked.def->shape(op);
+    apply_shape_rule(op);
   } catch (const std::exception&) {
     op.may_fail();
   }
@@ -112,7 +138,8 @@ bool Scope::find_infinite(ValueId value) const {
   }
   if (source.is_constant())
     return unrounded(value) ? !std::isfinite(*unrounded(value)) : !is_finite(source.payload());
-  if (source.def == nullptr || (fact(value).value && outer_ == nullptr && !is_finite(fact(value).value)))
+  if (source.def == nullptr || fact(value).contested ||
+      (fact(value).value && outer_ == nullptr && !is_finite(fact(value).value)))
     return true;
   if (source.def->has(kBounded)) return false;
   if (const Scope* inner = parts(producer(value)))

@@ -36,9 +36,11 @@ class Scope {
  protected:
   TypedGraph typed_;
   std::map<ValueId, bool> infinite_inputs_;
+  bool assumes_masks_ = false;
 
  private:
   std::unique_ptr<Scope> expand(NodeId id) const;
+  bool may_hide_a_row(NodeId id) const;
   bool find_infinite(ValueId value) const;
 
   const Scope* outer_ = nullptr;

@@ -23,7 +23,9 @@ torch.set_grad_enabled(False)
 warnings.simplefilter("ignore")
 ARRAY_TYPES = {theirs: ours for ours, theirs in DTYPES.items()}
 # One rounding gives their results, so they are compared to the last places.
-ROUNDS_ONCE = re.compile(r"(add|r?sub|mul|div|true_divide|clamp\w*|where|masked_fill|\w*full\w*|fill|\w*to\w*)_?")
+ROUNDS_ONCE = re.compile(
+    r"(add|r?sub|mul|div|true_divide|clamp\w*|where|masked_fill|\w*full\w*|fill|\w*to\w*)_?"
+)
 
 
 def tensor_of(array: Array, order: list[int], gap: int) -> Any:
@@ -32,7 +34,7 @@ def tensor_of(array: Array, order: list[int], gap: int) -> Any:
     flat = torch.zeros(stored.size * (gap + 1) + gap, dtype=DTYPES[array.dtype])[gap :: gap + 1]
     if stored.size:
         flat.copy_(torch.frombuffer(bytearray(stored.tobytes()), dtype=flat.dtype))
-    return flat.view([array.shape[axis] for axis in order]).permute(np.argsort(order).tolist())
+    return flat.view([array.shape[axis] for axis in order]).permute(np.argsort(order).tolist()).detach()
 
 
 def array_of(value: Any) -> Array:
@@ -40,7 +42,9 @@ def array_of(value: Any) -> Array:
         return np.array(value)
     flat = torch.empty(value.numel(), dtype=value.dtype)
     flat.view(value.shape).copy_(value)
-    return np.frombuffer(flat.view(torch.uint8).numpy().tobytes(), ARRAY_TYPES[value.dtype]).reshape(value.shape)
+    return np.frombuffer(flat.view(torch.uint8).numpy().tobytes(), ARRAY_TYPES[value.dtype]).reshape(
+        value.shape
+    )
 
 
 class CallCase:
@@ -50,7 +54,9 @@ class CallCase:
         self.operands = draft.operands()
         self.arrays = [contents(choices, operand, draft.is_elementwise) for operand in self.operands]
         self.layouts = [
-            (choices.shuffled(range(array.ndim)), choices.of(0, 0, 1)) if choices.chance(25) else (list(range(array.ndim)), 0)
+            (choices.shuffled(range(array.ndim)), choices.of(0, 0, 1))
+            if choices.chance(25)
+            else (list(range(array.ndim)), 0)
             for array in self.arrays
         ]
         self.returned: Any = None
@@ -77,11 +83,17 @@ class CallCase:
         try:
             self.returned = self.draft.operator(**self.given(tensors))
         except Exception as error:
-            return Outcome("fails", " ".join(str(error).split())[:200])
+            return Outcome(
+                "silent" if "allocate memory" in str(error) else "fails", " ".join(str(error).split())[:200]
+            )
         results = [result for result in tree_leaves(self.returned) if result is not None]
-        written = [one for one, old in zip(tensors, self.tensors(), strict=True) if one._version > old._version]
+        written = [
+            one for one, old in zip(tensors, self.tensors(), strict=True) if one._version > old._version
+        ]
         placements = [self.placement(result, tensors) for result in results]
-        return Outcome("works", outputs=[array_of(value) for value in (*results, *written)], placements=placements)
+        return Outcome(
+            "works", outputs=[array_of(value) for value in (*results, *written)], placements=placements
+        )
 
     @staticmethod
     def placement(result: Any, tensors: list[Any]) -> tuple[list[int], int]:
@@ -95,7 +107,10 @@ class CallCase:
         if self.returned is not None:
             return self.returned
         kinds = [str(one.type) for one in self.draft.operator._schema.returns]
-        examples = [[torch.empty(0)] * 2 if "List" in kind else torch.empty(0) if kind == "Tensor" else 1 for kind in kinds]
+        examples = [
+            [torch.empty(0)] * 2 if "List" in kind else torch.empty(0) if kind == "Tensor" else 1
+            for kind in kinds
+        ]
         return examples[0] if len(examples) == 1 else examples or None
 
     def archive(self) -> bytes:
@@ -106,8 +121,16 @@ class CallCase:
         call = graph.call_function(self.draft.operator, (), self.given(placeholders))
         example = call.meta["val"] = self.example()
         several = isinstance(example, list | tuple)
-        results = [graph.call_function(operator.getitem, (call, at)) for at in range(len(example))] if several else [call]
-        graph.output(results if example is not None else [])
+        results = (
+            [graph.call_function(operator.getitem, (call, at)) for at in range(len(example))]
+            if several
+            else [call]
+        )
+        # Programs seldom read the logarithms that come with a layer of attention.
+        kept = 1 if self.draft.name.startswith("_scaled_dot") else len(results)
+        for unread in results[kept:]:
+            graph.erase_node(unread)
+        graph.output(results[:kept] if example is not None else [])
         return bytes(archive_of(types.SimpleNamespace(graph=graph), [node.name for node in placeholders]))
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:
@@ -126,34 +149,45 @@ class CallCase:
 
     @staticmethod
     def wrong_placement(ours: Ruling, theirs: Outcome) -> str:
-        for claim, (strides, viewed), array in zip(ours.placements, theirs.placements, theirs.outputs, strict=False):
+        for claim, (strides, viewed), array in zip(
+            ours.placements, theirs.placements, theirs.outputs, strict=False
+        ):
             claimed_strides, claimed_view = claim.split("|")
             if claimed_view != "?" and int(claimed_view) != viewed:
                 return f"memory: a view of input {claimed_view} here, and of {viewed} there"
             own = re.findall(r"-?\d+|\?", claimed_strides)
-            if array.size and any(size > 1 and a not in ("?", str(b)) for size, a, b in zip(array.shape, own, strides, strict=False)):
+            if array.size and any(
+                size > 1 and a not in ("?", str(b))
+                for size, a, b in zip(array.shape, own, strides, strict=False)
+            ):
                 return f"strides: {claimed_strides} here, {strides} there"
         return ""
 
 
 class Drawer:
     def __init__(self, defined: list[str], only: str) -> None:
-        self.overloads = {}
+        self.overloads: dict[str, Any] = {}
         for domain, _, name in (name.partition("::") for name in defined if re.search(only, name)):
             if domain in ("aten", "prims"):
                 packet, _, overload = name.partition(".")
-                found = functools.reduce(lambda inner, word: getattr(inner, word, None), (domain, packet, overload or "default"), torch.ops)
+                found = functools.reduce(
+                    lambda inner, word: getattr(inner, word, None),
+                    (domain, packet, overload or "default"),
+                    torch.ops,
+                )
                 self.overloads |= {str(found): found} if found else {}
         self.operators = list(self.overloads)
         self.fits = {name: fit_for(one._schema.name.split("::")[1]) for name, one in self.overloads.items()}
         # Those with a fit have more that can go wrong.
-        self.names = self.operators + 2 * [name for name, fit in self.fits.items() if fit.__name__ != "elementwise"]
+        self.names = self.operators + 2 * [
+            name for name, fit in self.fits.items() if fit.__name__ != "elementwise"
+        ]
 
     def __call__(self, choices: Choices) -> CallCase:
         name = choices.pick(self.names)
         draft = Draft(choices, self.overloads[name])
         self.fits[name](draft)
         draft.complete()
-        if choices.chance(50):
+        if choices.chance(72):
             draft.break_one()
         return CallCase(draft)

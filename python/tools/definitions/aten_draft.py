@@ -1,6 +1,7 @@
 """A call of PyTorch's while it is being drawn. The schema gives its arguments, and a fit only its sizes."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import ml_dtypes
@@ -12,7 +13,21 @@ from .tensors import LANDMARKS, Operand, broken_list, broken_number, broken_oper
 
 DTYPES: dict[Any, Any] = {
     np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name): getattr(torch, name)
-    for name in "float32 float16 bfloat16 float64 int64 int32 bool uint8 int8 int16 uint16 uint32 uint64".split()
+    for name in [
+        "float32",
+        "float16",
+        "bfloat16",
+        "float64",
+        "int64",
+        "int32",
+        "bool",
+        "uint8",
+        "int8",
+        "int16",
+        "uint16",
+        "uint32",
+        "uint64",
+    ]
 }
 ALL_TYPES = list(DTYPES)
 FLOATS = [ALL_TYPES[0], *ALL_TYPES[:4]]
@@ -52,17 +67,20 @@ class Draft:
     def number(self) -> Any:
         if self.choices.chance(12):
             return self.choices.pick(LARGE_NUMBERS)
-        return self.choices.of(True, False) if self.choices.chance(4) else self.choices.pick((*LANDMARKS, 3, 1.0, 2.0))
+        return (
+            self.choices.of(True, False)
+            if self.choices.chance(4)
+            else self.choices.pick((*LANDMARKS, 3, 1.0, 2.0))
+        )
 
     def any_value(self, name: str) -> Any:
         kind = self.kind(name).removeprefix("Optional[").removesuffix("]")
-        draws = {
+        draws: dict[str, Callable[[], Any]] = {
             "Tensor": lambda: Operand(self.choices.shape(0, 2)),
             "number": self.number,
             "float": lambda: self.choices.of(0.1, 1e-5, 0.5, 2.0),
             "bool": lambda: self.choices.chance(50),
             "int": lambda: self.choices.between(0, 2),
-            "List[int": lambda: [1],
             "List[int]": lambda: [1],
             "ScalarType": lambda: DTYPES[self.choices.pick(USUAL_TYPES)],
             "MemoryFormat": lambda: self.choices.pick(FORMATS),
@@ -86,7 +104,11 @@ class Draft:
                 operand.dtype = self.choices.pick(USUAL_TYPES) if is_mixed else self.dtype
 
     def operands(self) -> list[Operand]:
-        items = [item for value in self.arguments.values() for item in (value if isinstance(value, list) else [value])]
+        items = [
+            item
+            for value in self.arguments.values()
+            for item in (value if isinstance(value, list) else [value])
+        ]
         return [item for item in items if isinstance(item, Operand)]
 
     def break_operand(self, operand: Operand) -> None:
@@ -104,16 +126,25 @@ class Draft:
         elif isinstance(value, list) and "Tensor" not in self.kind(name):
             item = float if "float" in self.kind(name) else int
             self.arguments[name] = list(map(item, broken_list(self.choices, value)))
-        elif type(value) in (int, float) and "number" not in self.kind(name):
+        elif type(value) in (int, float) and ("number" not in self.kind(name) or self.name == "arange"):
             self.arguments[name] = broken_number(self.choices, value)
         elif (other := self.any_value(name)) is not None:
-            self.arguments[name] = Operand(other.shape, dtype=self.dtype) if isinstance(other, Operand) else other
+            self.arguments[name] = (
+                Operand(other.shape, dtype=self.dtype) if isinstance(other, Operand) else other
+            )
 
     def break_one(self) -> None:
         operands, way = self.operands(), self.choices.below(10)
-        names = [name for name in self.parameters if name not in (*FIXED, "pin_memory") and self.kind(name) != "Tensor"]
+        names = [
+            name
+            for name in self.parameters
+            if name not in (*FIXED, "pin_memory") and self.kind(name) != "Tensor"
+        ]
         if operands and way == 0:
-            old, new = self.choices.pick([size for one in operands for size in one.shape] or [1]), self.choices.of(0, 0, 1)
+            old, new = (
+                self.choices.pick([size for one in operands for size in one.shape] or [1]),
+                self.choices.of(0, 0, 1),
+            )
             for operand in operands:
                 operand.shape = [new if size == old else size for size in operand.shape]
         elif operands and (way < 6 or not names):

@@ -19,14 +19,17 @@ def fits(pattern: str) -> Callable[[Fit], Fit]:
     """The pattern's words match an operator's name, without its overload, a final `_` or a final `_copy`."""
 
     def register(fit: Fit) -> Fit:
-        FITS[f"({'|'.join(pattern.split())})(_|_copy)?"] = fit
+        FITS["|".join(pattern.split())] = fit
         return fit
 
     return register
 
 
 def fit_for(name: str) -> Fit:
-    return next((fit for pattern, fit in FITS.items() if re.fullmatch(pattern, name)), elementwise)
+    names = (name, name.removesuffix("_"), name.removesuffix("_copy"))
+    return next(
+        (fit for one in names for pattern, fit in FITS.items() if re.fullmatch(pattern, one)), elementwise
+    )
 
 
 def flags(shape: list[int]) -> Operand:
@@ -34,17 +37,25 @@ def flags(shape: list[int]) -> Operand:
 
 
 def positions(c: Choices, shape: list[int], size: int, may_wrap: bool = False) -> Operand:
-    return within(shape, -size if may_wrap and c.chance(40) else 0, size - 1, np.dtype(c.of("int64", "int64", "int32")))
+    return within(
+        shape,
+        -size if may_wrap and c.chance(40) else 0,
+        size - 1,
+        np.dtype("int32" if c.chance(20) else "int64"),
+    )
 
 
 def elementwise(d: Draft) -> None:
     c, shape = d.choices, d.choices.shape()
     d.is_elementwise = True
     named: dict[str, Any] = {name: flags(c.stretched(shape)) for name in ("mask", "condition")}
-    named |= {"approximate": c.maybe(c.of("none", "tanh")), "rounding_mode": c.maybe(c.of("floor", "trunc"), 80)}
+    named |= {
+        "approximate": c.maybe(c.of("none", "tanh")),
+        "rounding_mode": c.maybe(c.of("floor", "trunc"), 80),
+    }
     if d.has("value") and d.kind("value") == "Tensor":
         named["value"] = Operand([])
-    if d.has("other") and d.operator._overloadname.startswith("Tensor") and c.chance(25):
+    if d.has("other") and d.kind("other") == "Tensor" and c.chance(25):
         # Programs pass Python's numbers there, if the operator lets them.
         named["other"] = d.number() if re.match("add|sub|mul|div|true_div|floor_div", d.name) else Operand([])
     d.fit(shape, *(c.stretched(shape) for _ in range(3)), **named)
@@ -60,7 +71,9 @@ def of_a_size(d: Draft) -> None:
 def progression(d: Draft) -> None:
     c = d.choices
     unit = c.of(1, 1, 0.1, 0.25, 0.3) if d.name == "arange" else 1
-    start, end, step = (round(unit * number, 6) for number in (c.between(-3, 3), c.between(-2, 12), c.of(1, 2, 3, -1)))
+    start, end, step = (
+        round(unit * number, 6) for number in (c.between(-3, 3), c.between(-2, 12), c.of(1, 2, 3, -1))
+    )
     d.fit(start=start, end=end, step=step, length=c.size())
 
 
@@ -74,8 +87,13 @@ def dropout(d: Draft) -> None:
     d.fit(d.choices.shape(), p=d.choices.of(0.0, 0.5, 1.0))
 
 
-@fits("sum prod mean amax amin max min argmax argmin any all var std var_mean std_mean logsumexp linalg_vector_norm")
-@fits("cumsum cumprod softmax log_softmax _softmax _log_softmax _safe_softmax sort topk squeeze unbind sym_size")
+@fits(
+    "sum prod mean amax amin max min argmax argmin any all var std var_mean std_mean logsumexp "
+    "linalg_vector_norm"
+)
+@fits(
+    "cumsum cumprod softmax log_softmax _softmax _log_softmax _safe_softmax sort topk squeeze unbind sym_size"
+)
 @fits("flip rev roll glu nonzero sym_numel")
 def along(d: Draft) -> None:
     c = d.choices
@@ -90,8 +108,16 @@ def along(d: Draft) -> None:
     if d.name == "glu":
         shape = [2 * size for size in shape]
     dims = c.axes(len(shape))
-    named = {"dims": dims, "shifts": c.each(len(dims) or 1, -4, 6), "k": c.between(0, 2), "half_to_float": c.chance(5)}
-    named |= {"ord": c.maybe(c.of(2, 1, 0, 3, math.inf, -math.inf, -1, 0.5)), "correction": c.maybe(c.of(0, 1, 2, 0.5))}
+    named = {
+        "dims": dims,
+        "shifts": c.each(len(dims) or 1, -4, 6),
+        "k": c.between(0, 2),
+        "half_to_float": c.chance(5),
+    }
+    named |= {
+        "ord": c.maybe(c.of(2, 1, 0, 3, math.inf, -math.inf, -1, 0.5)),
+        "correction": c.maybe(c.of(0, 1, 2, 0.5)),
+    }
     return d.fit(shape, dim=axes, **named)
 
 
@@ -124,9 +150,17 @@ def rearranged(d: Draft) -> None:
     c = d.choices
     shape = c.shape(0, 2 if d.name in ("t", "t_copy") else 4)
     names = "dim start_dim end_dim dim0 dim1 axis0 axis1 source destination"
-    axes: dict[str, Any] = {name: c.axis(len(shape) + ("unsqueeze" in d.name)) for name in names.split() if d.has(name)}
+    axes: dict[str, Any] = {
+        name: c.axis(len(shape) + ("unsqueeze" in d.name)) for name in names.split() if d.has(name)
+    }
     size = shape[axes["dim"]] if shape and d.name == "unflatten" else 1
-    d.fit(shape, dims=c.axes(len(shape), len(shape)), sizes=c.of([size, 1], [1, -1], [size]), diagonal=c.between(-3, 3), **axes)
+    d.fit(
+        shape,
+        dims=c.axes(len(shape), len(shape)),
+        sizes=c.of([size, 1], [1, -1], [size]),
+        diagonal=c.between(-3, 3),
+        **axes,
+    )
 
 
 @fits("expand expand_as broadcast_to")
@@ -142,7 +176,11 @@ def cut(d: Draft) -> None:
     shape = c.shape(1)
     axis = c.axis(len(shape))
     size, part = shape[axis], list(shape)
-    start, end, step = c.between(-size - 1, size), c.of(c.between(-size, size + 2), 2**63 - 1), c.of(1, 1, 2, 3)
+    start, end, step = (
+        c.between(-size - 1, size),
+        c.of(c.between(-size, size + 2), 2**63 - 1),
+        c.of(1, 1, 2, 3),
+    )
     part[axis] = len(range(size)[start:end:step])
     if "select" in d.name:
         del part[axis]
@@ -155,7 +193,13 @@ def diagonal(d: Draft) -> None:
     c = d.choices
     shape, offset = c.shape(2), c.between(-3, 3)
     first, second = c.axes(len(shape), 2)[:2]
-    d.fit(shape, list(np.zeros(shape).diagonal(offset, first, second).shape), offset=offset, dim1=first, dim2=second)
+    d.fit(
+        shape,
+        list(np.zeros(shape).diagonal(offset, first, second).shape),
+        offset=offset,
+        dim1=first,
+        dim2=second,
+    )
 
 
 @fits("split split_with_sizes chunk cat concat stack")
@@ -164,7 +208,9 @@ def in_pieces(d: Draft) -> None:
     shape, lengths = c.shape(1), c.shape(1, 3)
     axis = c.axis(len(shape))
     at = axis % len(shape)
-    pieces = [Operand([*shape[:at], shape[at] if d.name == "stack" else size, *shape[at + 1 :]]) for size in lengths]
+    pieces = [
+        Operand([*shape[:at], shape[at] if d.name == "stack" else size, *shape[at + 1 :]]) for size in lengths
+    ]
     for piece in pieces[1:]:
         piece.dtype = np.dtype(c.of("float32", "int64", "float16", "uint8")) if c.chance(10) else None
     shape[axis] = sum(lengths)
@@ -182,7 +228,10 @@ def strided(d: Draft) -> None:
 def repeated(d: Draft) -> None:
     c = d.choices
     shape = c.shape(0, 3)
-    counts, axis = c.each(c.between(len(shape) - (d.name == "tile"), 4), c.of(1, 1, 0), 2), c.maybe(c.axis(len(shape)))
+    counts, axis = (
+        c.each(c.between(len(shape) - (d.name == "tile"), 4), c.of(1, 1, 0), 2),
+        c.maybe(c.axis(len(shape))),
+    )
     if d.name != "repeat_interleave":
         return d.fit(shape, repeats=counts, dims=counts)
     total = 2 * (shape[axis] if shape and axis is not None else math.prod(shape))
@@ -197,7 +246,10 @@ def rank_in(d: Draft) -> int:
 @fits(r"pad constant_pad_nd (reflection|replication)_pad\dd")
 def pad(d: Draft) -> None:
     c, rank = d.choices, rank_in(d)
-    pads, mode = c.each(2 * rank, c.of(0, 0, -2), c.of(1, 2, 4)), c.of("constant", "reflect", "replicate", "circular")
+    pads, mode = (
+        c.each(2 * rank, c.of(0, 0, -2), c.of(1, 2, 4)),
+        c.of("constant", "reflect", "replicate", "circular"),
+    )
     value = c.maybe(float(d.number()) if d.name == "pad" else d.number(), 40)
     d.fit(c.shape(rank + 1, rank + 2), pad=pads, padding=pads, mode=mode, value=value)
 
@@ -206,7 +258,11 @@ def pad(d: Draft) -> None:
 def shuffle(d: Draft) -> None:
     c = d.choices
     factor, (channels, height, width) = c.between(1, 3), c.each(3, 1, 2)
-    image = [channels, height * factor, width * factor] if "un" in d.name else [channels * factor**2, height, width]
+    image = (
+        [channels, height * factor, width * factor]
+        if "un" in d.name
+        else [channels * factor**2, height, width]
+    )
     d.fit([*c.shape(0, 2), *image], upscale_factor=factor, downscale_factor=factor)
 
 
@@ -214,10 +270,15 @@ def shuffle(d: Draft) -> None:
 def advanced_indexing(d: Draft) -> None:
     c = d.choices
     shape, common = c.shape(1), c.each(c.below(3), 1, 2)
-    indices: list[Any] = [c.maybe(positions(c, c.stretched(common), size, True), 75) for size in shape[: c.between(1, len(shape))]]
+    indices: list[Any] = [
+        c.maybe(positions(c, c.stretched(common), size, True), 75)
+        for size in shape[: c.between(1, len(shape))]
+    ]
     if c.chance(25):
         indices = [flags(shape[: c.between(1, len(shape))])]
-    d.fit(shape, indices=indices, values=Operand(c.of([], [1], c.stretched([*common, *shape[len(indices) :]]))))
+    d.fit(
+        shape, indices=indices, values=Operand(c.of([], [1], c.stretched([*common, *shape[len(indices) :]])))
+    )
 
 
 @fits("gather scatter scatter_add scatter_reduce")
@@ -266,7 +327,10 @@ def product(d: Draft) -> None:
         "dot": ([depth], [depth]),
         "outer": ([rows], [columns]),
         "linear": ([batch, rows, depth][c.below(3) :], [columns, depth][c.chance(10) :]),
-        "matmul": ([2, batch, rows, depth][c.below(4) :], [c.of(batch, 1), depth, columns][c.below(2) : c.of(3, 3, 2)]),
+        "matmul": (
+            [2, batch, rows, depth][c.below(4) :],
+            [c.of(batch, 1), depth, columns][c.below(2) : c.of(3, 3, 2)],
+        ),
     }[name]
     if "add" in d.name:
         return d.fit(c.stretched([*left[:-1], *right[-1:] * (name != "mv")]), left, right)
@@ -278,10 +342,14 @@ def einsum(d: Draft) -> None:
     c = d.choices
     sizes, batch, dots = dict(zip("ijkB", c.shape(4, 4), strict=True)), c.shape(0, 2), "..." * c.chance(40)
     terms = ["".join(c.pick("ijkB") for _ in range(c.below(4))) for _ in range(c.between(1, 3))]
-    tensors = [Operand((c.stretched(batch) if dots else []) + [sizes[letter] for letter in term]) for term in terms]
+    tensors = [
+        Operand((c.stretched(batch) if dots else []) + [sizes[letter] for letter in term]) for term in terms
+    ]
     letters = c.shuffled(sorted(set("".join(terms))))
     result = f"->{dots * c.chance(85)}{''.join(letters[: c.below(len(letters) + 1)])}"
-    d.fit(tensors=tensors, equation=",".join(dots + term for term in terms) + result * c.chance(75), path=None)
+    d.fit(
+        tensors=tensors, equation=",".join(dots + term for term in terms) + result * c.chance(75), path=None
+    )
 
 
 @fits("layer_norm native_layer_norm rms_norm")
@@ -311,15 +379,29 @@ def attention(d: Draft) -> None:
     d.prefer_floats()
     batch, shared, group, queries, keys, size = c.each(3, 1, 2) + c.each(3, 1, 3)
     lead = c.of(0, 0, 0, 1, 2)
-    mask = c.of(flags, Operand)(c.stretched([batch, shared * group, queries, keys][lead:]))
-    shapes = [[batch, shared * group, queries, size], [batch, shared, keys, size], [batch, shared, keys, c.of(size, size, 2)]]
-    named = {"dropout_p": c.maybe(0.0), "enable_gqa": c.chance(90 if group > 1 else 20), "is_causal": c.chance(30)}
+    mask = Operand(c.stretched([batch, shared * group, queries, keys][lead:]))
+    mask.dtype = c.of(np.dtype(bool), None, np.dtype(np.float32))
+    shapes = [
+        [batch, shared * group, queries, size],
+        [batch, shared, keys, size],
+        [batch, shared, keys, c.of(size, size, 2)],
+    ]
+    named = {
+        "dropout_p": c.maybe(0.0),
+        "enable_gqa": c.chance(90 if group > 1 else 20),
+        "is_causal": c.chance(30),
+        "scale": c.maybe(c.of(0.5, 2.0, -0.5)),
+    }
     d.fit(*(shape[lead:] for shape in shapes), c.maybe(mask), **named)
 
 
 def window(c: Choices, rank: int) -> dict[str, Any]:
     count = c.of(rank, rank, 1)
-    return {"stride": c.each(count, 1, 3), "padding": c.each(count, 0, c.of(1, 1, 2)), "dilation": c.each(count, 1, c.of(1, 2))}
+    return {
+        "stride": c.each(count, 1, 3),
+        "padding": c.each(count, 0, c.of(1, 1, 2)),
+        "dilation": c.each(count, 1, c.of(1, 2)),
+    }
 
 
 def image_of(c: Choices, channels: int, rank: int) -> list[int]:
@@ -335,10 +417,16 @@ def convolution(d: Draft) -> None:
     groups, inner, outer = c.each(3, 1, 2)
     is_transposed = "transpose" in d.name or (d.has("transposed") and c.chance(40))
     weight = [groups * inner, outer] if is_transposed else [groups * outer, inner]
-    named = window(c, rank) | {"groups": groups, "transposed": is_transposed, "output_padding": c.each(rank, 0, c.below(2))}
+    named = window(c, rank) | {
+        "groups": groups,
+        "transposed": is_transposed,
+        "output_padding": c.each(rank, 0, c.below(2)),
+    }
     if d.kind("padding") == "str":
         named |= {"padding": c.of("same", "valid"), "stride": c.of([1], named["stride"])}
-    return d.fit(image_of(c, groups * inner, rank), [*weight, *c.each(rank, 1, 3)], c.maybe([groups * outer]), **named)
+    return d.fit(
+        image_of(c, groups * inner, rank), [*weight, *c.each(rank, 1, 3)], c.maybe([groups * outer]), **named
+    )
 
 
 @fits(r"\w*_pool\w+")

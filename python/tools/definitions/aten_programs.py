@@ -27,8 +27,23 @@ Pair = collections.namedtuple("Pair", ["a", "b"])
 torch.utils._pytree._register_namedtuple(Pair, serialized_type_name="Pair")
 
 SPACE: dict[str, tuple[Any, ...]] = {
-    "returns": ("y", "(y,)", "[y]", "(y, z)", "(z, y)", "(y, None, z)", "(y, z, None)", "((y,), z)", "Pair(y, z)")
-    + ("{'a': y, 'b': z}", "{'b': z, 'a': y}", "{'b': y, 'a': z}", "{'a': y, 'c': z}", "(y, 2)", "(y, 3)"),
+    "returns": (
+        "y",
+        "(y,)",
+        "[y]",
+        "(y, z)",
+        "(z, y)",
+        "(y, None, z)",
+        "(y, z, None)",
+        "((y,), z)",
+        "Pair(y, z)",
+        "{'a': y, 'b': z}",
+        "{'b': z, 'a': y}",
+        "{'b': y, 'a': z}",
+        "{'a': y, 'c': z}",
+        "(y, 2)",
+        "(y, 3)",
+    ),
     "constant": (2, 3, 2.0, "two", None),
     "sizes": ("fixed", "free", "at most 8", "at least 3", "automatic", "even", "twice"),
     "guard": ("True", "x.shape[0] <= 16", "x.shape[0] % 2 == 0", "x.shape[0] > 3", "n >= 4", "n < 9"),
@@ -62,16 +77,26 @@ SIZES = {
     "twice": lambda: 2 * Dim("half", min=2, max=50),
 }
 
+EVEN_SIZES = ("even", "twice")
+
 
 def laid_out(rows: int, layout: str) -> Any:
     data = torch.linspace(-3, 4, 4 * rows + 2).sin()
-    return data[:-2].view(4, rows).t() if layout == "transposed" else data[2 * (layout == "offset") :][: 4 * rows].view(rows, 4)
+    return (
+        data[:-2].view(4, rows).t()
+        if layout == "transposed"
+        else data[2 * (layout == "offset") :][: 4 * rows].view(rows, 4)
+    )
 
 
 def call_of(point: dict[str, Any], rows: int, count: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
     tensors = (laid_out(rows, point["layout"]), torch.tensor([-1.0, 2.0, -3.0]))
     rest = {"k": point["constant"], "n": count}
     return (tensors, rest) if point["keywords"] else ((*tensors, *rest.values()), {})
+
+
+def takes_a_count(point: dict[str, Any]) -> bool:
+    return "n" in re.findall(r"\w+", point["step"] + " " + point["guard"])
 
 
 def exported(point: dict[str, Any]) -> Any:
@@ -86,7 +111,12 @@ def forward(self, {first}, {second}, {point["keywords"]}k, n):
     module = type("Model", (torch.nn.Module,), {"forward": scope["forward"]})()
     module.register_buffer("weight", torch.tensor([1.0, -2.0, 3.0, 0.5]))
     rows = SIZES[point["sizes"]]()  # type: ignore[no-untyped-call]
-    shapes = {first: rows and {0: rows}, second: None, "k": None, "n": Dim.DYNAMIC if "n" in re.findall(r"\w+", point["step"] + " " + point["guard"]) else None}
+    shapes = {
+        first: rows and {0: rows},
+        second: None,
+        "k": None,
+        "n": Dim.DYNAMIC if takes_a_count(point) else None,
+    }
     return torch.export.export(module, *call_of(point, 4, 5), dynamic_shapes=shapes)
 
 
@@ -97,7 +127,9 @@ def same(a: Any, b: Any) -> bool:
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, tuple | list):
         return len(a) == len(b) and all(map(same, a, b))
-    return bool(a.shape == b.shape and torch.allclose(a, b, atol=1e-5) if isinstance(a, torch.Tensor) else a == b)
+    return bool(
+        a.shape == b.shape and torch.allclose(a, b, atol=1e-5) if isinstance(a, torch.Tensor) else a == b
+    )
 
 
 def saved(program: Any) -> bytes:
@@ -109,9 +141,14 @@ def saved(program: Any) -> bytes:
 class ProgramCase:
     def __init__(self, choices: Choices, aspects: list[str]) -> None:
         self.name = choices.pick(aspects)
-        self.old = {aspect: choices.pick(options) if choices.chance(60) else options[0] for aspect, options in SPACE.items()}
+        self.old = {
+            aspect: choices.pick(options) if choices.chance(60) else options[0]
+            for aspect, options in SPACE.items()
+        }
         options = SPACE[self.name]
-        nearby = (options.index(self.old[self.name]) + choices.of(1, -1, 2, -2, choices.below(len(options)))) % len(options)
+        nearby = (
+            options.index(self.old[self.name]) + choices.of(1, -1, 2, -2, choices.below(len(options)))
+        ) % len(options)
         self.new = self.old | {self.name: options[nearby]}
         self.archives: list[bytes] = []
 
@@ -126,7 +163,13 @@ class ProgramCase:
         except Exception:
             return Outcome("silent")
         before, after = (program.module() for program in programs)
-        for rows, count in [*((rows, 5) for rows in (4, 1, 2, 3, 5, 8, 9, 16, 17, 102)), *((4, n) for n in (0, 1, 3, 4, 9))]:
+        for rows, count in [
+            *((rows, 5) for rows in (4, 1, 2, 3, 5, 8, 9, 16, 17, 102)),
+            *((4, n) for n in (0, 1, 3, 4, 9)),
+        ]:
+            # The user has declared it, although PyTorch does not check it.
+            if rows % 2 and self.old["sizes"] in EVEN_SIZES:
+                continue
             args, kwargs = call_of(self.old, rows, count)
             try:
                 expected = tree_map(lambda one: one, before(*args, **kwargs))
@@ -137,10 +180,18 @@ class ProgramCase:
                     return Outcome("fails", f"the results differ at {rows} rows and n = {count}")
             except Exception as error:
                 return Outcome("fails", f"AFTER raises at {rows} rows and n = {count}: {str(error)[:80]}")
-        return Outcome("works")
+        # What is declared of the arguments is part of the interface, even where no call shows it.
+        is_redeclared = (
+            self.name == "constant"
+            or (self.name == "sizes" and (self.old["sizes"] == "fixed" or self.new["sizes"] in EVEN_SIZES))
+            or takes_a_count(self.old) != takes_a_count(self.new)
+        )
+        return Outcome("silent" if is_redeclared else "works")
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:
-        return compare_pair(judge, self.archives[0], self.archives[1], theirs) if self.archives else ("open", "")
+        return (
+            compare_pair(judge, self.archives[0], self.archives[1], theirs) if self.archives else ("open", "")
+        )
 
 
 class Drawer:

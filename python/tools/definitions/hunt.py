@@ -18,7 +18,7 @@ from .judge import Case, Judge, Outcome
 
 Draw = Callable[[Choices], Case]
 Source = str | list[int]
-SECONDS_FOR_A_CASE = 10
+SECONDS_FOR_A_CASE = 4
 MOST_BYTES = 12 << 30
 BATCH = 2500
 

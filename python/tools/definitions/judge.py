@@ -66,6 +66,7 @@ class Ruling:
 
     stance: str
     reason: str
+    # For each output: where it is in memory, or if the stance is `open`, its inferred shape.
     placements: list[str]
     outputs: list[Any]
 
@@ -79,6 +80,22 @@ class Ruling:
             return f"only fails here: {self.reason}"
         if self.stance == "harmless" and theirs.stance == "fails":
             return f"proved harmless: {theirs.reason} ({self.reason})"
+        if self.stance == "open" and theirs.stance == "works":
+            for claim, output in zip(self.placements, theirs.outputs, strict=False):
+                sizes, shape = (
+                    claim.strip("[]").split(",") if claim != "[]" else [],
+                    getattr(output, "shape", None),
+                )
+                is_wrong = (
+                    claim != "?"
+                    and shape is not None
+                    and (
+                        len(sizes) != len(shape)
+                        or any(a.strip().isdigit() and int(a) != b for a, b in zip(sizes, shape, strict=True))
+                    )
+                )
+                if is_wrong:
+                    return f"inferred shape: {claim} here, {shape} there ({self.reason})"
         return f"inference: {self.reason}" if self.stance == "works" and self.reason else ""
 
 

@@ -18,7 +18,15 @@ DTYPES = {
     for name, number in TensorProto.DataType.items()
     if not re.search("UNDEFINED|STRING|COMPLEX", name)
 }
-TYPE_ATTRIBUTES = ("to", "dtype", "output_dtype", "output_datatype", "stash_type", "precision", "softmax_precision")
+TYPE_ATTRIBUTES = (
+    "to",
+    "dtype",
+    "output_dtype",
+    "output_datatype",
+    "stash_type",
+    "precision",
+    "softmax_precision",
+)
 EMPTY = {"INTS": [1], "FLOATS": [0.5], "STRINGS": ["Relu"]}
 
 
@@ -60,7 +68,9 @@ def schema_of(theirs: Any, kernels: dict[tuple[str, str, str], set[str]], is_sta
         for name, one in sorted(theirs.attributes.items())
     }
     operands, results = [list(map(slot, some)) for some in (theirs.inputs, theirs.outputs)]
-    return Schema(theirs.domain, theirs.name, theirs.since_version, is_standard, operands, results, attributes)
+    return Schema(
+        theirs.domain, theirs.name, theirs.since_version, is_standard, operands, results, attributes
+    )
 
 
 class Draft:
@@ -78,18 +88,29 @@ class Draft:
         self.rounds_once = False
         self.precision = 0.0
 
+    def is_checked(self) -> bool:
+        """onnx.checker knows neither onnxruntime's operators, nor those that it adds to early opsets."""
+        if self.schema.name == "Constant":
+            # Runtimes read one as an initializer, which has any type in any opset.
+            return len(self.attributes) != 1 or bool(self.operands)
+        return self.opset >= 17 if self.schema.name == "LayerNormalization" else self.schema.is_standard
+
     def has(self, name: str) -> bool:
         return name in self.schema.attributes or any(slot.name == name for slot in self.schema.operands)
 
     def dtype(self, slot: Slot) -> Any:
         if slot.variable not in self.types:
-            self.types[slot.variable] = self.choices.pick(slot.types if self.choices.chance(12) else slot.usual)
+            self.types[slot.variable] = self.choices.pick(
+                slot.types if self.choices.chance(12) else slot.usual
+            )
         return self.types[slot.variable]
 
-    def fit(self, *operands: Any, results: int = 0, **named: Any) -> None:
+    def fit(self, *operands: Any, results: Any = 0, **named: Any) -> None:
         """A named value becomes the attribute or the operand of that name, whichever this opset has."""
         is_repeated = self.schema.operands and self.schema.operands[-1].option == "Variadic"
-        self.operands = [as_operand(one) for one in operands][: None if is_repeated else len(self.schema.operands)]
+        self.operands = [as_operand(one) for one in operands][
+            : None if is_repeated else len(self.schema.operands)
+        ]
         self.results = [True] * results
         self.settled |= named.keys()
         places = {slot.name: place for place, slot in enumerate(self.schema.operands)}
@@ -104,7 +125,9 @@ class Draft:
         kind, _, words = self.schema.attributes[name]
         if name in TYPE_ATTRIBUTES:
             slots = self.schema.results if name in TYPE_ATTRIBUTES[:4] else ()
-            types = slots[0].types if slots else [np.dtype("float32"), np.dtype("float64"), np.dtype("float16")]
+            types: list[Any] = (
+                slots[0].types if slots else [np.dtype("float32"), np.dtype("float64"), np.dtype("float16")]
+            )
             dtype = self.choices.pick(types)
             self.precision = max(self.precision, 1e-3 * (not slots and dtype.itemsize == 2))
             return helper.np_dtype_to_tensor_dtype(dtype)
@@ -172,7 +195,9 @@ class Draft:
 
     def resize_everywhere(self) -> None:
         """The operands still fit each other, as when a batch is empty."""
-        operands = [operand for operand in [*self.operands, *self.items] if operand and operand.values is None]
+        operands = [
+            operand for operand in [*self.operands, *self.items] if operand and operand.values is None
+        ]
         sizes = [size for operand in operands for size in operand.shape]
         old, new = self.choices.pick(sizes or [1]), self.choices.of(0, 0, 1, 7)
         for operand in operands:

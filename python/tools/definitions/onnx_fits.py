@@ -27,7 +27,9 @@ def elementwise(d: Draft) -> None:
     c, slots = d.choices, d.schema.operands
     shape = c.shape()
     count = c.between(1, 3) if slots and slots[-1].option == "Variadic" else len(slots)
-    d.rounds_once = count <= 2 and not d.schema.attributes and len(d.schema.name) <= 5 and d.schema.name != "Mish"
+    d.rounds_once = (
+        count <= 2 and not d.schema.attributes and len(d.schema.name) <= 5 and d.schema.name != "Mish"
+    )
     d.fit(*(c.stretched(shape) if place else shape for place in range(count)))
 
 
@@ -61,7 +63,11 @@ def dropout(d: Draft) -> None:
 @fits("BitShift")
 def shift(d: Draft) -> None:
     shape = d.choices.shape()
-    d.fit(shape, within(d.choices.stretched(shape), 0, d.choices.of(7, 70)), direction=d.choices.of("LEFT", "RIGHT"))
+    d.fit(
+        shape,
+        within(d.choices.stretched(shape), 0, d.choices.of(7, 70)),
+        direction=d.choices.of("LEFT", "RIGHT"),
+    )
 
 
 @fits("Softmax LogSoftmax Hardmax ArgMax ArgMin Flatten LpNormalization LogCumSumExp")
@@ -114,14 +120,19 @@ def constant(d: Draft) -> None:
     tensor = numpy_helper.from_array(np.ones(d.choices.shape()).astype(d.dtype(d.schema.results[0])))
     forms = {"value": tensor, "value_int": 3, "value_ints": [1, 2], "value_float": 0.1, "value_floats": [0.5]}
     form = d.choices.pick([name for name in forms if d.has(name)])
-    d.fit(**{name: forms[name] if name == form else None for name in d.schema.attributes})  # type: ignore[arg-type]
+    d.fit(**{name: forms[name] if name == form else None for name in d.schema.attributes})
 
 
 @fits("Range")
 def progression(d: Draft) -> None:
     c = d.choices
     unit = c.of(1, 0.1, 0.2, 0.25, 0.3) if "float" in d.dtype(d.schema.operands[0]).name else 1
-    d.fit(*(listed(round(unit * number, 6)) for number in (c.between(-3, 3), c.between(-6, 12), c.of(1, 2, 3, -1, -2))))
+    d.fit(
+        *(
+            listed(round(unit * number, 6))
+            for number in (c.between(-3, 3), c.between(-6, 12), c.of(1, 2, 3, -1, -2))
+        )
+    )
 
 
 @fits("EyeLike Det Trilu")
@@ -168,7 +179,9 @@ def einsum(d: Draft) -> None:
     sizes, batch = dict(zip("ijkB", c.shape(4, 4), strict=True)), c.shape(0, 2)
     has_batch = c.chance(40)
     terms = ["".join(c.pick("ijkB") for _ in range(c.below(4))) for _ in range(c.between(1, 3))]
-    shapes = [(c.stretched(batch) if has_batch else []) + [sizes[letter] for letter in term] for term in terms]
+    shapes = [
+        (c.stretched(batch) if has_batch else []) + [sizes[letter] for letter in term] for term in terms
+    ]
     letters = c.shuffled(sorted(set("".join(terms))))
     dots = "..." * has_batch
     result = f"->{dots * (not c.chance(10))}{''.join(letters[: c.below(len(letters) + 1)])}"
@@ -182,7 +195,7 @@ def window(d: Draft, rank: int, kernel: list[int]) -> dict[str, Any]:
         "kernel_shape": kernel,
         "auto_pad": automatic,
         "pads": c.maybe(c.each(2 * rank, 0, c.of(1, 1, 2, 3)), 10 if automatic else 60),
-        "strides": c.maybe(c.each(rank, 1, 3)),
+        "strides": c.maybe(c.each(rank, 1, c.of(3, 3, 8))),
         "dilations": c.maybe(c.each(rank, 1, 2), 35),
     }
 
@@ -192,7 +205,11 @@ def convolution(d: Draft, rank: int = 0) -> tuple[list[int], list[int], dict[str
     rank = rank or c.of(1, 2, 2, 3)
     groups, inner, outer, kernel = c.of(1, 1, 2, 3), c.between(1, 3), c.between(1, 2), c.each(rank, 1, 3)
     attributes = window(d, rank, kernel) | {"group": groups, "kernel_shape": c.maybe(kernel)}
-    return [c.between(1, 2), groups * inner, *c.each(rank, 2, 7)], [groups * outer, inner, *kernel], attributes
+    return (
+        [c.between(1, 2), groups * inner, *c.each(rank, 2, 7)],
+        [groups * outer, inner, *kernel],
+        attributes,
+    )
 
 
 @fits("Conv")
@@ -207,7 +224,10 @@ def deconv(d: Draft) -> None:
     image, weights, attributes = convolution(d)
     rank, channels = len(image) - 2, weights[1] * attributes["group"]
     image = [image[0], weights[0], *c.each(rank, 1, 4)]
-    extra = {"output_padding": c.maybe(c.each(rank, 0, 2), 35), "output_shape": c.maybe(c.each(rank, 1, 9), 20)}
+    extra = {
+        "output_padding": c.maybe(c.each(rank, 0, 2), 35),
+        "output_shape": c.maybe(c.each(rank, 1, 9), 20),
+    }
     d.fit(image, weights, c.maybe([channels]), **attributes, **extra)
 
 
@@ -233,7 +253,9 @@ def quantized_conv(d: Draft) -> None:
 def windows_in(image: list[int], kernel: list[int], attributes: dict[str, Any]) -> list[int]:
     rank = len(kernel)
     pads, strides = attributes["pads"] or [0] * 2 * rank, attributes["strides"] or [1] * rank
-    reaches = [(size - 1) * gap + 1 for size, gap in zip(kernel, attributes["dilations"] or [1] * rank, strict=True)]
+    reaches = [
+        (size - 1) * gap + 1 for size, gap in zip(kernel, attributes["dilations"] or [1] * rank, strict=True)
+    ]
     return [max((image[i] + pads[i] + pads[rank + i] - reaches[i]) // strides[i] + 1, 0) for i in range(rank)]
 
 
@@ -251,7 +273,11 @@ def deform_conv(d: Draft) -> None:
 def pool(d: Draft) -> None:
     c = d.choices
     rank = c.of(1, 2, 2, 3)
-    d.fit([*c.each(2, 1, 2), *c.each(rank, 1, 7)], p=c.maybe(c.between(1, 3)), **window(d, rank, c.each(rank, 1, 3)))
+    d.fit(
+        [*c.each(2, 1, 2), *c.each(rank, 1, 7)],
+        p=c.maybe(c.between(1, 3)),
+        **window(d, rank, c.each(rank, 1, 3)),
+    )
 
 
 @fits("MaxUnpool")
@@ -261,7 +287,14 @@ def unpool(d: Draft) -> None:
     rank = len(shape) - 2
     places = listed(c.shuffled(range(math.prod(shape)))).reshaped(shape)
     whole = c.maybe([*shape[:2], *(2 * size + c.below(2) for size in shape[2:])])
-    d.fit(shape, places, output_shape=whole, kernel_shape=[2] * rank, strides=c.maybe([2] * rank), pads=c.maybe([0] * 2 * rank))
+    d.fit(
+        shape,
+        places,
+        output_shape=whole,
+        kernel_shape=[2] * rank,
+        strides=c.maybe([2] * rank),
+        pads=c.maybe([0] * 2 * rank),
+    )
 
 
 @fits("Col2Im")
@@ -270,7 +303,11 @@ def col2im(d: Draft) -> None:
     rank = c.between(1, 3)
     image, kernel = c.each(rank, 3, 5), c.each(rank, 1, 2)
     attributes = window(d, rank, kernel)
-    columns = [c.between(1, 2), c.between(1, 2) * math.prod(kernel), math.prod(windows_in(image, kernel, attributes))]
+    columns = [
+        c.between(1, 2),
+        c.between(1, 2) * math.prod(kernel),
+        math.prod(windows_in(image, kernel, attributes)),
+    ]
     d.fit(columns, listed(image), listed(kernel), **attributes)
 
 
@@ -281,7 +318,15 @@ def by_channel(d: Draft) -> None:
     is_training = d.has("training_mode") and c.chance(30)
     channels = shape[1:2]
     results = 3 if is_training else 1
-    d.fit(shape, channels, channels, channels, within(channels, 0.2, 2), results=results, training_mode=int(is_training))
+    d.fit(
+        shape,
+        channels,
+        channels,
+        channels,
+        within(channels, 0.2, 2),
+        results=results,
+        training_mode=int(is_training),
+    )
 
 
 @fits("GroupNormalization")
@@ -368,7 +413,9 @@ def split(d: Draft) -> None:
     given = c.maybe(lengths, 60)
     if d.schema.name == "SplitToSequence":
         return d.fit(whole, axis=axis, split=c.size() if c.chance(30) else given)
-    return d.fit(whole, results=len(lengths), axis=axis, split=given, num_outputs=None if given else len(lengths))
+    return d.fit(
+        whole, results=len(lengths), axis=axis, split=given, num_outputs=None if given else len(lengths)
+    )
 
 
 @fits("Slice")
@@ -376,8 +423,12 @@ def slice_of(d: Draft) -> None:
     c = d.choices
     shape = c.shape(1)
     axes = c.axes(len(shape), 1)
-    far = 2**31 - 1 if c.chance(50) or d.opset < 10 or d.dtype(d.schema.operands[1]) == np.int32 else 2**63 - 1
-    starts, ends = ([c.of(far, -far - 1) if c.chance(20) else c.between(-6, 6) for _ in axes] for _ in range(2))
+    far = (
+        2**31 - 1 if c.chance(50) or d.opset < 10 or d.dtype(d.schema.operands[1]) == np.int32 else 2**63 - 1
+    )
+    starts, ends = (
+        [c.of(far, -far - 1) if c.chance(20) else c.between(-6, 6) for _ in axes] for _ in range(2)
+    )
     steps = [c.of(1, 2, -1, -2, 3) for _ in axes]
     d.fit(shape, starts=starts, ends=ends, axes=c.maybe(axes, 75), steps=c.maybe(steps))
 
@@ -458,7 +509,12 @@ def tensor_scatter(d: Draft) -> None:
 def one_hot(d: Draft) -> None:
     c = d.choices
     shape, depth = c.shape(0, 2), c.size()
-    d.fit(within(shape, -depth - 1, depth + 1), listed(depth).reshaped(single(c)), [2], axis=c.axis(len(shape) + 1))
+    d.fit(
+        within(shape, -depth - 1, depth + 1),
+        listed(depth).reshaped(single(c)),
+        [2],
+        axis=c.axis(len(shape) + 1),
+    )
 
 
 @fits("TopK")
@@ -522,7 +578,9 @@ def grid_sample(d: Draft) -> None:
     shape = c.shape(4, 4 if d.opset < 20 else 5)
     grid = within([shape[0], *c.each(len(shape) - 2, 1, 3), len(shape) - 2], -1.7, 1.7)
     modes = ["bilinear", "nearest", "bicubic"] if d.opset < 20 else ["linear", "nearest", "cubic"]
-    d.fit(shape, grid, mode=c.maybe(c.pick(modes)), padding_mode=c.maybe(c.of("zeros", "border", "reflection")))
+    d.fit(
+        shape, grid, mode=c.maybe(c.pick(modes)), padding_mode=c.maybe(c.of("zeros", "border", "reflection"))
+    )
 
 
 @fits("AffineGrid")
@@ -535,8 +593,16 @@ def affine_grid(d: Draft) -> None:
 def roi_align(d: Draft) -> None:
     c = d.choices
     shape, count = c.shape(4, 4), c.size()
-    sizes: dict[str, Any] = {name: c.maybe(c.between(1, 3)) for name in ("output_height", "output_width", "sampling_ratio")}
-    d.fit(shape, within([count, 4], -1, 5), within([count], 0, shape[0] - 1), mode=c.maybe(c.of("avg", "max")), **sizes)
+    sizes: dict[str, Any] = {
+        name: c.maybe(c.between(1, 3)) for name in ("output_height", "output_width", "sampling_ratio")
+    }
+    d.fit(
+        shape,
+        within([count, 4], -1, 5),
+        within([count], 0, shape[0] - 1),
+        mode=c.maybe(c.of("avg", "max")),
+        **sizes,
+    )
 
 
 @fits("NonMaxSuppression")
@@ -555,7 +621,19 @@ def recurrent(d: Draft) -> None:
     ways, (steps, batch, width, size) = 1 + (direction == "bidirectional"), c.each(4, 1, 3)
     layout = c.maybe(c.below(2), 20) if d.has("layout") else None
     state = [batch, ways, size] if layout else [ways, batch, size]
-    names = "Tanh Sigmoid Relu Softsign Softplus LeakyRelu ThresholdedRelu Elu Affine ScaledTanh HardSigmoid".split()
+    names = [
+        "Tanh",
+        "Sigmoid",
+        "Relu",
+        "Softsign",
+        "Softplus",
+        "LeakyRelu",
+        "ThresholdedRelu",
+        "Elu",
+        "Affine",
+        "ScaledTanh",
+        "HardSigmoid",
+    ]
     activations = c.maybe([c.pick(names) for _ in range(ways * per_direction)], 35)
     d.fit(
         [batch, steps, width] if layout else [steps, batch, width],
@@ -567,7 +645,10 @@ def recurrent(d: Draft) -> None:
         direction=direction,
         layout=layout,
         activations=activations,
-        **{name: c.maybe([0.4, 0.7] * 3, 70 if activations else 5) for name in ("activation_alpha", "activation_beta")},  # type: ignore[arg-type]
+        **{
+            name: c.maybe([0.4, 0.7] * 3, 70 if activations else 5)
+            for name in ("activation_alpha", "activation_beta")
+        },
     )
 
 
@@ -582,7 +663,14 @@ def quantization(d: Draft) -> None:
         each = list(shape)
         each[axis] = -(-shape[axis] // block)
     zero = listed(0).reshaped(each) if c.chance(30) else each
-    d.fit(shape, scale(each), c.maybe(zero, 70), axis=axis, block_size=block, **dict.fromkeys(["output_dtype", "precision"][c.of(0, 0, 0, 1, 2) :]))
+    d.fit(
+        shape,
+        scale(each),
+        c.maybe(zero, 70),
+        axis=axis,
+        block_size=block,
+        **dict.fromkeys(["output_dtype", "precision"][c.of(0, 0, 0, 1, 2) :]),
+    )
 
 
 @fits("DynamicQuantizeLinear")
@@ -617,7 +705,7 @@ def loss(d: Draft) -> None:
     shape = c.shape(2)
     targets = within([shape[0], *shape[2:]], 0, shape[1] - 1)
     options = {"reduction": c.maybe(c.of("none", "sum", "mean")), "ignore_index": c.maybe(c.of(0, 1, -1))}
-    d.fit(shape, targets, c.maybe(within(shape[1:2], 0.2, 2)), **options)  # type: ignore[arg-type]
+    d.fit(shape, targets, c.maybe(within(shape[1:2], 0.2, 2)), **options)
 
 
 @fits("DFT")
@@ -685,7 +773,13 @@ def loop(d: Draft) -> None:
     results = c.between(1, 2)
     turn = body(f"{test}_condition", inputs, nodes, " ".join(["again", "next", "piece"][: results + 1]))
     goes = listed(not c.chance(20)).reshaped(single(c))
-    d.fit(trips, c.maybe(goes, 60 if trips else 100), Operand(c.shape(0, 2), dtype=np.float32), results=results, body=turn)
+    d.fit(
+        trips,
+        c.maybe(goes, 60 if trips else 100),
+        Operand(c.shape(0, 2), dtype=np.float32),
+        results=results,
+        body=turn,
+    )
 
 
 @fits("Scan")
@@ -696,9 +790,17 @@ def scan(d: Draft) -> None:
     row = [size for at, size in enumerate(shape) if at != axis % len(shape)]
     inputs = [parameter("state", "float32"), parameter("row", "float32")]
     turn = body("sum", inputs, [("Add", "state row", "next"), ("Neg", "next", "piece")], "next piece")
-    options: dict[str, Any] = {f"scan_{side}_directions": c.maybe([c.below(2)]) for side in ("input", "output")}
+    options: dict[str, Any] = {
+        f"scan_{side}_directions": c.maybe([c.below(2)]) for side in ("input", "output")
+    }
     options |= {"scan_input_axes": [axis], "scan_output_axes": c.maybe([c.axis(len(shape))])}
-    d.fit(*(Operand(one, dtype=np.float32) for one in (row, shape)), results=2, body=turn, num_scan_inputs=1, **options)
+    d.fit(
+        *(Operand(one, dtype=np.float32) for one in (row, shape)),
+        results=2,
+        body=turn,
+        num_scan_inputs=1,
+        **options,
+    )
 
 
 @fits("Attention")
@@ -708,19 +810,28 @@ def attention(d: Draft) -> None:
     heads, is_flat, past = shared * group, c.chance(40), c.maybe(c.below(3), 40)
     total = keys + (past or 0)
     sizes = [(heads, queries, 2), (shared, keys, 2), (shared, keys, width)]
-    operands = [[batch, steps, count * size] if is_flat else [batch, count, steps, size] for count, steps, size in sizes]
+    operands = [
+        [batch, steps, count * size] if is_flat else [batch, count, steps, size]
+        for count, steps, size in sizes
+    ]
     mask_type = np.bool_ if c.chance(50) else d.dtype(d.schema.operands[0])
-    mask = Operand(c.stretched([batch, heads])[-2:] + c.of([queries, total], [queries, total], [1, total], [queries, 1]), dtype=mask_type)
+    mask = Operand(
+        c.stretched([batch, heads])[-2:] + c.of([queries, total], [queries, total], [1, total], [queries, 1]),
+        dtype=mask_type,
+    )
+    if mask_type == np.float32 and c.chance(30):
+        lowest = float(np.finfo(np.float32).min)
+        mask = Operand(mask.shape, [c.of(0, lowest) for _ in range(math.prod(mask.shape))], dtype=mask_type)
     d.types["T2"] = d.dtype(d.schema.operands[0])
     d.fit(
         *operands,
         c.maybe(mask),
         *(None if past is None else [batch, shared, past, size] for size in (2, width)),
-        c.maybe(within([batch], 0, keys), 25 if past is None else 3),
+        c.maybe(within([batch], *c.of((0, keys), (0, keys), (-1, keys + 1))), 25 if past is None else 3),
         q_num_heads=heads if is_flat else None,
         kv_num_heads=shared if is_flat else None,
         qk_matmul_output_mode=c.maybe(c.below(4)),
-        **{f"{side}_window_size": c.maybe(c.between(-1, 2), 20) for side in ("left", "right")},  # type: ignore[arg-type]
+        **{f"{side}_window_size": c.maybe(c.between(-1, 2), 20) for side in ("left", "right")},
     )
 
 
@@ -732,7 +843,14 @@ def rotary_embedding(d: Draft) -> None:
     table = [5, turned or half] if has_places else [batch, steps, turned or half]
     data = [batch, steps, heads * 2 * half] if is_flat else [batch, heads, steps, 2 * half]
     places = within([batch, steps], 0, 4) if has_places else None
-    d.fit(data, table, table, places, num_heads=c.maybe(heads, 100 if is_flat else 30), rotary_embedding_dim=turned and 2 * turned)
+    d.fit(
+        data,
+        table,
+        table,
+        places,
+        num_heads=c.maybe(heads, 100 if is_flat else 30),
+        rotary_embedding_dim=turned and 2 * turned,
+    )
 
 
 @fits("CausalConvWithState")
@@ -752,5 +870,17 @@ def linear_attention(d: Draft) -> None:
     decay = within([batch, steps, c.of(shared, shared * rows)], -1, 0) if "gated" in rule else None
     rate = within([batch, steps, c.of(shared, 1)], 0, 1) if "delta" in rule else None
     d.types["S"] = d.dtype(d.schema.operands[0])
-    operands = [*([batch, steps, width] for width in widths), c.maybe([batch, shared, rows, columns]), decay, rate]
-    d.fit(*operands, q_num_heads=shared * group, kv_num_heads=shared, update_rule=rule, v_num_heads=None, chunk_size=c.maybe(2))
+    operands = [
+        *([batch, steps, width] for width in widths),
+        c.maybe([batch, shared, rows, columns]),
+        decay,
+        rate,
+    ]
+    d.fit(
+        *operands,
+        q_num_heads=shared * group,
+        kv_num_heads=shared,
+        update_rule=rule,
+        v_num_heads=None,
+        chunk_size=c.maybe(2),
+    )

@@ -44,7 +44,9 @@ MODELS = (
     }} {FUNCTION}""",
 )
 DOMAINS = ("", "ai.onnx", "local", "com.microsoft", "acme", "ai.onnx.ml")
-FEEDS = [{"x": np.float32([[-1, 2, -3], [0.5, -2, 1]]), "c": np.array(flag)} for flag in (True, False)]
+FEEDS = [
+    {"x": np.array([[-1, 2, -3], [0.5, -2, 1]], np.float32), "c": np.array(flag)} for flag in (True, False)
+]
 Edit = Callable[[Choices, onnx.ModelProto], str]
 
 
@@ -109,7 +111,9 @@ def change_a_list(choices: Choices, model: onnx.ModelProto) -> str:
 
 def value_places(scope: Any) -> list[tuple[Any, str, int | None]]:
     named = (onnx.ValueInfoProto, onnx.TensorProto)
-    return [one for one in places_in(scope, str) if one[1] in ("input", "output") or isinstance(one[0], named)]
+    return [
+        one for one in places_in(scope, str) if one[1] in ("input", "output") or isinstance(one[0], named)
+    ]
 
 
 def rename(scope: Any, old: str, new: str) -> str:
@@ -139,13 +143,20 @@ def bypass_a_node(choices: Choices, model: onnx.ModelProto) -> str:
 def name_a_function(choices: Choices, model: onnx.ModelProto) -> str:
     """After an operator, which the runtime may prefer to it."""
     scope = choices.pick(scopes_in(model))
-    node = choices.pick([node for node in scope.node if len(node.input) == 1 and not node.attribute] or scope.node)
+    node = choices.pick(
+        [node for node in scope.node if len(node.input) == 1 and not node.attribute] or scope.node
+    )
     inner = helper.make_node(node.op_type, ["a"], ["b"], domain=node.domain)
-    node.domain, node.op_type = choices.pick(DOMAINS), choices.of("Mine", "Gelu", "Relu", "Identity", "Affine", "Binarizer")
+    node.domain, node.op_type = (
+        choices.pick(DOMAINS),
+        choices.of("Mine", "Gelu", "Relu", "Identity", "Affine", "Binarizer"),
+    )
     if not any(entry.domain == node.domain for entry in model.opset_import) and node.domain != "ai.onnx":
         model.opset_import.append(helper.make_opsetid(node.domain, 1))
     if choices.chance(70):
-        model.functions.append(helper.make_function(node.domain, node.op_type, ["a"], ["b"], [inner], model.opset_import))
+        model.functions.append(
+            helper.make_function(node.domain, node.op_type, ["a"], ["b"], [inner], model.opset_import)
+        )
     return f"{inner.op_type} becomes {node.domain}::{node.op_type}, of {len(model.functions)} functions"
 
 
@@ -162,7 +173,12 @@ EDITS: tuple[Edit, ...] = (
 
 def interface_of(model: onnx.ModelProto) -> list[Any]:
     defaults = [tensor for tensor in model.graph.initializer if tensor.name == "v"]
-    return [*model.graph.input, *defaults, *(output.name for output in model.graph.output), model.ir_version < 4]
+    return [
+        *model.graph.input,
+        *defaults,
+        *(output.name for output in model.graph.output),
+        model.ir_version < 4,
+    ]
 
 
 class GraphCase:
@@ -181,7 +197,9 @@ class GraphCase:
             actual = outcome_of(self.after, {name: array for name, array in feeds.items() if name in taken})
             if expected.stance != "works" or actual.stance != "works":
                 return actual if expected.stance == "works" else Outcome("silent")
-            if len(expected.outputs) != len(actual.outputs) or not all(map(np.array_equal, expected.outputs, actual.outputs)):
+            if len(expected.outputs) != len(actual.outputs) or not all(
+                map(np.array_equal, expected.outputs, actual.outputs)
+            ):
                 return Outcome("fails", "the outputs differ")
         try:
             onnx.checker.check_model(self.after, full_check=True)
@@ -190,9 +208,13 @@ class GraphCase:
         return Outcome("works" if interface_of(self.before) == interface_of(self.after) else "silent")
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:
-        verdict, disagreement = compare_pair(judge, self.before.SerializeToString(), self.after.SerializeToString(), theirs)
+        verdict, disagreement = compare_pair(
+            judge, self.before.SerializeToString(), self.after.SerializeToString(), theirs
+        )
         # Two inputs cannot show that an edit is harmless.
-        return verdict, "" if re.match("false refutation: output '.*' changes", disagreement) else disagreement
+        return verdict, "" if re.match(
+            "false refutation: output '.*' changes", disagreement
+        ) else disagreement
 
 
 class Drawer:
@@ -200,7 +222,9 @@ class Drawer:
         self.edits = [edit for edit in EDITS if re.search(only, edit.__name__)]
         self.models = [onnx.parser.parse_model(HEADER + text) for text in MODELS]
         for model in self.models:
-            for number, node in enumerate(one for one in messages_in(model) if isinstance(one, onnx.NodeProto)):
+            for number, node in enumerate(
+                one for one in messages_in(model) if isinstance(one, onnx.NodeProto)
+            ):
                 node.name = f"node{number}"
 
     def __call__(self, choices: Choices) -> GraphCase:

@@ -30,7 +30,11 @@ def schemas_by_name() -> dict[str, list[Schema]]:
             kernels[kernel.domain, kernel.op_name, variable].update(types)
     standard = onnx.defs.get_all_schemas_with_history()
     known = {(schema.domain, schema.name, schema.since_version) for schema in standard}
-    own = [one for one in runtime.get_all_operator_schema() if (one.domain, one.name, one.since_version) not in known]
+    own = [
+        one
+        for one in runtime.get_all_operator_schema()
+        if (one.domain, one.name, one.since_version) not in known
+    ]
     found = collections.defaultdict(list)
     for one in sorted([*standard, *own], key=lambda one: one.since_version):
         schema = schema_of(one, kernels, is_standard=(one.domain, one.name, one.since_version) in known)
@@ -64,10 +68,16 @@ class NodeCase:
             "case",
             [declared(name, array, self.is_symbolic) for name, array in self.feeds.items()],
             [onnx.ValueInfoProto(name=name) for name in results if name],
-            [numpy_helper.from_array(array, name) for name, array in self.arrays.items() if name not in self.feeds],
+            [
+                numpy_helper.from_array(array, name)
+                for name, array in self.arrays.items()
+                if name not in self.feeds
+            ],
         )
         imports = [helper.make_opsetid("", draft.opset), helper.make_opsetid(schema.domain, 1)]
-        self.model = helper.make_model(graph, opset_imports=imports[: 1 + bool(schema.domain)], ir_version=10)
+        self.model = helper.make_model(
+            graph, opset_imports=imports[: 1 + bool(schema.domain)], ir_version=onnx.IR_VERSION
+        )
 
     def __str__(self) -> str:
         operands = [
@@ -83,7 +93,7 @@ class NodeCase:
         return f"{self.name}-{self.draft.opset}({', '.join(operands + attributes)}) -> {results}{sizes}"
 
     def run(self) -> Outcome:
-        complaint = complaint_about_nodes(self.model) if self.draft.schema.is_standard else ""
+        complaint = complaint_about_nodes(self.model) if self.draft.is_checked() else ""
         return Outcome("fails", complaint) if complaint else outcome_of(self.model, self.feeds)
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:
@@ -104,6 +114,11 @@ class NodeCase:
             steps = np.inf
             ours, theirs = (np.zeros_like(array) for array in (ours, theirs))
         precision = max(precision_of(list(self.arrays.values())), self.draft.precision)
+        if self.draft.attributes.get("softmax_precision") in (TensorProto.FLOAT16, TensorProto.BFLOAT16):
+            precision = max(precision, 2**-7)
+        if self.name in ("com.microsoft::Attention", "com.microsoft::MultiHeadAttention"):
+            # Where a mask hides every key, the scores are rounded beside its -10000.
+            precision = max(precision, 2**-14)
         return difference(ours, theirs, self.is_elementwise and self.draft.rounds_once, steps, precision)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import onnx_fits
 from .onnx_draft import Draft
-from .onnx_fits import Fit, convolution, gemm_operands, matrices, pieces, scale, single, window, windows_in
+from .onnx_fits import Fit, convolution, gemm_operands, matrices, pieces, scale, window, windows_in
 from .tensors import Operand, listed, within
 
 VENDOR_FITS: dict[str, Fit] = {}
@@ -17,7 +17,9 @@ fits("QLinearConv")(onnx_fits.quantized_conv)
 fits("QuantizeLinear DequantizeLinear")(onnx_fits.quantization)
 # A multiple of the block of every processor.
 BLOCK = 16
-ACTIVATIONS = "Relu Sigmoid Tanh LeakyRelu HardSigmoid Clip HardSwish Elu Selu Softplus Softsign ThresholdedRelu"
+ACTIVATIONS = (
+    "Relu Sigmoid Tanh LeakyRelu HardSigmoid Clip HardSwish Elu Selu Softplus Softsign ThresholdedRelu"
+)
 
 
 def last(shape: list[int]) -> list[int]:
@@ -73,7 +75,13 @@ def biased(d: Draft) -> None:
 def skip_normalization(d: Draft) -> None:
     c = d.choices
     shape = c.shape(2, 3)
-    d.fit(shape, c.of(shape, shape, shape[-2:], [1, *shape[-2:]]), shape[-1:], c.maybe(shape[-1:]), c.maybe(shape[-1:]))
+    d.fit(
+        shape,
+        c.of(shape, shape, shape[-2:], [1, *shape[-2:]]),
+        shape[-1:],
+        c.maybe(shape[-1:]),
+        c.maybe(shape[-1:]),
+    )
     d.results = c.of([True], [True, False, False, True], [True] * 4, [True] * 3)
 
 
@@ -95,8 +103,14 @@ def embedding(d: Draft) -> None:
 
 
 def key_mask(d: Draft, batch: int, queries: int, total: int) -> Operand | None:
-    flags = [within(shape, 0, 1) for shape in ([batch, total], [batch, queries, total], [batch, 1])]
-    ranges = listed(d.choices.each(batch, 1, total) + d.choices.each(batch, 0, 1))
+    flags = [
+        within(shape, 0, 1)
+        for shape in ([batch, total], [batch, queries, total], [batch, 1], [batch, 1, total])
+    ]
+    ranges = listed(
+        d.choices.each(batch, d.choices.of(1, 1, -1), total + 1)
+        + d.choices.each(batch, d.choices.of(0, 0, -1), 1)
+    )
     return d.choices.maybe(d.choices.of(*flags, flags[0], within([batch], 0, total), ranges))
 
 
@@ -133,7 +147,10 @@ def multi_head_attention(d: Draft) -> None:
     total, by_head, shared = keys + (past or 0), c.chance(20), 1 if c.chance(10) else heads
     d.fit(
         [batch, queries, heads * size],
-        *([batch, shared, keys, own] if by_head else [batch, keys, shared * own] for own in (size, c.of(size, width))),
+        *(
+            [batch, shared, keys, own] if by_head else [batch, keys, shared * own]
+            for own in (size, c.of(size, width))
+        ),
         c.maybe([3 * heads * size], 35),
         key_mask(d, batch, queries, total),
         score_bias(d, batch, heads, queries, total),
@@ -190,7 +207,8 @@ def rotary_embedding(d: Draft) -> None:
 
 def levels(d: Draft, shape: list[int]) -> list[Any]:
     """A quantized tensor, its scale and its zero point."""
-    return [shape, scale(single(d.choices)), d.choices.maybe(single(d.choices), 90)]
+    each = [1] if d.choices.chance(5) else []
+    return [shape, scale(each), d.choices.maybe(each, 95)]
 
 
 @fits("QLinearAdd QLinearMul")
@@ -231,7 +249,10 @@ def quantized_where(d: Draft) -> None:
 def quantized_concat(d: Draft) -> None:
     shapes, axis = pieces(d.choices)
     dtype = d.dtype(d.schema.operands[1])
-    triples = [(Operand(shape, dtype=dtype), within([], 0.03, 0.4, np.float32), Operand([], dtype=dtype)) for shape in shapes]
+    triples = [
+        (Operand(shape, dtype=dtype), within([], 0.03, 0.4, np.float32), Operand([], dtype=dtype))
+        for shape in shapes
+    ]
     d.fit(scale([]), [], *(operand for triple in triples for operand in triple), axis=axis)
 
 
@@ -251,7 +272,9 @@ def scaled_product(d: Draft) -> None:
     each, bias = c.of([], [1], right[-1:]), c.maybe(right[-1:])
     if d.schema.name == "DynamicQuantizeMatMul":
         return d.fit(within(left, -2, 3), right, scale(each), c.maybe(each), bias)
-    return d.fit(left, right, scale(c.of([], [1], [], [*left[:-1], 1])), scale(each), c.maybe([]), c.maybe(each), bias)
+    return d.fit(
+        left, right, scale(c.of([], [1], [], [*left[:-1], 1])), scale(each), c.maybe([]), c.maybe(each), bias
+    )
 
 
 @fits("MatMulNBits")
@@ -307,7 +330,14 @@ def blocked_conv(d: Draft) -> None:
     weights = [max(groups, BLOCK), image[1] // groups, *kernel]
     attributes = window(d, 2, kernel) | {"group": groups}
     addend = [image[0], weights[0], *windows_in(image[2:], kernel, attributes)]
-    d.fit(image, within(weights, -0.3, 0.3), c.maybe(weights[:1]), c.maybe(addend, 30), **attributes, **activation(d))
+    d.fit(
+        image,
+        within(weights, -0.3, 0.3),
+        c.maybe(weights[:1]),
+        c.maybe(addend, 30),
+        **attributes,
+        **activation(d),
+    )
 
 
 @fits_blocked("MaxPool AveragePool GlobalMaxPool GlobalAveragePool")
@@ -319,4 +349,9 @@ def blocked_pool(d: Draft) -> None:
 def blocked_upsample(d: Draft) -> None:
     c = d.choices
     coordinates = c.maybe(c.of("asymmetric", "align_corners", "half_pixel"))
-    d.fit(blocked_image(d), scales=[1, 1, *c.each(2, 1, 3)], mode=c.maybe(c.of("nearest", "linear")), coordinate_transformation_mode=coordinates)
+    d.fit(
+        blocked_image(d),
+        scales=[1, 1, *c.each(2, 1, 3)],
+        mode=c.maybe(c.of("nearest", "linear")),
+        coordinate_transformation_mode=coordinates,
+    )

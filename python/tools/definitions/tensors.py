@@ -60,8 +60,8 @@ def contents(choices: Choices, operand: Operand, is_elementwise: bool) -> Array:
     elif operand.bounds is not None:
         least, most = operand.bounds
         is_whole = not is_float(dtype) and least == int(least) and most == int(most)
-        draw = generator.integers if is_whole else generator.uniform
-        flat = draw(least, max(least, most) + is_whole, count)  # type: ignore[arg-type]
+        draw: Any = generator.integers if is_whole else generator.uniform
+        flat = draw(least, max(least, most) + is_whole, count)
     elif dtype.kind == "b":
         flat = generator.random(count) < 0.6
     elif is_integer(dtype):
@@ -82,7 +82,16 @@ def contents(choices: Choices, operand: Operand, is_elementwise: bool) -> Array:
 def broken_shape(choices: Choices, shape: list[int]) -> list[int]:
     at = choices.below(max(len(shape), 1))
     size = shape[at] if shape else 1
-    changes: list[list[int]] = [[size + 1], [1], [0], [max(size - 1, 0)], [size * 2], [], [1, size], [size, 1]]
+    changes: list[list[int]] = [
+        [size + 1],
+        [1],
+        [0],
+        [max(size - 1, 0)],
+        [size * 2],
+        [],
+        [1, size],
+        [size, 1],
+    ]
     changed = [*shape[:at], *choices.pick(changes), *shape[at + 1 :]]
     return choices.of(changed, changed, changed, changed, changed, [1, *shape], [], [1] * len(shape))
 
@@ -105,7 +114,9 @@ def broken_list(choices: Choices, items: list[Any]) -> list[Any]:
 def broken_operand(choices: Choices, operand: Operand) -> Operand:
     if operand.values and choices.chance(60):
         values = broken_list(choices, operand.values)
-        return replace(operand, values=values, shape=[len(values)] if len(operand.shape) == 1 else operand.shape)
+        return replace(
+            operand, values=values, shape=[len(values)] if len(operand.shape) == 1 else operand.shape
+        )
     if operand.bounds and choices.chance(40):
         least, most = operand.bounds
         return replace(operand, bounds=choices.of((-1, most), (least, most + 1), (-most - 2, 0), (0, 0)))

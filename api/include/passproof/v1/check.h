@@ -16,6 +16,9 @@ enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted, Ap
 
 enum class Floats : uint8_t { Real, Exact, Lossy, Stable };
 
+/// Whether onnxruntime runs each pair too: if it is installed, always, or never.
+enum class Runtime : uint8_t { Auto, Required, None };
+
 namespace detail {
 struct OwnSuite;
 }
@@ -71,8 +74,10 @@ struct CheckOptions {
   std::vector<std::string> ops = {};  ///< Those to generate; all if it is empty.
   int opset = 0;                      ///< Of the generated graphs; several if it is 0.
   std::vector<Property> properties = {};
+  std::filesystem::path python = {};  ///< It has the runtime. If empty: $PASSPROOF_PYTHON, or else python3.
   Verdict require = Verdict::Tested;  ///< The weakest verdict to accept.
   double rtol = 0;
+  Runtime runtime = Runtime::Auto;
   uint64_t seed = 0;
   double timeout = 10;  ///< Seconds for one isolated call.
 };
@@ -88,6 +93,8 @@ struct VerifyOptions {
   std::filesystem::path inputs = {};     ///< A folder of samples to run, in place of generated ones.
   double time = 0;                       ///< Not 0: after this many seconds, the best verdict so far stands.
   std::optional<double> max_error = {};  ///< Under `Lossy`, a larger relative error refutes.
+  std::filesystem::path python = {};     ///< As in CheckOptions.
+  Runtime runtime = Runtime::Auto;
 };
 
 struct Result {
@@ -104,6 +111,7 @@ struct Result {
   // Of `verify`.
   double error = 0;                       ///< Short of a proof: the largest relative error that was measured.
   std::vector<std::string> hazards = {};  ///< In words.
+  std::optional<bool> runtime_agrees = {};  ///< Nothing if none was asked, or it has no opinion.
 };
 
 /// Whether `after` means the same as `before`.

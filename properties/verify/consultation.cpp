@@ -1,0 +1,225 @@
+#include "properties/verify/consultation.h"
+
+#include <algorithm>
+
+#include "core/ir/queries.h"
+#include "core/ops/interface.h"
+#include "core/ops/kernel.h"
+#include "core/support/packing.h"
+#include "properties/verify/departure.h"
+
+namespace passproof {
+namespace {
+
+/// Trials of the InputFinder: of several sizes, and with numbers that no runtime treats specially.
+constexpr std::array kGuessedTrials{0, 1, 3, 4, 6};
+constexpr size_t kMostFoundSamples = 3;
+constexpr double kSecondsForMoreSamples = 0.1;
+constexpr int64_t kBytesOfALargeGraph = 4 << 20;
+/// With more, it takes long to load the graph once for each step of a bisection.
+constexpr int64_t kMostBytesToBisect = 200 << 20;
+/// A run that is out of time still waits this long for a runtime that is about to answer.
+constexpr double kSecondsOfGrace = 1;
+
+/// Why none of the trials has an answer.
+std::string silence_in(const std::vector<RuntimeTrial>& trials) {
+  if (trials.empty()) return "has no opinion, since no inputs could be made";
+  const auto taken =
+      std::ranges::find_if(trials, [](const RuntimeTrial& trial) { return trial.before.ran(); });
+  return taken != trials.end()
+             ? "has no opinion, since it cannot run AFTER: " + taken->after.message
+             : "has no opinion, since it cannot run BEFORE: " + trials.front().before.message;
+}
+
+/// The very element that the failure names is nearly the same on both sides.
+bool are_alike_in(const RuntimeTrial& trial, const Failure& failure, const Graph& before) {
+  const auto output = std::ranges::find(before.outputs, failure.output, &Output::name);
+  if (output == before.outputs.end()) return false;
+  const Tensor& expected = trial.before.outputs[output - before.outputs.begin()];
+  const Tensor& actual = trial.after.outputs[output - before.outputs.begin()];
+  if (!std::ranges::equal(failure.index, expected.shape(), std::less())) return true;
+  const int64_t at = offset_of(failure.index, expected.shape());
+  return std::abs(expected.real(at) - actual.real(at)) <
+         kClearDifference / 100 * std::max(std::abs(expected.real(at)), 1.0);
+}
+
+/// They differ in nothing that a runtime is given or gives back, apart from the types of floats.
+bool can_be_paired(const Graph& before, const Graph& after) {
+  const std::vector<std::string> names = input_names(before);
+  const std::vector<std::string> kept = input_names(after);
+  return before.outputs.size() == after.outputs.size() &&
+         std::ranges::all_of(kept,
+                             [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+}
+
+}  // namespace
+
+Consultation::Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, const VerifyOptions& options)
+    : runtime_(runtime),
+      sides_(std::move(sides)),
+      options_(options),
+      is_large_(stored_bytes(sides_[0].graph) > kBytesOfALargeGraph) {
+  // A conversion needs the runtime for its measurements meanwhile.
+  if (!is_large_ || options.contract.is_lossy || !runtime.version() ||
+      !can_be_paired(sides_[0].graph, sides_[1].graph))
+    return;
+  const auto count_calm = [&](const Subprocess::Send& send) {
+    int calm = 0;
+    for (const RuntimeTrial& trial : run_samples()) {
+      if (trial.has_answer() && pair().looks_different(trial)) return send(bytes_of(0));
+      calm += trial.has_answer() ? 1 : 0;
+    }
+    send(bytes_of(calm));
+  };
+  ahead_.emplace(count_calm, Subprocess::Noise::Hidden);
+}
+
+Consultation::~Consultation() {
+  if (ahead_) runtime_.stop();
+}
+
+RuntimePair Consultation::pair() const { return {runtime_, sides_, options_.contract}; }
+
+std::vector<RuntimeTrial> Consultation::run_samples() const try {
+  const Graph& before = sides_[0].functional;
+  Sampling sampling = options_.sampling;
+  sampling.hints.special_floats = false;
+  std::vector<std::vector<Tensor>> inputs;
+  const auto add = [&](std::vector<Tensor> sample) {
+    if (input_mismatch(before, sample).empty() &&
+        meets_assumptions(before, sample, sampling.hints.assumptions) &&
+        std::ranges::count(inputs, sample) == 0)
+      inputs.push_back(std::move(sample));
+  };
+  if (sampling.first) add(*sampling.first);
+  if (!sampling.hints.given.empty()) {
+    std::ranges::for_each(sampling.hints.given, add);
+    return pair().run(inputs);
+  }
+  // Guesses are not sifted by our definitions, which are what is in doubt.
+  InputFinder guesser(before, sampling.hints, sampling.seed);
+  for (const int trial : kGuessedTrials) add(guesser.guess(trial));
+  std::vector<RuntimeTrial> trials = pair().run(inputs, kSecondsForMoreSamples);
+  if (!trials.empty() && (!trials.front().before.is_loaded ||
+                          std::ranges::any_of(trials, &RuntimeRun::ran, &RuntimeTrial::before)))
+    return trials;
+  inputs.clear();
+  Samples samples(before, sampling);
+  for (size_t i = 0; i < kMostFoundSamples && samples.at(i) != nullptr; ++i) add(samples.at(i)->inputs);
+  if (inputs.empty()) add(samples.finder().guess());
+  return pair().run(inputs, kSecondsForMoreSamples);
+} catch (const Error&) {
+  return {};
+}
+
+/// How many samples the process that went ahead has found alike; 0 if they need a closer look.
+std::optional<int> Consultation::calm_samples() {
+  if (!ahead_) return 0;
+  const std::optional<std::string> answer =
+      ahead_->receive(std::max(options_.seconds - stopwatch_.seconds(), kSecondsOfGrace));
+  ahead_.reset();
+  if (!answer) runtime_.stop();
+  return answer ? std::optional(from_bytes<int>(*answer)) : std::nullopt;
+}
+
+std::vector<OutputError> Consultation::measure(Samples& samples) {
+  if (!runtime_.version()) return {};
+  std::vector<std::vector<Tensor>> inputs;
+  for (size_t i = 0; is_measured(samples, i); ++i) inputs.push_back(samples.at(i)->inputs);
+  std::vector<OutputPair> outputs;
+  for (const RuntimeTrial& trial : pair().run(inputs)) {
+    if (!trial.after.ran()) return {};
+    outputs.push_back({trial.before.outputs, trial.after.outputs});
+  }
+  std::vector<OutputError> errors = errors_between(sides_[0].functional, outputs);
+  if (!errors.empty()) measured_samples_ = static_cast<int>(outputs.size());
+  return errors;
+}
+
+std::string Consultation::departure_on(const std::vector<Tensor>& inputs) const {
+  if (!options_.explain || stored_bytes(sides_[0].graph) > kMostBytesToBisect) return "";
+  for (const int side : {1, 0}) {
+    const Graph& graph = sides_[side].functional;
+    const std::string found =
+        first_departure(runtime_, graph, inputs_for(graph, sides_[0].functional, inputs));
+    if (!found.empty()) return fmt::format("in {}, {}", side == 0 ? "BEFORE" : "AFTER", found);
+  }
+  return "";
+}
+
+void Consultation::review_refutation(Verification& result, RuntimeOpinion& opinion) const {
+  const Failure& failure = result.failure.value();
+  const RuntimePair both = pair();
+  const std::vector<RuntimeTrial> trials = failure.witness ? both.run({*failure.witness}) : run_samples();
+  opinion.samples = static_cast<int>(std::ranges::count_if(trials, &RuntimeTrial::has_answer));
+  if (opinion.samples == 0) {
+    opinion.remark = silence_in(trials);
+    return;
+  }
+  // What we have told from rounding need not be large.
+  const bool is_plain_difference = !failure.output.empty() && failure.magnitude >= kClearDifference &&
+                                   options_.contract.floats == Floats::Real && !options_.contract.is_lossy;
+  opinion.agrees = std::ranges::any_of(trials, [&](const RuntimeTrial& trial) {
+    return trial.has_answer() && (!trial.after.ran() || trial.before.outputs != trial.after.outputs);
+  });
+  if (is_plain_difference && both.shows_no_difference(trials.front()) &&
+      are_alike_in(trials.front(), failure, sides_[0].functional)) {
+    opinion.agrees = false;
+    opinion.contradiction = failure.witness;
+    opinion.departure = departure_on(trials.front().inputs);
+    result = {.verdict = Verdict::Tested,
+              .blocker = fmt::format("our interpreter shows a difference that {} does not: {}", opinion.name,
+                                     failure.detail),
+              .warnings = result.warnings,
+              .assumptions = result.assumptions};
+  }
+  opinion.remark = *opinion.agrees ? "shows the fault too" : "DISAGREES: it shows no difference";
+}
+
+void Consultation::search_samples(Verification& result, RuntimeOpinion& opinion) const {
+  const RuntimePair both = pair();
+  const std::vector<RuntimeTrial> trials = run_samples();
+  for (const RuntimeTrial& trial : trials) {
+    if (!trial.has_answer()) continue;
+    ++opinion.samples;
+    std::optional<Failure> failure = both.difference(trial);
+    if (!failure) continue;
+    opinion.agrees = false;
+    opinion.remark =
+        fmt::format("refutes the pair, which passproof alone would call '{}'", to_string(result.verdict));
+    if (result.verdict < Verdict::Unsupported) opinion.contradiction = trial.inputs;
+    opinion.departure = departure_on(trial.inputs);
+    result = {.verdict = Verdict::Refuted,
+              .failure = std::move(failure),
+              .warnings = result.warnings,
+              .assumptions = result.assumptions};
+    return;
+  }
+  if (opinion.samples == 0) opinion.remark = silence_in(trials);
+  if (opinion.samples > 0 && !opinion.agrees) opinion.agrees = true;
+}
+
+void Consultation::conclude(Verification& result) {
+  const std::optional<int> calm = calm_samples();
+  const std::optional<std::string> version = runtime_.version();
+  if (!version) return;
+  RuntimeOpinion opinion{runtime_.name(), *version};
+  const FailureKind kind = result.failure ? result.failure->kind : FailureKind::Value;
+  if (!calm || interrupted()) {
+    opinion.remark = "was stopped before it had an opinion";
+  } else if (kind == FailureKind::Interface || kind == FailureKind::Multiplicity ||
+             !can_be_paired(sides_[0].graph, sides_[1].graph)) {
+    opinion.remark = "has no opinion, since no run shows a fault of this kind";
+  } else if (result.failure) {
+    review_refutation(result, opinion);
+  } else if (*calm + measured_samples_ > 0) {
+    opinion.samples = *calm + measured_samples_;
+    opinion.agrees = true;
+  }
+  if (!result.failure && opinion.agrees != true && (opinion.contradiction || opinion.remark.empty()))
+    search_samples(result, opinion);
+  if (measured_samples_ > 0 && !result.measured_on.empty()) result.measured_on += ", in " + opinion.name;
+  result.runtime = std::move(opinion);
+}
+
+}  // namespace passproof

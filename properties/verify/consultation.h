@@ -1,0 +1,41 @@
+// Gives a runtime the last word on a pair.
+#pragma once
+
+#include "core/support/subprocess.h"
+#include "properties/verify/runtime_pair.h"
+#include "properties/verify/verify.h"
+
+namespace passproof {
+
+class Consultation {
+ public:
+  /// A large pair starts to run now, beside the proof. The options' assumptions must have been settled.
+  Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, const VerifyOptions& options);
+  Consultation(const Consultation&) = delete;
+  Consultation& operator=(const Consultation&) = delete;
+  ~Consultation();
+
+  /// As `measure_errors`, in the runtime. Empty if it cannot run both graphs.
+  std::vector<OutputError> measure(Samples& samples);
+
+  /// Adds the runtime's opinion to what passproof has found by itself, which may change the verdict.
+  void conclude(Verification& result);
+
+ private:
+  RuntimePair pair() const;
+  std::vector<RuntimeTrial> run_samples() const;
+  std::optional<int> calm_samples();
+  void review_refutation(Verification& result, RuntimeOpinion& opinion) const;
+  void search_samples(Verification& result, RuntimeOpinion& opinion) const;
+  std::string departure_on(const std::vector<Tensor>& inputs) const;
+
+  Runtime& runtime_;
+  std::array<RuntimeSide, 2> sides_;
+  const VerifyOptions& options_;
+  Stopwatch stopwatch_;
+  bool is_large_;
+  int measured_samples_ = 0;
+  std::optional<Subprocess> ahead_;
+};
+
+}  // namespace passproof
