@@ -181,7 +181,7 @@ Facts apply(const Graph& graph, NodeId id, const Facts& facts, Evaluation& evalu
   if (is_contested && !evaluation.running) forget_results(op);
   if (is_contested && !evaluation.first_contested) {
     evaluation.first_contested = std::make_shared<const Absence>(
-        Absence{fmt::format("{} is contested: {}", describe(graph, id), op.contested()), true});
+        Absence{fmt::format("{} is contested: {}", describe(graph, id), op.contested()), true, true});
   }
   Facts results = std::move(op.results());
   for (Fact& result : results) {

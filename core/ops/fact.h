@@ -13,6 +13,10 @@ namespace passproof {
 struct Absence {
   std::string message;
   bool unsupported = false;  ///< It may be defined, but passproof cannot compute it.
+  bool contested = false;    ///< That is for a contested point, which other inputs may stay clear of.
+
+  /// No other input would do better.
+  bool is_final() const { return unsupported && !contested; }
 };
 
 /// What is known of one value. Inference and execution use the same record: in a run, everything is known.

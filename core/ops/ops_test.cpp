@@ -54,7 +54,8 @@ TEST(Ops, UndefinedIsNotAValue) {
   EXPECT_EQ(result_of("Div(i32 {1}, i32 {0})"), "undefined: Div 'y': integer division by zero");
   EXPECT_EQ(result_of("Gather(f32[2] {1, 2}, i64 {2})"),
             "undefined: Gather 'y': index 2 is out of range for size 2");
-  EXPECT_EQ(result_of("Cast(f32 {256}, to=u8)"), "undefined: Cast: 256 does not fit in u8");
+  EXPECT_EQ(result_of("Cast(f32 {256}, to=u8)"),
+            "undefined: Cast: a float does not fit in the integer type, so the element is unspecified");
   EXPECT_THAT(result_of("Cast(f32 {nan}, to=i32)"), StartsWith("undefined"));
   EXPECT_THAT(result_of("Reshape(f32[2] {1, 2}, i64[1] {3})"), StartsWith("undefined"));
   EXPECT_THAT(result_of("ConstantOfShape(i64[2] {4611686018427387904, 4})"), HasSubstr("overflows"));

@@ -85,6 +85,12 @@ void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
     if (node.def == nullptr || (!node.def->has(kNative) && !node.is_constant()))
       check_opset(graph, id, facts, found);
     if (node.def == nullptr) continue;
+    if (node.is("TopK") && node.operands.size() > 1 &&
+        facts[node.operands[1]].type.dims.value_or(Dims{1}).size() != 1)
+      found.emplace("count of TopK", describe(graph, id) + ": k must be a list of one number");
+    if (node.is("com.microsoft::GroupQueryAttention") && node.results.size() > 2 &&
+        graph.values[node.results[1]].omitted != graph.values[node.results[2]].omitted)
+      found.emplace("half a present", describe(graph, id) + ": the present keys and values come together");
     if (has_scales_beside_sizes(graph, node))
       found.emplace("scales and sizes",
                     describe(graph, id) + ": beside the sizes there are scales that are an input");

@@ -261,7 +261,8 @@ class PhraseReader {
     require(count > 0);
     const std::vector<ValueId> results = typed_.graph.nodes[typed_.add(std::move(node), count)].results;
     for (const ValueId result : results) {
-      require(!typed_.facts[result].undefined && element_count(shape(result)) <= most_elements_);
+      require(!typed_.facts[result].undefined && !typed_.facts[result].contested &&
+              element_count(shape(result)) <= most_elements_);
       typed_.graph.values[result].name = fmt::format("t{}", result);
     }
     require(element_count(shape(results[0])) > 0 || choices_.chance(10));

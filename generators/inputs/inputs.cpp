@@ -260,8 +260,9 @@ std::optional<Sample> InputFinder::repair(std::vector<Tensor> inputs, const std:
     RunResult result = run(graph_, inputs, kComparableRun);
     if (!result.failure) return Sample{std::move(inputs), std::move(result)};
     failure_ = result.failure;
+    if (failure_->contested) contested_ = failure_;
     wasted_work_ += result.work + int64_t{1000} * graph_.node_count();
-    if (failure_->unsupported && attempt > 0) break;
+    if (failure_->unsupported && attempt > (failure_->contested ? 2 : 0)) break;
     if (attempt == 0 && !symbols_.empty()) {
       Facts shapes_only = facts_of(inputs);
       for (Fact& fact : shapes_only) fact.value = {};
@@ -337,7 +338,7 @@ std::optional<Sample> InputFinder::next(const Sizes& sizes) {
     for (int round = 0; round < rounds && !sample; round = std::max(round + 1, last_good_round_)) {
       sample = at_sizes(sizes, round);
       if (sample && round > 0 && kFallbackSizes[round - 1] >= 8) last_good_round_ = round;
-      if (!sample && failure_ && failure_->unsupported) break;
+      if (!sample && failure_ && failure_->is_final()) break;
       // Neither distinct sizes nor equal ones will do.
       if (!sample && round == 1 && solver_) needs_solver_ = (sample = at_solved_sizes(sizes)).has_value();
     }

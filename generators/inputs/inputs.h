@@ -57,8 +57,10 @@ class InputFinder {
   void start_small() { trial_ = std::max(trial_, 1); }
   /// Plausible inputs, which are not run, in the sizes and styles of that trial. Throws Unsupported.
   std::vector<Tensor> guess(int trial = 0);
-  /// Why the latest run failed.
-  const std::shared_ptr<const Absence>& failure() const { return failure_; }
+  /// Why the latest run failed. Once one was contested, the graph cannot be said to fail everywhere.
+  const std::shared_ptr<const Absence>& failure() const {
+    return contested_ && !failure_->unsupported ? contested_ : failure_;
+  }
 
  private:
   Sizes choose_sizes(int round);
@@ -96,6 +98,7 @@ class InputFinder {
   int last_good_round_ = 0;
   int64_t wasted_work_ = 0;
   std::shared_ptr<const Absence> failure_;
+  std::shared_ptr<const Absence> contested_;
 };
 
 }  // namespace passproof

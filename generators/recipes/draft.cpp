@@ -122,7 +122,7 @@ NodeId Draft::add(Node node, int result_count) {
 void Draft::check_added(const Node& added, const Operator* op) {
   for (const ValueId result : added.results) {
     const Type& type = fact(result).type;
-    require(!fact(result).undefined && type.dims && type.dims->size() <= 5 &&
+    require(!fact(result).undefined && !fact(result).contested && type.dims && type.dims->size() <= 5 &&
             typical_elements(type) <= most_elements);
   }
   if (op != nullptr && (!profile.mix || profile.mix->is_onnx)) require(is_portable(added, typed_.facts));

@@ -67,7 +67,7 @@ bool is_portable(const Node& node, const Facts& facts) {
   const Operator* op = node.def == nullptr ? nullptr : find_operator(node.op);
   if (op == nullptr || node.opset < op->first_opset || node.opset > op->accepts.last_opset) return false;
   if (!node.bodies.empty()) return true;
-  if (has_disputed_form(node, facts)) return false;
+  if (has_disputed_form(node, facts) || facts[node.results[0]].contested) return false;
   const auto has_rank = [&](ValueId result) { return facts[result].type.dims.has_value(); };
   return op->takes(facts[node.operands[0]].type, node.opset) && std::ranges::all_of(node.results, has_rank) &&
          (op->is_portable != nullptr ? op->is_portable : has_proper_lists)({node, facts});

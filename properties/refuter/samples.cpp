@@ -4,6 +4,7 @@
 namespace passproof {
 namespace {
 
+constexpr int kTrialsAtAContestedPoint = 3;
 // A few tenths of a second.
 constexpr int64_t kWorkBudget = 20'000'000;
 
@@ -26,7 +27,8 @@ const Sample* Samples::at(size_t index) {
     if (std::optional<Sample> sample = finder_.next()) {
       work_ += sample->result.work;
       samples_.push_back(*std::move(sample));
-    } else if (samples_.empty() && finder_.failure() && finder_.failure()->unsupported) {
+    } else if (samples_.empty() && finder_.failure() && finder_.failure()->unsupported &&
+               (finder_.failure()->is_final() || trials_ >= kTrialsAtAContestedPoint)) {
       trials_ = sampling_.trials;
     }
   }

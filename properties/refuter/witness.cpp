@@ -83,15 +83,20 @@ Comparison search_for_difference(const Graph& before, const Graph& after, Sample
                                  const Contract& contract) {
   Comparison found;
   const Sample* witness = nullptr;
+  std::shared_ptr<const Absence> contested;
+  bool has_run = false;
   for (size_t i = 0; const Sample* sample = samples.at(i); ++i) {
     Comparison comparison = compare_on(before, after, *sample, contract);
-    if (comparison.unsupported && !found.failure) return comparison;
+    if (comparison.unsupported && comparison.unsupported->is_final() && !found.failure) return comparison;
+    if (comparison.unsupported) contested = comparison.unsupported;
+    has_run = has_run || !comparison.unsupported;
     if (comparison.failure && (!found.failure || comparison.failure->magnitude > found.failure->magnitude)) {
       found = std::move(comparison);
       witness = sample;
     }
     if (found.failure && found.failure->magnitude >= kClearDifference) break;
   }
+  if (!has_run) return {.unsupported = contested};
   if (found.failure && witness != nullptr && samples.is_cheap() && samples.is_editable()) {
     found.failure = WitnessSimplifier(before, after, contract, *found.failure, witness->inputs).simplify();
   }

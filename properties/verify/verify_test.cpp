@@ -100,7 +100,31 @@ TEST(Verify, TheInputOfAnIntegerConvolutionHasOneZeroPoint) {
                   "y = ConvInteger(x, w, " + zero + ")");
   };
   EXPECT_EQ(with("u8[1] {3}"), "proved");
-  EXPECT_EQ(with("u8[2] {3, 3}"), "refuted invalid");
+  EXPECT_EQ(with("u8[2] {3, 3}"), "unsupported");
+}
+
+TEST(Verify, AContestedNodeIsOnlyEqualToItself) {
+  const std::string x = "input x: f32[1,1,6]";
+  const std::string pool = "y = AveragePool(t, kernel_shape=[2], pads=[2,0], count_include_pad=1)";
+  EXPECT_EQ(judged(x, "n = Neg(x); t = Neg(n); " + pool, "t = Identity(x); " + pool), "proved");
+  EXPECT_EQ(judged(x, "t = Pad(x, i64[6] {0, 0, 2, 0, 0, 0}); y = AveragePool(t, kernel_shape=[2])",
+                   "t = Identity(x); " + pool),
+            "unsupported");
+  EXPECT_EQ(judged(x, "t = Neg(x); " + pool, "t = Identity(x); " + pool), "unsupported");
+}
+
+TEST(Verify, AnOperatorOfAnotherDomainIsNotItsNamesake) {
+  EXPECT_EQ(judged(kX, "t = Identity(x); y = Neg(t)", "y = Neg(x)"), "proved");
+  EXPECT_EQ(judged(kX, "t = acme::Identity(x); y = Neg(t)", "y = Neg(x)"), "unsupported");
+}
+
+TEST(Verify, AThresholdMayNotBeRounded) {
+  const auto with = [](const std::string& threshold, const std::string& rounded) {
+    return judged("input x: bf16[2]", "t = Cast(x, to=f32); y = GreaterOrEqual(t, f32 {" + threshold + "})",
+                  "y = GreaterOrEqual(x, bf16 {" + rounded + "})");
+  };
+  EXPECT_EQ(with("256", "256"), "proved");
+  EXPECT_NE(with("257", "256"), "proved");
 }
 
 TEST(Verify, DoesNotRefuteAtSizesThatAGuardRulesOut) {
@@ -182,7 +206,7 @@ TEST(Verify, FindsADifferenceAtOneRareValue) {
 }
 
 TEST(Verify, TriesTheConstantsOfAfterToo) {
-  EXPECT_EQ(judged(kX, "y = LRN(x, size=1)",
+  EXPECT_EQ(judged("input x: f32[N,4,1,1]", "y = LRN(x, size=1)",
                    "c = Equal(x, f32 {77.5}); t = Where(c, f32 {0}, x); y = LRN(t, size=1)"),
             "refuted value");
 }

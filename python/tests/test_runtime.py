@@ -5,8 +5,9 @@ import sys
 
 import numpy as np
 import onnx
-import passproof as package
 import pytest
+
+import passproof as package
 
 WITH_IT = ("--python", sys.executable)
 

@@ -40,7 +40,13 @@ class FlawFinder {
     ir_version_ = model.ir_version();
     import(model.opset_import());
     visit(model.graph(), nullptr);
+    std::set<std::tuple<std::string_view, std::string_view, std::string_view>> identities;
     for (const onnx::FunctionProto& function : model.functions()) {
+      note(!identities.emplace(function.domain(), function.name(), function.overload()).second,
+           "function names", "two functions are named '{}'", function.name());
+      note(std::cmp_less(std::set(function.output().begin(), function.output().end()).size(),
+                         function.output_size()),
+           "function outputs", "the function '{}' returns a value twice", function.name());
       import(function.opset_import());
       for (const onnx::OperatorSetIdProto& entry : function.opset_import())
         note(entry.domain() == "ai.onnx", "alias",
@@ -126,9 +132,10 @@ class FlawFinder {
       // A Constant becomes an initializer, and loses its name.
       note(!node.name().empty() && node.op_type() != "Constant" && !node_names.insert(node.name()).second,
            "node names", "two nodes are named '{}'", node.name());
-      note(!is_main && !imported_.contains(node.domain()), "import",
-           "{} '{}' is of the domain '{}', which is not imported there", node.op_type(), node.name(),
-           node.domain());
+      // onnxruntime imports its own domains into the main graph.
+      note((!is_main || newest_version_of(node.domain()) == 0) && !imported_.contains(node.domain()),
+           "import", "{} '{}' is of the domain '{}', which is not imported there", node.op_type(),
+           node.name(), node.domain());
       const auto version = imported_.find(node.domain());
       const auto [operands, results] =
           most_places(node.domain(), node.op_type(), version == imported_.end() ? 0 : version->second);

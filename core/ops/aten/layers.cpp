@@ -11,6 +11,8 @@ namespace {
 /// Sums of products wrap the same in any wider integer.
 ValueId product_of(Call& call, ValueId a, ValueId b) {
   const DType type = call.dtype(a);
+  call.op().leave_open(type == DType::Bool && product(call.dims(a)) * product(call.dims(b)) == 0,
+                       "aten, products: they are of no bools"_contested);
   check(type == call.dtype(b) && type != DType::Bool, "it cannot multiply {} by {}", to_string(type),
         to_string(call.dtype(b)));
   if (is_float(type) || byte_width(type) >= 4) return call("MatMul", {a, b});
@@ -258,7 +260,8 @@ Results attention(Call& call) {
           std::min({call.rank(query), call.rank(call.tensor("key")), call.rank(call.tensor("value"))}) < 3,
       "aten, attention: enable_gqa comes without a dimension for the heads"_contested);
   const ValueId key = for_each_query(call, call.tensor("key"), query);
-  OpCall::require(call.rank(query) >= 2 && call.rank(key) >= 2, "'query' and 'key' need two dimensions");
+  OpCall::require(std::min({call.rank(query), call.rank(key), call.rank(call.tensor("value"))}) >= 2,
+                  "'query', 'key' and 'value' need two dimensions");
   const ValueId scale = call.has("scale") ? call.unrounded("scale", call.dtype(query))
                         : call.dims(query).back().is_constant()
                             ? call.number(1 / std::sqrt(call.dims(query).back().constant()), query)

@@ -64,9 +64,10 @@ Operator in_place(Operator functional) {
   functional.parameters[0].name = "self";
   functional.meaning = [meaning = functional.meaning](Call& call) -> Results {
     const ValueId target = call.operand(0);
-    call.op().leave_open(call.dtype(target) == DType::Bool && call.rank(target) == 0 && !call.has("dtype") &&
-                             call.op().node().op.starts_with("cum"),
-                         "aten.cumsum_, aten.cumprod_: it overwrites one bool"_contested);
+    call.op().leave_open(call.dtype(target) == DType::Bool &&
+                             (call.rank(target) == 0 || product(call.dims(target)) == 0) &&
+                             !call.has("dtype") && call.op().node().op.starts_with("cum"),
+                         "aten.cumsum_, aten.cumprod_: it overwrites one bool, or none"_contested);
     const ValueId result = meaning(call).front();
     check(!call.has("dtype") || call.dtype_or(DType::Unknown) == call.dtype(target),
           "'dtype' must be that of the tensor which it overwrites");

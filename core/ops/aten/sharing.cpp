@@ -1,6 +1,7 @@
 #include "core/ops/aten/sharing.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
@@ -116,6 +117,17 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
         numbers_[value],
         fmt::format("{} is unknown, and BEFORE does not give it the same arguments in the same layouts",
                     describe(graph_, id)));
+  const auto is_standard = [&](ValueId operand) { return operand == kNone || layouts_[operand].is_standard; };
+  const auto has_dense_rows = [&](ValueId operand) {
+    return is_standard(operand) || (layouts_[operand].strides && !layouts_[operand].strides->empty() &&
+                                    layouts_[operand].strides->back() == 1);
+  };
+  // The first misreads other strides, and the second refuses some.
+  if ((node.op.ends_with("_for_cpu") &&
+       !std::ranges::all_of(node.operands | std::views::take(3), has_dense_rows)) ||
+      (node.op.starts_with("max_pool3d") && !std::ranges::all_of(node.operands, is_standard) &&
+       facts_[node.operands[0]].type.dims.value_or(Dims{}).size() != 5))
+    doubts_.emplace(numbers_[value], fmt::format("{} needs a contiguous tensor", describe(graph_, id)));
   if (placement.may_be_refused)
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",

@@ -159,6 +159,10 @@ class Placer {
                                       ? order_in_memory(*own, *layouts_[x].strides, dims.size())
                                       : std::nullopt;
       if (!order) return {};
+      // What is broadcast may still order the dimensions of 1, and through those the others.
+      if (!layouts_[x].is_standard && ordered_count > 1 && ordered_count < std::ssize(dims) &&
+          std::ssize(*order) < ordered_count && !keeps_turns)
+        return {};
       if (order->size() > 1) orders.push_back(*std::move(order));
     }
     // Between two dimensions that no one operand orders, the stride of a dimension of 1 may decide.

@@ -201,6 +201,7 @@ void clip(Parts& parts) {
           "Clip: an infinity meets a missing bound, which stands for the largest number"_contested);
     }
     if (op.has(slot)) op.require_single(slot);
+    op.contest(op.has(slot) && std::isnan(peak(op.operand(slot).value)), "Clip: a bound is NaN"_contested);
     if (parts.fact(bound).type.dims != Dims{}) bound = parts.reshape(bound, {parts.list({})});
     result = parts(combine, {result, bound});
   };

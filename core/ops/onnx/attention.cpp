@@ -143,6 +143,8 @@ void attention(Parts& parts) {
   op.leave_open(op.has("softmax_precision") &&
                     !std::set<int64_t>{1, 10, 11, 16}.contains(op.integer("softmax_precision")),
                 "Attention: softmax_precision is no float type"_contested);
+  op.contest(op.rank(kQuery) == 4 && op.opset() >= 25 && (op.has("q_num_heads") || op.has("kv_num_heads")),
+             "Attention: from opset 25 on, the number of heads is stated for data of rank 4"_contested);
   const int64_t shown_stage = op.integer("qk_matmul_output_mode");
   op.leave_open(shown_stage < 0 || shown_stage > 3,
                 "Attention: qk_matmul_output_mode is not from 0 to 3"_contested);

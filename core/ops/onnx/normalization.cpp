@@ -20,6 +20,7 @@ Moments moments(Parts& parts, ValueId data, const Ints& axes) {
 }
 
 ValueId deviation(Parts& parts, ValueId variance) {
+  parts.op().contest(parts.op().real("epsilon") < 0, "Normalizations: epsilon is negative"_contested);
   return parts("Sqrt", {parts("Add", {variance, parts.number(parts.op().real("epsilon"), variance)})});
 }
 

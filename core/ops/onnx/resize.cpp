@@ -162,6 +162,7 @@ void resize_shape(OpCall& op) {
   const Method method(op);
   op.set_rank(0, op.rank(0));
   if (method.coordinates == Coordinates::Crop) {
+    op.leave_open(op.rank(1) != 1, "Any: an operand that should be a list has another rank"_contested);
     op.require_same_dims(op.dims(1), {2 * std::ssize(resized_axes(op))},
                          "the region and twice the number of axes");
     op.leave_open(is_given(op, 2) || op.dtype(1) != DType::F32,

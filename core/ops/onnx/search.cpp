@@ -52,7 +52,6 @@ void top_k_shape(OpCall& op) {
   op.require_at_least(dims[axis] - count, 0, "the number of elements left out");
   op.contest(!op.flag("sorted") && count != 1, "TopK: the order is left open"_contested);
   op.contest(count == 0 && !op.node().is_borrowed, "TopK: k is 0"_contested);
-  if (op.has(1)) op.dims(1, 1);
   dims[axis] = count;
   op.set_dims(0, dims);
   op.set_dims(1, dims);

@@ -54,6 +54,9 @@ void max_unpool_shape(OpCall& op) {
   check(std::ranges::all_of(strides, [](int64_t stride) { return stride > 0; }) &&
             std::ranges::all_of(kernel, [](int64_t size) { return size > 0; }),
         "strides and kernel_shape must be positive");
+  for (size_t i = 0; i < pads.size(); ++i)
+    op.contest(pads[i] >= kernel[i % count],
+               "MaxUnpool: a pad is as large as the kernel, which onnxruntime does not load"_contested);
   if (op.has(2)) {
     const Dims least = std::exchange(dims, op.list(2, 0));
     op.require(dims.size() == count + 2, "the output shape has another rank than the data");

@@ -128,6 +128,7 @@ void skip_layer_normalization(Parts& parts) {
 }
 
 void skip_simplified_layer_normalization(Parts& parts) {
+  parts.outgrow_its_type();
   const ValueId sum = skip_sum(parts, 3);
   const auto epsilon = static_cast<float>(parts.op().real("epsilon"));
   const ValueId result = parts("RMSNormalization", {sum, per_feature(parts, 2)}, {{"epsilon", epsilon}});
@@ -154,7 +155,7 @@ void embed_layer_normalization(Parts& parts) {
   };
   OpCall& op = parts.op();
   const Dims& tokens = op.dims(kIds, 2);
-  check(op.has(kSegmentIds) == op.has(kSegments), "segment ids and their embedding come together");
+  op.require(op.has(kSegmentIds) == op.has(kSegments), "segment ids and their embedding come together");
   for (const int slot : {kSegmentIds, kMask}) {
     if (op.has(slot)) op.require_same_dims(op.dims(slot), tokens, "an operand and the token ids");
   }

@@ -61,6 +61,10 @@ void blocked_conv(Parts& parts) {
   const Blocked layout{parts};
   const Dims& dims = op.dims(1, 4);
   const int64_t inner = fixed(dims[1]) < layout.block ? 1 : layout.block;
+  const int64_t groups = std::max<int64_t>(op.integer("group"), 1);
+  const int64_t outer = fixed(dims[0]) / groups;
+  op.require(groups == 1 || (inner == 1 ? outer == 1 : outer % std::max<int64_t>(layout.block, 1) == 0),
+             "a group is neither one channel nor whole blocks");
   const ValueId blocks =
       parts.reshape(parts.operand(1), {parts.list({fixed(dims[0]) / std::max<int64_t>(layout.block, 1),
                                                    fixed(dims[1]) / std::max<int64_t>(inner, 1),

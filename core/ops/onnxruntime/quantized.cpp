@@ -184,6 +184,8 @@ void matmul_few_bits(Parts& parts) {
   const bool are_constant =
       op.operand(kCodes).value && op.operand(kScales).value && (!op.has(kZeros) || op.operand(kZeros).value);
   op.contest(op.has(kBias) && bits != 4, point);
+  op.contest(bits == 8 && op.dtype(kData) == DType::F16,
+             "MatMulNBits: with codes of 8 bits, onnxruntime may round data of f16 to 8 bits too"_contested);
   if (op.integer("accuracy_level") == 4 && !are_constant) op.contest(true, point);
   const auto unpacked = [&, width = width, bits = bits](int slot, int64_t count) {
     return parts("Unpack",

@@ -177,8 +177,8 @@ constexpr const char* kRareForms = R"(
   input n: i64[2,3]
   input u: u8[4]
   input c: bool[]
-  a = Pad(x, i64[6] {1, 4, -1, 2, 3, 5}, mode="reflect")
-  b = Pad(x, i64[6] {1, 4, -1, 2, 3, 5}, mode="wrap")
+  a = Pad(x, i64[6] {0, 2, -1, 0, 1, 2}, mode="reflect")
+  b = Pad(x, i64[6] {0, 2, -1, 0, 1, 2}, mode="wrap")
   d = Pad(x, i64[6] {2, -1, 0, 0, 3, 1}, mode="edge")
   e = Einsum(x, x, equation="...ij,...kj->...ik")
   f = ScatterND(n, i64[2,2] {0, -1, 1, 0}, i64[2] {7, 8})

@@ -164,7 +164,7 @@ class ProgramCase:
             return Outcome("silent")
         before, after = (program.module() for program in programs)
         for rows, count in [
-            *((rows, 5) for rows in (4, 1, 2, 3, 5, 8, 9, 16, 17, 102)),
+            *((rows, 5) for rows in (4, 1, 2, 3, 5, 8, 9, 16, 17, 18, 102)),
             *((4, n) for n in (0, 1, 3, 4, 9)),
         ]:
             # The user has declared it, although PyTorch does not check it.
