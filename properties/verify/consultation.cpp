@@ -4,7 +4,6 @@
 
 #include "core/ir/queries.h"
 #include "core/ops/interface.h"
-#include "core/ops/kernel.h"
 #include "core/support/packing.h"
 #include "properties/verify/departure.h"
 
@@ -29,18 +28,6 @@ std::string silence_in(const std::vector<RuntimeTrial>& trials) {
   return taken != trials.end()
              ? "has no opinion, since it cannot run AFTER: " + taken->after.message
              : "has no opinion, since it cannot run BEFORE: " + trials.front().before.message;
-}
-
-/// The very element that the failure names is nearly the same on both sides.
-bool are_alike_in(const RuntimeTrial& trial, const Failure& failure, const Graph& before) {
-  const auto output = std::ranges::find(before.outputs, failure.output, &Output::name);
-  if (output == before.outputs.end()) return false;
-  const Tensor& expected = trial.before.outputs[output - before.outputs.begin()];
-  const Tensor& actual = trial.after.outputs[output - before.outputs.begin()];
-  if (!std::ranges::equal(failure.index, expected.shape(), std::less())) return true;
-  const int64_t at = offset_of(failure.index, expected.shape());
-  return std::abs(expected.real(at) - actual.real(at)) <
-         kClearDifference / 100 * std::max(std::abs(expected.real(at)), 1.0);
 }
 
 /// They differ in nothing that a runtime is given or gives back, apart from the types of floats.
@@ -147,31 +134,20 @@ std::string Consultation::departure_on(const std::vector<Tensor>& inputs) const 
   return "";
 }
 
-void Consultation::review_refutation(Verification& result, RuntimeOpinion& opinion) const {
-  const Failure& failure = result.failure.value();
-  const RuntimePair both = pair();
-  const std::vector<RuntimeTrial> trials = failure.witness ? both.run({*failure.witness}) : run_samples();
+void Consultation::review_refutation(const Failure& failure, RuntimeOpinion& opinion) const {
+  const std::vector<RuntimeTrial> trials = failure.witness ? pair().run({*failure.witness}) : run_samples();
   opinion.samples = static_cast<int>(std::ranges::count_if(trials, &RuntimeTrial::has_answer));
   if (opinion.samples == 0) {
     opinion.remark = silence_in(trials);
     return;
   }
-  // What we have told from rounding need not be large.
-  const bool is_plain_difference = !failure.output.empty() && failure.magnitude >= kClearDifference &&
-                                   options_.contract.floats == Floats::Real && !options_.contract.is_lossy;
   opinion.agrees = std::ranges::any_of(trials, [&](const RuntimeTrial& trial) {
     return trial.has_answer() && (!trial.after.ran() || trial.before.outputs != trial.after.outputs);
   });
-  if (is_plain_difference && both.shows_no_difference(trials.front()) &&
-      are_alike_in(trials.front(), failure, sides_[0].functional)) {
-    opinion.agrees = false;
+  // The refutation stands: a runtime may leave out a cast, or compute what is undefined.
+  if (!*opinion.agrees && !failure.output.empty() && failure.witness) {
     opinion.contradiction = failure.witness;
-    opinion.departure = departure_on(trials.front().inputs);
-    result = {.verdict = Verdict::Tested,
-              .blocker = fmt::format("our interpreter shows a difference that {} does not: {}", opinion.name,
-                                     failure.detail),
-              .warnings = result.warnings,
-              .assumptions = result.assumptions};
+    opinion.departure = departure_on(*failure.witness);
   }
   opinion.remark = *opinion.agrees ? "shows the fault too" : "DISAGREES: it shows no difference";
 }
@@ -196,7 +172,7 @@ void Consultation::search_samples(Verification& result, RuntimeOpinion& opinion)
     return;
   }
   if (opinion.samples == 0) opinion.remark = silence_in(trials);
-  if (opinion.samples > 0 && !opinion.agrees) opinion.agrees = true;
+  if (opinion.samples > 0) opinion.agrees = true;
 }
 
 void Consultation::conclude(Verification& result) {
@@ -211,13 +187,13 @@ void Consultation::conclude(Verification& result) {
              !can_be_paired(sides_[0].graph, sides_[1].graph)) {
     opinion.remark = "has no opinion, since no run shows a fault of this kind";
   } else if (result.failure) {
-    review_refutation(result, opinion);
+    review_refutation(*result.failure, opinion);
   } else if (*calm + measured_samples_ > 0) {
     opinion.samples = *calm + measured_samples_;
     opinion.agrees = true;
-  }
-  if (!result.failure && opinion.agrees != true && (opinion.contradiction || opinion.remark.empty()))
+  } else {
     search_samples(result, opinion);
+  }
   if (measured_samples_ > 0 && !result.measured_on.empty()) result.measured_on += ", in " + opinion.name;
   result.runtime = std::move(opinion);
 }

@@ -25,7 +25,7 @@ class Consultation {
   RuntimePair pair() const;
   std::vector<RuntimeTrial> run_samples() const;
   std::optional<int> calm_samples();
-  void review_refutation(Verification& result, RuntimeOpinion& opinion) const;
+  void review_refutation(const Failure& failure, RuntimeOpinion& opinion) const;
   void search_samples(Verification& result, RuntimeOpinion& opinion) const;
   std::string departure_on(const std::vector<Tensor>& inputs) const;
 

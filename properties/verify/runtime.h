@@ -51,7 +51,7 @@ struct RuntimeOpinion {
   /// With what passproof found by itself. Nothing if it has no opinion.
   std::optional<bool> agrees;
   std::string remark;  ///< Goes on from its name. Empty if it has simply agreed.
-  /// It has changed the verdict, so either it or a definition has a bug. These inputs show that.
+  /// It contradicts passproof, so either it or a definition has a bug. These inputs show that.
   std::optional<std::vector<Tensor>> contradiction;
   /// The first operator at which it leaves our interpreter.
   std::string departure;

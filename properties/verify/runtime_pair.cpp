@@ -5,7 +5,6 @@
 #include "core/ops/aten/memory.h"
 #include "core/ops/interface.h"
 #include "properties/kernel/erasure.h"
-#include "properties/refuter/closeness.h"
 #include "properties/refuter/compare.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
@@ -74,14 +73,6 @@ RuntimePair::RuntimePair(Runtime& runtime, std::array<RuntimeSide, 2> sides, Con
       draws_(has_draws(sides_[0].graph) || has_draws(sides_[1].graph)),
       is_conversion_(contract_.is_lossy && (kernel::has_roundings(sides_[0].functional) ||
                                             kernel::has_roundings(sides_[1].functional))) {}
-
-bool RuntimePair::shows_no_difference(const RuntimeTrial& trial) const {
-  const auto is_alike = [](const Tensor& a, const Tensor& b) {
-    return a && is_finite(a) && are_close(a, b, 1);
-  };
-  return trial.after.ran() && !draws_ && roundoff_ <= unit_roundoff(DType::F32) &&
-         std::ranges::equal(trial.before.outputs, trial.after.outputs, is_alike);
-}
 
 std::vector<RuntimeRun> RuntimePair::run_side(int side, const std::vector<std::vector<Tensor>>& samples,
                                               double seconds) const {

@@ -42,9 +42,6 @@ class RuntimePair {
   /// For a trial that has an answer: how AFTER fails, or differs beyond rounding.
   std::optional<Failure> difference(const RuntimeTrial& trial) const;
 
-  /// Every output was compared, and is alike. Runtimes may skip a rounding to 16 bits, so there must be none.
-  bool shows_no_difference(const RuntimeTrial& trial) const;
-
  private:
   /// The element of an output that is furthest beyond the tolerance.
   struct Gap {

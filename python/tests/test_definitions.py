@@ -15,8 +15,8 @@ CASES = {
 }
 
 
-def hunt(judge, subject, count):
-    command = [sys.executable, "-m", "definitions", judge, subject, str(count), "1", "--jobs", "1"]
+def hunt(judge, subject, count, *options):
+    command = [sys.executable, "-m", "definitions", judge, subject, str(count), "1", "--jobs", "1", *options]
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "python/tools")}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     return json.loads(done.stdout.splitlines()[-1]), done.stdout
@@ -45,7 +45,7 @@ while block := os.read(0, 1 << 20):
 """
     )
     liar.chmod(0o755)
-    summary, text = hunt(liar, "onnx", 1500)
+    summary, text = hunt(liar, "onnx", 40, "--only", "^Min$")
     assert summary["disagreements"] > 0 and "x Min-" in text and "value:" in text
 
 

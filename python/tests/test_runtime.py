@@ -89,11 +89,11 @@ def test_it_overturns_a_proof_and_the_contradiction_is_saved(passproof, right_pa
     }
 
 
-def test_it_withdraws_a_refutation_that_it_does_not_show(passproof, tmp_path):
+def test_a_refutation_that_it_does_not_show_stands_and_is_saved(passproof, tmp_path):
     pair = saved(tmp_path, "a", "{ y = Neg(x) }"), saved(tmp_path, "b", "{ y = Abs(x) }")
     assert passproof.json("verify", *pair, *WITH_IT, status=1)["runtime"]["agrees"]
-    result = passproof.json("verify", *pair, "--python", misreading(tmp_path, b"Neg", b"Abs"), status=3)
-    assert (result["verdict"], result["runtime"]["agrees"]) == ("tested", False)
+    result = passproof.json("verify", *pair, "--python", misreading(tmp_path, b"Neg", b"Abs"), status=1)
+    assert result["runtime"]["agrees"] is False and list((tmp_path / "findings").glob("contradiction-*"))
 
 
 def test_a_runtime_that_dies_on_both_has_no_opinion(passproof, right_pair, tmp_path):
@@ -149,5 +149,5 @@ def test_a_campaign_and_the_package_ask_it_too(root, tmp_path):
     assert package.verify(before, after).runtime["agrees"] is False
     assert package.verify(before, after, runtime="none").verdict == "unsupported"
     wrong = onnx.load(after)
-    result = package.check(lambda _: wrong, before, out=tmp_path, reduce_time=0)
-    assert not result and "AFTER does not load" in str(result)
+    with pytest.raises(AssertionError, match="AFTER does not load"):
+        package.check(lambda _: wrong, before, out=tmp_path, reduce_time=0)

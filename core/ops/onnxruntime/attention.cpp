@@ -234,7 +234,8 @@ void vendor_rotary_embedding(Parts& parts) {
   ValueId positions = parts.operand(1);
   if (op.rank(1) < 2) {
     op.require_single(1);
-    positions = parts.unsqueeze(parts("Add", {parts.positions(data, 2), positions}), {0});
+    positions = parts("Expand", {parts("Add", {parts.positions(data, 2), positions}),
+                                 parts("Concat", {parts.shape(data, 0, 1), parts.list({1})}, {{"axis", 0}})});
   } else {
     op.require_same_dims(op.dims(1), {parts.dims(data)[0], parts.dims(data)[2]},
                          "the positions and the data");

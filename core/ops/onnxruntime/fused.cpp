@@ -63,9 +63,9 @@ void fused_matmul(Parts& parts) {
                       "transBatch needs equal ranks of 3 or more");
       std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
     }
-    op.leave_open(op.flag("trans" + letter) && std::min(op.rank(0), op.rank(1)) < 2,
-                  "FusedMatMul: it transposes, and an operand is a vector"_contested);
-    if (op.flag("trans" + letter)) std::swap(order.end()[-1], order.end()[-2]);
+    op.contest_sizes(op.flag("trans" + letter) && std::min(op.rank(0), op.rank(1)) < 2,
+                     "FusedMatMul: it transposes, and an operand is a vector"_contested);
+    if (op.flag("trans" + letter) && order.size() > 1) std::swap(order.end()[-1], order.end()[-2]);
     return std::ranges::is_sorted(order) ? parts.operand(slot) : parts.transpose(parts.operand(slot), order);
   };
   const ValueId product = parts("MatMul", {matrix(0, "A"), matrix(1, "B")});
