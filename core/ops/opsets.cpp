@@ -130,6 +130,12 @@ bool is_reserved(std::string_view domain, std::string_view op, int64_t opset) {
   return rules.empty() ? is_closed_domain(domain) : !rules.back().is_removed || opset < rules.back().since;
 }
 
+bool has_same_schema(std::string_view domain, std::string_view op, int64_t opset, int64_t other) {
+  const std::span<const OpsetRule> rules = rules_of(domain, op);
+  return std::ranges::upper_bound(rules, opset, {}, &OpsetRule::since) ==
+         std::ranges::upper_bound(rules, other, {}, &OpsetRule::since);
+}
+
 int newest_version_of(std::string_view domain) {
   if (domain.empty()) return kNewestOpset;
   return domain == "ai.onnx.ml" ? 5 : domain == "com.microsoft" || domain == "com.microsoft.nchwc" ? 1 : 0;

@@ -15,6 +15,9 @@ bool is_reserved(std::string_view domain, std::string_view op, int64_t opset);
 /// number.
 std::array<size_t, 2> most_places(std::string_view domain, std::string_view op, int64_t opset);
 
+/// The operator has one schema in both opsets, or none in either.
+bool has_same_schema(std::string_view domain, std::string_view op, int64_t opset, int64_t other);
+
 /// The newest version of a domain that has schemas; 0 for any other.
 int newest_version_of(std::string_view domain);
 

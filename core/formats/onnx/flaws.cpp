@@ -39,6 +39,7 @@ class FlawFinder {
          "its IR version is {}, and runtimes know 1 to {}", model.ir_version(), kNewestIrVersion);
     ir_version_ = model.ir_version();
     import(model.opset_import());
+    models_imports_ = imported_;
     visit(model.graph(), nullptr);
     std::set<std::tuple<std::string_view, std::string_view, std::string_view>> identities;
     for (const onnx::FunctionProto& function : model.functions()) {
@@ -137,6 +138,12 @@ class FlawFinder {
            "import", "{} '{}' is of the domain '{}', which is not imported there", node.op_type(),
            node.name(), node.domain());
       const auto version = imported_.find(node.domain());
+      if (const auto models = models_imports_.find(node.domain());
+          models != models_imports_.end() && version != imported_.end())
+        note(!has_same_schema(node.domain(), node.op_type(), version->second, models->second),
+             "opsets of " + node.op_type(),
+             "a function has {} of opset {}, which is another operator in the model's opset {}",
+             node.op_type(), version->second, models->second);
       const auto [operands, results] =
           most_places(node.domain(), node.op_type(), version == imported_.end() ? 0 : version->second);
       note(std::cmp_greater(node.input_size(), operands) || std::cmp_greater(node.output_size(), results),
@@ -172,6 +179,7 @@ class FlawFinder {
 
   int64_t ir_version_ = 0;
   std::map<std::string, int64_t> imported_;
+  std::map<std::string, int64_t> models_imports_;
   std::map<std::string, std::string> found_;
 };
 

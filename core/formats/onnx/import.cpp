@@ -186,7 +186,9 @@ class GraphImporter {
 
   Node import_call(const onnx::FunctionProto& function, onnx::NodeProto& message) {
     onnx::GraphProto body = instantiate(function, message);
-    const Opsets opsets = read_opsets(function.opset_import(), opsets_);
+    // onnxruntime inlines the body, at the model's opsets.
+    Opsets opsets = opsets_;
+    opsets.merge(read_opsets(function.opset_import(), {}));
     Node node = make_node("Call", {}, {}, graph_.opset);
     node.bodies.push_back(
         {"", std::make_shared<const Graph>(GraphImporter(model_, opsets, depth_ + 1).import(body, {}))});

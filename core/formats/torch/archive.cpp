@@ -86,7 +86,7 @@ std::optional<DType> dtype_in_schema(int64_t number) {
 }
 
 std::optional<std::vector<int64_t>> unusual_strides(const Json& meta) {
-  const std::vector<int64_t> strides = numbers_in(meta.at("strides")).value_or(std::vector<int64_t>());
+  std::vector<int64_t> strides = numbers_in(meta.at("strides")).value_or(std::vector<int64_t>());
   if (sampled(meta.at("storage_offset")) != 0) return strides;
   double next = 1;
   for (size_t axis = meta.at("sizes").size(); axis-- > 0;) {

@@ -42,8 +42,8 @@ std::string_view plain_name(const Parts& parts) {
 
 void quantized_unary(Parts& parts) {
   OpCall& op = parts.op();
-  if (plain_name(parts) == "GlobalAveragePool") {
-    // It multiplies each sum by one number, of limited range.
+  if (plain_name(parts).ends_with("AveragePool")) {
+    // Where a window covers the image, it multiplies each sum by one number, of limited range.
     const bool is_known = op.operand(1).value.size() == 1 && op.operand(3).value.size() == 1;
     if (!is_known) op.may_fail();
     op.require(!is_known || op.in(1).real(0) < 256 * op.in(3).real(0), "the scales are too far apart");

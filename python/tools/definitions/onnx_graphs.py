@@ -19,7 +19,7 @@ from .onnx_runtime import outcome_of
 
 HEADER = '<ir_version: 10, opset_import: ["" : 20, "local" : 1, "com.microsoft" : 1]>'
 FUNCTION = """<domain: "local", opset_import: ["" : 20]>
-Leak <slope> (a) => (b) { n = Neg(a)  b = LeakyRelu <alpha: float = @slope> (n) }"""
+Leak <slope> (a) => (b) { g = Gelu(a)  n = Neg(g)  b = LeakyRelu <alpha: float = @slope> (n) }"""
 MODELS = (
     """plain (float[N, 3] x, bool c, float[3] v) => (float[N, 3] y, float[N, 3] z)
     <float[3] w = {1, 2, 3}, float[3] v = {2, 1, 2}, float[N, 3] s> {

@@ -60,6 +60,7 @@ struct Property {
   std::function<bool(const Graph& before, const Graph& after)> holds;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is alphabetical.
 struct CheckOptions {
   double atol = 0;  ///< With `rtol`, allowed beyond what rounding explains.
   int cases = 300;  ///< Generated graphs.
