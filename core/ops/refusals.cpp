@@ -65,6 +65,13 @@ void check_bodies_results(const Node& owner, const Graph& body, const Facts& out
   check_returned_shapes(body, infer(body, arguments), owner.operands.size() - owner.capture_count - 1, found);
 }
 
+bool omits_half_a_pair(const Graph& graph, const Node& node) {
+  const bool has_past = node.is("Attention") && node.operands.size() > 4 && node.operands[4] != kNone;
+  return (has_past || node.is("BatchNormalization") || node.is("com.microsoft::GroupQueryAttention")) &&
+         node.results.size() > 2 &&
+         graph.values[node.results[1]].omitted != graph.values[node.results[2]].omitted;
+}
+
 bool has_scales_beside_sizes(const Graph& graph, const Node& node) {
   return node.is("Resize") && node.opset >= 13 && node.operands.size() == 4 && node.operands[2] != kNone &&
          node.operands[3] != kNone && graph.producer(node.operands[2]).is_parameter();
@@ -88,9 +95,8 @@ void collect_refusals(const Graph& graph, const Facts& facts, Refusals& found) {
     if (node.is("TopK") && node.operands.size() > 1 &&
         facts[node.operands[1]].type.dims.value_or(Dims{1}).size() != 1)
       found.emplace("count of TopK", describe(graph, id) + ": k must be a list of one number");
-    if (node.is("com.microsoft::GroupQueryAttention") && node.results.size() > 2 &&
-        graph.values[node.results[1]].omitted != graph.values[node.results[2]].omitted)
-      found.emplace("half a present", describe(graph, id) + ": the present keys and values come together");
+    if (omits_half_a_pair(graph, node))
+      found.emplace("half a pair", describe(graph, id) + ": its second and third results come together");
     if (has_scales_beside_sizes(graph, node))
       found.emplace("scales and sizes",
                     describe(graph, id) + ": beside the sizes there are scales that are an input");

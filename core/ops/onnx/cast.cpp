@@ -55,6 +55,8 @@ void cast_to_minifloat(OpCall& op, DType to) {
 // A float that the integer type cannot hold gives an unspecified element.
 void cast_elements(OpCall& op) {
   const DType to = op.result(0).type.dtype;
+  op.contest(is_minifloat(op.dtype(0)) && to == DType::Bool,
+             "Cast, CastLike: onnxruntime takes a negative zero of 8 bits for true"_contested);
   op.contest(
       is_float(op.dtype(0)) && is_narrow(to) && is_integer(to),
       "Cast, CastLike: onnxruntime rounds a float to an integer of 2 or 4 bits, where others truncate"_contested);

@@ -178,8 +178,9 @@ void lrn_shape(OpCall& op) {
   check(op.integer("size") >= 1, "size must be at least 1");
   same_shape(op);
   op.require(op.rank(0) >= 2, "the data needs a batch and a channel axis");
-  op.contest(op.rank(0) != 4 || op.integer("size") % 2 == 0 || !(op.real("alpha") > 0 && op.real("beta") > 0),
-             "LRN: onnxruntime needs rank 4, an odd size, and a positive alpha and beta"_contested);
+  op.contest(op.rank(0) != 4 || op.integer("size") % 2 == 0 ||
+                 !(op.real("alpha") > 0 && op.real("beta") > 0 && op.real("bias") > 0),
+             "LRN: onnxruntime needs rank 4, an odd size, and a positive alpha, beta and bias"_contested);
 }
 
 void local_response_normalization(OpCall& op) {

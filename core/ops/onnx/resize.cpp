@@ -95,6 +95,7 @@ void apply_sizes(OpCall& op, const std::vector<int>& axes, std::vector<Axis>& pl
     Axis& axis = plan[axes[i]];
     op.require_at_least(axis.size, 1, "a resized dimension");
     op.require_at_least(sizes[i], 0, "a size");
+    op.contest(sizes[i] == 0, "Resize: a size is 0"_contested);
     if (policy != 0 || (sizes[i].is_constant() && axis.size.is_constant())) {
       axis.grown = static_cast<double>(fixed(sizes[i]));
       axis.shrunk = static_cast<double>(fixed(axis.size));
@@ -151,6 +152,8 @@ void contest_form(OpCall& op, const Method& method, const std::vector<Axis>& pla
       form);
   op.contest_if_empty(0, "Resize, Upsample: the data has no elements"_contested);
   if (is_early(op)) return;
+  op.contest(op.opset() < 19 && op.text("coordinate_transformation_mode") == "half_pixel_symmetric",
+             "Resize: before opset 19, it is half_pixel_symmetric"_contested);
   const bool smooths = op.flag("antialias");
   op.contest((smooths && method.mode == Mode::Nearest) ||
                  (op.flag("exclude_outside") && method.mode != Mode::Cubic && !smooths),
@@ -162,11 +165,11 @@ void resize_shape(OpCall& op) {
   const Method method(op);
   op.set_rank(0, op.rank(0));
   if (method.coordinates == Coordinates::Crop) {
+    op.leave_open(is_given(op, 2) || !op.has(1) || op.dtype(1) != DType::F32,
+                  "Resize: it crops by scales, or by a region that is missing or not of f32"_contested);
     op.leave_open(op.rank(1) != 1, "Any: an operand that should be a list has another rank"_contested);
     op.require_same_dims(op.dims(1), {2 * std::ssize(resized_axes(op))},
                          "the region and twice the number of axes");
-    op.leave_open(is_given(op, 2) || op.dtype(1) != DType::F32,
-                  "Resize: it crops by scales, or by a region that is not of f32"_contested);
   }
   const std::vector<Axis> plan = plan_axes(op);
   Dims dims;

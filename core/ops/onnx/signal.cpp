@@ -118,9 +118,9 @@ void short_time_fourier(Parts& parts) {
 void window_shape(OpCall& op) {
   op.result(0).type.dtype = dtype_from_onnx(op.integer("output_datatype"));
   op.require_scalar(0);
-  op.set_dims(0, {op.scalar(0, 0)});
   const Contested& point = "Windows: it is of integers, or has fewer than two elements"_contested;
-  op.leave_open(!is_float(op.result(0).type.dtype), point);
+  op.leave_open(!is_float(op.result(0).type.dtype) || op.scalar(0, 0).most() < 0, point);
+  op.set_dims(0, {op.scalar(0, 0)});
   op.contest_below(op.scalar(0, 0), 2, point);
 }
 

@@ -159,6 +159,7 @@ std::vector<SliceAxis> slice_axes(OpCall& op) {
 
 Padding padding_of(OpCall& op) {
   const auto mode = static_cast<PadMode>(op.choice("mode", {"constant", "reflect", "edge", "wrap"}));
+  if (op.text("mode") == "wrap") op.contest_if_empty(0, "Pad: it wraps data without elements"_contested);
   const Ints named = op.attribute_or_operand("axes", 3).value_or(axes_between(0, op.rank(0)));
   std::set<int> distinct;
   for (const int64_t axis : named) distinct.insert(normalize_axis(axis, op.rank(0)));

@@ -53,6 +53,7 @@ Dims weight_kernel(OpCall& op) {
   for (size_t axis = 0; axis < count; ++axis) {
     if (op.has("kernel_shape"))
       kernel[axis] = op.require_equal(kernel[axis], declared[axis], "kernel_shape and the weights");
+    op.leave_open(kernel[axis] == 0, "Convolutions, pools: the kernel is empty"_contested);
     op.require_at_least(kernel[axis], 1, "the kernel's size");
   }
   return kernel;

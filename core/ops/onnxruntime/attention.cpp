@@ -286,6 +286,7 @@ void require_what_the_kernel_takes(Parts& parts, const Layer& layer) {
   op.require(fixed(query[3]) % (has_tables ? 16 : 8) == 0 &&
                  (!has_tables || fixed(op.dims(kCosines, 2)[1]) % 8 == 0),
              "a head must have a multiple of 8 features, and a rotation turn a multiple of 16");
+  op.require(op.rank(kLastKey) >= 1, "the lengths are a scalar");
   op.require(op.rank(kTotalLength) <= 1, "the total length must be one number");
   const Dim total = op.scalar(kTotalLength);
   op.require_at_least(total - query[2], 0, "the total length, less the queries,");

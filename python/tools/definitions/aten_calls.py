@@ -87,6 +87,8 @@ class CallCase:
                 "silent" if "allocate memory" in str(error) else "fails", " ".join(str(error).split())[:200]
             )
         results = [result for result in tree_leaves(self.returned) if result is not None]
+        if any(size < 0 for result in results for size in getattr(result, "shape", ())):
+            return Outcome("silent", "a result has a negative size")
         written = [
             one for one, old in zip(tensors, self.tensors(), strict=True) if one._version > old._version
         ]
