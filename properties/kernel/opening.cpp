@@ -69,6 +69,7 @@ class Opener : MaskSplitter {
       copy.results.clear();
       for (ValueId& operand : copy.operands) operand = operand == kNone ? kNone : values[operand];
       const NodeId id = typed_.add(std::move(copy), original.data_result_count());
+      if (original.is_borrowed) return_if_plain(id);
       std::vector<std::string> names;
       for (size_t i = 0; i < original.results.size(); ++i) {
         const std::string& own = source.values[original.results[i]].name;
@@ -84,6 +85,27 @@ class Opener : MaskSplitter {
       }
     }
     return values;
+  }
+
+  /// A part that asks no more and no less than the operator itself can meet its like in the other graph.
+  void return_if_plain(NodeId id) {
+    Node& part = typed_.graph.nodes[id];
+    if (part.def == nullptr || part.def->has(kUnchecked | kFused) || part.results.empty() ||
+        !part.bodies.empty())
+      return;
+    const Fact& own = fact(part.results[0]);
+    // The constraints of a composite's own parts are not counted here.
+    if (part.def->parts != nullptr && own.conditional) return;
+    const size_t constraint_count = constraints(id).size();
+    part.is_borrowed = false;
+    try {
+      Evaluation evaluation;
+      const Fact plain = apply(graph(), id, typed_.facts, evaluation).front();
+      part.is_borrowed = evaluation.first_contested || plain.undefined || own.undefined ||
+                         plain.conditional != own.conditional || constraints(id).size() != constraint_count;
+    } catch (const InvalidGraph&) {
+      part.is_borrowed = true;
+    }
   }
 
   std::vector<ValueId> outputs_of(const Graph& source, const std::vector<ValueId>& arguments,
