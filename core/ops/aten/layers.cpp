@@ -259,6 +259,10 @@ Results attention(Call& call) {
       call.has("enable_gqa") && call.flag("enable_gqa") &&
           std::min({call.rank(query), call.rank(call.tensor("key")), call.rank(call.tensor("value"))}) < 3,
       "aten, attention: enable_gqa comes without a dimension for the heads"_contested);
+  call.op().contest(call.has("enable_gqa") && call.flag("enable_gqa") &&
+                        (call.rank(query) != call.rank(call.tensor("key")) ||
+                         call.rank(query) != call.rank(call.tensor("value"))),
+                    "aten, attention: enable_gqa comes with operands of different ranks"_contested);
   const ValueId key = for_each_query(call, call.tensor("key"), query);
   OpCall::require(std::min({call.rank(query), call.rank(key), call.rank(call.tensor("value"))}) >= 2,
                   "'query', 'key' and 'value' need two dimensions");

@@ -326,7 +326,10 @@ ValueId logit(Call& call, ValueId x) {
 
 Meaning logical(std::string_view op) {
   return [op](Call& call) {
-    return call(op, {call.converted("self", DType::Bool), call.converted("other", DType::Bool)});
+    // A tensor without dimensions may wrap or underflow on its way to the common type.
+    const DType type = call.result_type({"self", "other"});
+    return call(op, {call.cast(call.converted("self", type), DType::Bool),
+                     call.cast(call.converted("other", type), DType::Bool)});
   };
 }
 

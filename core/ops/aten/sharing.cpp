@@ -122,9 +122,11 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
     return is_standard(operand) || (layouts_[operand].strides && !layouts_[operand].strides->empty() &&
                                     layouts_[operand].strides->back() == 1);
   };
-  // The first misreads other strides, and the second refuses some.
+  // The first misreads other strides, and the others refuse some.
   if ((node.op.ends_with("_for_cpu") &&
        !std::ranges::all_of(node.operands | std::views::take(3), has_dense_rows)) ||
+      (node.op == "pixel_shuffle" && !std::ranges::all_of(node.operands, is_standard) &&
+       facts_[value].type.dims.value_or(Dims{}).size() == 5) ||
       (node.op.starts_with("max_pool3d") && !std::ranges::all_of(node.operands, is_standard) &&
        facts_[node.operands[0]].type.dims.value_or(Dims{}).size() != 5))
     doubts_.emplace(numbers_[value], fmt::format("{} needs a contiguous tensor", describe(graph_, id)));

@@ -211,6 +211,12 @@ Meaning upsampling(int rank, bool is_linear) {
       Tensor share(call.dtype(x), {count});
       for (int64_t at = 0; at < count; ++at) {
         const auto place = static_cast<double>(at);
+        const double wide_step = factor > 0 ? 1 / factor : static_cast<double>(size) / wanted;
+        call.op().contest(
+            !is_linear && call.dtype(x) == DType::F64 &&
+                (std::floor(place * wide_step) != std::floor(rounded(place * step)) ||
+                 std::floor(rounded(place * wide_step)) != std::floor(rounded(place * step))),
+            "aten, upsampling: which element of f64 is nearest hangs on how a position is rounded"_contested);
         const double source = is_linear && !aligns
                                   ? std::max(rounded(rounded(step * (place + 0.5)) - 0.5), 0.0)
                                   : rounded(step * place);
