@@ -18,6 +18,8 @@ constexpr double kCaseTimeout = 600;
 std::string outcome_of(const Replay& result) {
   if (result.unavailable) return "unavailable: " + result.blocker;
   const std::string verdict = to_string(result.verdict);
+  if (result.is_fixed() && result.verdict == Verdict::Unsupported)
+    return fmt::format("unsupported, so it may or may not still fail: {}", result.blocker);
   if (result.is_fixed())
     return fmt::format("{0}; it no longer fails, so change its 'expect' to {0}", verdict);
   return result.as_expected()

@@ -36,7 +36,11 @@ bool Replay::as_expected() const {
   const auto same_way = [&](const Symptom& symptom) {
     return symptom.property == saved.symptom.property && symptom.kind == saved.symptom.kind;
   };
-  return finding && same_way(finding->symptom);
+  // A runtime may refuse an AFTER whose wrong results only the interpreter could compute.
+  const bool is_refused = finding && !finding->pass->is_ours() &&
+                          finding->symptom.kind == FailureKind::Invalid &&
+                          saved.symptom.kind <= FailureKind::Dtype;
+  return finding && (same_way(finding->symptom) || is_refused);
 }
 
 Replay replay(const Path& case_file, double timeout, const OptimizerSettings& settings) {
