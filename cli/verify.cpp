@@ -23,6 +23,8 @@ namespace {
 /// Of a larger pair, the saved command names the files.
 constexpr int64_t kMostBytesCopied = 64 << 20;
 
+Path out_folder(const Arguments& arguments) { return arguments.out.empty() ? "findings" : arguments.out; }
+
 /// Fills in `after` if that graph is valid.
 Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime,
                          const Arguments& arguments) {
@@ -49,7 +51,7 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* ru
   try {
     return passproof::verify(before, *after, options);
   } catch (const FalseProof& fault) {
-    const Path folder = Path(arguments.out.empty() ? "findings" : arguments.out) / "false-proof";
+    const Path folder = out_folder(arguments) / "false-proof";
     save_graph(before, folder / "before.ppg");
     save_graph(*after, folder / "after.ppg");
     save_tensors(fault.failure.witness.value_or(std::vector<Tensor>()), input_names(before), folder, "input");
@@ -90,12 +92,12 @@ std::string save_region(const Location& location, const Arguments& arguments) {
 /// The files are copied as they are, since the fault may be in how they are written.
 Path save_contradiction(const std::vector<Tensor>& inputs, const Graph& before, const std::string& report,
                         const Arguments& arguments) {
-  const Path folder =
-      Path(arguments.out.empty() ? "findings" : arguments.out) /
-      fmt::format("contradiction-{:08x}", stable_hash(report + stamp_of(arguments.paths[1])) >> 32);
+  Path folder = out_folder(arguments) /
+                fmt::format("contradiction-{:08x}", stable_hash(report + stamp_of(arguments.paths[1])) >> 32);
   save_tensors(inputs, input_names(before), folder, "input");
   write_file(folder / "report.txt", fmt::format("{}\n{}", join(arguments.words, " ", shell_word), report));
-  for (size_t side = 0; side < 2 && stored_bytes(before) <= kMostBytesCopied; ++side) {
+  if (stored_bytes(before) > kMostBytesCopied) return folder;
+  for (size_t side = 0; side < 2; ++side) {
     const Path file = arguments.paths[side];
     write_file(folder / ((side == 0 ? "before" : "after") + extension_of(file)), map_file(file).bytes());
   }
@@ -159,8 +161,7 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
       warn(fmt::format("the contradiction is not saved: {}", error.what()));
     }
   }
-  if (arguments.json)
-    print(to_json(result, before, stopwatch.seconds(), arguments.out.empty() ? "findings" : arguments.out));
+  if (arguments.json) print(to_json(result, before, stopwatch.seconds(), out_folder(arguments)));
   return status;
 }
 

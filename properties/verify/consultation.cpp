@@ -42,18 +42,17 @@ bool can_be_paired(const Graph& before, const Graph& after) {
 }  // namespace
 
 Consultation::Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, const VerifyOptions& options)
-    : runtime_(runtime),
-      sides_(std::move(sides)),
-      options_(options),
-      is_large_(stored_bytes(sides_[0].graph) > kBytesOfALargeGraph) {
+    : runtime_(runtime), sides_(std::move(sides)), options_(options) {
+  const bool is_large = stored_bytes(sides_[0].graph) > kBytesOfALargeGraph;
   // A conversion needs the runtime for its measurements meanwhile.
-  if (!is_large_ || options.contract.is_lossy || !runtime.version() ||
+  if (!is_large || options.contract.is_lossy || !runtime.version() ||
       !can_be_paired(sides_[0].graph, sides_[1].graph))
     return;
   const auto count_calm = [&](const Subprocess::Send& send) {
+    const RuntimePair both = pair();
     int calm = 0;
-    for (const RuntimeTrial& trial : run_samples()) {
-      if (trial.has_answer() && pair().looks_different(trial)) return send(bytes_of(0));
+    for (const RuntimeTrial& trial : run_samples(both)) {
+      if (trial.has_answer() && both.looks_different(trial)) return send(bytes_of(0));
       calm += trial.has_answer() ? 1 : 0;
     }
     send(bytes_of(calm));
@@ -67,7 +66,7 @@ Consultation::~Consultation() {
 
 RuntimePair Consultation::pair() const { return {runtime_, sides_, options_.contract}; }
 
-std::vector<RuntimeTrial> Consultation::run_samples() const try {
+std::vector<RuntimeTrial> Consultation::run_samples(const RuntimePair& both) const try {
   const Graph& before = sides_[0].functional;
   Sampling sampling = options_.sampling;
   sampling.hints.special_floats = false;
@@ -81,12 +80,12 @@ std::vector<RuntimeTrial> Consultation::run_samples() const try {
   if (sampling.first) add(*sampling.first);
   if (!sampling.hints.given.empty()) {
     std::ranges::for_each(sampling.hints.given, add);
-    return pair().run(inputs);
+    return both.run(inputs);
   }
   // Guesses are not sifted by our definitions, which are what is in doubt.
   InputFinder guesser(before, sampling.hints, sampling.seed);
   for (const int trial : kGuessedTrials) add(guesser.guess(trial));
-  std::vector<RuntimeTrial> trials = pair().run(inputs, kSecondsForMoreSamples);
+  std::vector<RuntimeTrial> trials = both.run(inputs, kSecondsForMoreSamples);
   if (!trials.empty() && (!trials.front().before.is_loaded ||
                           std::ranges::any_of(trials, &RuntimeRun::ran, &RuntimeTrial::before)))
     return trials;
@@ -94,7 +93,7 @@ std::vector<RuntimeTrial> Consultation::run_samples() const try {
   Samples samples(before, sampling);
   for (size_t i = 0; i < kMostFoundSamples && samples.at(i) != nullptr; ++i) add(samples.at(i)->inputs);
   if (inputs.empty()) add(samples.finder().guess());
-  return pair().run(inputs, kSecondsForMoreSamples);
+  return both.run(inputs, kSecondsForMoreSamples);
 } catch (const Error&) {
   return {};
 }
@@ -135,7 +134,8 @@ std::string Consultation::departure_on(const std::vector<Tensor>& inputs) const 
 }
 
 void Consultation::review_refutation(const Failure& failure, RuntimeOpinion& opinion) const {
-  const std::vector<RuntimeTrial> trials = failure.witness ? pair().run({*failure.witness}) : run_samples();
+  const RuntimePair both = pair();
+  const std::vector<RuntimeTrial> trials = failure.witness ? both.run({*failure.witness}) : run_samples(both);
   opinion.samples = static_cast<int>(std::ranges::count_if(trials, &RuntimeTrial::has_answer));
   if (opinion.samples == 0) {
     opinion.remark = silence_in(trials);
@@ -154,7 +154,7 @@ void Consultation::review_refutation(const Failure& failure, RuntimeOpinion& opi
 
 void Consultation::search_samples(Verification& result, RuntimeOpinion& opinion) const {
   const RuntimePair both = pair();
-  const std::vector<RuntimeTrial> trials = run_samples();
+  const std::vector<RuntimeTrial> trials = run_samples(both);
   for (const RuntimeTrial& trial : trials) {
     if (!trial.has_answer()) continue;
     ++opinion.samples;

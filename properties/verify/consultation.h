@@ -23,7 +23,7 @@ class Consultation {
 
  private:
   RuntimePair pair() const;
-  std::vector<RuntimeTrial> run_samples() const;
+  std::vector<RuntimeTrial> run_samples(const RuntimePair& both) const;
   std::optional<int> calm_samples();
   void review_refutation(const Failure& failure, RuntimeOpinion& opinion) const;
   void search_samples(Verification& result, RuntimeOpinion& opinion) const;
@@ -33,7 +33,6 @@ class Consultation {
   std::array<RuntimeSide, 2> sides_;
   const VerifyOptions& options_;
   Stopwatch stopwatch_;
-  bool is_large_;
   int measured_samples_ = 0;
   std::optional<Subprocess> ahead_;
 };
