@@ -189,6 +189,7 @@ Facts apply(const Graph& graph, NodeId id, const Facts& facts, Evaluation& evalu
       result = {.type = {result.type.dtype, std::nullopt, result.type.is_sequence}, .undefined = absence};
     result.conditional = op.is_conditional();
     result.contested = is_contested;
+    result.misleads_loader = op.misleads_loader();
   }
   if (absence && !absence->unsupported && !evaluation.first_failure) evaluation.first_failure = absence;
   if (absence && evaluation.running && !evaluation.failed_effect && has_effects(node)) {

@@ -34,6 +34,8 @@ struct Fact {
   bool conditional = false;
   /// The producer is contested, so its definition says nothing that a proof may use.
   bool contested = false;
+  /// ONNX's own shape inference gives the producer other sizes than its kernel does. See loading.h.
+  bool misleads_loader = false;
 
   static Fact of(Tensor tensor) { return {Type::of(tensor), std::move(tensor)}; }
 

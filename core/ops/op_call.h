@@ -150,6 +150,9 @@ class OpCall {
   bool are_sizes_contested() const { return are_sizes_contested_; }
   /// What an element holds that may be anything. Throws Unsupported outside a run.
   int unspecified(const Contested& point) const;
+  /// ONNX's own shape inference gives other sizes, although the kernel computes what the definition says.
+  void mislead_loader(bool applies) { misleads_loader_ = misleads_loader_ || applies; }
+  bool misleads_loader() const { return misleads_loader_; }
 
   /// The stream of this draw. Throws Unsupported unless the run allows draws.
   Random random();
@@ -165,6 +168,7 @@ class OpCall {
   Evaluation& evaluation_;
   std::vector<Constraint> constraints_;
   bool has_conditional_part_ = false;
+  bool misleads_loader_ = false;
   // Reading an argument may be what meets a contested point.
   mutable std::string contested_;
   mutable bool are_sizes_contested_ = false;

@@ -88,9 +88,11 @@ std::string wrong_inference(const Graph& graph, const Sizes& sizes, const Facts&
   return fmt::format("inference takes it to be invalid: {}", error.what());
 }
 
-/// For each output, its strides and the input that it is a view of. A "?" stands for what is not claimed.
+/// For each output, its strides and the input that it is a view of. A "?" stands for what is not claimed. Of
+/// ONNX, only whether its own inference is taken to be wrong.
 std::string placements(const Graph& graph) {
-  if (!aten::is_aten(graph)) return "";
+  if (!aten::is_aten(graph))
+    return std::ranges::any_of(infer(graph), &Fact::misleads_loader) ? "misleads" : "";
   aten::LayoutNumbers numbers;
   const aten::Memory memory(graph, input_facts(graph), numbers);
   const std::vector<std::optional<int>> viewed = aten::viewed_inputs(graph);

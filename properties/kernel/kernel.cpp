@@ -5,6 +5,7 @@
 #include "core/ir/queries.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/interface.h"
+#include "core/ops/loading.h"
 #include "core/ops/structure.h"
 #include "core/ops/validate.h"
 #include "properties/kernel/leading_axes.h"
@@ -389,7 +390,9 @@ Conclusion Kernel::conclude() {
   result.order = obligations.same_order(before, after);
   if (!result.gap.empty() || result.crossings != Answer::Holds || result.order != Answer::Holds)
     return result;
-  result.gap = new_refusal(before_, after_, validate(after_));
+  const Facts after_facts = validate(after_);
+  result.gap = new_refusal(before_, after_, after_facts);
+  if (result.gap.empty()) result.gap = new_doubt_about_loading(before_, after_, after_facts);
   if (!result.gap.empty()) return result;
   if (const auto moved = std::ranges::find_if(summary_.weights, &WeightCheck::moved);
       moved != summary_.weights.end() && !question_.assumptions.moved_weights) {

@@ -298,7 +298,9 @@ class ProgramReader {
       return device == device_;
     }
     return (name == "layout" && argument.value("as_layout", 0) == pt2::kStridedLayout) ||
-           name == "pin_memory" || name == "non_blocking" || name == "requires_grad" || name == "assert_msg";
+           // Pinning fails on a machine without an accelerator.
+           (name == "pin_memory" && !argument.value("as_bool", false)) || name == "non_blocking" ||
+           name == "requires_grad" || name == "assert_msg";
   }
 
   bool read_arguments(const Json& call, const aten::Operator& entry, Node& node) {

@@ -56,7 +56,7 @@ std::string checked_path(const std::string& name) {
 std::string_view immaterial_arguments(const Node& node) {
   if (node.op == "iota") return "device=torch.device(\"cpu\"), requires_grad=False";
   if (node.op == "to.device") return "device=torch.device(\"cpu\")";
-  return node.op.starts_with("_assert") ? "assert_msg=\"\"" : "";
+  return node.def != nullptr && node.op.starts_with("_assert") ? "assert_msg=\"\"" : "";
 }
 
 class ModuleWriter {

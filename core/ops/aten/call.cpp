@@ -138,11 +138,22 @@ void Call::contest_types() {
       "aten, all but views and conversions: a tensor is of u16, u32 or u64, for which most kernels are missing"_contested);
 }
 
+void Call::contest_setting(const Parameter& own) {
+  const bool must_be_finite = own.name == "alpha" || own.name == "correction" || own.name == "eps";
+  if ((!must_be_finite && own.name != "ord" && own.name != "p") || given(own.name) == nullptr) return;
+  const double value = number_of(attribute(own.name)).real(0);
+  op().contest(
+      std::isnan(value) || (must_be_finite && std::isinf(value)) ||
+          (own.name == "eps" && value < 0 && entry_.name != "logit"),
+      "aten, many: a setting such as alpha, ord or eps is NaN, is infinite where that has no meaning, or is a negative eps"_contested);
+}
+
 void Call::finish(const Results& results) {
   op().note_read(kNumbers);
   for (const Parameter& own : entry_.parameters) {
     if (own.is_immaterial) op().note_read(own.name);
     if (own.is_immaterial && own.slot != kNone) op().note_read(own.slot);
+    contest_setting(own);
     if (own.kind != Kind::Format || !has(own.name)) continue;
     const std::string format = text(own.name);
     op().contest(format == "preserve" && entry_.name == "contiguous",
@@ -283,9 +294,8 @@ ValueId Call::scaled(ValueId part, std::string_view name) {
   if (!is_float(dtype(part)) && has(name) && is_float(dtype(tensor(name))))
     throw Unsupported("'{}' is a float, but the tensors are {}", name, to_string(dtype(part)));
   if (!has(name)) return part;
-  op().contest(dtype(tensor(name)) == DType::Bool && dtype(part) != DType::Bool,
-               "aten, many: a factor such as alpha is a bool, or is not finite"_contested);
-  op().contest(given(name) != nullptr && !std::isfinite(real(name)),
+  op().contest((dtype(tensor(name)) == DType::Bool && dtype(part) != DType::Bool) ||
+                   (given(name) != nullptr && !std::isfinite(real(name))),
                "aten, many: a factor such as alpha is a bool, or is not finite"_contested);
   op().contest(!fits(name, dtype(part)), beyond_its_type());
   return equals(name, 1) ? part : multiply(part, unrounded(name, dtype(part)));

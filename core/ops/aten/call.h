@@ -114,6 +114,7 @@ class Call {
   const Attribute& attribute(std::string_view name) const;
   ValueId scalar(double value, DType to);
   bool fits(std::string_view name, DType type);
+  void contest_setting(const Parameter& own);
 
   Parts& parts_;
   const Operator& entry_;

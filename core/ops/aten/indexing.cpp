@@ -101,7 +101,8 @@ Results index_put(Call& call) {
   const std::vector<ValueId> given = call.tensors("indices");
   call.op().contest(given.size() == 1 && call.dtype(given[0]) == DType::U8,
                     "aten.index_put: it writes through a mask of u8"_contested);
-  if (given.size() == 1 && is_mask(call, given[0]) && call.rank(values) == 0 && !call.op().has("indices")) {
+  if (given.size() == 1 && is_mask(call, given[0]) && call.rank(given[0]) > 0 && call.rank(values) == 0 &&
+      !call.op().has("indices")) {
     const ValueId mask =
         call->unsqueeze(call.cast(given[0], DType::Bool), axes_between(call.rank(given[0]), call.rank(x)));
     call.op().require_same_dims(call.dims(given[0]), call.elements(call->shape(x, 0, call.rank(given[0]))),

@@ -56,6 +56,8 @@ Results linear(Call& call) {
   call.op().contest(
       call.rank(weight) != 2 || call.rank(call.tensor("bias")) > 1,
       "aten.linear: a bias comes with a weight that is no matrix, or has several dimensions"_contested);
+  call.op().leave_open(call.dtype(call.tensor("bias")) != call.dtype(product),
+                       "aten.linear: the bias has another type, which only some layouts allow"_contested);
   call.op().require_stretches(call.dims(call.tensor("bias")), call.dims(product), "'bias' and the product");
   return call("Add", {product, call.tensor("bias")});
 }

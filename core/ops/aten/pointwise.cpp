@@ -267,6 +267,9 @@ ValueId lerp(Call& call, ValueId start) {
   check(call.is_number("weight") || call.rank(call.tensor("weight")) == 0 ||
             call.dtype(call.tensor("weight")) == call.dtype(start),
         "'weight' differs in type");
+  call.op().contest(!call.is_number("weight") && call.dtype(call.tensor("weight")) != call.dtype(start) &&
+                        call.rank(start) + call.rank(call.tensor("end")) == 0,
+                    "aten.lerp: all three tensors are scalars, and the weight has another type"_contested);
   contest_infinities(call);
   const ValueId way = call("Sub", {call.tensor("end"), start});
   return call("Add", {start, call("Mul", {call.unrounded("weight", call.dtype(start)), way})});

@@ -43,7 +43,21 @@ Memory::Memory(const Graph& graph, const Facts& arguments, LayoutNumbers& number
     } catch (const Undefined& error) {
       throw InvalidGraph("{}: {}", describe(graph, id), error.what());
     }
+    // It may read strides, or refuse some, whether or not it has a result.
+    if (graph.nodes[id].def == nullptr && graph.nodes[id].domain != "python")
+      unknown_readers_.emplace(
+          numbers.of(call_of(graph.nodes[id], numbers)),
+          fmt::format("{} is unknown, and BEFORE does not give it the same arguments in the same layouts",
+                      describe(graph, id)));
   }
+}
+
+std::string Memory::call_of(const Node& node, LayoutNumbers& numbers) const {
+  return std::to_string(numbers.of(node)) + join(node.operands, "", [&](ValueId operand) {
+           return operand == kNone
+                      ? " _"
+                      : fmt::format(" {}={}", numbers_[operand], key_of(facts_[operand].integers()));
+         });
 }
 
 ValueId Memory::root(ValueId value) const {
@@ -104,19 +118,9 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
   if (placement.layout.is_standard && placement.sharing != Sharing::Maybe) {
     description += " standard";
   } else {
-    description += fmt::format(" {} {}", numbers.of(node), result);
-    for (const ValueId operand : node.operands)
-      description += operand == kNone
-                         ? " _"
-                         : fmt::format(" {}={}", numbers_[operand], key_of(facts_[operand].integers()));
+    description += fmt::format(" {} {}", result, call_of(node, numbers));
   }
   numbers_[value] = numbers.of(description);
-  // It may read strides, or refuse some.
-  if (node.def == nullptr && node.domain != "python")
-    unknown_readers_.emplace(
-        numbers_[value],
-        fmt::format("{} is unknown, and BEFORE does not give it the same arguments in the same layouts",
-                    describe(graph_, id)));
   const auto is_standard = [&](ValueId operand) { return operand == kNone || layouts_[operand].is_standard; };
   const auto has_dense_rows = [&](ValueId operand) {
     return is_standard(operand) || (layouts_[operand].strides && !layouts_[operand].strides->empty() &&
@@ -130,6 +134,10 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
       (node.op.starts_with("max_pool3d") && !std::ranges::all_of(node.operands, is_standard) &&
        facts_[node.operands[0]].type.dims.value_or(Dims{}).size() != 5))
     doubts_.emplace(numbers_[value], fmt::format("{} needs a contiguous tensor", describe(graph_, id)));
+  if (node.op == "mul_.Scalar" && is_float(facts_[value].type.dtype) &&
+      byte_width(facts_[value].type.dtype) == 2)
+    doubts_.emplace(numbers.of(call_of(node, numbers)),
+                    fmt::format("{} rounds its number to 16 bits, which mul does not", describe(graph_, id)));
   if (placement.may_be_refused)
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",

@@ -36,7 +36,7 @@ class Memory {
   /// By layout number.
   const std::map<int, std::string>& doubts() const { return doubts_; }
 
-  /// The same, for the results of operators that passproof does not know.
+  /// The same, for the calls of operators that passproof does not know.
   const std::map<int, std::string>& unknown_readers() const { return unknown_readers_; }
   std::vector<std::string> inputs_in_family(ValueId value) const;
 
@@ -45,6 +45,8 @@ class Memory {
 
  private:
   void add(NodeId id, int result, LayoutNumbers& numbers);
+  /// The same for one operator on operands of the same layouts.
+  std::string call_of(const Node& node, LayoutNumbers& numbers) const;
 
   const Graph& graph_;
   Facts facts_;

@@ -118,6 +118,8 @@ class Placer {
   Sharing has_strides(ValueId x, const Ints& order) const {
     const std::optional<Dims>& dims = facts_[x].type.dims;
     if (!dims || !layouts_[x].strides || order.size() != dims->size()) return Sharing::Maybe;
+    // Without elements a tensor is contiguous, but channels-last only if its strides happen to say so.
+    if (product(*dims) == 0 && !std::ranges::is_sorted(order)) return Sharing::Maybe;
     return same_strides(*dims, *layouts_[x].strides, dense_strides(*dims, order));
   }
 

@@ -133,6 +133,14 @@ std::pair<ValueId, ValueId> masked(Parts& parts, ValueId scores) {
 void attention(Parts& parts) {
   OpCall& op = parts.op();
   check(op.has(kPastKey) == op.has(kPastValue), "past keys and past values come together");
+  // It reads a symbolic size as 0.
+  const auto is_symbolic = [&](int slot, int axis) {
+    return op.has(slot) && axis >= 0 && axis < op.rank(slot) && !op.dims(slot)[axis].is_constant();
+  };
+  op.mislead_loader(
+      (op.rank(kValue) == 3 && is_symbolic(kValue, 2)) ||
+      (op.result_count() > 1 && (is_symbolic(kKey, op.rank(kKey) - 2) || is_symbolic(kPastKey, 2) ||
+                                 is_symbolic(kKey, op.rank(kKey) - 1) || is_symbolic(kValue, 3))));
   for (const int slot : {kQuery, kKey, kValue})
     op.contest_if_empty(slot, "Attention: there are no queries, keys or values"_contested);
   op.contest(op.result_count() == 2 ||

@@ -46,6 +46,7 @@ Equation read_equation(OpCall& op) {
         read_term(left.substr(start, left.find(',', start) - start), std::ssize(dims)));
     for (size_t axis = 0; axis < labels.size(); ++axis) {
       Dim& size = equation.sizes.emplace(labels[axis], dims[axis]).first->second;
+      op.mislead_loader(size == 1 && dims[axis] != 1 && (labels[axis] >= 0 || !dims[axis].is_constant()));
       size = op.broadcast({size}, {dims[axis]})[0];
       ++occurrences[labels[axis]];
     }

@@ -63,6 +63,8 @@ void flatten_shape(OpCall& op) {
   op.set_dims(0, {product(dims, 0, axis), product(dims, axis)});
 }
 
+bool counts_from_the_end(int64_t axis) { return axis < 0; }
+
 void squeeze_shape(OpCall& op) {
   const Dims& from = op.dims(0);
   const bool names_none = op.has(1) ? op.dims(1) == Dims{0} : op.has("axes") && op.ints("axes").empty();
@@ -76,6 +78,8 @@ void squeeze_shape(OpCall& op) {
     op.set_rank(0, op.rank(0) - fixed(op.dims(1)[0]));
   }
   const std::optional<Ints> named = op.attribute_or_operand("axes", 1);
+  op.mislead_loader(op.node().opset < 11 && named &&
+                    (!std::ranges::is_sorted(*named) || std::ranges::any_of(*named, counts_from_the_end)));
   std::set<int> distinct;
   for (const int64_t axis : named.value_or(Ints{}))
     op.leave_open(!distinct.insert(normalize_axis(axis, op.rank(0))).second, repeats);
@@ -97,6 +101,7 @@ void unsqueeze_shape(OpCall& op) {
   Dims dims = op.dims(0);
   if (op.has(1) && op.rank(1) == 1 && !op.operand(1).value) op.set_rank(0, op.rank(0) + fixed(op.dims(1)[0]));
   const Ints named = op.attribute_or_operand("axes", 1).value_or(Ints{});
+  op.mislead_loader(op.node().opset < 11 && std::ranges::any_of(named, counts_from_the_end));
   std::vector<int> axes = normalize_axes(named, op.rank(0) + std::ssize(named));
   std::ranges::sort(axes);
   for (const int axis : axes) dims.insert(dims.begin() + axis, 1);

@@ -20,6 +20,12 @@ Ints per_axis(const OpCall& op, std::string_view name, size_t count, int64_t lea
       op.has("auto_pad") && op.text("auto_pad") != "NOTSET" && name == "pads" && values != Ints(count, 0),
       "Convolutions, pools: there are both pads and auto_pad"_contested);
   op.leave_open(values.empty() && count > 0, "Convolutions, pools: a list for each axis is empty"_contested);
+  const bool overlooks_signs = op.node().is("ConvInteger") || op.node().is("Col2Im");
+  op.leave_open(
+      name == "pads" &&
+          (values.size() == count + 1 ||
+           (overlooks_signs && std::ranges::any_of(values, [](int64_t pad) { return pad < 0; }))),
+      "Convolutions, pools: a pad is negative, or there is one too many, which some kernels overlook"_contested);
   op.require(values.size() == count, "'{}' must have {} entries, not {}", name, count, values.size());
   check(std::ranges::all_of(values, [&](int64_t value) { return value >= least && value <= kLargestDim; }),
         "'{}' is {}, but each entry must be from {} to {}", name, to_string(values), least, kLargestDim);
@@ -88,6 +94,8 @@ Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ce
       axis.result = ceil_mode && mode == AutoPad::NotSet
                         ? min(ceil_div(slack, axis.stride) + 1, ceil_div(size + axis.pad_before, axis.stride))
                         : floor_div(slack, axis.stride) + 1;
+      op.mislead_loader(ceil_mode && op.node().opset < 22 && size.is_constant() &&
+                        axis.result != ceil_div(slack, axis.stride) + 1);
     }
     if (is_pool && !op.node().is_borrowed) {
       const Contested& point =
@@ -134,13 +142,17 @@ Window transposed_window(OpCall& op) {
     if (op.has("output_shape") || mode == AutoPad::SameUpper || mode == AutoPad::SameLower) {
       axis.result = op.has("output_shape") ? wanted[i] : size * axis.stride;
       share_padding(axis, max(full - axis.result, 0), mode == AutoPad::SameUpper);
+      op.mislead_loader(op.has("output_shape") ? size.is_constant() && wanted[i] < size.least()
+                                               : extra[i] != 0);
       const Contested& point =
           "ConvTranspose: the result is asked to be larger than its windows reach"_contested;
       op.contest_sizes((full - axis.result).most() < 0, point);
       op.contest_below(full, axis.result, point);
     }
+
     op.contest(extra[i] >= axis.stride, "ConvTranspose: output_padding is not below the stride"_contested);
-    op.contest_below(axis.result, 1, "ConvTranspose: the result is empty"_contested);
+    for (const Dim& length : {size, axis.result})
+      op.contest_below(length, 1, "ConvTranspose: the image or the result is empty"_contested);
   }
   return window;
 }

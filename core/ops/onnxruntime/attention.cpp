@@ -120,6 +120,8 @@ void projected_attention(Parts& parts) {
   OpCall& op = parts.op();
   if (op.flag("do_rotary") || op.flag("past_present_share_buffer") || op.has(kPastLength))
     throw Unsupported("rotary embeddings or a shared buffer");
+  // It takes the width from the bias, and reads a symbolic one as 0.
+  op.mislead_loader(op.has(kBias) && !product(op.dims(kBias)).is_constant());
   const int64_t width = fixed(op.dims(kWeights, 2)[1]);
   const Ints widths = op.ints("qkv_hidden_sizes", Ints(3, width / 3));
   op.require(widths.size() == 3 && std::ranges::min(widths) > 0 && std::ranges::max(widths) < width &&

@@ -114,6 +114,7 @@ void conv_by_pixel(Parts& parts) {
 }
 
 void max_pool_by_pixel(Parts& parts) {
+  parts.op().mislead_loader(parts.op().has("pads") && parts.op().text("auto_pad") != "NOTSET");
   parts.yield({channels_last(
       parts, parts("MaxPool", {channels_first(parts, parts.operand(0))}, parts.op().handed_on()))});
 }

@@ -20,6 +20,8 @@ class Outcome:
     reason: str = ""
     outputs: list[Any] = field(default_factory=list)
     placements: list[tuple[list[int], int]] = field(default_factory=list)
+    # A shape that it has inferred, and that its kernel does not give. A reader of that result may not load.
+    misinferred: str = ""
 
 
 class Judge:
@@ -80,6 +82,8 @@ class Ruling:
             return f"only fails here: {self.reason}"
         if self.stance == "harmless" and theirs.stance == "fails":
             return f"proved harmless: {theirs.reason} ({self.reason})"
+        if self.stance == "works" and theirs.misinferred and not self.placements:
+            return f"misleads the loader: {theirs.misinferred}"
         if self.stance == "open" and theirs.stance == "works":
             for claim, output in zip(self.placements, theirs.outputs, strict=False):
                 sizes, shape = (

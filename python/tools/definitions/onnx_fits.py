@@ -180,7 +180,8 @@ def einsum(d: Draft) -> None:
     has_batch = c.chance(40)
     terms = ["".join(c.pick("ijkB") for _ in range(c.below(4))) for _ in range(c.between(1, 3))]
     shapes = [
-        (c.stretched(batch) if has_batch else []) + [sizes[letter] for letter in term] for term in terms
+        (c.stretched(batch) if has_batch else []) + [1 if c.chance(10) else sizes[letter] for letter in term]
+        for term in terms
     ]
     letters = c.shuffled(sorted(set("".join(terms))))
     dots = "..." * has_batch

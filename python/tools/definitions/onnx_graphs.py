@@ -39,6 +39,12 @@ MODELS = (
         again = Identity(on)  next = Add(h, s)  piece = Identity(h)
       }>
     }""",
+    """hidden (float[2, 3] x, bool c) => (float[2, 3] y) <int64[1] one = {1}> {
+      sizes = Shape(x)  target = Mul(sizes, one)  r = Reshape(x, target)
+      columns = Shape <start = 1> (r)  is_thin = Equal(columns, one)
+      y = If(is_thin) <then_branch = yes () => (float[] p) { p = Squeeze(r, one) },
+                       else_branch = no () => (float[] q) { q = Identity(r) }>
+    }""",
     f"""calls (float[N, 3] x, bool c) => (float[N, 3] y) {{
       s = local.Leak <slope = 0.5> (x)  t = Relu(s)  y = local.Leak <slope = 2.0> (t)
     }} {FUNCTION}""",
@@ -160,6 +166,22 @@ def name_a_function(choices: Choices, model: onnx.ModelProto) -> str:
     return f"{inner.op_type} becomes {node.domain}::{node.op_type}, of {len(model.functions)} functions"
 
 
+def fold_a_size(choices: Choices, model: onnx.ModelProto) -> str:
+    """The runtime then knows more shapes when it loads the model."""
+    node = choices.pick(model.graph.node)
+    if model.graph.input[0].type.tensor_type.shape.dim[0].dim_param:
+        return "nothing changes"
+    probe = onnx.ModelProto()
+    probe.CopyFrom(model)
+    probe.graph.output.insert(0, onnx.ValueInfoProto(name=node.output[0]))
+    outputs = outcome_of(probe, FEEDS[0]).outputs
+    if not outputs or outputs[0].dtype != np.int64:
+        return "nothing changes"
+    model.graph.initializer.append(onnx.numpy_helper.from_array(outputs[0], node.output[0]))
+    model.graph.node.remove(node)
+    return f"{node.output[0]} becomes a constant"
+
+
 EDITS: tuple[Edit, ...] = (
     change_a_word,
     change_a_number,
@@ -168,6 +190,7 @@ EDITS: tuple[Edit, ...] = (
     rename_a_value,
     bypass_a_node,
     name_a_function,
+    fold_a_size,
 )
 
 

@@ -31,13 +31,25 @@ def array_of(value: Any) -> Array:
     return numpy_helper.to_array(TensorProto(data_type=code, dims=shape, raw_data=data))
 
 
+def wrong_inference(session: Any, outputs: list[Array]) -> str:
+    for declared, array in zip(session.get_outputs(), outputs, strict=True):
+        # An unknown rank looks like that of a scalar.
+        if declared.shape and (
+            len(declared.shape) != array.ndim
+            or any(isinstance(a, int) and a != b for a, b in zip(declared.shape, array.shape, strict=True))
+        ):
+            return f"{declared.shape} for {list(array.shape)}"
+    return ""
+
+
 def outcome_of(model: onnx.ModelProto, feeds: dict[str, Array]) -> Outcome:
     try:
         session = plain_session(model.SerializeToString())
         if any(output.type.startswith("seq") for output in session.get_outputs()):
             return Outcome("works", outputs=session.run(None, feeds))
         values = session.run_with_ort_values(None, {name: value_for(array) for name, array in feeds.items()})
-        return Outcome("works", outputs=[array_of(value) for value in values])
+        outputs = [array_of(value) for value in values]
+        return Outcome("works", outputs=outputs, misinferred=wrong_inference(session, outputs))
     except Exception as error:
         is_models_fault, gist = judge_error(error)
         return Outcome("fails" if is_models_fault or NEVER_VALID.search(str(error)) else "silent", gist[:300])

@@ -56,7 +56,9 @@ def contents(choices: Choices, operand: Operand, is_elementwise: bool) -> Array:
     generator = np.random.default_rng(choices.below(1000))
     style = choices.below(8)
     if operand.values is not None:
-        flat = np.resize(np.array(operand.values or [0]), count)
+        # A number that was moved past the end of int64 comes back at its other end.
+        values = [(one + 2**63) % 2**64 - 2**63 if type(one) is int else one for one in operand.values]
+        flat = np.resize(np.array(values or [0]), count)
     elif operand.bounds is not None:
         least, most = operand.bounds
         is_whole = not is_float(dtype) and least == int(least) and most == int(most)
