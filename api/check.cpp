@@ -3,11 +3,12 @@
 #include "api/graph_state.h"
 #include "api/judge.h"
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/support/strings.h"
-#include "harness/adapters/runtimes.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cases/finding_text.h"
 #include "harness/cases/replay.h"
+#include "harness/passes/runtimes.h"
 #include "harness/reports/verification_report.h"
 #include "harness/triage/diagnosis.h"
 
@@ -16,42 +17,35 @@ namespace {
 
 using detail::GraphState;
 
-Result result_of(std::string_view name, const Tally& tally) {
-  Result result{
-      .verdict = tally.changed + tally.rewritten_neighbours == 0 && tally.count(own::Verdict::Refuted) == 0
-                     ? Verdict::Unsupported
-                     : to_public(tally.weakest()),
-      .cases = static_cast<int>(tally.cases),
-      .changed = static_cast<int>(tally.changed),
-      .proved = static_cast<int>(tally.rewrites.front())};
+Result result_of(std::string_view name, const Ledger& ledger, const Judge& judge) {
+  const Conclusion conclusion = ledger.conclude(judge.campaign().required.value());
+  Result result{.holds = conclusion.holds(),
+                .verdict = conclusion.reason.empty() ? to_public(ledger.weakest()) : Verdict::Unsupported,
+                .cases = static_cast<int>(ledger.cases),
+                .changed = static_cast<int>(ledger.changed),
+                .proved = static_cast<int>(ledger.rewrites.front())};
   result.report =
+      (conclusion.reason.empty() ? "" : fmt::format("UNCHECKED  {}\n", conclusion.reason)) +
       fmt::format("{} changed {} of {} graphs, and {} of those rewrites are proved\n", name, result.changed,
                   result.cases, result.proved) +
       section("around",
-              tally.neighbours == 0
+              ledger.neighbours == 0
                   ? ""
                   : fmt::format("it changed {} of {} neighbours, and {} of those are proved",
-                                tally.rewritten_neighbours, tally.neighbours, tally.proved_neighbours)) +
-      section("hazard", tally.first_hazard) + section("unproved", tally.first_blocker) +
+                                ledger.rewritten_neighbours, ledger.neighbours, ledger.proved_neighbours)) +
+      section("hazard", ledger.first_hazard) + section("unproved", ledger.first_blocker) +
       section("declined",
-              tally.declined == 0 ? "" : fmt::format("{}: {}", tally.declined, tally.first_refusal));
+              ledger.declined == 0 ? "" : fmt::format("{}: {}", ledger.declined, ledger.first_refusal));
   return result;
 }
 
 Result check_generated(std::string_view name, const Judge& judge) {
-  const Tally tally = run_campaign(judge.pipeline(), judge.campaign());
-  Result result = result_of(name, tally);
-  if (const auto& shortfalls = tally.findings.empty() ? tally.unproved : tally.findings;
+  const Ledger ledger = run_campaign(judge.pipeline(), judge.campaign());
+  Result result = result_of(name, ledger, judge);
+  if (const auto& shortfalls = ledger.findings.empty() ? ledger.unproved : ledger.findings;
       !shortfalls.empty()) {
     result.report = judge.keep(shortfalls.front());
     result.counterexample = GraphState::wrap(shortfalls.front().finding.before);
-  } else if (result.verdict == Verdict::Unsupported && tally.changed == 0) {
-    result.report =
-        "UNCHECKED  the pass never changed anything, so nothing was shown about it\n" +
-        section("cases", result.report) +
-        section("try", "naming the operators that it rewrites in .ops, or giving an example in .graphs");
-  } else {
-    result.holds = true;
   }
   return result;
 }
@@ -59,30 +53,31 @@ Result check_generated(std::string_view name, const Judge& judge) {
 Result check_saved(std::string_view name, const Judge& judge, const Path& corpus) {
   if (corpus.empty()) throw InputError("there is nothing to replay without a corpus folder");
   judge.pipeline().front()->start(0);
-  Tally tally;
+  Ledger ledger = ledger_for(judge.pipeline(), false, true);
   std::string failures;
   for (const Path& file : std::filesystem::exists(corpus) ? case_files_in(corpus) : std::vector<Path>()) {
     const Case saved = load_case(file, PassNames::Any);
     own::CheckOptions check = judge.campaign().check;
     check.sampling = options_for(saved).sampling;
-    check.contract.assumptions = saved.contract.assumptions;
+    check.contract = saved.contract;
     const CaseResult outcome = check_case(judge.pipeline(), saved.graph, check);
-    tally.add({.verdict = outcome.verdict,
-               .changed = outcome.changed,
-               .note = outcome.blocker,
-               .declined = outcome.declined},
-              file.filename());
+    ledger.failures += outcome.finding ? 1 : 0;
+    ledger.add_given({.verdict = outcome.verdict,
+                      .changed = outcome.changed,
+                      .note = outcome.blocker,
+                      .declined = outcome.declined},
+                     file.filename(), true);
     if (!judge.falls_short(outcome)) continue;
     failures += report(outcome.finding ? *outcome.finding
                                        : diagnose_shortfall(judge.pipeline(), saved.graph,
                                                             judge.campaign().required.value(), check, 0)) +
                 section("case", file.string());
   }
-  Result result = result_of(name, tally);
-  result.holds = failures.empty();
-  if (tally.count(own::Verdict::Refuted) > 0) result.verdict = Verdict::Refuted;
-  result.report =
-      tally.cases == 0 ? fmt::format("{} has no cases yet\n", corpus.string()) : failures + result.report;
+  // A suite starts without any, and its test is then skipped.
+  if (ledger.cases == 0)
+    return {.holds = true, .report = fmt::format("{} has no cases yet\n", corpus.string())};
+  Result result = result_of(name, ledger, judge);
+  result.report.insert(0, failures);
   return result;
 }
 
@@ -96,19 +91,25 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     own::VerifyOptions settings{.contract = contract_of(options.floats, options.rtol, options.atol),
                                 .explain = true,
                                 .seconds = options.time > 0 ? options.time : HUGE_VAL};
-    settings.contract.max_error = options.max_error.value_or(HUGE_VAL);
+    if (options.max_error && !(settings.contract.is_lossy && *options.max_error >= 0))
+      throw InputError("max_error must be a number from 0 up, and needs Floats::Lossy");
+    settings.contract.limit_error(options.max_error);
+    settings.contract = settings.contract.for_a_given_model();
     Assumptions& assumptions = settings.contract.assumptions;
     for (const std::string& text : options.assume) assumptions.add(text);
     for (const std::string& text : options.dim) assumptions.add_dim(text);
     check_assumptions(old_graph, assumptions);
     if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
-    const auto runtime = runtime_for(dialect_of(old_graph), settings_of(options.python, options.runtime));
+    const OptimizerSettings worker = settings_of(options.python, options.runtime);
+    const auto runtime = runtime_for(dialect_of(old_graph), worker);
     settings.runtime = runtime.get();
     Verification verification = own::verify(old_graph, new_graph, settings);
-    const bool lacks_runtime = options.runtime == Runtime::Required && !verification.runtime;
-    if (lacks_runtime) verification.warnings.push_back(why_missing(runtime.get()));
+    const std::string missing_runtime = why_missing(runtime.get(), worker, verification);
+    if (!missing_runtime.empty()) verification.warnings.push_back(missing_runtime);
+    Ledger ledger;
+    ledger.add_pair(verification, {}, missing_runtime);
     Result result{
-        .holds = meets(verification.verdict, weakest) && !lacks_runtime,
+        .holds = ledger.conclude(weakest).holds(),
         .verdict = to_public(verification.verdict),
         .report = report(verification, old_graph) + section("warning", join(verification.warnings, "\n"))};
     for (const OutputError& error : verification.errors)

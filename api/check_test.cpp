@@ -76,14 +76,39 @@ TEST_F(UserPass, KeepsItsReportIfTheCorpusCannotBeWritten) {
 }
 
 TEST_F(UserPass, ThatNeverChangesAnythingDoesNotHold) {
-  const auto declining = [](Graph&) { throw std::runtime_error("this graph is not supported"); };
+  const auto declining = [](Graph&) { throw passproof::Decline("this graph is not mine"); };
   for (const passproof::Pass& pass :
        {passproof::Pass([](const Graph& graph) { return graph; }),
         passproof::Pass([](const std::string& model) { return model; }), passproof::Pass(declining)}) {
     const Result result = check("Idle", pass, {.cases = 30});
     EXPECT_FALSE(result.holds);
     EXPECT_EQ(result.verdict, Verdict::Unsupported);
-    EXPECT_THAT(result.report, AllOf(HasSubstr("never changed anything"), HasSubstr("changed 0 of 30")));
+    EXPECT_THAT(result.report, AllOf(HasSubstr("nothing was checked"), HasSubstr("changed 0 of 30")));
+  }
+}
+
+TEST_F(UserPass, ThatIsPlainlyWrongHoldsUnderNoOptions) {
+  const auto on_neg = [](auto harm) {
+    return passproof::Pass([harm](Graph& graph) {
+      for (const Node& node : graph.nodes("Neg")) harm(graph, node);
+    });
+  };
+  const std::vector<passproof::Pass> passes{
+      on_neg([](Graph& graph, const Node& node) { graph.replace(node.result(), node.operand(0)); }),
+      on_neg([](Graph& graph, const Node& node) {
+        graph.replace(node.result(), graph.add("acme::Magic", {node.operand(0)}));
+      }),
+      on_neg([](Graph&, const Node&) { throw std::runtime_error("this is not supported"); }),
+      on_neg([](Graph&, const Node&) { throw passproof::Decline("no"); })};
+  for (const passproof::Pass& pass : passes) {
+    for (const bool isolate : {false, true}) {
+      const CheckOptions options{.cases = 6,
+                                 .graphs = {Graph::parse("input x: f32[2]; y = Neg(x); output y")},
+                                 .isolate = isolate,
+                                 .ops = {"Neg"},
+                                 .runtime = passproof::Runtime::None};
+      EXPECT_FALSE(check("Wrong", pass, options).holds);
+    }
   }
 }
 

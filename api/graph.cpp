@@ -6,7 +6,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
-#include "harness/adapters/pass.h"
+#include "harness/passes/pass.h"
 
 namespace passproof::v1 {
 

@@ -2,8 +2,8 @@
 
 #include "api/graph_state.h"
 #include "api/own_suite.h"
-#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
+#include "harness/passes/runtimes.h"
 
 namespace passproof::v1 {
 namespace {
@@ -39,7 +39,7 @@ own::Property to_own(const Property& property) {
 Contract contract_of(Floats floats, double rtol, double atol) {
   if (!(rtol >= 0 && atol >= 0)) throw InputError("rtol and atol must be numbers from 0 up");
   Contract contract{.rtol = rtol, .atol = atol};
-  contract.set_name(kContractNames.at(static_cast<size_t>(floats)));
+  if (floats != Floats::Usual) contract.set_name(kContractNames.at(static_cast<size_t>(floats)));
   return contract;
 }
 
@@ -64,7 +64,7 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
           .seed = options.seed,
           .profile = {options.nodes, {options.ops.begin(), options.ops.end()}, options.opset},
           // A linked pass isolates each call by itself.
-          .jobs = pass_->is_ours() && options.isolate ? 1 : 0,
+          .jobs = pass_->runs_inside && options.isolate ? 1 : 0,
           .required = required(options.require),
           .check = {.contract = contract_of(options.floats, options.rtol, options.atol),
                     .call = {.timeout = options.timeout},
@@ -75,9 +75,7 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
   if (options.cases < 0) throw InputError("cases cannot be negative");
   if (!(options.timeout > 0)) throw InputError("timeout must be above 0");
   pass_->name = name;
-  if (!pass_->is_ours() && options.runtime != Runtime::None)
-    pass_->runtimes =
-        std::make_shared<RuntimeLanes>(*pass_->dialect, settings_of(options.python, options.runtime));
+  pass_->runtimes = runtimes_for(pass_->dialect, settings_of(options.python, options.runtime));
   for (const Property& property : options.properties) pass_->properties.push_back(to_own(property));
   for (const Graph& graph : options.graphs) {
     campaign_.models.push_back({fmt::format("graph {}", campaign_.models.size()),

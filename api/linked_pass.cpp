@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "api/watch.h"
+#include "core/support/packing.h"
 #include "harness/cases/isolated.h"
 
 namespace passproof::v1 {
@@ -13,9 +14,12 @@ Attempt LinkedPass::call_here(std::string_view model) const {
     attempt.reached = v1::places_reached_by([&] { attempt.model = pass_(std::string(model)); });
     return attempt;
   } catch (const std::exception& error) {
-    return stopped_with(fmt::format("throws: {}", error.what()), "", "");
+    const bool declines = dynamic_cast<const Decline*>(&error) != nullptr;
+    return {.end = declines ? Attempt::End::Declined : Attempt::End::Crashed,
+            .action = "throws:",
+            .complaint = error.what()};
   } catch (...) {
-    return stopped_with("throws something that is no std::exception", "", "");
+    return {.end = Attempt::End::Crashed, .action = "throws something that is no std::exception"};
   }
 }
 
@@ -27,19 +31,15 @@ Attempt LinkedPass::optimize(std::string_view model, const Call& call) {
   }
   // What the pass prints must come out, and what was printed before must not do so twice.
   std::fflush(stdout);
-  Subprocess child(
-      [&](const Subprocess::Send& send) {
+  Worker child(
+      [&](const Channel& channel) {
         const Attempt attempt = call_here(model);
         std::fflush(stdout);
-        send(encode(attempt));
+        channel.send(encode(attempt));
       },
-      call.is_quiet ? Subprocess::Noise::Hidden : Subprocess::Noise::Shown);
-  if (const std::optional<std::string> message = child.receive(call.timeout)) return decode_attempt(*message);
-  if (!child.timed_out())
-    return {.end = Attempt::End::Crashed, .message = "dies with " + child.cause_of_death()};
-  return {.end = Attempt::End::TimedOut,
-          .message = fmt::format("does not finish within {:.3g} s", call.timeout),
-          .hit_limit = true};
+      call.is_quiet ? Worker::Noise::Hidden : Worker::Noise::Shown);
+  const std::optional<std::string> message = child.receive(call.timeout);
+  return message ? decode<Attempt>(*message) : attempt_of(child);
 }
 
 }  // namespace passproof::v1

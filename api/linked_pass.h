@@ -1,8 +1,8 @@
 // A pass that is linked into this program, made to look like any optimizer from outside.
 #pragma once
 
-#include "core/support/subprocess.h"
-#include "harness/adapters/optimizer.h"
+#include "core/support/clock.h"
+#include "harness/passes/optimizer.h"
 #include "passproof/v1/check.h"
 
 namespace passproof::v1 {

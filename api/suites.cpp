@@ -43,11 +43,13 @@ std::optional<std::string> fuzz_once(const Judge& judge, FuzzBytes bytes) {
   CaseResult outcome = check_case(judge.pipeline(), graph, check);
   if (!outcome.finding && !(proves && judge.falls_short(outcome))) return std::nullopt;
   const double seconds = options.triage.reduce_seconds;
-  std::optional<Finding> shrunk =
+  Diagnosed shrunk =
       outcome.finding
           ? diagnose_unless([](const Cause&) { return false; }, *std::move(outcome.finding), check, seconds)
-          : diagnose_shortfall(judge.pipeline(), graph, options.required.value(), check, seconds);
-  return shrunk ? std::optional(judge.keep({*std::move(shrunk), operator_count(graph)})) : std::nullopt;
+          : Diagnosed{.finding = diagnose_shortfall(judge.pipeline(), graph, options.required.value(), check,
+                                                    seconds)};
+  if (shrunk.standing != Diagnosed::Standing::Confirmed) return std::nullopt;
+  return judge.keep({std::move(shrunk.finding), operator_count(graph)});
 }
 
 std::optional<Judge> fuzzed;

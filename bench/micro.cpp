@@ -6,6 +6,7 @@
 #include <benchmark/benchmark.h>
 
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 #include "generators/generate.h"
@@ -46,7 +47,7 @@ void interpret(benchmark::State& state) {
   std::vector<std::pair<Graph, std::vector<Tensor>>> cases;
   for (const Path& own : std::filesystem::directory_iterator(kFolder)) {
     const Graph graph = load_graph(own / "model.onnx");
-    cases.emplace_back(graph, load_inputs(graph, own));
+    cases.emplace_back(graph, load_samples(graph, own).front());
   }
   while (state.KeepRunningBatch(cases.size())) {
     for (const auto& [graph, inputs] : cases) benchmark::DoNotOptimize(run(graph, inputs, kComparableRun));

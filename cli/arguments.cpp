@@ -8,11 +8,12 @@
 
 #include "cli/commands.h"
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
 #include "generators/aten/programs.h"
 #include "harness/cases/finding_text.h"
-#include "harness/process/scripts.h"
+#include "harness/worker/sources.h"
 
 namespace passproof::cli {
 namespace {
@@ -85,8 +86,8 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph) {
 }
 
 Contract contract_of(const Arguments& arguments) {
-  Contract contract{
-      .rtol = arguments.rtol, .atol = arguments.atol, .max_error = arguments.max_error.value_or(HUGE_VAL)};
+  Contract contract{.rtol = arguments.rtol, .atol = arguments.atol};
+  contract.limit_error(arguments.max_error);
   contract.set_name(arguments.floats);
   if (arguments.max_error && !contract.is_lossy)
     throw InputError("--max-error limits the error of a conversion, so it needs --floats lossy");
@@ -102,14 +103,44 @@ Profile profile_of(const Arguments& arguments) {
   return profile;
 }
 
-ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual) {
-  if (weakest == Verdict::Refuted) return kRefuted;
-  return meets(weakest, parse_word<Verdict>(kVerdictNames, arguments.require).value_or(usual)) ? kHolds
-                                                                                               : kTooWeak;
+TriageOptions triage_of(const Arguments& arguments) {
+  TriageOptions triage;
+  if (!arguments.out.empty()) triage.out = arguments.out;
+  triage.reduce_seconds = arguments.reduce_seconds.value_or(triage.reduce_seconds);
+  return triage;
 }
 
-Verdict usually_required(const Pipeline& pipeline) {
-  return are_all_ours(pipeline) ? Verdict::Proved : Verdict::Tested;
+OptimizerSettings settings_for_files(const Arguments& arguments) {
+  OptimizerSettings settings = arguments.optimizer;
+  settings.is_trusted = arguments.trust;
+  return settings;
+}
+
+Path destination_for(const Arguments& arguments, std::string_view option, const Path& path) try {
+  std::error_code there_is_none;
+  const auto is_this = [&](const Path& input) {
+    return std::filesystem::equivalent(input, path, there_is_none);
+  };
+  if (std::ranges::any_of(arguments.paths, is_this) || is_this(arguments.inputs))
+    throw InputError("{}: that is an input, which an output may not replace; choose another name",
+                     path.string());
+  return destination_of(path);
+} catch (const InputError& error) {
+  throw InputError("{} {}", option, error.what());
+}
+
+Path report_destination(const Arguments& arguments, std::string_view option, const Path& path) {
+  if (path.empty()) return path;
+  Path target = destination_for(arguments, option, path);
+  constexpr std::array kData{".onnx", ".pt2", ".ppg", ".npz", ".npy", ".pb", ".data", ".onnx_data", ".bin"};
+  if (std::ranges::count(kData, extension_of(path)) + std::ranges::count(kData, extension_of(target)) > 0)
+    throw InputError("{} {}: that is the name of a graph or of its data; this needs a file of its own",
+                     option, path.string());
+  return target;
+}
+
+Conclusion conclusion_of(const Ledger& ledger, const Arguments& arguments, Verdict usual) {
+  return ledger.conclude(parse_word<Verdict>(kVerdictNames, arguments.require).value_or(usual));
 }
 
 std::string replay_command(const Arguments& arguments, const SavedFinding& saved) {
@@ -120,7 +151,8 @@ std::string replay_command(const Arguments& arguments, const SavedFinding& saved
                             ? fmt::format("{} check {} --pass {}", arguments.program,
                                           shell_word(saved.before_file), shell_word(pass))
                             : fmt::format("{} replay {}", arguments.program, shell_word(saved.case_file));
-  if (saved.finding.pass->is_ours()) return command;
+  if (saved.finding.pass->runs_inside) return command;
+  if (saved.finding.pass->is_the_users && !saved.case_file.empty()) command += " --trust";
   const OptimizerSettings usual;
   if (arguments.optimizer.python != "python3")
     command += " --python " + shell_word(arguments.optimizer.python);

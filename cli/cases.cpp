@@ -42,9 +42,10 @@ std::string replay_report(const Path& path, const Replay& result) {
 reports::Entry entry_for(const Path& path, const Replay& result, const Arguments& arguments) {
   reports::Entry entry{.group = result.saved.symptom.pass,
                        .name = path.string(),
-                       .result = result.as_expected()                      ? Result::Passed
-                                 : result.unavailable && !arguments.strict ? Result::Skipped
-                                                                           : Result::Failed,
+                       .result = result.as_expected() ? Result::Passed
+                                 : result.unavailable && !arguments.strict && !result.is_the_users
+                                     ? Result::Skipped
+                                     : Result::Failed,
                        .verdict = result.unavailable ? "unavailable" : to_string(result.verdict),
                        .message = outcome_of(result),
                        .text = replay_report(path, result)};
@@ -55,11 +56,14 @@ reports::Entry entry_for(const Path& path, const Replay& result, const Arguments
   return entry;
 }
 
-Replay replay_case(const Path& file, const Arguments& arguments, reports::Record& record) {
+Replay replay_case(const Path& file, Case saved, const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
-  Replay result = passproof::replay(file, arguments.timeout.value_or(kCaseTimeout), arguments.optimizer);
+  Replay result = passproof::replay(std::move(saved), arguments.timeout.value_or(kCaseTimeout),
+                                    settings_for_files(arguments));
   if (!result.unavailable)
     record.total.add({.verdict = result.verdict, .features = features_of(result.saved.graph)}, file);
+  if (result.unavailable && result.is_the_users) record.total.gaps.push_back(file.string() + " was not run");
+  record.total.failures += (result.unavailable ? arguments.strict : !result.as_expected()) ? 1 : 0;
   reports::Entry& entry = record.entries.emplace_back(entry_for(file, result, arguments));
   entry.seconds = stopwatch.seconds();
   const Verdict colored_as = entry.result == Result::Passed    ? Verdict::Proved
@@ -74,12 +78,17 @@ ExitStatus replay_cases(const Arguments& arguments, reports::Record& record) {
   int damaged = 0;
   int unexpected = 0;
   int unavailable = 0;
+  int plain = 0;
   for (const std::string& path : arguments.paths) {
     const std::vector<Path> files = case_files_in(path);
     if (files.empty()) throw InputError("{}: there is no case file in this folder", path);
     for (const Path& file : files) {
       try {
-        const Replay& result = replays.emplace_back(file, replay_case(file, arguments, record)).second;
+        std::optional<Case> saved = file == path ? load_case(file) : case_in_folder(file);
+        plain += saved ? 0 : 1;
+        if (!saved) continue;
+        const Replay& result =
+            replays.emplace_back(file, replay_case(file, *std::move(saved), arguments, record)).second;
         unavailable += result.unavailable ? 1 : 0;
         unexpected += result.as_expected() || result.unavailable ? 0 : 1;
       } catch (const Error& error) {
@@ -92,44 +101,59 @@ ExitStatus replay_cases(const Arguments& arguments, reports::Record& record) {
   record.headline = fmt::format("{} of {} cases as expected{}",
                                 std::ssize(replays) - unexpected - unavailable, std::ssize(replays) + damaged,
                                 unavailable > 0 ? fmt::format(", {} unavailable", unavailable) : "");
-  say(arguments, record.headline + "\n");
+  if (plain > 0) record.headline += fmt::format("; {} other graphs are no cases", plain);
+  // Each case says what it requires.
+  const Conclusion conclusion = record.total.conclude(Verdict::Unsupported);
+  say(arguments,
+      record.headline + "\n" + (conclusion.reason.empty() ? "" : "  " + printable(conclusion.reason) + "\n"));
   if (arguments.json) print(to_json(replays));
-  return damaged > 0                                               ? kBadInput
-         : unexpected > 0 || (arguments.strict && unavailable > 0) ? kRefuted
-                                                                   : kHolds;
+  return damaged > 0 ? kBadInput : status_of(conclusion);
 }
 
 }  // namespace
 
 ExitStatus reduce(const Arguments& arguments) {
   const Pipeline pipeline = parse_pipeline(arguments.passes.front(), arguments.optimizer);
-  const Graph graph = load_graph(arguments.paths.front());
+  const Document document = load_document(arguments.paths.front());
+  const Graph& graph = document.graph;
   const Path out = arguments.out;
-  const CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph)},
-                           .model_file = arguments.paths.front(),
-                           .contract = contract_of(arguments),
-                           .call = {arguments.timeout.value_or(kCaseTimeout)}};
+  if (out.extension() == ".ppg" || out.extension() == ".onnx") destination_for(arguments, "--out", out);
+  CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph)},
+                     .model_file = arguments.paths.front(),
+                     .contract = contract_of(arguments),
+                     .call = {arguments.timeout.value_or(kCaseTimeout)}};
+  if (document.case_block) {
+    const Case saved = read_case(document, arguments.paths.front(), PassNames::Any);
+    check.contract = saved.contract;
+    check.sampling.first = saved.witness;
+  }
   catch_interrupts();
   Solver::warm_up();
   CaseResult result = check_safely(pipeline, graph, check);
-  Tally tally;
-  tally.add({.verdict = result.verdict, .changed = result.changed, .note = result.blocker},
-            arguments.paths.front());
+  Ledger ledger = ledger_for(pipeline, !document.case_block, true);
+  ledger.add_given({.verdict = result.verdict,
+                    .changed = result.changed,
+                    .note = result.blocker,
+                    .declined = result.declined},
+                   arguments.paths.front(), document.case_block.has_value());
   const Stopwatch stopwatch;
   if (result.finding) {
     const int original_nodes = operator_count(result.finding->before);
-    tally.findings.push_back(save_finding_as(
-        diagnose(*std::move(result.finding), check, arguments.reduce_seconds), original_nodes, out));
-    say(arguments,
-        with_colored_lead(arguments, Verdict::Refuted,
-                          report(tally.findings.front(), replay_command(arguments, tally.findings.front()))));
+    ledger.findings.push_back(
+        save_finding_as(diagnose(*std::move(result.finding), check, triage_of(arguments).reduce_seconds),
+                        original_nodes, out));
+    say(arguments, with_colored_lead(
+                       arguments, Verdict::Refuted,
+                       report(ledger.findings.front(), replay_command(arguments, ledger.findings.front()))));
   } else {
-    say(arguments, fmt::format("{} on {} is {}, so there is nothing to reduce\n", to_string(pipeline),
-                               arguments.paths.front(), to_string(result.verdict)));
+    say(arguments,
+        fmt::format(
+            "{} on {} is {}, so there is nothing to reduce\n", to_string(pipeline), arguments.paths.front(),
+            result.changed || result.verdict != Verdict::Proved ? to_string(result.verdict) : "unchanged"));
   }
   if (arguments.json)
-    print(to_json({{to_string(pipeline), tally}}, check.sampling.seed, stopwatch.seconds()));
-  return status_of(result.verdict, arguments, usually_required(pipeline));
+    print(to_json({{to_string(pipeline), ledger}}, check.sampling.seed, stopwatch.seconds()));
+  return status_of(conclusion_of(ledger, arguments, usually_required(pipeline)));
 }
 
 ExitStatus replay(const Arguments& arguments) { return with_report_files(arguments, "replay", replay_cases); }

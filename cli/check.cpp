@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <ranges>
 #include <sstream>
 
 #include "cli/conclusion.h"
@@ -19,7 +20,9 @@ using reports::Result;
 
 // A proof that takes longer keeps a hunt from a hundred other graphs.
 constexpr double kProofSecondsForEachNode = 0.05;
-constexpr double kTimeoutOfOurPasses = 30;
+// 0 would mean no limit.
+constexpr double kLeastSeconds = 0.001;
+constexpr double kTimeoutOfAWholeCheck = 30;
 
 void read_shard(const std::string& text, CampaignOptions& options) {
   std::istringstream in(text);
@@ -30,14 +33,26 @@ void read_shard(const std::string& text, CampaignOptions& options) {
   }
 }
 
-void require_known_property(const std::string& name) {
+/// One that none of the passes has would leave nothing to check.
+void require_property(const std::vector<Pipeline>& pipelines, const std::string& name) {
   const auto has_it = [&](const std::vector<Property>& properties) {
     return std::ranges::count(properties, name, &Property::name) > 0;
   };
-  if (std::ranges::count(kEngineNames, name) > 0 || has_it(basic_properties()) ||
-      std::ranges::any_of(builtin_suites(), has_it, &Suite::properties))
-    return;
-  throw InputError("--only: '{}' is neither a property nor an engine; see 'passproof list properties'", name);
+  if (std::ranges::count(kEngineNames, name) > 0 || has_it(basic_properties())) return;
+  for (const Pass* pass : pipelines | std::views::join) {
+    if (has_it(pass->essentials) || has_it(pass->properties)) return;
+  }
+  throw InputError(
+      "--only: '{}' is neither a property of these passes nor an engine; see 'passproof list properties'",
+      name);
+}
+
+Model model_in(const std::string& path, const Arguments& arguments) {
+  Document document = load_document(path);
+  Model model{path, nullptr, hints_for(arguments, document.graph), path};
+  if (document.case_block) model.as_saved = options_for(read_case(document, path, PassNames::Any));
+  model.graph = std::make_shared<Graph>(std::move(document.graph));
+  return model;
 }
 
 CampaignOptions campaign_options(const Arguments& arguments) {
@@ -47,23 +62,22 @@ CampaignOptions campaign_options(const Arguments& arguments) {
                           .jobs = arguments.jobs,
                           .keep_going = arguments.keep_going};
   read_shard(arguments.shard, options);
-  for (const std::string& path : arguments.paths) {
-    auto [graph, case_block] = load_document(path);
-    InputHints hints = hints_for(arguments, graph);
-    options.models.push_back(
-        {path, std::make_shared<Graph>(std::move(graph)), std::move(hints), path, case_block.has_value()});
-  }
+  for (const std::string& path : arguments.paths) options.models.push_back(model_in(path, arguments));
+  if (arguments.generate)
+    options.cases += std::min<int64_t>(std::ssize(options.models), INT64_MAX - options.cases);
   if (options.models.empty()) options.check.sampling.hints = hints_for(arguments, {});
-  std::ranges::for_each(arguments.only, require_known_property);
+
   options.check.only = {arguments.only.begin(), arguments.only.end()};
   options.check.dump_smt = arguments.dump_smt;
-  if (!arguments.out.empty()) options.triage.out = arguments.out;
+  options.triage = triage_of(arguments);
   options.model_timeout = arguments.timeout.value_or(kSlowModelSeconds);
-  options.triage.reduce_seconds = arguments.reduce_seconds;
+  options.overtime = std::max(arguments.reduce_seconds.value_or(0), options.overtime);
 
   options.check.contract = contract_of(arguments);
-  for (const Model& model : options.models)
-    options.check.contract.assumptions = with_stated(options.check.contract.assumptions, *model.graph);
+  for (const Model& model : options.models) {
+    if (!model.as_saved)
+      options.check.contract.assumptions = with_stated(options.check.contract.assumptions, *model.graph);
+  }
   if (arguments.require.empty() || arguments.require == "tested")
     options.check.proof_seconds = kProofSecondsForEachNode * std::max(arguments.nodes, 10);
   options.profile = profile_of(arguments);
@@ -73,18 +87,18 @@ CampaignOptions campaign_options(const Arguments& arguments) {
   return options;
 }
 
-/// Our passes run inside the check, and get graphs that suit them without any feedback.
+/// A pass that runs inside the check gets graphs that suit it without any feedback.
 CampaignOptions options_for(const Pipeline& pipeline, CampaignOptions options, const Arguments& arguments) {
   using Sequel = CampaignOptions::Sequel;
-  const bool is_ours = are_all_ours(pipeline);
+  const bool runs_inside = all_have(pipeline, &Pass::runs_inside);
   const double usual_timeout = arguments.nodes > 1000 ? kSlowModelSeconds
-                               : is_ours              ? kTimeoutOfOurPasses
+                               : runs_inside          ? kTimeoutOfAWholeCheck
                                                       : Call().timeout;
   options.check.call.timeout = arguments.timeout.value_or(usual_timeout);
-  options.feedback = !arguments.no_feedback && (!is_ours || arguments.seconds > 0);
-  if (!options.models.empty())
+  options.feedback = !arguments.no_feedback && (!runs_inside || arguments.seconds > 0);
+  if (!options.models.empty() && !arguments.generate)
     options.sequel =
-        !is_ours && (arguments.cases_given || arguments.seconds > 0) ? Sequel::Pieces : Sequel::None;
+        !runs_inside && (arguments.cases_given || arguments.seconds > 0) ? Sequel::Pieces : Sequel::None;
   return options;
 }
 
@@ -97,7 +111,7 @@ uint64_t seed_to_go_on_with(const std::vector<Pipeline>& pipelines, const Campai
   return options.seed;
 }
 
-std::string coverage_line(const Tally& total) {
+std::string coverage_line(const Ledger& total) {
   std::string line = fmt::format("generated {} kinds of operator, and graphs with", total.op_kinds.size());
   for (size_t i = 0; i < kFeatureNames.size(); ++i) {
     line += fmt::format("{}{} {}%", i % 5 == 0 ? "\n  " : ", ", kFeatureNames[i],
@@ -106,20 +120,20 @@ std::string coverage_line(const Tally& total) {
   return line + "\n";
 }
 
-Tally run_with_progress(const Pipeline& pipeline, const CampaignOptions& options) {
+Ledger run_with_progress(const Pipeline& pipeline, const CampaignOptions& options) {
   double shown = 0;
   size_t announced = 0;
-  Tally tally = run_campaign(pipeline, options, [&](const Tally& so_far) {
+  Ledger ledger = run_campaign(pipeline, options, [&](const Ledger& so_far) {
     for (; options.keep_going && announced < so_far.findings.size(); ++announced) {
       show_progress("");
       fmt::print(stderr, "found {}\n", so_far.findings[announced].case_file.string());
     }
     if (so_far.seconds < shown + 0.1) return;
     shown = so_far.seconds;
-    show_progress(tally_line(pipeline, so_far));
+    show_progress(ledger_line(pipeline, so_far));
   });
   show_progress("");
-  return tally;
+  return ledger;
 }
 
 ExitStatus check_passes(const Arguments& arguments, Record& record) {
@@ -132,7 +146,8 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
     for (const Suite& suite : builtin_suites()) pipelines.push_back(parse_pipeline(suite.name));
   }
   CampaignOptions options = campaign_options(arguments);
-  options.seconds /= static_cast<double>(pipelines.size());
+  for (const std::string& name : arguments.only) require_property(pipelines, name);
+  for (const Pipeline& pipeline : pipelines) forget_shard(pipeline, options);
   if (!arguments.seed) options.seed = seed_to_go_on_with(pipelines, options);
   // One that is missing should say so before the others have taken their time.
   for (const Pipeline& pipeline : pipelines) {
@@ -143,27 +158,28 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   say(arguments, fmt::format("seed {0}; repeat this run with --seed {0}\n", options.seed));
   catch_interrupts();
 
-  const Tally& total = record.total;
+  const Ledger& total = record.total;
   ExitStatus status = kHolds;
+  const Stopwatch since_the_start;
   for (const Pipeline& pipeline : pipelines) {
-    if (interrupted() || (!total.findings.empty() && !options.keep_going)) {
+    if (arguments.seconds > 0) {
+      const auto passes_left = static_cast<double>(&pipelines.back() + 1 - &pipeline);
+      options.seconds =
+          std::max((arguments.seconds - since_the_start.seconds()) / passes_left, kLeastSeconds);
+    }
+    if (status != kHolds && (interrupted() || (!total.findings.empty() && !options.keep_going))) {
       const std::string pass = to_string(pipeline);
       record.entries.push_back({pass, pass, Result::Skipped, "not run", "the run ended before this pass"});
       continue;
     }
-    const Tally tally = run_with_progress(pipeline, options_for(pipeline, options, arguments));
-    if (options.shard_count > 1 && !interrupted()) save_shard(pipeline, options, tally);
-    const ExitStatus own = conclude(pipeline, tally, arguments, record);
-    if (status == kHolds || own == kRefuted) status = own;
+    const Ledger ledger = run_with_progress(pipeline, options_for(pipeline, options, arguments));
+    if (options.shard_count > 1 && !interrupted()) save_shard(pipeline, options, ledger);
+    status = worse_of(status, conclude(pipeline, ledger, arguments, record));
   }
   if (options.models.empty() && total.findings.empty()) say(arguments, coverage_line(total));
   if (arguments.json) print(to_json(record.passes, options.seed, stopwatch.seconds()));
-  if (status != kHolds || !interrupted()) return status;
-
-  // Cases that were asked for and not run are not proved.
-  record.headline = "Interrupted";
-  record.entries.push_back({"check", "check", Result::Error, "interrupted", "some cases were not run"});
-  return kTooWeak;
+  if (status == kTooWeak && interrupted()) record.headline = "Interrupted";
+  return status;
 }
 
 }  // namespace

@@ -8,7 +8,8 @@
 
 #include "generators/generate.h"
 #include "generators/inputs/inputs.h"
-#include "harness/adapters/catalog.h"
+#include "harness/campaign/ledger.h"
+#include "harness/passes/catalog.h"
 #include "harness/triage/findings.h"
 
 namespace passproof::cli {
@@ -30,13 +31,13 @@ struct Arguments {
   int jobs = 1;
   double seconds = 0;
   std::optional<double> timeout;
-  double reduce_seconds = 60;
+  std::optional<double> reduce_seconds;
 
   // check and verify
   int64_t cases = 100;
   std::string shard = "0/1";
   std::vector<std::string> only;
-  std::string floats = "real";
+  std::string floats;  ///< Empty for the default.
   double rtol = 0;
   double atol = 0;
   std::optional<double> max_error;
@@ -63,6 +64,8 @@ struct Arguments {
   bool empty_dims = false;
   bool no_feedback = false;
   bool strict = false;
+  bool trust = false;
+  bool generate = false;
 };
 
 ExitStatus check(const Arguments& arguments);
@@ -91,10 +94,23 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph);
 Contract contract_of(const Arguments& arguments);
 /// --nodes, --ops and --opset, checked.
 Profile profile_of(const Arguments& arguments);
+/// --out and --reduce-time.
+TriageOptions triage_of(const Arguments& arguments);
+/// For passes that only a file names.
+OptimizerSettings settings_for_files(const Arguments& arguments);
+/// The file that an option's output goes to. Throws InputError, before any work is done, if that is an input
+/// or a device.
+Path destination_for(const Arguments& arguments, std::string_view option, const Path& path);
+/// The same for an output that is no graph, and so may not have the name of one, or of its data.
+Path report_destination(const Arguments& arguments, std::string_view option, const Path& path);
+
 /// `usual` is required unless --require says otherwise.
-ExitStatus status_of(Verdict weakest, const Arguments& arguments, Verdict usual = Verdict::Proved);
-/// `proved`, but only `tested` of an optimizer from outside.
-Verdict usually_required(const Pipeline& pipeline);
+Conclusion conclusion_of(const Ledger& ledger, const Arguments& arguments, Verdict usual);
+inline ExitStatus status_of(const Conclusion& conclusion) {
+  return static_cast<ExitStatus>(conclusion.status);
+}
+/// A refutation outranks a verdict that is too weak.
+inline ExitStatus worse_of(ExitStatus a, ExitStatus b) { return a == kHolds || b == kRefuted ? b : a; }
 /// What to type to see a finding again.
 std::string replay_command(const Arguments& arguments, const SavedFinding& saved);
 

@@ -2,6 +2,7 @@
 
 #include "cli/report_files.h"
 #include "cli/terminal.h"
+#include "core/support/strings.h"
 
 namespace passproof::cli {
 namespace {
@@ -25,36 +26,43 @@ Entry entry_for(const SavedFinding& saved, const Pipeline& pipeline, const Argum
 
 }  // namespace
 
-std::string tally_line(const Pipeline& pipeline, const Tally& tally, const Emphasis& emphasis) {
-  return fmt::format("{:16} {}", to_string(pipeline), describe(tally, emphasis));
+std::string ledger_line(const Pipeline& pipeline, const Ledger& ledger, const Emphasis& emphasis) {
+  return fmt::format("{:16} {}", to_string(pipeline), describe(ledger, emphasis));
 }
 
-ExitStatus conclude(const Pipeline& pipeline, const Tally& tally, const Arguments& arguments,
+ExitStatus conclude(const Pipeline& pipeline, const Ledger& ledger, const Arguments& arguments,
                     reports::Record& record) {
   const std::string pass = to_string(pipeline);
-  const Verdict weakest = tally.weakest();
-  const bool wants_proofs = arguments.require == "proved" || arguments.require == "bounded";
-  const bool is_vacuous = wants_proofs && tally.checked_nothing();
-  const ExitStatus status = is_vacuous ? kTooWeak : status_of(weakest, arguments, usually_required(pipeline));
-  record.passes.emplace_back(pass, tally);
-  record.total += tally;
-  say(arguments, tally_line(pipeline, tally, std::bind_front(colored, arguments)) + "\n" + remarks_on(tally));
-  if (tally.findings.empty()) {
-    record.entries.push_back({pass, pass, tally.cases == 0 ? Result::Skipped : result_of(status),
-                              tally.cases == 0 ? "not run" : to_string(weakest),
-                              (status == kHolds ? "" : "weaker than required: ") + describe(tally),
-                              tally_line(pipeline, tally) + "\n" + remarks_on(tally), tally.seconds});
+  const Verdict weakest = ledger.weakest();
+  const Conclusion conclusion = conclusion_of(ledger, arguments, usually_required(pipeline));
+  const ExitStatus status = status_of(conclusion);
+  const std::string models = join(ledger.given, "", [&](const GivenCase& given) {
+    return fmt::format("{:16} {}\n", pass, describe(given));
+  });
+  const std::string remarks =
+      (conclusion.reason.empty() ? "" : "  " + printable(conclusion.reason) + "\n") + remarks_on(ledger);
+  record.passes.emplace_back(pass, ledger);
+  record.total += ledger;
+  say(arguments,
+      models + ledger_line(pipeline, ledger, std::bind_front(colored, arguments)) + "\n" + remarks);
+  if (ledger.findings.empty()) {
+    record.entries.push_back({pass, pass, result_of(status), to_string(weakest),
+                              (status == kHolds            ? ""
+                               : conclusion.reason.empty() ? "weaker than required: "
+                                                           : conclusion.reason + "; ") +
+                                  describe(ledger),
+                              models + ledger_line(pipeline, ledger) + "\n" + remarks, ledger.seconds});
   }
-  for (const SavedFinding& finding : tally.findings) {
+  for (const SavedFinding& finding : ledger.findings) {
     Entry& entry = record.entries.emplace_back(entry_for(finding, pipeline, arguments));
-    entry.seconds = tally.seconds / static_cast<double>(tally.findings.size());
+    entry.seconds = ledger.seconds / static_cast<double>(ledger.findings.size());
     say(arguments, "\n" + with_colored_lead(arguments, Verdict::Refuted, entry.text) + "\n");
   }
-  for (const SavedFinding& weak : tally.unproved)
+  for (const SavedFinding& weak : ledger.unproved)
     say(arguments,
         "\n" + with_colored_lead(arguments, Verdict::Tested, report(weak, replay_command(arguments, weak))) +
             "\n");
-  for (const SavedFinding& known : tally.known) {
+  for (const SavedFinding& known : ledger.known) {
     Entry& entry = record.entries.emplace_back(entry_for(known, pipeline, arguments));
     entry.result = Result::Skipped;
     entry.verdict = "known";

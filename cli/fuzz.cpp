@@ -35,11 +35,11 @@ ExitStatus fuzz(const Arguments& arguments) {
           "fuzzing '{}' needs a build with sanitizers, which './dev run fuzz --pass {}' makes in a checkout "
           "of passproof's source; 'passproof check' needs none",
           options.target, options.target);
-    become(std::move(words));
+    become({std::move(words)});
   }
-  if (!arguments.out.empty()) options.triage.out = arguments.out;
+  options.triage = triage_of(arguments);
   options.timeout = arguments.timeout.value_or(options.timeout);
-  options.triage.reduce_seconds = arguments.reduce_seconds;
+
   say(arguments, fmt::format("seed {}; the coverage corpus is in {}\n", options.seed,
                              coverage_corpus(options).string()));
   catch_interrupts();
@@ -47,25 +47,25 @@ ExitStatus fuzz(const Arguments& arguments) {
   const bool on_terminal = shows_progress();
   double shown = 0;
   const FuzzResult result = run_fuzzer(options, [&](const FuzzResult& so_far) {
-    if (so_far.tally.seconds < shown + (on_terminal ? 0.2 : 10)) return;
-    shown = so_far.tally.seconds;
+    if (so_far.ledger.seconds < shown + (on_terminal ? 0.2 : 10)) return;
+    shown = so_far.ledger.seconds;
     const std::string line =
-        fmt::format("{:.0f} s: {} runs, {} edges covered", shown, so_far.tally.cases, so_far.edges);
+        fmt::format("{:.0f} s: {} runs, {} edges covered", shown, so_far.ledger.cases, so_far.edges);
     show_progress(line);
     if (!on_terminal) fmt::print(stderr, "{}\n", line);
   });
   show_progress("");
-  const Tally& tally = result.tally;
+  const Ledger& ledger = result.ledger;
   say(arguments, fmt::format("{}: {} runs in {:.1f} s ({:.0f} a second), {} edges covered, {} findings\n",
-                             options.target, tally.cases, tally.seconds,
-                             static_cast<double>(tally.cases) / tally.seconds, result.edges,
-                             tally.count(Verdict::Refuted)));
-  for (const SavedFinding& finding : tally.findings)
+                             options.target, ledger.cases, ledger.seconds,
+                             static_cast<double>(ledger.cases) / ledger.seconds, result.edges,
+                             ledger.count(Verdict::Refuted)));
+  for (const SavedFinding& finding : ledger.findings)
     say(arguments, "\n" + with_colored_lead(arguments, Verdict::Refuted,
                                             report(finding, replay_command(arguments, finding))));
   for (const std::string& remark : result.raw_findings) say(arguments, "\n" + remark + "\n");
-  if (arguments.json) print(to_json({{options.target, tally}}, options.seed, tally.seconds));
-  return tally.count(Verdict::Refuted) > 0 ? kRefuted : kHolds;
+  if (arguments.json) print(to_json({{options.target, ledger}}, options.seed, ledger.seconds));
+  return status_of(ledger.conclude(Verdict::Tested));
 }
 
 }  // namespace passproof::cli

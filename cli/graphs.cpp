@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/ops/aten/memory.h"
 #include "generators/generate.h"
 #include "generators/mutate/mutate.h"
@@ -28,7 +29,11 @@ ExitStatus run(const Arguments& arguments) {
   Graph graph = load_graph(path);
   if (aten::has_writes(graph)) graph = aten::without_writes(graph);
   const RunOptions options{arguments.seed ? Draws::Independent : Draws::Refused, arguments.seed.value_or(0)};
-  const RunResult result = passproof::run(graph, load_samples(graph, arguments.inputs).front(), options);
+  const std::vector<std::vector<Tensor>> samples = load_samples(graph, arguments.inputs);
+  if (samples.size() > 1)
+    warn(fmt::format("{} holds {} samples, and only the first is run; name a file to run another",
+                     arguments.inputs, samples.size()));
+  const RunResult result = passproof::run(graph, samples.front(), options);
   if (result.failure && result.failure->unsupported)
     throw Unsupported("{}: {}", path, result.failure->message);
   if (result.failure) throw InputError("{}: undefined on these inputs: {}", path, result.failure->message);
@@ -58,7 +63,7 @@ ExitStatus gen(const Arguments& arguments) {
   std::ranges::transform(arguments.paths, models.begin(), load_graph);
   if (profile.ops.empty() && profile.opset == 0 && models.empty()) {
     if (pipeline.empty() && arguments.format == "ppg") profile.mix.emplace();
-    if (!pipeline.empty() && are_all_ours(pipeline) && arguments.format == "onnx")
+    if (!pipeline.empty() && all_have(pipeline, &Pass::has_postconditions) && arguments.format == "onnx")
       profile.mix = std::exchange(pipeline, {}).front()->mix.value_or(Mix()).onnx_only();
   }
   const uint64_t seed = seed_of(arguments);

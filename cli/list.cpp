@@ -7,8 +7,8 @@
 #include "generators/aten/programs.h"
 #include "generators/features.h"
 #include "generators/recipes/table.h"
-#include "harness/adapters/optimizer.h"
 #include "harness/cases/check.h"
+#include "harness/passes/optimizer.h"
 #include "harness/reports/json.h"
 #include "properties/kernel/lowering/lowering.h"
 

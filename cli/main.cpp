@@ -8,8 +8,8 @@
 
 #include "cli/commands.h"
 #include "core/support/error.h"
-#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
+#include "harness/passes/runtimes.h"
 
 namespace passproof::cli {
 namespace {
@@ -71,6 +71,7 @@ class Parser {
       if (count == 1) fmt::print(stderr, "{}\n", app_.help());
       return app_.exit(error) == 0 ? kHolds : kBadInput;
     }
+    protect_files_read();
     return chosen_(arguments_);
   }
 
@@ -141,6 +142,11 @@ class Parser {
            "An optimizer that takes more has run away (default 4)")
         ->check(real_between(0.001, 1e9));
   }
+  void trust(CLI::App& sub) {
+    sub.add_flag("--trust", arguments_.trust,
+                 "Run a cmd: that the files name, and look for their modules in the current folder too");
+  }
+
   void triage(CLI::App& sub) {
     timeout(sub);
     option(sub, "--reduce-time", arguments_.reduce_seconds, "SECONDS",
@@ -153,7 +159,7 @@ class Parser {
     option(sub, "--range", arguments_.ranges, "NAME=0:100",
            "Run with an input's elements between these bounds");
     option(sub, "--inputs", arguments_.inputs, "DIR",
-           "Run with the samples in this folder: .npz files, or input_0.pb, input_1.pb, ...");
+           "Run with the samples in this folder: .npz or .npy files, or input_0.pb, input_1.pb, ...");
     option(sub, "--dim", arguments_.dims, "NAME=SIZE",
            "Assume a dimension's size, as in batch=2, total=past+seq or seq>=2");
     option(sub, "--assume", arguments_.assumptions, "masks|NAME=0:1|moved-weights",
@@ -163,11 +169,11 @@ class Parser {
 
   void float_contract(CLI::App& sub) {
     option(sub, "--floats", arguments_.floats, "real|exact|stable|lossy",
-           "Equal over the reals (default), in every bit, over the reals and without a hazard, or apart from "
-           "rounding to fewer bits")
+           "Equal over the reals, in every bit, over the reals after a long search for a hazard, or apart "
+           "from rounding to fewer bits (default: over the reals, after a short search)")
         ->check(CLI::IsMember(std::vector<std::string>(kContractNames.begin(), kContractNames.end())));
     option(sub, "--max-error", arguments_.max_error, "X",
-           "With lossy floats, a larger relative error refutes")
+           "With lossy floats, a larger relative error refutes (default 0.5 for a given model)")
         ->check(real_between(0.0, 1e30));
     option(sub, "--rtol", arguments_.rtol, "X",
            "With real floats, relative difference allowed beyond rounding")
@@ -213,12 +219,13 @@ class Parser {
     CLI::Option* cases = option(sub, "--cases", arguments_.cases, "N", "Graphs for each pass (default 100)")
                              ->check(CLI::Range(int64_t{1}, INT64_MAX))
                              ->each([this](const std::string&) { arguments_.cases_given = true; });
-    option(sub, "--time", arguments_.seconds, "SECONDS", "Generate for this long, shared among the passes")
+    option(sub, "--time", arguments_.seconds, "SECONDS", "Stop after this long, shared among the passes")
         ->check(real_between(0.001, 1e9))
         ->excludes(cases);
     seed(sub, "Repeat an earlier run");
     nodes(sub);
     onnx_profile(sub);
+    sub.add_flag("--generate", arguments_.generate, "Generate graphs after the given ones");
     sub.add_flag("--keep-going", arguments_.keep_going, "Go on after a refutation");
     jobs(sub);
     option(sub, "--shard", arguments_.shard, "I/N", "Take every Nth case, starting at case I (from 0)");
@@ -233,6 +240,7 @@ class Parser {
   void add_merge() {
     CLI::App& sub = command("merge", "Add up the shards of a 'check', and group their findings", merge);
     graphs(sub, "DIR", "The shards' --out folders, or a folder of them")->required();
+    trust(sub);
     findings(sub);
     require(sub);
     report_files(sub);
@@ -290,6 +298,7 @@ class Parser {
         command("replay", "Run saved cases again, and compare with their expected verdicts", replay);
     graphs(again, "PATH", "Case files, or folders of them")->required();
     again.add_flag("--strict", arguments_.strict, "Fail on a case whose pass is not installed");
+    trust(again);
     report_files(again);
     timeout(again);
     optimizer(again);
@@ -307,7 +316,7 @@ class Parser {
     CLI::App& execute = command("run", "Run a graph in the reference interpreter", cli::run);
     graphs(execute, "GRAPH", "The graph")->expected(1)->required();
     option(execute, "--inputs", arguments_.inputs, "DIR",
-           "Holds input_0.pb, input_1.pb, ..., or is a .npz file")
+           "Holds input_0.pb, input_1.pb, ..., or is a .npz or .npy file")
         ->required();
     option(execute, "--out", arguments_.out, "DIR", "Receives output_0.pb, output_1.pb, ...")->required();
     seed(execute, "Allow random operators, and draw from this seed");

@@ -13,17 +13,19 @@ namespace passproof::cli {
 namespace {
 
 /// Before the passes take their time.
-void check_destination(const Path& path) {
+void check_destination(const Arguments& arguments) {
+  const Path path = arguments.out;
+  destination_for(arguments, "--out", path);
   const std::string extension = extension_of(path);
   if (extension != ".onnx" && extension != ".ppg" && extension != ".py" && extension != ".dot" &&
       extension != ".svg")
     throw InputError("{}: --out ends in .onnx, .ppg, .py, .dot or .svg", path.string());
 }
 
-void save(const Graph& graph, const Path& path) {
+void save(const Graph& graph, const Path& path, const Path& source) {
   const std::string extension = extension_of(path);
   if (extension == ".py") return write_file(path, "import torch\n\n" + torch_module(graph));
-  if (extension != ".dot" && extension != ".svg") return save_graph(graph, path);
+  if (extension != ".dot" && extension != ".svg") return save_graph(graph, path, source);
   std::string text = reports::draw(reports::figure_of(graph), reports::Extent::Whole).dot;
   try {
     if (extension == ".svg") text = reports::to_svg(text, HUGE_VAL);
@@ -36,7 +38,7 @@ void save(const Graph& graph, const Path& path) {
 }  // namespace
 
 ExitStatus opt(const Arguments& arguments) {
-  if (!arguments.out.empty()) check_destination(arguments.out);
+  if (!arguments.out.empty()) check_destination(arguments);
   Graph graph = load_graph(arguments.paths.front());
   std::string schedule;
   for (const std::string& names : arguments.passes) {
@@ -45,7 +47,7 @@ ExitStatus opt(const Arguments& arguments) {
       graph = run_passes(pipeline, std::move(graph), {arguments.timeout.value_or(HUGE_VAL)},
                          &names == &arguments.passes.front() ? arguments.paths.front() : "");
     } catch (const PassError& error) {
-      if (are_all_ours(pipeline)) throw;
+      if (all_have(pipeline, &Pass::has_postconditions)) throw;
       fmt::print(stderr, "passproof: {}: {}\n", arguments.paths.front(), error.what());
       return kRefuted;
     }
@@ -53,7 +55,7 @@ ExitStatus opt(const Arguments& arguments) {
     schedule = pipeline.back()->name == "linearize" ? listing(graph, linearize(graph)) : "";
   }
   if (!arguments.out.empty()) {
-    save(graph, arguments.out);
+    save(graph, arguments.out, arguments.paths.front());
     say(arguments, schedule);
     if (arguments.json) print(text_to_json("file", arguments.out));
     return kHolds;

@@ -9,26 +9,13 @@ namespace {
 using reports::Record;
 using reports::Result;
 
-/// Empty if the option is not given. Writing replaces a file, so a link is followed first.
-Path destination(std::string_view option, const Path& path) {
-  if (path.empty()) return path;
-  if (const std::string extension = extension_of(path);
-      extension == ".onnx" || extension == ".pt2" || extension == ".ppg")
-    throw InputError("{} {}: that is the name of a graph; a report needs a file of its own", option,
-                     path.string());
-  std::error_code left_to_the_write;
-  if (!std::filesystem::exists(path, left_to_the_write) && path.has_filename()) return path;
-  if (!std::filesystem::is_regular_file(path))
-    throw InputError("{} {}: that is a folder or a device, not a file", option, path.string());
-  return std::filesystem::is_symlink(path) ? std::filesystem::canonical(path) : path;
-}
-
 struct ReportFiles {
   Path html;
   Path junit;
 
   explicit ReportFiles(const Arguments& arguments)
-      : html(destination("--html", arguments.html)), junit(destination("--junit", arguments.junit)) {
+      : html(report_destination(arguments, "--html", arguments.html)),
+        junit(report_destination(arguments, "--junit", arguments.junit)) {
     const auto place = [](const Path& path) { return std::filesystem::absolute(path).lexically_normal(); };
     if (!html.empty() && !junit.empty() && place(html) == place(junit))
       throw InputError("--html and --junit both name {}", html.string());

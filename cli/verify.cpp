@@ -3,17 +3,18 @@
 #include "cli/report_files.h"
 #include "cli/terminal.h"
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/programs.h"
 #include "core/ops/aten/schema.h"
+#include "core/support/clock.h"
 #include "core/support/jobs.h"
 #include "core/support/strings.h"
-#include "core/support/subprocess.h"
 #include "generators/dialect.h"
-#include "harness/adapters/runtimes.h"
 #include "harness/cases/finding_text.h"
+#include "harness/passes/runtimes.h"
 #include "harness/reports/verification_report.h"
 #include "properties/kernel/solver.h"
 
@@ -28,7 +29,7 @@ Path out_folder(const Arguments& arguments) { return arguments.out.empty() ? "fi
 /// Fills in `after` if that graph is valid.
 Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime,
                          const Arguments& arguments) {
-  VerifyOptions options{.contract = contract_of(arguments),
+  VerifyOptions options{.contract = contract_of(arguments).for_a_given_model(),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
                         .wants_certificate = !arguments.certificate.empty(),
@@ -62,31 +63,36 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* ru
   }
 }
 
-std::string contract_flags(const Arguments& arguments) {
-  std::string flags = arguments.floats == "exact" ? " --floats exact" : "";
+/// The region of a conversion has no roundings left.
+std::string contract_flags(const Arguments& arguments, const Graph& region, const Graph& before) {
+  const std::string floats = arguments.floats == "lossy" ? "real" : arguments.floats;
+  std::string flags = floats.empty() ? "" : " --floats " + floats;
+  for (const std::string& flag :
+       applicable_to(region, with_stated(contract_of(arguments).assumptions, before)).flags())
+    flags +=
+        fmt::format(" {} {}", flag.substr(0, flag.find(' ')), shell_word(flag.substr(flag.find(' ') + 1)));
+  if (arguments.empty_dims) flags += " --empty-dims";
   if (arguments.rtol != 0) flags += fmt::format(" --rtol {}", arguments.rtol);
   if (arguments.atol != 0) flags += fmt::format(" --atol {}", arguments.atol);
   return flags;
 }
 
 /// Returns the command that verifies it.
-std::string save_region(const Location& location, const Arguments& arguments) {
+std::string save_region(const Location& location, const Graph& whole, const Arguments& arguments) {
   const Path folder = Path(arguments.out) / "region";
-  const bool is_onnx =
-      dialect_of(location.before) == &onnx_dialect() && dialect_of(location.after) == &onnx_dialect();
-  const Path extension =
-      is_onnx && Path(arguments.paths[0]).extension() == Path(arguments.paths[1]).extension() &&
-              Path(arguments.paths[0]).extension() != ".pt2"
-          ? Path(arguments.paths[0]).extension()
-          : ".ppg";
-  const Path before = (folder / "before").replace_extension(extension);
-  const Path after = (folder / "after").replace_extension(extension);
-  save_graph(location.before, before);
-  save_graph(location.after, after);
+  const auto save = [&](const Graph& graph, const std::string& stem) {
+    if (std::ranges::all_of(arguments.paths, [](const Path& path) { return extension_of(path) == ".onnx"; }))
+      return folder / save_portably(graph, folder, stem);
+    save_graph(graph, folder / (stem + ".ppg"));
+    return folder / (stem + ".ppg");
+  };
+  const Path before = save(location.before, "before");
+  const Path after = save(location.after, "after");
   save_tensors(location.failure.witness.value_or(std::vector<Tensor>()), input_names(location.before), folder,
                "input");
   return fmt::format("{} verify {} {} --inputs {}{}", arguments.program, shell_word(before.string()),
-                     shell_word(after.string()), shell_word(folder.string()), contract_flags(arguments));
+                     shell_word(after.string()), shell_word(folder.string()),
+                     contract_flags(arguments, location.before, whole));
 }
 
 /// The files are copied as they are, since the fault may be in how they are written.
@@ -108,6 +114,13 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Solver::start_server();
   set_job_count(arguments.jobs);
+  const Path certificate = report_destination(arguments, "--certificate", arguments.certificate);
+  std::error_code there_is_none;
+  if (std::filesystem::equivalent(Path(arguments.out) / "input_0.pb", Path(arguments.inputs) / "input_0.pb",
+                                  there_is_none) &&
+      !arguments.out.empty() && !arguments.inputs.empty())
+    throw InputError("--out {}: a witness would replace the samples there; choose another folder",
+                     arguments.out);
   clear_dumped_queries(arguments);
   Graph before = load_graph(arguments.paths[0]);
   const std::unique_ptr<PythonRuntime> runtime = runtime_for(dialect_of(before), arguments.optimizer);
@@ -115,12 +128,11 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   catch_interrupts();
   Verification result = verify_file(before, after, runtime.get(), arguments);
   show_progress("");
-  ExitStatus status = status_of(result.verdict, arguments);
-  if (arguments.optimizer.runtime == RuntimeUse::Required && !result.runtime && status != kRefuted) {
-    result.warnings.push_back(why_missing(runtime.get()));
-    status = kTooWeak;
-  }
-  record.total.add({.verdict = result.verdict, .features = features_of(before)}, "");
+  const std::string missing_runtime = why_missing(runtime.get(), arguments.optimizer, result);
+  if (!missing_runtime.empty()) result.warnings.push_back(missing_runtime);
+  record.total.add_pair(result, features_of(before), missing_runtime);
+  const ExitStatus status = status_of(conclusion_of(record.total, arguments, Verdict::Proved));
+
   reports::Entry& entry = record.entries.emplace_back(reports::Entry{
       "verify", fmt::format("{} -> {}", arguments.paths[0], arguments.paths[1]), result_of(status),
       to_string(result.verdict), headline(result), report(result, before), stopwatch.seconds()});
@@ -134,7 +146,7 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
     entry.command = command;
   };
   if (!result.certificate.empty()) {
-    write_file(arguments.certificate, result.certificate);
+    write_file(certificate, result.certificate);
     say(arguments,
         section("recheck",
                 fmt::format("{}-recheck {} {} {}", arguments.program, shell_word(arguments.certificate),
@@ -149,7 +161,7 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
     tell("replay", fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,
                                shell_word(arguments.paths[1]), shell_word(arguments.out)));
     if (result.location && !result.location->after.outputs.empty())
-      tell("region", save_region(*result.location, arguments));
+      tell("region", save_region(*result.location, before, arguments));
   }
   if (result.runtime && result.runtime->contradiction) {
     try {

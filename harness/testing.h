@@ -19,7 +19,7 @@ inline void expect_property(Pass& pass, const std::string& property) {
     const CaseResult result = check_case({&pass}, graph, {.only = {"OK", "WF", "IO", property}});
     RC_TAG(result.changed ? "changed" : "unchanged");
     if (result.finding) RC_FAIL(report(*result.finding));
-    if (result.blocker.starts_with(property + ":")) RC_FAIL("not proved: " + result.blocker);
+    if (result.unproved_property == property) RC_FAIL("not proved: " + result.blocker);
   });
 }
 

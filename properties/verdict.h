@@ -61,6 +61,11 @@ std::optional<Enum> parse_word(const std::array<std::string_view, Count>& names,
   return std::nullopt;
 }
 
+/// What comes of a hazard that a run confirms. With `AreSought` it refutes too, after a longer search.
+enum class Hazards : uint8_t { AreMentioned, Refute, AreSought };
+
+constexpr double kRuinousError = 0.5;
+
 /// When two float results count as the same, and on which inputs they must be.
 struct Contract {
   Floats floats = Floats::Real;
@@ -68,20 +73,32 @@ struct Contract {
   double rtol = 0;
   double atol = 0;
   Assumptions assumptions;
-  // Two contracts that are built on `Real`.
-  bool is_lossy = false;        ///< AFTER may round where BEFORE does not.
-  bool is_stable = false;       ///< A hazard refutes.
+  bool is_lossy = false;  ///< Built on `Real`: AFTER may round where BEFORE does not.
+  Hazards hazards = Hazards::Refute;
   double max_error = HUGE_VAL;  ///< Under `lossy`, a larger relative error refutes.
+  bool must_measure = false;    ///< The user has set that limit, so it holds only where it was measured.
 
-  /// The word of --floats.
-  std::string name() const { return is_lossy ? "lossy" : is_stable ? "stable" : to_string(floats); }
+  /// The word of --floats, which is empty by default.
+  std::string name() const {
+    if (is_lossy) return "lossy";
+    return hazards == Hazards::Refute ? "" : hazards == Hazards::AreSought ? "stable" : to_string(floats);
+  }
   void set_name(std::string_view word) {
     floats = word == "exact" ? Floats::Exact : Floats::Real;
     is_lossy = word == "lossy";
-    is_stable = word == "stable";
+    hazards = word.empty() ? Hazards::Refute : word == "stable" ? Hazards::AreSought : Hazards::AreMentioned;
+  }
+  void limit_error(std::optional<double> limit) {
+    max_error = limit.value_or(HUGE_VAL);
+    must_measure = limit.has_value();
+  }
+  /// A generated graph may amplify any error, but a model that somebody ships does not.
+  Contract for_a_given_model() const {
+    Contract contract = *this;
+    if (!must_measure) contract.max_error = kRuinousError;
+    return contract;
   }
 };
-
 constexpr std::array<std::string_view, 4> kContractNames{"real", "exact", "lossy", "stable"};
 
 /// A magnitude above the tolerances that people use. Nothing that simplifies a failure takes it below this.
@@ -100,6 +117,7 @@ struct Failure {
   /// Of a wrong value: the output and the index of the element that `detail` shows.
   std::string output;
   Shape index;
+  bool is_about_memory = false;  ///< It may show only in what a program writes to, or returns a view of.
 };
 
 }  // namespace passproof

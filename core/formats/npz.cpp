@@ -19,6 +19,8 @@ std::string_view header_field(std::string_view header, std::string_view key, cha
 }
 
 DType dtype_of_array(std::string_view code) {
+  // That is all that NumPy records of the bfloat16 of ml_dtypes.
+  if (code == "<V2" || code == "|V2") return DType::BF16;
   for (const DType dtype : {DType::F16, DType::F32, DType::F64, DType::I8, DType::I16, DType::I32, DType::I64,
                             DType::U8, DType::U16, DType::U32, DType::U64, DType::Bool}) {
     if (code ==
@@ -56,14 +58,23 @@ Zip open_npz(const MappedFile& file, const Path& path) try {
 
 }  // namespace
 
-std::map<std::string, Tensor> read_npz(const Path& path) {
+Tensor read_npy(const Path& path) {
+  const std::string bytes = read_file(path);
+  try {
+    return read_array(bytes);
+  } catch (const Error& error) {
+    throw InputError("{}: {}", path.string(), error.what());
+  }
+}
+
+std::map<std::string, Tensor> read_npz(const Path& path, const std::set<std::string>& wanted) {
   const MappedFile file = map_file(path);
   const Zip archive = open_npz(file, path);
   std::map<std::string, Tensor> arrays;
   for (const auto& member : archive.members()) {
     const std::string name = Path(member.first).replace_extension().string();
     try {
-      arrays[name] = read_array(archive.read(member.first));
+      arrays[name] = wanted.contains(name) ? read_array(archive.read(member.first)) : Tensor();
     } catch (const Error& error) {
       throw InputError("{}: the array '{}': {}", path.string(), name, error.what());
     }

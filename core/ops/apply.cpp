@@ -11,9 +11,9 @@
 #include "core/ops/registry.h"
 #include "core/ops/shaking.h"
 #include "core/ops/signature.h"
+#include "core/support/clock.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
-#include "core/support/subprocess.h"
 
 namespace passproof {
 namespace {

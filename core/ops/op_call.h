@@ -153,6 +153,13 @@ class OpCall {
   /// ONNX's own shape inference gives other sizes, although the kernel computes what the definition says.
   void mislead_loader(bool applies) { misleads_loader_ = misleads_loader_ || applies; }
   bool misleads_loader() const { return misleads_loader_; }
+  /// The runtime departs from the definition if this operand, a mask, hides a whole row by such a number.
+  struct Mask {
+    int slot;             ///< kNone if the definition itself brings that number in.
+    bool minds_infinity;  ///< Besides the lowest float.
+  };
+  void beware_of(Mask mask) { masks_.push_back(mask); }
+  const std::vector<Mask>& masks() const { return masks_; }
 
   /// The stream of this draw. Throws Unsupported unless the run allows draws.
   Random random();
@@ -169,6 +176,7 @@ class OpCall {
   std::vector<Constraint> constraints_;
   bool has_conditional_part_ = false;
   bool misleads_loader_ = false;
+  std::vector<Mask> masks_;
   // Reading an argument may be what meets a contested point.
   mutable std::string contested_;
   mutable bool are_sizes_contested_ = false;

@@ -66,8 +66,9 @@ void check_bodies_results(const Node& owner, const Graph& body, const Facts& out
 }
 
 bool omits_half_a_pair(const Graph& graph, const Node& node) {
-  const bool has_past = node.is("Attention") && node.operands.size() > 4 && node.operands[4] != kNone;
-  return (has_past || node.is("BatchNormalization") || node.is("com.microsoft::GroupQueryAttention")) &&
+  const bool needs_both =
+      node.is("Attention") && (node.opset >= 25 || (node.operands.size() > 4 && node.operands[4] != kNone));
+  return (needs_both || node.is("BatchNormalization") || node.is("com.microsoft::GroupQueryAttention")) &&
          node.results.size() > 2 &&
          graph.values[node.results[1]].omitted != graph.values[node.results[2]].omitted;
 }

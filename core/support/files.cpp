@@ -8,12 +8,20 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <optional>
+#include <set>
 
 #include "core/support/error.h"
 #include "core/support/limits.h"
 #include "core/support/strings.h"
 
 namespace passproof {
+namespace {
+
+/// By their stamps.
+std::optional<std::set<std::string>> files_read;
+
+}  // namespace
 
 MappedFile map_file(const Path& path) {
   std::error_code error;
@@ -26,6 +34,7 @@ MappedFile map_file(const Path& path) {
   void* start = file < 0 ? MAP_FAILED : mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file, 0);
   const int cause = errno;
   if (file >= 0) close(file);
+  if (files_read) files_read->insert(stamp_of(path));
   if (start == MAP_FAILED) throw InputError("{}: {}", path.string(), std::strerror(cause));
   return {{static_cast<const char*>(start), [=](const char*) { munmap(start, length); }}, size};
 }
@@ -48,7 +57,27 @@ void make_folder(const Path& path) {
   if (error) throw InputError("{}: cannot create the folder: {}", path.string(), error.message());
 }
 
-void write_file(const Path& path, std::string_view contents) {
+void protect_files_read() { files_read.emplace(); }
+
+Path destination_of(const Path& path) {
+  constexpr int kMostLinks = 40;
+  Path target = path;
+  std::error_code left_to_the_write;
+  for (int links = 0; links < kMostLinks && is_symlink(target, left_to_the_write); ++links)
+    target = target.parent_path() / read_symlink(target);
+  const std::filesystem::file_status status = symlink_status(target, left_to_the_write);
+  // A link under /proc leads to a pipe or a terminal without naming it.
+  if (!path.has_filename() ||
+      ((exists(status) || exists(path, left_to_the_write)) && !is_regular_file(status)))
+    throw InputError("{}: that is a folder or a device, not a file", path.string());
+  if (exists(status) && files_read && files_read->contains(stamp_of(target)))
+    throw InputError("{}: that is an input, which an output may not replace; choose another name",
+                     path.string());
+  return target;
+}
+
+void write_file(const Path& name, std::string_view contents) {
+  const Path path = destination_of(name);
   make_folder(path.parent_path());
   const Path draft = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), getpid());
   std::ofstream file(draft, std::ios::binary);

@@ -22,7 +22,12 @@ MappedFile map_small_file(const Path& path);
 std::string read_file(const Path& path);
 
 /// Creates the folder if needed. Readers see the old contents or the new ones, never a part.
-void write_file(const Path& path, std::string_view contents);
+/// Writes to `destination_of` the name.
+void write_file(const Path& name, std::string_view contents);
+/// The file that a name or a link leads to. Throws InputError for a folder, a device or a protected file.
+Path destination_of(const Path& path);
+/// From now on, no file that this process has read may be replaced. A library leaves that to its caller.
+void protect_files_read();
 
 void make_folder(const Path& path);
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-#include "core/support/subprocess.h"
+#include "core/support/worker.h"
 
 namespace passproof {
 namespace {
@@ -18,14 +18,14 @@ void set_job_count(int count) { allowed_jobs = count; }
 
 std::vector<std::vector<double>> side_by_side(int count,
                                               const std::function<std::vector<double>(int)>& compute) {
-  std::deque<Subprocess> children;
+  std::deque<Worker> children;
   for (int job = 1; job < count; ++job) {
     children.emplace_back(
-        [&](const Subprocess::Send& send) {
+        [&](const Channel& channel) {
           const std::vector<double> numbers = compute(job);
-          send({reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)});
+          channel.send({reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double)});
         },
-        Subprocess::Noise::Hidden);
+        Worker::Noise::Hidden);
   }
   std::vector<std::vector<double>> results(1);
   results[0] = compute(0);

@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "core/formats/graph_file.h"
+#include "core/support/clock.h"
 #include "core/support/error.h"
 #include "core/support/scratch_folder.h"
-#include "core/support/subprocess.h"
 #include "properties/refuter/interface.h"
 
 namespace passproof {

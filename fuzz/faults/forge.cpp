@@ -6,7 +6,7 @@
 
 #include "core/formats/text/text.h"
 #include "core/support/error.h"
-#include "core/support/subprocess.h"
+#include "core/support/worker.h"
 #include "fuzz/attack/mutants.h"
 #include "fuzz/faults/planted.h"
 #include "properties/search/twins.h"
@@ -48,12 +48,13 @@ Pairs collect_pairs(size_t mutants) {
 
 /// In a process of its own, since a faulty search may crash.
 std::optional<std::string> outcome_of(std::string_view fault, const Pairs& pairs) {
-  Subprocess child([&](const Subprocess::Send& send) {
+  Worker child([&](const Channel& channel) {
     planted_fault = fault;
     const auto holds = [](const auto& pair) { return is_proved(pair.first, pair.second, Floats::Real, {}); };
     const auto forged = std::ranges::count_if(pairs.wrong, holds);
     const auto proved = std::ranges::count_if(pairs.right, holds);
-    send(fmt::format("{} forged; {} right pairs proved; {} steps offered", forged, proved, offered_steps));
+    channel.send(
+        fmt::format("{} forged; {} right pairs proved; {} steps offered", forged, proved, offered_steps));
   });
   return child.receive(kSecondsForAFault);
 }

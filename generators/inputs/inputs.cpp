@@ -9,6 +9,7 @@
 #include "core/ir/queries.h"
 #include "core/ops/signature.h"
 #include "core/support/error.h"
+#include "core/support/strings.h"
 
 namespace passproof {
 namespace {
@@ -24,6 +25,12 @@ constexpr int64_t kMostWastedWork = int64_t{1} << 29;
 
 const std::string& name_of(const Graph& graph, size_t position) {
   return graph.values[graph.inputs[position].value].name;
+}
+
+/// Those that could be sizes.
+void add_numbers(const SizeExpression& expression, std::vector<double>& numbers) {
+  if (expression.number > 1 && expression.number <= INT32_MAX) numbers.push_back(expression.number);
+  for (const SizeExpression& operand : expression.operands) add_numbers(operand, numbers);
 }
 
 /// An operand that says how large a result is, straight or through other operators.
@@ -125,20 +132,30 @@ Sizes InputFinder::choose_sizes(int round) {
 
 /// Looks further and further from the sizes that were chosen.
 Sizes InputFinder::within_guards(Sizes sizes) {
-  constexpr int kTries = 4096;
+  constexpr int kNearTries = 1024;
+  constexpr int kTries = 16 * kNearTries;
   const Assumptions& assumptions = hints_.assumptions;
+  std::vector<double> numbers{kNearTries};
+  for (const auto& [text, guard] : assumptions.guards) add_numbers(guard, numbers);
   Sizes chosen = sizes;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     Sizes all = sizes;
     for (const auto& [name, dim] : assumptions.dims) all[name] = evaluate(dim, sizes).value_or(0);
     if (assumptions.allow(all)) return sizes;
     for (auto& [name, size] : sizes) {
-      const auto least = assumptions.least_sizes.find(name);
-      size = random_.between(least == assumptions.least_sizes.end() ? 1 : least->second,
-                             chosen.at(name) + 2 + attempt / 16);
+      const auto found = assumptions.least_sizes.find(name);
+      const int64_t least = found == assumptions.least_sizes.end() ? 1 : found->second;
+      size = random_.between(least, chosen.at(name) + 2 + (attempt < kNearTries ? attempt / 16 : 0));
+      // A size that is far away is mostly one of the guards' own numbers, or a multiple, or next to one.
+      if (attempt >= kNearTries && random_.between(0, 3) > 0) {
+        const auto number = static_cast<int64_t>(numbers[random_.between(0, std::ssize(numbers) - 1)]);
+        size = std::max(least, number * random_.between(1, 1 + attempt / kNearTries / 2) +
+                                   (random_.between(0, 1) == 0 ? 0 : random_.between(-8, 8)));
+      }
     }
   }
-  return chosen;
+  throw Undefined("no sizes were found that meet {}",
+                  join(assumptions.guards, " and ", [](const auto& guard) { return guard.first; }));
 }
 
 void InputFinder::keep_small(Sizes& sizes) const {

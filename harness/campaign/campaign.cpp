@@ -15,80 +15,110 @@ namespace {
 constexpr double kSecondsBetweenCheckpoints = 1;
 constexpr int kFailuresTakenInARound = 4;
 
+using Standing = Diagnosed::Standing;
+
+bool is_saved_case(const Model& model) { return model.as_saved.has_value(); }
+
 class Campaign {
  public:
   Campaign(const Pipeline& pipeline, const CampaignOptions& options)
       : pipeline_(pipeline), options_(options) {}
 
-  Tally run(const std::function<void(const Tally&)>& progress) && {
+  Ledger run(const std::function<void(const Ledger&)>& progress) && {
     const Path& out = options_.triage.out;
     const bool out_was_there = std::filesystem::exists(out);
-    const Call call{.timeout = options_.check.call.timeout, .lane = options_.jobs, .is_quiet = true};
-    if (!options_.baseline.empty()) bugs_.load(options_.baseline, true, pipeline_, call);
-    bugs_.load(out, false, pipeline_, call);
-    resume();
-    tally_.counts_rewrites = !are_all_ours(pipeline_);
-    for (stopwatch_ = {}; goes_on();) {
-      if (!source_.has(source_.next_turn())) {
-        jobs_.end_round();
-        failures_in_round_ = 0;
-        if (!source_.start_round(tally_.cases, bugs_.all())) break;
+    const Deadline last_moment(seconds_left() + options_.overtime);
+    try {
+      load_bugs();
+      resume();
+      while (goes_on() && has_a_turn()) {
+        take_result();
+        ledger_.seconds = earlier_seconds_ + stopwatch_.seconds();
+        if (stopwatch_.seconds() > saved_at_ + kSecondsBetweenCheckpoints || interrupted()) save();
+        if (progress) progress(ledger_);
       }
-      take_result();
-      if (stopwatch_.seconds() > saved_at_ + kSecondsBetweenCheckpoints || interrupted()) save();
-      if (progress) progress(tally_);
+    } catch (const OutOfTime&) {  // NOLINT(bugprone-empty-catch): what is left undone is noted next.
     }
-    if (tally_.findings.empty() && tally_.resumed_at == 0 &&
+    note_what_is_left();
+    if (ledger_.findings.empty() && ledger_.resumed_at == 0 &&
         options_.sequel == CampaignOptions::Sequel::Generated)
-      tally_.unreached = source_.unreached_lines();
+      ledger_.unreached = source_.unreached_lines();
     std::error_code ignored;
     if (!interrupted() && fingerprint_) std::filesystem::remove(checkpoint_, ignored);
     if (!out_was_there) std::filesystem::remove(out, ignored);
-    return std::move(tally_);
+    return std::move(ledger_);
   }
 
  private:
-  bool goes_on() const {
-    const bool in_time =
-        options_.seconds == 0 || stopwatch_.seconds() < options_.seconds || options_.is_model(tally_.cases);
-    return in_time && !interrupted() &&
-           (options_.keep_going ||
-            (tally_.findings.empty() && (tally_.unproved.empty() || options_.jobs > 0)));
+  double seconds_left() const {
+    return options_.seconds > 0 ? options_.seconds - stopwatch_.seconds() : HUGE_VAL;
+  }
+
+  bool is_stopped_by_a_failure() const {
+    return !options_.keep_going &&
+           (!ledger_.findings.empty() || (!ledger_.unproved.empty() && options_.jobs == 0));
+  }
+
+  bool goes_on() const { return seconds_left() > 0 && !is_out_of_time() && !is_stopped_by_a_failure(); }
+
+  void load_bugs() {
+    const Call call{.timeout = options_.check.call.timeout, .lane = options_.jobs, .is_quiet = true};
+    if (!options_.baseline.empty()) bugs_.load(options_.baseline, true, pipeline_, call);
+    // These only spare a second copy of a finding.
+    const Deadline deadline(seconds_left() / 2);
+    bugs_.load(options_.triage.out, false, pipeline_, call);
+  }
+
+  bool has_a_turn() {
+    if (source_.has(source_.next_turn())) return true;
+    jobs_.end_round();
+    failures_in_round_ = 0;
+    const Deadline deadline(seconds_left());
+    return source_.start_round(ledger_.cases, bugs_.all()) && !is_out_of_time();
+  }
+
+  void note_what_is_left() {
+    ledger_.seconds = earlier_seconds_ + stopwatch_.seconds();
+    const std::string_view reason = interrupted()               ? "the run was interrupted"
+                                    : is_stopped_by_a_failure() ? "the run ended at its first finding"
+                                                                : "the time was up";
+    for (int64_t turn = ledger_.cases; options_.is_model(turn); ++turn)
+      ledger_.given.push_back({.name = options_.name_of(turn), .note = std::string(reason)});
+    const bool has_had_its_time = seconds_left() <= 0 && !options_.is_model(ledger_.cases);
+    if (options_.has_turn(ledger_.cases) && !has_had_its_time)
+      ledger_.gaps.push_back(fmt::format("{} before {} was judged", reason, options_.name_of(ledger_.cases)));
   }
 
   void take_result() {
     const int64_t turn = source_.next_turn();
-    std::optional<Summary> summary = jobs_.receive(turn);
+    std::optional<Summary> summary = jobs_.receive(turn, seconds_left());
     if (!summary) return;
     source_.learn(turn, *summary, bugs_);
     if (turn >= kFirstNeighbour) return take_neighbour(*summary, turn);
-    const Stopwatch diagnosing;
     if (summary->verdict == Verdict::Refuted) {
       record(*summary, turn);
     } else if (!meets(summary->verdict, options_.required.value_or(Verdict::Refuted)) && !summary->declined &&
-               !summary->died && tally_.unproved.empty()) {
+               !summary->died && ledger_.unproved.empty() && goes_on()) {
       record_shortfall(turn);
     }
-    extra_seconds_ -= diagnosing.seconds();
-    tally_.add(*summary, options_.name_of(turn));
-    tally_.generated += options_.is_model(turn) ? 0 : 1;
-    tally_.seconds = stopwatch_.seconds() + extra_seconds_;
+    if (options_.is_model(turn))
+      return ledger_.add_given(*summary, options_.name_of(turn),
+                               options_.models[options_.number_of(turn)].as_saved.has_value());
+    ledger_.add(*summary, options_.name_of(turn));
+    ++ledger_.generated;
   }
 
   /// A neighbour is there to show a new bug. Only then does it count as a case.
   void take_neighbour(Summary& summary, int64_t turn) {
-    ++tally_.neighbours;
-    tally_.rewritten_neighbours += summary.changed ? 1 : 0;
-    tally_.proved_neighbours += summary.changed && summary.verdict <= Verdict::Approximates ? 1 : 0;
-    // The others of the round are likely to show the same bug.
-    if (summary.verdict == Verdict::Refuted && ++failures_in_round_ <= kFailuresTakenInARound) {
-      const Stopwatch diagnosing;
-      const size_t findings = tally_.findings.size();
+    const size_t findings = ledger_.findings.size();
+    const bool has_failed = summary.verdict == Verdict::Refuted;
+    // The others of the round are likely to show the same bug, which a baseline may not be taken to excuse.
+    if (has_failed && (++failures_in_round_ <= kFailuresTakenInARound || findings == 0))
       record(summary, turn);
-      extra_seconds_ -= diagnosing.seconds();
-      if (tally_.findings.size() > findings) tally_.add(summary, options_.name_of(turn));
-    }
-    tally_.seconds = stopwatch_.seconds() + extra_seconds_;
+    ledger_.add_neighbour(summary);
+    if (ledger_.findings.size() > findings) ledger_.add(summary, options_.name_of(turn));
+    if (has_failed && summary.verdict == Verdict::Unsupported && !summary.declined)
+      ledger_.gaps.push_back(fmt::format("{}: {}", options_.name_of(turn), summary.note));
   }
 
   void record(Summary& summary, int64_t turn) {
@@ -97,29 +127,43 @@ class Campaign {
     // If this is the end, the diagnosis had better have the processors to itself.
     if (!options_.keep_going && options_.baseline.empty()) jobs_.pause();
     const CheckOptions check = jobs_.check_of(turn);
-    std::optional<Finding> finding = finding_behind(summary, pipeline_, source_.graph_of(turn), check);
-    if (!finding || !bugs_.record(*std::move(finding), options_.number_of(turn), check, options_.triage)) {
-      // Nothing is known of this case. Nothing is held against an optimizer, whose processes we do not
-      // control.
-      summary.verdict = Verdict::Unsupported;
-      summary.declined = tally_.counts_rewrites;
-      summary.note = "a failure could not be confirmed";
+    const Graph graph = source_.graph_of(turn);
+    std::optional<Finding> finding;
+    try {
+      finding = finding_behind(summary, pipeline_, graph, check);
+    } catch (const OutOfTime&) {  // NOLINT(bugprone-empty-catch): the case is then not judged.
     }
+    const Standing standing =
+        finding ? bugs_.record(*std::move(finding), options_.number_of(turn), check, options_.triage)
+                : Standing::Unconfirmed;
     list_bugs();
+    if (standing == Standing::Confirmed) return;
+    // A call that was only slow, as on a busy machine, has a verdict after all.
+    if (summary.symptom.kind == FailureKind::Timeout && !is_out_of_time())
+      summary = summarize_isolated(pipeline_, graph, check).value_or(summary);
+    if (summary.verdict != Verdict::Refuted) return;
+    summary.verdict = Verdict::Unsupported;
+    summary.declined = standing == Standing::Void;
+    summary.note = summary.declined ? "the framework itself rejects the graph, or does not show the failure"
+                                    : "it failed, and that could not be confirmed";
   }
 
   void record_shortfall(int64_t turn) {
     Graph graph = source_.graph_of(turn);
     const int nodes = operator_count(graph);
-    tally_.unproved.push_back(
+    ledger_.unproved.push_back(
         save_finding(diagnose_shortfall(pipeline_, std::move(graph), *options_.required, jobs_.check_of(turn),
                                         options_.triage.reduce_seconds),
                      nodes, options_.triage.out));
   }
 
   void list_bugs() {
-    tally_.findings = bugs_.met(false);
-    tally_.known = bugs_.met(true);
+    ledger_.findings = bugs_.met(false);
+    ledger_.known = bugs_.met(true);
+    for (SavedFinding& saved : ledger_.findings) {
+      if (saved.first < std::ssize(options_.models)) saved.model = options_.models[saved.first].name;
+      saved.is_beside_models = !options_.models.empty() && saved.model.empty();
+    }
   }
 
   Path key_of(const KnownBugs::Bug& bug) const {
@@ -129,7 +173,7 @@ class Campaign {
   void save() {
     saved_at_ = stopwatch_.seconds();
     if (!fingerprint_) return;
-    Checkpoint checkpoint = checkpoint_of(pipeline_, options_, tally_);
+    Checkpoint checkpoint = checkpoint_of(pipeline_, options_, ledger_);
     checkpoint.fingerprint = *fingerprint_;
     for (const KnownBugs::Bug& bug : bugs_.all())
       checkpoint.bugs[key_of(bug)] = Checkpoint::Sightings::of(bug.saved);
@@ -144,16 +188,16 @@ class Campaign {
   void resume() {
     const std::optional<Checkpoint> checkpoint = fingerprint_ ? load_checkpoint(checkpoint_) : std::nullopt;
     if (!checkpoint || checkpoint->fingerprint != fingerprint_ || checkpoint->seed != options_.seed ||
-        !options_.has_turn(checkpoint->tally.cases))
+        !options_.has_turn(checkpoint->ledger.cases))
       return;
     // Its counts stand only if each of its bugs still fails.
     for (const auto& entry : checkpoint->bugs) {
       if (std::ranges::none_of(bugs_.all(), [&](const auto& bug) { return key_of(bug) == entry.first; }))
         return;
     }
-    tally_ = checkpoint->tally;
-    tally_.resumed_at = tally_.cases;
-    extra_seconds_ = tally_.seconds;
+    static_cast<Counts&>(ledger_) = checkpoint->ledger;
+    ledger_.resumed_at = ledger_.cases;
+    earlier_seconds_ = ledger_.seconds;
     for (KnownBugs::Bug& bug : bugs_.all()) {
       const auto listed = checkpoint->bugs.find(key_of(bug));
       // One that is not listed was saved after the checkpoint.
@@ -170,18 +214,18 @@ class Campaign {
   const Path checkpoint_ = checkpoint_file(pipeline_, options_);
   std::optional<std::string> fingerprint_ = fingerprint_of(pipeline_, options_);
   KnownBugs bugs_;
-  Tally tally_;
-  Stopwatch stopwatch_;
+  Ledger ledger_ =
+      ledger_for(pipeline_, !std::ranges::all_of(options_.models, is_saved_case), !options_.models.empty());
+  Stopwatch stopwatch_;  ///< From when the passes have started.
   double saved_at_ = 0;
   int failures_in_round_ = 0;
-  /// Those of an earlier run, less those spent on diagnosing.
-  double extra_seconds_ = 0;
+  double earlier_seconds_ = 0;  ///< Of a run that was killed.
 };
 
 }  // namespace
 
-Tally run_campaign(const Pipeline& pipeline, const CampaignOptions& options,
-                   const std::function<void(const Tally&)>& progress) {
+Ledger run_campaign(const Pipeline& pipeline, const CampaignOptions& options,
+                    const std::function<void(const Ledger&)>& progress) {
   return Campaign(pipeline, options).run(progress);
 }
 

@@ -7,13 +7,13 @@
 
 #include <functional>
 
+#include "harness/campaign/ledger.h"
 #include "harness/campaign/options.h"
-#include "harness/campaign/tally.h"
 
 namespace passproof {
 
 /// `progress` is called after each case.
-Tally run_campaign(const Pipeline& pipeline, const CampaignOptions& options,
-                   const std::function<void(const Tally&)>& progress = nullptr);
+Ledger run_campaign(const Pipeline& pipeline, const CampaignOptions& options,
+                    const std::function<void(const Ledger&)>& progress = nullptr);
 
 }  // namespace passproof

@@ -4,10 +4,10 @@
 
 #include "core/ir/queries.h"
 #include "core/testing.h"
-#include "harness/adapters/catalog.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cases/finding_text.h"
 #include "harness/cases/replay.h"
+#include "harness/passes/catalog.h"
 
 namespace passproof {
 namespace {
@@ -35,7 +35,7 @@ class Runner : public testing::Test {
  protected:
   void TearDown() override { std::filesystem::remove_all(out_); }
 
-  Tally campaign(const Pipeline& pipeline, CampaignOptions options = {}) const {
+  Ledger campaign(const Pipeline& pipeline, CampaignOptions options = {}) const {
     options.triage.out = out_;
     return run_campaign(pipeline, options);
   }
@@ -45,9 +45,9 @@ class Runner : public testing::Test {
 
 TEST_F(Runner, ShrinksAndSavesAWrongValue) {
   const auto wrong = harming_sines(to_cosine);
-  const Tally tally = campaign({wrong.get()});
-  ASSERT_EQ(tally.findings.size(), 1);
-  const SavedFinding& saved = tally.findings[0];
+  const Ledger ledger = campaign({wrong.get()});
+  ASSERT_EQ(ledger.findings.size(), 1);
+  const SavedFinding& saved = ledger.findings[0];
   EXPECT_EQ(saved.finding.symptom, (Symptom{"harmful", "EQ", FailureKind::Value}));
   EXPECT_EQ(operator_count(saved.finding.before), 1);
   EXPECT_EQ(saved.before_file.extension(), ".onnx");
@@ -60,25 +60,26 @@ TEST_F(Runner, ShrinksAndSavesAWrongValue) {
 
 TEST_F(Runner, SurvivesACrashAndNamesTheGuiltyPassOfAPipeline) {
   const auto crashing = harming_sines([](Node&) { std::raise(SIGKILL); });
-  const Tally tally = campaign({parse_pipeline("linearize")[0], crashing.get(), parse_pipeline("rewrite")[0]},
-                               {.cases = 12, .keep_going = true});
-  EXPECT_EQ(tally.cases, 12);
-  EXPECT_GT(tally.count(Verdict::Proved), 0);
-  ASSERT_EQ(tally.findings.size(), 1);
-  EXPECT_EQ(tally.findings[0].finding.symptom, (Symptom{"harmful", "OK", FailureKind::Crash}));
-  EXPECT_EQ(tally.findings[0].count, tally.count(Verdict::Refuted));
-  EXPECT_EQ(operator_count(tally.findings[0].finding.before), 1);
+  const Ledger ledger =
+      campaign({parse_pipeline("linearize")[0], crashing.get(), parse_pipeline("rewrite")[0]},
+               {.cases = 12, .keep_going = true});
+  EXPECT_EQ(ledger.cases, 12);
+  EXPECT_GT(ledger.count(Verdict::Proved), 0);
+  ASSERT_EQ(ledger.findings.size(), 1);
+  EXPECT_EQ(ledger.findings[0].finding.symptom, (Symptom{"harmful", "OK", FailureKind::Crash}));
+  EXPECT_EQ(ledger.findings[0].count, ledger.count(Verdict::Refuted));
+  EXPECT_EQ(operator_count(ledger.findings[0].finding.before), 1);
 }
 
 TEST_F(Runner, AHangIsAFinding) {
   const auto hanging = harming_sines([](Node&) { pause(); });
-  const Tally tally = campaign(
+  const Ledger ledger = campaign(
       {hanging.get()},
       {.models = {{"model", std::make_shared<Graph>(valid_graph("input x: f32; y = Sin(x); output y"))}},
        .check = {.call = {.timeout = 0.2}},
        .triage = {.reduce_seconds = 0}});
-  ASSERT_EQ(tally.findings.size(), 1);
-  EXPECT_EQ(tally.findings[0].finding.symptom.kind, FailureKind::Timeout);
+  ASSERT_EQ(ledger.findings.size(), 1);
+  EXPECT_EQ(ledger.findings[0].finding.symptom.kind, FailureKind::Timeout);
 }
 
 TEST_F(Runner, WorkersAndShardsSplitTheSameCases) {
@@ -91,9 +92,9 @@ TEST_F(Runner, WorkersAndShardsSplitTheSameCases) {
                                     .shard_count = shards,
                                     .keep_going = true});
   };
-  const Tally alone = with(1, 0, 1);
-  const Tally parallel = with(3, 0, 1);
-  Tally sharded = with(1, 0, 2);
+  const Ledger alone = with(1, 0, 1);
+  const Ledger parallel = with(3, 0, 1);
+  Ledger sharded = with(1, 0, 2);
   sharded += with(1, 1, 2);
   EXPECT_EQ(parallel.verdicts, alone.verdicts);
   EXPECT_EQ(parallel.findings.at(0).case_file, alone.findings.at(0).case_file);
@@ -102,7 +103,7 @@ TEST_F(Runner, WorkersAndShardsSplitTheSameCases) {
 }
 
 TEST_F(Runner, FeedbackChoosesOtherGraphsForOurPassesToo) {
-  const Tally steered = campaign(parse_pipeline("partition"), {.cases = 150});
+  const Ledger steered = campaign(parse_pipeline("partition"), {.cases = 150});
   EXPECT_EQ(steered.count(Verdict::Proved), 150);
   EXPECT_NE(steered.features,
             campaign(parse_pipeline("partition"), {.cases = 150, .feedback = false}).features);
@@ -122,11 +123,11 @@ TEST_F(Runner, ReplayTellsWhenAKnownFailureIsFixed) {
   write_file(out_ / "known.ppg", to_text(saved));
   saved.expect = Verdict::Proved;
   write_file(out_ / "regression.ppg", to_text(saved));
-  const Replay known = replay(out_ / "known.ppg", 60);
+  const Replay known = replay(load_case(out_ / "known.ppg"), 60);
   EXPECT_TRUE(known.is_fixed());
   EXPECT_FALSE(known.as_expected());
   EXPECT_EQ(known.saved.witness, saved.witness);
-  EXPECT_TRUE(replay(out_ / "regression.ppg", 60).as_expected());
+  EXPECT_TRUE(replay(load_case(out_ / "regression.ppg"), 60).as_expected());
 }
 
 TEST_F(Runner, EveryCutOfACaseFileIsAnError) {

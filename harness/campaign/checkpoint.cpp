@@ -22,34 +22,37 @@ constexpr std::array kFirstVerdicts{Verdict::Proved, Verdict::Bounded, Verdict::
 /// In the order of the first form.
 template <class Stored, class Visit>
 void visit_counts(Stored& checkpoint, Visit visit) {
-  auto& tally = checkpoint.tally;
+  auto& ledger = checkpoint.ledger;
   visit("pass", checkpoint.pipeline);
-  visit("first_blocker", tally.first_blocker);
-  visit("first_refusal", tally.first_refusal);
+  visit("first_blocker", ledger.first_blocker);
+  visit("first_refusal", ledger.first_refusal);
   visit("seed", checkpoint.seed);
   visit("shard", checkpoint.shard);
   visit("shard_count", checkpoint.shard_count);
-  visit("cases", tally.cases);
-  visit("changed", tally.changed);
-  visit("declined", tally.declined);
+  visit("cases", ledger.cases);
+  visit("changed", ledger.changed);
+  visit("declined", ledger.declined);
   for (const Verdict verdict : kFirstVerdicts)
-    visit(to_string(verdict), tally.verdicts[static_cast<size_t>(verdict)]);
+    visit(to_string(verdict), ledger.verdicts[static_cast<size_t>(verdict)]);
   for (const Verdict verdict : kFirstVerdicts)
-    visit(to_string(verdict) + " rewrites", tally.rewrites[static_cast<size_t>(verdict)]);
-  for (size_t i = 0; i < kFeatureNames.size(); ++i) visit(std::string(kFeatureNames[i]), tally.features[i]);
-  visit("seconds", tally.seconds);
+    visit(to_string(verdict) + " rewrites", ledger.rewrites[static_cast<size_t>(verdict)]);
+  for (size_t i = 0; i < kFeatureNames.size(); ++i) visit(std::string(kFeatureNames[i]), ledger.features[i]);
+  visit("seconds", ledger.seconds);
 }
 
 /// Those that a file may lack.
 template <class Stored, class Visit>
-void visit_later_counts(Stored& tally, Visit visit) {
-  visit("approximates", tally.verdicts[static_cast<size_t>(Verdict::Approximates)]);
-  visit("approximates rewrites", tally.rewrites[static_cast<size_t>(Verdict::Approximates)]);
-  visit("neighbours", tally.neighbours);
-  visit("rewritten neighbours", tally.rewritten_neighbours);
-  visit("proved neighbours", tally.proved_neighbours);
-  visit("hazards", tally.hazards);
-  visit("first_hazard", tally.first_hazard);
+void visit_later_counts(Stored& ledger, Visit visit) {
+  visit("approximates", ledger.verdicts[static_cast<size_t>(Verdict::Approximates)]);
+  visit("approximates rewrites", ledger.rewrites[static_cast<size_t>(Verdict::Approximates)]);
+  visit("neighbours", ledger.neighbours);
+  visit("rewritten neighbours", ledger.rewritten_neighbours);
+  visit("proved neighbours", ledger.proved_neighbours);
+  visit("hazards", ledger.hazards);
+  visit("first_hazard", ledger.first_hazard);
+  visit("gaps", ledger.gaps);
+  visit("counts_rewrites", ledger.counts_rewrites);
+  visit("may_rest", ledger.may_rest);
 }
 
 /// The first form has one field on each line, and a bit for each of that release's operators.
@@ -69,7 +72,7 @@ std::optional<Checkpoint> read_first_form(std::istream& in) {
 #include "harness/campaign/first_form_ops.inc"
       , ' ');
   for (size_t i = 0; i < names.size(); ++i) {
-    if (ops[i]) checkpoint.tally.op_kinds.emplace(names[i]);
+    if (ops[i]) checkpoint.ledger.op_kinds.emplace(names[i]);
   }
   for (Path case_file; bugs > 0 && in >> case_file; --bugs) {
     Checkpoint::Sightings& bug = checkpoint.bugs[case_file];
@@ -83,10 +86,16 @@ std::optional<Checkpoint> read_json_form(std::istream& in) try {
   if (fields.at("format") != kCheckpointFormat) return std::nullopt;
   Checkpoint checkpoint{.fingerprint = fields.at("fingerprint")};
   visit_counts(checkpoint, [&](const std::string& name, auto& field) { fields.at(name).get_to(field); });
-  visit_later_counts(checkpoint.tally,
+  visit_later_counts(checkpoint.ledger,
                      [&](const char* name, auto& field) { field = fields.value(name, field); });
-  fields.at("generated").get_to(checkpoint.tally.generated);
-  fields.at("ops").get_to(checkpoint.tally.op_kinds);
+  fields.at("generated").get_to(checkpoint.ledger.generated);
+  fields.at("ops").get_to(checkpoint.ledger.op_kinds);
+  for (const Fields& one : fields.value("given", Fields::array()))
+    checkpoint.ledger.given.push_back(
+        {one.at("name"),
+         parse_word<Verdict>(kVerdictNames, one.at("verdict").get<std::string>())
+             .value_or(Verdict::Unsupported),
+         one.at("changed"), one.at("note")});
   for (const Fields& bug : fields.at("bugs"))
     checkpoint.bugs[bug.at("case").get<std::string>()] = {bug.at("count"), bug.at("first"),
                                                           bug.at("original_nodes")};
@@ -155,26 +164,31 @@ std::optional<std::string> fingerprint_of(const Pipeline& pipeline, const Campai
   return fmt::format("{:016x}", stable_hash(text));
 }
 
-Checkpoint checkpoint_of(const Pipeline& pipeline, const CampaignOptions& options, const Tally& tally) {
+Checkpoint checkpoint_of(const Pipeline& pipeline, const CampaignOptions& options, const Ledger& ledger) {
   Checkpoint checkpoint{to_string(pipeline), options.seed, options.shard, options.shard_count};
-  static_cast<Counts&>(checkpoint.tally) = tally;
+  static_cast<Counts&>(checkpoint.ledger) = ledger;
   return checkpoint;
 }
 
 std::optional<Checkpoint> load_checkpoint(const Path& file) {
   std::ifstream in(file);
   std::optional<Checkpoint> checkpoint = in.peek() == '"' ? read_first_form(in) : read_json_form(in);
-  return checkpoint && checkpoint->tally.cases >= 0 ? checkpoint : std::nullopt;
+  return checkpoint && checkpoint->ledger.cases >= 0 ? checkpoint : std::nullopt;
 }
 
 void save_checkpoint(const Path& file, const Checkpoint& checkpoint) {
   Fields fields{{"format", kCheckpointFormat},
                 {"fingerprint", checkpoint.fingerprint},
-                {"generated", checkpoint.tally.generated},
-                {"ops", checkpoint.tally.op_kinds},
+                {"generated", checkpoint.ledger.generated},
+                {"ops", checkpoint.ledger.op_kinds},
                 {"bugs", Fields::array()}};
   visit_counts(checkpoint, [&](const std::string& name, const auto& field) { fields[name] = field; });
-  visit_later_counts(checkpoint.tally, [&](const char* name, const auto& field) { fields[name] = field; });
+  visit_later_counts(checkpoint.ledger, [&](const char* name, const auto& field) { fields[name] = field; });
+  for (const GivenCase& one : checkpoint.ledger.given)
+    fields["given"].push_back({{"name", one.name},
+                               {"verdict", to_string(one.verdict)},
+                               {"changed", one.changed},
+                               {"note", one.note}});
   for (const auto& [case_file, bug] : checkpoint.bugs) {
     fields["bugs"].push_back({{"case", case_file.string()},
                               {"count", bug.count},

@@ -27,7 +27,7 @@ struct Checkpoint {
   uint64_t seed = 0;
   int shard = 0;
   int shard_count = 1;
-  Tally tally;  ///< Without its findings. The next turn is its number of cases.
+  Ledger ledger;  ///< Without its findings. The next turn is its number of cases.
   /// By the case file's path, from --out.
   std::map<Path, Sightings> bugs;
   std::string fingerprint;
@@ -44,7 +44,7 @@ std::optional<std::string> fingerprint_of(const Pipeline& pipeline, const Campai
 Path checkpoint_file(const Pipeline& pipeline, const CampaignOptions& options);
 
 /// Without bugs.
-Checkpoint checkpoint_of(const Pipeline& pipeline, const CampaignOptions& options, const Tally& tally);
+Checkpoint checkpoint_of(const Pipeline& pipeline, const CampaignOptions& options, const Ledger& ledger);
 /// Nothing if there is none, or it is damaged: a campaign then starts over, and still keeps its findings.
 std::optional<Checkpoint> load_checkpoint(const Path& file);
 void save_checkpoint(const Path& file, const Checkpoint& checkpoint);

@@ -4,12 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "harness/adapters/batches.h"
+#include "core/support/packing.h"
+#include "harness/passes/batches.h"
 
 namespace passproof {
 
 // A neighbour is there to be refuted, and needs no proof.
 constexpr double kSecondsForANeighbour = 0.25;
+// In the first round of a command.
+constexpr size_t kTimesAlone = 2;
 
 Jobs::Jobs(const Pipeline& pipeline, const CampaignOptions& options, const Source& source)
     : pipeline_(pipeline), options_(options), source_(source) {
@@ -50,6 +53,13 @@ CheckOptions Jobs::check_of(int64_t turn, int lane) const {
     check.call.timeout = options_.model_timeout;
     check.proof_seconds = HUGE_VAL;
   }
+  if (options_.is_model(turn) && options_.models[number].as_saved) {
+    const CheckOptions& saved = *options_.models[number].as_saved;
+    check.contract = saved.contract;
+    check.sampling.first = saved.sampling.first;
+    check.sampling.trials = saved.sampling.trials;
+  }
+  if (source_.first_turn() <= std::ssize(options_.models)) check.call.times_alone = kTimesAlone;
   check.sampling.seed = Random(~options_.seed, number).next();
   if (!check.dump_smt.empty()) {
     // A command is no part of a file's name.
@@ -62,23 +72,23 @@ CheckOptions Jobs::check_of(int64_t turn, int lane) const {
 void Jobs::start_job(int64_t first_turn) {
   if (!source_.has(first_turn) || jobs_.contains(lane_of(first_turn))) return;
   start_passes();
-  jobs_.try_emplace(lane_of(first_turn), [&](const Subprocess::Send& send) { work(first_turn, send); });
+  jobs_.try_emplace(lane_of(first_turn), [&](const Channel& channel) { work(first_turn, channel); });
 }
 
-std::unique_ptr<Subprocess> Jobs::call_ahead(int64_t first_turn, int lane) const {
+std::unique_ptr<Worker> Jobs::call_ahead(int64_t first_turn, int lane) const {
   auto* const optimizer = dynamic_cast<Optimizer*>(pipeline_.front());
   if (optimizer == nullptr || pipeline_.size() > 1 || options_.is_model(first_turn)) return nullptr;
   // What was printed before must not come out twice.
   std::fflush(stdout);
-  const auto call_all = [&](const Subprocess::Send& pass_on) {
+  const auto call_all = [&](const Channel& channel) {
     std::vector<Graph> graphs;
     for (int64_t turn = first_turn; source_.has(turn); turn += std::max(options_.jobs, 1))
       graphs.push_back(source_.graph_of(turn));
     Call call = check_of(first_turn, lane).call;
     call.is_disposable = true;
-    optimize_each(*optimizer, graphs, call, [&](const Attempt& attempt) { pass_on(encode(attempt)); });
+    optimize_each(*optimizer, graphs, call, [&](const Attempt& attempt) { channel.send(encode(attempt)); });
   };
-  return std::make_unique<Subprocess>(call_all, Subprocess::Noise::Hidden);
+  return std::make_unique<Worker>(call_all, Worker::Noise::Hidden);
 }
 
 // A fork for each call would take longer than the call and its proof.
@@ -86,21 +96,21 @@ Summary Jobs::check_here(int64_t turn) {
   CheckOptions check = check_of(turn);
   if (!caller_ && pipeline_.front()->is_forked) caller_ = call_ahead(turn, 0);
   if (const auto message = caller_ ? caller_->receive(check.call.timeout) : std::nullopt)
-    check.call.recorded = decode_attempt(*message);
+    check.call.recorded = decode<Attempt>(*message);
   // After a crash or a hang, the check makes the call again in a fork of its own.
   if (!check.call.recorded) caller_.reset();
   return summarize(pipeline_, source_.graph_of(turn), check);
 }
 
-void Jobs::work(int64_t first_turn, const Subprocess::Send& send) const {
+void Jobs::work(int64_t first_turn, const Channel& channel) const {
   const int lane = lane_of(first_turn);
-  const std::unique_ptr<Subprocess> caller = call_ahead(first_turn, lane);
+  const std::unique_ptr<Worker> caller = call_ahead(first_turn, lane);
   for (int64_t turn = first_turn; source_.has(turn); turn += options_.jobs) {
     CheckOptions check = check_of(turn, lane);
     // If the caller has met an error, so will the check, which reports it.
     if (const auto message = caller ? caller->receive(HUGE_VAL) : std::nullopt)
-      check.call.recorded = decode_attempt(*message);
-    send(encode_summary([&] {
+      check.call.recorded = decode<Attempt>(*message);
+    channel.send(encode_summary([&] {
       // This process has a copy of the models to itself, so a large one need not be copied again.
       if (options_.is_model(turn))
         return summarize(pipeline_, std::move(*options_.models[options_.number_of(turn)].graph), check);
@@ -114,13 +124,21 @@ void Jobs::work(int64_t first_turn, const Subprocess::Send& send) const {
   }
 }
 
-std::optional<Summary> Jobs::receive(int64_t turn) try {
+std::optional<Summary> Jobs::receive(int64_t turn, double seconds_left) try {
   if (options_.jobs == 0) return check_here(turn);
-  for (int job = 0; job < options_.jobs; ++job) start_job(turn + job);
+  const Stopwatch stopwatch;
+  {
+    // The jobs inherit it.
+    const Deadline deadline(seconds_left);
+    for (int job = 0; job < options_.jobs; ++job) start_job(turn + job);
+  }
+  const Deadline deadline(seconds_left - stopwatch.seconds() + (options_.is_model(turn) ? kGraceSeconds : 0));
   std::optional<Summary> summary =
       receive_summary(jobs_.at(lane_of(turn)), pipeline_, check_of(turn).call.timeout);
-  if (summary && summary->died) stop_lane(lane_of(turn));
-  return summary;
+  if (!summary || summary->died) stop_lane(lane_of(turn));
+  const bool is_hurried =
+      summary && is_out_of_time() && !options_.is_model(turn) && summary->verdict != Verdict::Refuted;
+  return is_hurried ? std::nullopt : summary;
 } catch (const InputError& error) {
   throw InputError("{}: {}", options_.name_of(turn), error.what());
 }

@@ -5,8 +5,8 @@
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
 #include "core/ops/validate.h"
+#include "core/support/clock.h"
 #include "core/support/strings.h"
-#include "core/support/subprocess.h"
 #include "generators/recipes/draft.h"
 #include "generators/reduce/global_edits.h"
 #include "generators/reduce/reduce.h"
@@ -71,7 +71,8 @@ void Neighbourhoods::open(Rewritten rewritten, const Profile& profile) {
     best = candidate;
     return true;
   };
-  if (!pass_.starts_anew) reduce(best, still_fires, [&] { return calls > kMostCallsToCut || interrupted(); });
+  if (!pass_.starts_anew)
+    reduce(best, still_fires, [&] { return calls > kMostCallsToCut || is_out_of_time(); });
   const std::string pattern = join(best.nodes, " ", [](const Node& node) {
     return node.is_operator() ? fmt::format("{} {} {}", node.op, node.operands.size(), node.attributes.size())
                               : "";
@@ -95,7 +96,7 @@ std::optional<Graph> Neighbourhoods::next(Choices& choices, const Profile& profi
     return mutate_graph(choices.one_of(firing_), choices, profile);
   };
   if (choices.pick(kSinglesForAPair) == 0 && !firing_.empty() && pairs_left_ > 0) return pair();
-  while ((!open_.empty() || !waiting_.empty()) && !interrupted()) {
+  while ((!open_.empty() || !waiting_.empty()) && !is_out_of_time()) {
     if (open_.size() < kOpenAtOnce && !waiting_.empty()) {
       open(std::move(waiting_.front()), profile);
       waiting_.pop_front();

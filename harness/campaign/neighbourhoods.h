@@ -9,7 +9,7 @@
 #include <set>
 
 #include "generators/mutate/mutate.h"
-#include "harness/adapters/pass.h"
+#include "harness/passes/pass.h"
 
 namespace passproof {
 

@@ -14,12 +14,17 @@ struct Model {
   std::string name;
   std::shared_ptr<Graph> graph;
   InputHints hints;
-  Path file;                   ///< Empty for an example that is treated like a generated graph.
-  bool is_saved_case = false;  ///< It is only replayed, and its neighbours are not searched.
+  Path file;  ///< Empty for an example that is treated like a generated graph.
+  /// Of a saved case, which is judged under that contract and on that witness. Its neighbours are not
+  /// searched.
+  std::optional<CheckOptions> as_saved;
 };
 
 /// Neighbours are no cases, and have turns of their own from here on.
 constexpr int64_t kFirstNeighbour = int64_t{1} << 40;
+
+/// For work that is about to end when its time is up.
+constexpr double kGraceSeconds = 3;
 
 struct CampaignOptions {
   enum class Sequel : uint8_t { None, Pieces, Generated };
@@ -29,7 +34,8 @@ struct CampaignOptions {
   /// What makes up the rest of the cases or the time.
   Sequel sequel = Sequel::Generated;
   int64_t cases = 100;
-  double seconds = 0;  ///< If not 0, this bounds the campaign instead.
+  double seconds = 0;               ///< If not 0, this bounds the campaign instead.
+  double overtime = kGraceSeconds;  ///< Beyond those, for a finding that is under way.
   uint64_t seed = 0;
   Profile profile;
   bool feedback = true;

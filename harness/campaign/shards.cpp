@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "harness/adapters/catalog.h"
+#include "core/support/strings.h"
 #include "harness/campaign/checkpoint.h"
 #include "harness/cases/replay.h"
+#include "harness/passes/catalog.h"
 #include "harness/triage/diagnosis.h"
 #include "harness/triage/known_bugs.h"
 
@@ -19,6 +20,16 @@ struct Shard {
 /// By their numbers.
 using Shards = std::map<int, Shard>;
 
+Path shard_file(const Pipeline& pipeline, const CampaignOptions& options) {
+  return options.triage.out /
+         fmt::format("{}.{}-of-{}.shard", campaign_id(pipeline, options), options.shard, options.shard_count);
+}
+
+auto badness_of(const Checkpoint& checkpoint) {
+  const Ledger& ledger = checkpoint.ledger;
+  return std::tuple(checkpoint.bugs.size(), ledger.gaps.size(), ledger.weakest(), -ledger.changed);
+}
+
 void read_shard(const Path& file, Shards& shards) {
   const std::optional<Checkpoint> checkpoint = load_checkpoint(file);
   if (!checkpoint || checkpoint->shard < 0 || checkpoint->shard >= checkpoint->shard_count)
@@ -28,8 +39,9 @@ void read_shard(const Path& file, Shards& shards) {
     throw InputError("{} has the seed {}, and {} has {}; give every shard the same --seed", file.string(),
                      checkpoint->seed, first.file.string(), first.checkpoint.seed);
   }
-  // A shard that was run twice counts once.
-  shards.try_emplace(checkpoint->shard, file, *checkpoint);
+  // A shard that was run twice counts once. Nothing tells which copy is the newer, so the worse one stands.
+  Shard& kept = shards.try_emplace(checkpoint->shard, file, *checkpoint).first->second;
+  if (badness_of(*checkpoint) > badness_of(kept.checkpoint)) kept = {file, *checkpoint};
 }
 
 /// By the campaign's id.
@@ -69,7 +81,7 @@ void group_findings(const Shards& shards, const CampaignOptions& options, const 
   KnownBugs bugs;
   if (!options.baseline.empty()) bugs.load(options.baseline, true, merged.pipeline, options.check.call);
   for (const auto& [first, bug] : in_order) {
-    Replay again = replay(bug.first, options.model_timeout, settings);
+    Replay again = replay(load_case(bug.first), options.model_timeout, settings);
     Pass* pass = parse_pipeline(again.saved.symptom.pass, settings).front();
     CheckOptions check = options_for(again.saved);
     check.call = options.check.call;
@@ -78,22 +90,24 @@ void group_findings(const Shards& shards, const CampaignOptions& options, const 
     bug.second.copy_to(saved);
     bugs.adopt(std::move(saved), check, options.triage.out);
   }
-  merged.tally.findings = bugs.met(false);
-  merged.tally.known = bugs.met(true);
-  merged.tally.counts_rewrites = !are_all_ours(merged.pipeline);
+  merged.ledger.findings = bugs.met(false);
+  merged.ledger.known = bugs.met(true);
 }
 
 }  // namespace
 
-void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Tally& tally) {
-  Checkpoint checkpoint = checkpoint_of(pipeline, options, tally);
+void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Ledger& ledger) {
+  Checkpoint checkpoint = checkpoint_of(pipeline, options, ledger);
   // The baseline's files stay behind on this machine.
-  for (const SavedFinding& saved : tally.findings)
+  for (const SavedFinding& saved : ledger.findings)
     checkpoint.bugs[saved.case_file.lexically_proximate(options.triage.out)] =
         Checkpoint::Sightings::of(saved);
-  save_checkpoint(options.triage.out / fmt::format("{}.{}-of-{}.shard", campaign_id(pipeline, options),
-                                                   options.shard, options.shard_count),
-                  checkpoint);
+  save_checkpoint(shard_file(pipeline, options), checkpoint);
+}
+
+void forget_shard(const Pipeline& pipeline, const CampaignOptions& options) {
+  std::error_code there_is_none;
+  std::filesystem::remove(shard_file(pipeline, options), there_is_none);
 }
 
 std::vector<Merged> merge_shards(const std::vector<Path>& folders, const CampaignOptions& options,
@@ -102,10 +116,14 @@ std::vector<Merged> merge_shards(const std::vector<Path>& folders, const Campaig
   for (const auto& [id, shards] : shards_below(folders)) {
     const Checkpoint& first = shards.begin()->second.checkpoint;
     Merged& merged = campaigns.emplace_back(Merged{parse_pipeline(first.pipeline, settings), first.seed});
-    for (const auto& [number, shard] : shards) merged.tally += shard.checkpoint.tally;
+    for (const auto& [number, shard] : shards) merged.ledger += shard.checkpoint.ledger;
+    merged.ledger +=
+        ledger_for(merged.pipeline, merged.ledger.cases > 0 && merged.ledger.generated == 0, false);
+    std::vector<std::string> missing;
     for (int number = 0; number < first.shard_count; ++number) {
-      if (!shards.contains(number)) merged.missing.push_back(fmt::format("{}/{}", number, first.shard_count));
+      if (!shards.contains(number)) missing.push_back(fmt::format("{}/{}", number, first.shard_count));
     }
+    if (!missing.empty()) merged.ledger.gaps.push_back("these shards are missing: " + join(missing, ", "));
     group_findings(shards, options, settings, merged);
   }
   std::ranges::stable_sort(campaigns, {}, [](const Merged& merged) { return to_string(merged.pipeline); });

@@ -6,13 +6,14 @@
 namespace passproof {
 
 /// Leaves the counts of a shard that has ended beside its findings.
-void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Tally& tally);
+void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Ledger& ledger);
+/// For a shard that is about to start, so that an earlier run cannot speak for it.
+void forget_shard(const Pipeline& pipeline, const CampaignOptions& options);
 
 struct Merged {
   Pipeline pipeline;
   uint64_t seed = 0;
-  Tally tally;
-  std::vector<std::string> missing;  ///< The shards that left nothing, each as I/N.
+  Ledger ledger;
 };
 
 /// Reads every shard below the folders. Findings are grouped as in one process: each keeps its earliest case,

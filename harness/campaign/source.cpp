@@ -48,7 +48,7 @@ bool is_shunned(const Graph& graph, const std::vector<KnownBugs::Bug>& bugs, Cho
 }
 
 Profile profile_for(const Pipeline& pipeline, Profile profile, int64_t number) {
-  if (are_all_ours(pipeline) && profile.ops.empty() && profile.opset == 0)
+  if (all_have(pipeline, &Pass::has_postconditions) && profile.ops.empty() && profile.opset == 0)
     profile.mix = pipeline[number % std::ssize(pipeline)]->mix;
   return profile;
 }
@@ -56,7 +56,7 @@ Profile profile_for(const Pipeline& pipeline, Profile profile, int64_t number) {
 }  // namespace
 
 Graph new_graph(const Pipeline& pipeline, const Profile& profile, uint64_t seed, int64_t number) {
-  const auto outside = std::ranges::find_if_not(pipeline, &Pass::is_ours);
+  const auto outside = std::ranges::find_if(pipeline, &Pass::dialect);
   Choices choices(seed, number);
   return outside != pipeline.end() ? (*outside)->dialect->generate(choices, profile)
                                    : generate_graph(choices, profile_for(pipeline, profile, number));
@@ -65,7 +65,7 @@ Graph new_graph(const Pipeline& pipeline, const Profile& profile, uint64_t seed,
 Source::Source(const Pipeline& pipeline, const CampaignOptions& options)
     : pipeline_(pipeline), options_(options) {
   Pass& pass = *pipeline.front();
-  const bool is_hunt = options.seconds > 0 && !pass.is_ours();
+  const bool is_hunt = options.seconds > 0 && !pass.runs_inside;
   // A command pays for its start-up on each call, so only the user's examples are worth that.
   if (pipeline.size() == 1 && options.feedback && (pass.is_the_users || is_hunt) &&
       (!pass.starts_anew || !options.models.empty()))
@@ -85,7 +85,7 @@ bool Source::start_neighbours(int64_t cases_done) {
                       graphs_since_a_new_trait_ < kPatience * (has_fired_ ? 1 : 10);
   Profile near = options_.profile;
   near.numbers = pipeline_.front()->clues.numbers;
-  while (std::ssize(chosen_) < (has_fired_ ? kNeighboursInARound : kFirstRound) && !interrupted()) {
+  while (std::ssize(chosen_) < (has_fired_ ? kNeighboursInARound : kFirstRound) && !is_out_of_time()) {
     std::optional<Graph> graph =
         steers && choices.chance(25) ? std::nullopt : neighbourhoods_->next(choices, near);
     if (!graph && !steers) break;
@@ -107,7 +107,7 @@ bool Source::start_round(int64_t cases_done, const std::vector<KnownBugs::Bug>& 
   first_turn_ = end_turn_ = first_turn;
   while (options_.is_model(end_turn_)) ++end_turn_;
   if (end_turn_ > first_turn) return true;
-  if (are_all_ours(pipeline_) && !options_.feedback) {
+  if (all_have(pipeline_, &Pass::runs_inside) && !options_.feedback) {
     end_turn_ = kFirstNeighbour;
     return true;
   }
@@ -211,7 +211,7 @@ void Source::learn(int64_t turn, const Summary& summary, KnownBugs& bugs) {
   // The mutants of a failing graph would fail for the same reason, and those of a model cost as much as it
   // does.
   if (!options_.feedback || summary.verdict == Verdict::Refuted) return;
-  if (neighbourhoods_ && summary.changed && !(is_model && model->is_saved_case) &&
+  if (neighbourhoods_ && summary.changed && !(is_model && model->as_saved) &&
       (is_model || !pipeline_.front()->starts_anew) && operator_count(graph) < kLargestExample)
     neighbourhoods_->offer(graph, summary.traits, is_neighbour);
   if (!summary.traits.empty() && operator_count(graph) < kSmallGraph) learn_traits(graph, summary.traits);

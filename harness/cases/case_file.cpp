@@ -5,7 +5,7 @@
 #include "core/formats/graph_file.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
-#include "harness/adapters/catalog.h"
+#include "harness/passes/catalog.h"
 
 namespace passproof {
 namespace {
@@ -40,7 +40,7 @@ void read_witness(const CaseBlock& block, Case& saved) {
   saved.witness = std::move(inputs);
 }
 
-Case read_case(Document document, PassNames passes) {
+Case case_in(Document document, PassNames passes) {
   if (!document.case_block) throw InputError("it has no 'case' block");
   const CaseBlock& block = *document.case_block;
   Case saved{std::move(document.graph)};
@@ -63,7 +63,7 @@ Case read_case(Document document, PassNames passes) {
     } else if (field == "floats") {
       saved.contract.set_name(kContractNames[read_word<size_t>(kContractNames, field, word)]);
     } else if (field == "max_error") {
-      saved.contract.max_error = read_tolerance(field, word);
+      saved.contract.limit_error(read_tolerance(field, word));
     } else if (field == "rtol" || field == "atol") {
       (field == "rtol" ? saved.contract.rtol : saved.contract.atol) = read_tolerance(field, word);
     } else {
@@ -106,10 +106,9 @@ CheckOptions options_for(const Case& saved) {
   return {.sampling = {.trials = 16, .first = saved.witness}, .contract = saved.contract};
 }
 
-Case load_case(const Path& path, PassNames passes) {
-  Document document = load_document(path);
+Case read_case(Document document, const Path& path, PassNames passes) {
   try {
-    return read_case(std::move(document), passes);
+    return case_in(std::move(document), passes);
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

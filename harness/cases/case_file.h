@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/formats/graph_file.h"
 #include "core/support/files.h"
 #include "harness/cases/check.h"
 
@@ -31,6 +32,9 @@ CheckOptions options_for(const Case& saved);
 enum class PassNames : uint8_t { Known, Any };
 
 /// Anything missing, unknown or damaged is an InputError that names the file.
-Case load_case(const Path& path, PassNames passes = PassNames::Known);
+Case read_case(Document document, const Path& path, PassNames passes);
+inline Case load_case(const Path& path, PassNames passes = PassNames::Known) {
+  return read_case(load_document(path), path, passes);
+}
 
 }  // namespace passproof

@@ -46,13 +46,10 @@ bool explains(const Cause& known, const Cause& found) {
     return true;
   if (known.kind != found.kind || known.guilty != found.guilty || known.complaint != found.complaint)
     return false;
-  return !known.complaint.empty() || known.ops == found.ops ||
-         (!known.ops.empty() && std::ranges::includes(found.ops, known.ops));
+  return known.ops == found.ops || (!known.ops.empty() && std::ranges::includes(found.ops, known.ops));
 }
 
 std::string gist_of(std::string_view message, const Graph& graph) {
-  // Whether an operator or an output reads the lost value depends on the graph.
-  if (message.find("nothing produces") != std::string_view::npos) return "nothing produces";
   std::set<std::string_view> particular{"bool", "float", "double"};
   for (const OpDef& def : all_ops()) {
     // Many of PyTorch's operators are also ordinary words.

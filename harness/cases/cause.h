@@ -19,10 +19,12 @@ struct Cause {
   std::set<std::string> ops;
   /// It takes an input that has an initializer. That one oversight shows in every pass that reads constants.
   bool needs_overridable = false;
+  /// There was time to try the graph without each operator. Otherwise `ops` may hold bystanders.
+  bool is_settled = true;
 };
 
-/// `found` is the bug `known` again: the same kind, pass and complaint, and if there is no complaint, the
-/// same operators, perhaps among others.
+/// `found` is the bug `known` again: the same kind, pass and complaint, and the same operators, perhaps among
+/// others.
 bool explains(const Cause& known, const Cause& found);
 
 /// The words of a message that do not depend on the graph: no names, operators, types or numbers.

@@ -3,15 +3,19 @@
 #include <algorithm>
 
 #include "core/support/error.h"
-#include "harness/adapters/change.h"
-#include "harness/adapters/runtimes.h"
+#include "harness/passes/change.h"
+#include "harness/passes/runtimes.h"
 
 namespace passproof {
 namespace {
 
 Failure failure_of(const Attempt& attempt) {
   return {attempt.end == Attempt::End::TimedOut ? FailureKind::Timeout : FailureKind::Crash,
-          "the optimizer " + attempt.message};
+          "the optimizer " + attempt.message()};
+}
+
+bool is_no_fault(const Attempt& attempt) {
+  return attempt.end == Attempt::End::Declined || attempt.end == Attempt::End::Unjudged;
 }
 
 /// Whichever check meets them, these kinds break one of the basic properties.
@@ -53,18 +57,24 @@ class Stage {
     std::optional<Rewrite> rewrite;
     guarded(basic_properties().front(), nullptr, [&]() -> Outcome {
       rewrite = pass_.apply(subject_, call, attempt_);
-      if (rewrite || attempt_.end == Attempt::End::Declined) return {};
+      if (rewrite || is_no_fault(attempt_)) return {};
       return {failure_of(attempt_)};
     });
-    if (attempt_.end == Attempt::End::Declined) {
-      result_.declined = true;
-      result_.weaken(Verdict::Unsupported, fmt::format("{} {}", pass_.name, attempt_.message));
+    if (is_no_fault(attempt_)) {
+      result_.declined = attempt_.end == Attempt::End::Declined && result_.verdict < Verdict::Unsupported;
+      result_.weaken(Verdict::Unsupported, fmt::format("{} {}", pass_.name, attempt_.message()));
     }
     return rewrite;
   }
 
+  Contract contract() const {
+    Contract own = options_.contract;
+    if (pass_.is_lossy) own.set_name("lossy");
+    return own.is_lossy && is_model_ && !std::isfinite(own.max_error) ? own.for_a_given_model() : own;
+  }
+
   VerifyOptions verify_options(const Rewrite& rewrite) const {
-    VerifyOptions options{.contract = options_.contract,
+    VerifyOptions options{.contract = contract(),
                           .sampling = options_.sampling,
                           .dump_smt = options_.dump_smt,
                           .dump_prefix = options_.dump_prefix,
@@ -72,7 +82,6 @@ class Stage {
                           .counts_hazards = options_.counts_hazards,
                           .seconds = options_.proof_seconds};
     options.sampling.trials = VerifyOptions().sampling.trials;
-    if (pass_.is_lossy) options.contract.set_name("lossy");
     if (pass_.runtimes && attempt_.model != subject_.bytes && (rewrite.changed || is_model_)) {
       options.runtime = &pass_.runtimes->at(options_.call.lane);
       options.written = {{{.bytes = subject_.bytes}, {.bytes = attempt_.model}}};
@@ -134,7 +143,8 @@ class Stage {
       return false;
     }
     if (outcome.unproved.empty()) return true;
-    if (pass_.is_ours()) {
+    result_.unproved_property = property.name;
+    if (pass_.has_postconditions) {
       result_.weaken(Verdict::Tested, fmt::format("{}: {}", property.name, outcome.unproved));
     } else {
       result_.weaken(trial->shown, outcome.unproved);
@@ -143,12 +153,12 @@ class Stage {
   }
 
   void refute(const Property& broken, Failure failure, const Graph* after) {
-    if (pass_.is_ours() && !options_.selects(broken.name, broken.engine)) {
+    if (pass_.has_postconditions && !options_.selects(broken.name, broken.engine)) {
       return result_.weaken(Verdict::Unsupported,
                             fmt::format("{} fails, so the chosen properties cannot be checked", broken.name));
     }
     // An optimizer's crash counts only on a graph that has a meaning, and its reproducer needs inputs.
-    if (!failure.witness && !pass_.is_ours()) {
+    if (!failure.witness && pass_.dialect != nullptr) {
       require_defined(samples_);
       if (samples_.at(0) != nullptr) failure.witness = samples_.at(0)->inputs;
     }
@@ -159,7 +169,7 @@ class Stage {
                        after != nullptr ? std::optional(*after) : std::nullopt,
                        &pass_,
                        std::move(attempt_),
-                       options_.contract};
+                       contract()};
   }
 
   Pass& pass_;
@@ -203,7 +213,7 @@ Graph run_passes(const Pipeline& pipeline, Graph graph, const Call& call, Path f
     } catch (const InvalidGraph& error) {
       throw PassError("{}: the result is invalid: {}", pass->name, error.what());
     }
-    if (attempt.end == Attempt::End::Declined) throw Unsupported("{} {}", pass->name, attempt.message);
+    if (is_no_fault(attempt)) throw Unsupported("{} {}", pass->name, attempt.message());
     if (!rewrite) throw PassError("{}: {}", pass->name, failure_of(attempt).message);
     graph = std::move(rewrite->after);
   }

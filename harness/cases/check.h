@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
-#include "harness/adapters/cross_check.h"
-#include "harness/adapters/pass.h"
 #include "harness/cases/cause.h"
+#include "harness/passes/pass.h"
+#include "harness/passes/reviewer.h"
 
 namespace passproof {
 
@@ -63,6 +63,7 @@ struct CaseResult {
   Verdict verdict = Verdict::Proved;
   bool changed = false;
   std::string blocker;  ///< Why there is no proof.
+  std::string unproved_property;
   std::optional<Finding> finding;
   bool declined = false;         ///< An optimizer does not implement something in the graph.
   std::vector<uint64_t> traits;  ///< Of what the passes did to it.

@@ -89,7 +89,7 @@ std::string report(const Finding& finding, std::string_view remark) {
   if (after != to_excerpt(finding.before)) text += section("after", after);
   text += evidence(finding.failure, finding.before) + section("raised", finding.attempt.place);
   return text + section("observed", finding.observation) + section("guilty", finding.cause.guilty) +
-         section("runtime", to_string(finding.opinion));
+         section("runtime", finding.opinion.remark);
 }
 
 }  // namespace passproof

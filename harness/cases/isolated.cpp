@@ -1,51 +1,29 @@
 #include "harness/cases/isolated.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "core/formats/onnx/onnx.h"
 #include "core/support/error.h"
+#include "core/support/packing.h"
 
 namespace passproof {
 namespace {
 
-using Message = nlohmann::json;
-
 // What a proof may take, on top of the time of the optimizers.
 constexpr double kJudgingSeconds = 120;
 
-// CBOR, since a model is no text.
-std::string to_bytes(const Message& message) {
-  std::string bytes;
-  Message::to_cbor(message, bytes);
-  return bytes;
-}
+/// What a child answers: a summary, or the words of an error.
+enum class Reply : uint8_t { Summary, Unavailable, BadInput, Fault };
 
-Message message_of(const Attempt& attempt) {
-  return {attempt.end,     Message::binary({attempt.model.begin(), attempt.model.end()}),
-          attempt.message, attempt.place,
-          attempt.log,     attempt.hit_limit,
-          attempt.reached};
-}
+std::string reply_of(Reply kind, std::string_view contents) { return pack({bytes_of(kind), contents}); }
 
-Attempt attempt_in(const Message& fields) {
-  const Message::binary_t& model = fields[1].get_binary();
-  return {fields[0], {model.begin(), model.end()}, fields[2], fields[3], fields[4], fields[5], fields[6]};
-}
-
-Summary decode_summary(std::string_view bytes) {
-  const Message message = Message::from_cbor(bytes);
-  if (message.contains("unavailable")) throw Unavailable("{}", message["unavailable"].get<std::string>());
-  if (message.contains("error")) throw InputError("{}", message["error"].get<std::string>());
-  if (message.contains("fault")) throw std::logic_error(message["fault"].get<std::string>());
-  return {.verdict = message["verdict"],
-          .changed = message["changed"],
-          .features = {message["features"].get<uint64_t>(), message["ops"]},
-          .symptom = {message["pass"], message["property"], message["kind"]},
-          .note = message["note"],
-          .declined = message["declined"],
-          .traits = message["traits"],
-          .attempt = attempt_in(message["attempt"]),
-          .hazard = message["hazard"]};
+Summary summary_in(std::string_view reply) {
+  std::vector<std::string> fields = unpack(reply);
+  const auto kind = from_bytes<Reply>(fields.at(0));
+  if (kind == Reply::Unavailable) throw Unavailable("{}", fields.at(1));
+  if (kind == Reply::BadInput) throw InputError("{}", fields.at(1));
+  if (kind == Reply::Fault) throw std::logic_error(fields.at(1));
+  return decode<Summary>(std::move(fields.at(1)));
 }
 
 /// A dead child names no pass. The guilty one is the first that does not survive alone.
@@ -68,18 +46,17 @@ Finding finding_of_death(const Summary& summary, const Pipeline& pipeline, const
 
 }  // namespace
 
-std::string encode(const Attempt& attempt) { return to_bytes(message_of(attempt)); }
-
-Attempt decode_attempt(std::string_view message) { return attempt_in(Message::from_cbor(message)); }
-
 Summary summarize(const Pipeline& pipeline, Graph graph, const CheckOptions& options) try {
   Features features = features_of(graph);
   CaseResult result = check_case(pipeline, std::move(graph), options);
   Finding finding = std::move(result.finding).value_or(Finding{});
+  std::vector<std::string> witness;
+  for (const Tensor& input : finding.failure.witness.value_or(std::vector<Tensor>()))
+    witness.push_back(export_tensor(input, ""));
   return {result.verdict,  result.changed,           std::move(features),
           finding.symptom, result.blocker,           false,
           result.declined, std::move(result.traits), std::move(finding.attempt),
-          result.hazard};
+          result.hazard,   std::move(witness)};
 } catch (const InputError&) {
   throw;
 } catch (const Error& error) {
@@ -87,54 +64,42 @@ Summary summarize(const Pipeline& pipeline, Graph graph, const CheckOptions& opt
 }
 
 std::string encode_summary(const std::function<Summary()>& make) try {
-  const Summary summary = make();
-  return to_bytes({{"verdict", summary.verdict},
-                   {"changed", summary.changed},
-                   {"features", summary.features.present.to_ullong()},
-                   {"ops", summary.features.op_kinds},
-                   {"pass", summary.symptom.pass},
-                   {"property", summary.symptom.property},
-                   {"kind", summary.symptom.kind},
-                   {"note", summary.note},
-                   {"declined", summary.declined},
-                   {"traits", summary.traits},
-                   {"hazard", summary.hazard},
-                   {"attempt", message_of(summary.attempt)}});
+  return reply_of(Reply::Summary, encode(make()));
 } catch (const Unavailable& error) {
-  return to_bytes({{"unavailable", error.what()}});
+  return reply_of(Reply::Unavailable, error.what());
 } catch (const InputError& error) {
-  return to_bytes({{"error", error.what()}});
+  return reply_of(Reply::BadInput, error.what());
 } catch (const SolverFault& error) {
-  return to_bytes({{"fault", error.what()}});
+  return reply_of(Reply::Fault, error.what());
 } catch (const FalseProof& error) {
-  return to_bytes({{"fault", error.what()}});
+  return reply_of(Reply::Fault, error.what());
 }
 
-std::optional<Summary> receive_summary(Subprocess& child, const Pipeline& pipeline, double timeout) {
-  const int64_t ours = std::ranges::count_if(pipeline, &Pass::is_ours);
+std::optional<Summary> receive_summary(Worker& child, const Pipeline& pipeline, double timeout) {
+  const int64_t inside = std::ranges::count_if(pipeline, &Pass::runs_inside);
   // A call may be made twice, and judged.
-  timeout += static_cast<double>(std::ssize(pipeline) - ours) * (2 * timeout + kJudgingSeconds);
-  if (const std::optional<std::string> message = child.receive(timeout)) return decode_summary(*message);
-  if (interrupted()) return std::nullopt;
-  const std::string end = child.timed_out() ? fmt::format("does not finish within {:.3g} s", timeout)
-                                            : "dies with " + child.cause_of_death();
-  if (ours == 0)
-    return Summary{.verdict = Verdict::Unsupported, .note = "passproof's own check " + end, .died = true};
+  timeout += static_cast<double>(std::ssize(pipeline) - inside) * (2 * timeout + kJudgingSeconds);
+  if (const std::optional<std::string> message = child.receive(timeout)) return summary_in(*message);
+  if (child.end() == Worker::End::CutShort) return std::nullopt;
+  if (inside == 0)
+    return Summary{
+        .verdict = Verdict::Unsupported, .note = "passproof's own check " + child.fate(), .died = true};
   return Summary{
       .verdict = Verdict::Refuted,
-      .symptom = {to_string(pipeline), "OK", child.timed_out() ? FailureKind::Timeout : FailureKind::Crash},
-      .note = "the pass " + end,
+      .symptom = {to_string(pipeline), "OK",
+                  child.end() == Worker::End::TimedOut ? FailureKind::Timeout : FailureKind::Crash},
+      .note = "the pass " + child.fate(),
       .died = true};
 }
 
 std::optional<Summary> summarize_isolated(const Pipeline& pipeline, const Graph& graph,
                                           const CheckOptions& options) {
   for (Pass* pass : pipeline) pass->start(options.call.lane + 1);
-  Subprocess child(
-      [&](const Subprocess::Send& send) {
-        send(encode_summary([&] { return summarize(pipeline, graph, options); }));
+  Worker child(
+      [&](const Channel& channel) {
+        channel.send(encode_summary([&] { return summarize(pipeline, graph, options); }));
       },
-      options.call.is_quiet ? Subprocess::Noise::Hidden : Subprocess::Noise::Shown);
+      options.call.is_quiet ? Worker::Noise::Hidden : Worker::Noise::Shown);
   std::optional<Summary> summary = receive_summary(child, pipeline, options.call.timeout);
   if (!summary || summary->died) {
     for (Pass* pass : pipeline) pass->stop(options.call.lane);
@@ -146,18 +111,22 @@ std::optional<Finding> finding_behind(const Summary& summary, const Pipeline& pi
                                       CheckOptions options) {
   if (summary.died) return finding_of_death(summary, pipeline, graph, std::move(options));
   if (pipeline.size() == 1) options.call.recorded = summary.attempt;
-  // The solver may have found the witness at the last moment.
+  if (!summary.witness.empty()) options.sampling.first.emplace();
+  for (const std::string& input : summary.witness) options.sampling.first->push_back(import_tensor(input));
+  // The solver may have found the fault at the last moment.
   options.proof_seconds *= 4;
   return check_case(pipeline, graph, options).finding;
 }
 
 CaseResult check_safely(const Pipeline& pipeline, const Graph& graph, const CheckOptions& options) try {
-  if (std::ranges::none_of(pipeline, &Pass::is_ours)) return check_case(pipeline, graph, options);
-  const Summary summary =
-      summarize_isolated(pipeline, graph, options)
-          .value_or(Summary{.verdict = Verdict::Unsupported, .note = "it was interrupted"});
-  CaseResult result{summary.verdict, summary.changed,  summary.note,
-                    std::nullopt,    summary.declined, summary.traits};
+  if (!any_has(pipeline, &Pass::runs_inside)) return check_case(pipeline, graph, options);
+  const Summary summary = summarize_isolated(pipeline, graph, options)
+                              .value_or(Summary{.verdict = Verdict::Unsupported, .note = "it was stopped"});
+  CaseResult result{.verdict = summary.verdict,
+                    .changed = summary.changed,
+                    .blocker = summary.note,
+                    .declined = summary.declined,
+                    .traits = summary.traits};
   if (summary.verdict != Verdict::Refuted) return result;
   result.finding = finding_behind(summary, pipeline, graph, options);
   if (!result.finding)

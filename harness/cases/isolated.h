@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/support/subprocess.h"
+#include "core/support/worker.h"
 #include "generators/features.h"
 #include "harness/cases/check.h"
 
@@ -25,6 +25,12 @@ struct Summary {
   std::vector<uint64_t> traits;
   Attempt attempt;  ///< Of a refuted optimizer, which need not do the same twice.
   std::string hazard;
+  std::vector<std::string> witness;  ///< Of a refutation, so that it need not be searched for twice.
+
+  auto fields() {
+    return std::tie(verdict, changed, features.present, features.op_kinds, symptom.pass, symptom.property,
+                    symptom.kind, note, died, declined, traits, attempt, hazard, witness);
+  }
 };
 
 /// Checks a case in this process.
@@ -32,12 +38,10 @@ Summary summarize(const Pipeline& pipeline, Graph graph, const CheckOptions& opt
 
 /// The message for a summary, or for the error that passproof itself meets in making it.
 std::string encode_summary(const std::function<Summary()>& make);
-std::string encode(const Attempt& attempt);
-Attempt decode_attempt(std::string_view message);
 
 /// The child's next summary, or its error thrown again. Its death or silence refutes a pass that runs inside
-/// it; an optimizer does not, and has a clock of its own. Nothing after Ctrl-C.
-std::optional<Summary> receive_summary(Subprocess& child, const Pipeline& pipeline, double timeout);
+/// it; an optimizer does not, and has a clock of its own. Nothing once the time is up.
+std::optional<Summary> receive_summary(Worker& child, const Pipeline& pipeline, double timeout);
 
 std::optional<Summary> summarize_isolated(const Pipeline& pipeline, const Graph& graph,
                                           const CheckOptions& options);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/support/error.h"
-#include "harness/adapters/catalog.h"
 #include "harness/cases/isolated.h"
+#include "harness/passes/catalog.h"
 
 namespace passproof {
 namespace {
@@ -17,7 +17,7 @@ void run_again(Replay& result, const Pipeline& pipeline, double timeout) {
   if (!hangs || timeout < options.call.timeout) options.call.timeout = timeout;
   for (Pass* pass : pipeline) {
     pass->start(1);
-    if (!pass->is_ours() && !saved.version.empty() && saved.version != pass->version)
+    if (!saved.version.empty() && saved.version != pass->version)
       throw Unavailable("it is for {} {}, and {} is installed", saved.symptom.pass, saved.version,
                         pass->version);
   }
@@ -37,21 +37,29 @@ bool Replay::as_expected() const {
     return symptom.property == saved.symptom.property && symptom.kind == saved.symptom.kind;
   };
   // A runtime may refuse an AFTER whose wrong results only the interpreter could compute.
-  const bool is_refused = finding && !finding->pass->is_ours() &&
+  const bool is_refused = finding && finding->pass->runtimes &&
                           finding->symptom.kind == FailureKind::Invalid &&
                           saved.symptom.kind <= FailureKind::Dtype;
   return finding && (same_way(finding->symptom) || is_refused);
 }
 
-Replay replay(const Path& case_file, double timeout, const OptimizerSettings& settings) {
-  Replay result{load_case(case_file)};
+Replay replay(Case saved, double timeout, const OptimizerSettings& settings) {
+  Replay result{std::move(saved)};
+  const Pipeline pipeline = parse_pipeline(result.saved.symptom.pass, settings);
+  result.is_the_users = any_has(pipeline, &Pass::is_the_users);
   try {
-    run_again(result, parse_pipeline(result.saved.symptom.pass, settings), timeout);
+    run_again(result, pipeline, timeout);
   } catch (const Unavailable& error) {
     result.unavailable = true;
     result.blocker = error.what();
   }
   return result;
+}
+
+std::optional<Case> case_in_folder(const Path& file, PassNames passes) {
+  Document document = load_document(file);
+  if (!document.case_block && file.stem() != "case") return std::nullopt;
+  return read_case(std::move(document), file, passes);
 }
 
 std::vector<Path> case_files_in(const Path& path) {

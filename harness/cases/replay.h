@@ -13,6 +13,7 @@ struct Replay {
   std::optional<Finding> finding;
   /// Its optimizer is not installed, or not in its version. The blocker says which.
   bool unavailable = false;
+  bool is_the_users = false;  ///< Its pass is, so it ought to be available.
 
   /// A refutation must be the expected one; any other verdict must be at least as strong as expected.
   bool as_expected() const;
@@ -22,7 +23,10 @@ struct Replay {
   }
 };
 
-Replay replay(const Path& case_file, double timeout, const OptimizerSettings& settings = {});
+Replay replay(Case saved, double timeout, const OptimizerSettings& settings = {});
+
+/// Nothing for a plain graph, which may lie among cases.
+std::optional<Case> case_in_folder(const Path& file, PassNames passes = PassNames::Known);
 
 /// The path itself if it is a file. In a folder, every .ppg file, sorted, except a finding's before.ppg and
 /// after.ppg.

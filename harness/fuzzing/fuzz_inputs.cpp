@@ -10,8 +10,8 @@
 #include "core/ops/validate.h"
 #include "core/support/strings.h"
 #include "generators/mutate/mutate.h"
-#include "harness/adapters/catalog.h"
 #include "harness/cases/finding_text.h"
+#include "harness/passes/catalog.h"
 #include "harness/reports/verification_report.h"
 #include "properties/certificate/certificate.h"
 

@@ -10,10 +10,10 @@
 #include <sstream>
 
 #include "core/ir/queries.h"
-#include "harness/adapters/catalog.h"
 #include "harness/cases/finding_text.h"
 #include "harness/fuzzing/fuzz_inputs.h"
 #include "harness/fuzzing/seeds.h"
+#include "harness/passes/catalog.h"
 #include "harness/triage/diagnosis.h"
 
 namespace passproof {
@@ -31,7 +31,7 @@ class Job {
   Job(const FuzzOptions& options, const Path& stem, std::vector<std::string> flags)
       : log_path_(stem.string() + ".log"),
         artifact_(stem.string() + ".input"),
-        child_([&](const Subprocess::Send&) { become_fuzzer(options, std::move(flags)); }) {}
+        child_([&](const Channel&) { become_fuzzer(options, std::move(flags)); }) {}
 
   /// False once it has ended.
   bool update() {
@@ -58,8 +58,7 @@ class Job {
                                  fmt::format("-timeout={:.0f}", std::ceil(options.timeout))});
     // Recording where each block was allocated would take a fifth of the time. Replaying a finding shows it.
     // A small quarantine stays in the cache, and still holds all that one input frees.
-    setenv("ASAN_OPTIONS", "malloc_context_size=0:quarantine_size_mb=4", 0);
-    become(std::move(flags));
+    become({std::move(flags), {{"ASAN_OPTIONS", "malloc_context_size=0:quarantine_size_mb=4"}}});
   }
 
   /// "#512 NEW cov: 1234 ft: ...", and at the end "stat::number_of_executed_units: 1000".
@@ -74,7 +73,7 @@ class Job {
   Path log_path_;
   Path artifact_;
   std::ifstream log_;
-  Subprocess child_;
+  Worker child_;
 };
 
 /// Keeps the input as it is, or as small as libFuzzer can make it.
@@ -98,7 +97,7 @@ std::string save_raw(const FuzzOptions& options, const Job& job, const Path& scr
 }
 
 void record_failure(const FuzzOptions& options, const Job& job, const Path& scratch, FuzzResult& result) {
-  result.tally.verdicts[static_cast<size_t>(Verdict::Refuted)] = 1;
+  result.ledger.verdicts[static_cast<size_t>(Verdict::Refuted)] = 1;
   if (checks_passes(options.target)) {
     const std::string bytes = read_file(job.artifact());
     FuzzCase input =
@@ -106,13 +105,14 @@ void record_failure(const FuzzOptions& options, const Job& job, const Path& scra
     input.options.call = {.timeout = options.timeout, .is_quiet = true};
     if (std::optional<Finding> found = check_safely(input.pipeline, input.graph, input.options).finding) {
       const int nodes = operator_count(found->before);
-      const SavedFinding& saved = result.tally.findings.emplace_back(
+      const SavedFinding& saved = result.ledger.findings.emplace_back(
           save_finding(diagnose(*std::move(found), input.options, options.triage.reduce_seconds), nodes,
                        options.triage.out));
       write_file(saved.case_file.parent_path() / "log.txt", read_file(job.log_path()));
       return;
     }
   }
+  ++result.ledger.failures;
   result.raw_findings.push_back(save_raw(options, job, scratch));
 }
 
@@ -121,7 +121,7 @@ void record_failure(const FuzzOptions& options, const Job& job, const Path& scra
 std::string fuzz_program(const std::string& target) {
   const Pipeline pipeline =
       !checks_passes(target) || target == kPipelinesTarget ? Pipeline() : parse_pipeline(target);
-  if (!are_all_ours(pipeline))
+  if (!all_have(pipeline, &Pass::runs_inside))
     throw InputError("libFuzzer cannot see into {}; 'passproof check --time' hunts for its bugs", target);
   if (pipeline.size() > 1) {
     throw InputError("a fuzz target is one pass; '--pass {}' fuzzes random pipelines", kPipelinesTarget);
@@ -155,15 +155,15 @@ FuzzResult run_fuzzer(const FuzzOptions& options, const std::function<void(const
   for (bool running = true; running && failed == nullptr && !interrupted(); progress(result)) {
     usleep(50'000);
     running = false;
-    result.tally.cases = 0;
+    result.ledger.cases = 0;
     for (Job& job : jobs) {
       const bool alive = job.update();
       running = running || alive;
       if (!alive && !job.succeeded() && !interrupted()) failed = &job;
-      result.tally.cases += job.runs;
+      result.ledger.cases += job.runs;
       result.edges = std::max(result.edges, job.edges);
     }
-    result.tally.seconds = stopwatch.seconds();
+    result.ledger.seconds = stopwatch.seconds();
   }
   jobs.remove_if([&](const Job& job) { return &job != failed; });
   if (failed != nullptr && !std::filesystem::exists(failed->artifact())) {
@@ -171,8 +171,8 @@ FuzzResult run_fuzzer(const FuzzOptions& options, const std::function<void(const
                              failed->log_path().string());
   }
   if (failed != nullptr) record_failure(options, *failed, scratch, result);
-  result.tally.verdicts[static_cast<size_t>(Verdict::Tested)] =
-      std::max<int64_t>(result.tally.cases - result.tally.count(Verdict::Refuted), 0);
+  result.ledger.verdicts[static_cast<size_t>(Verdict::Tested)] =
+      std::max<int64_t>(result.ledger.cases - result.ledger.count(Verdict::Refuted), 0);
   std::filesystem::remove_all(scratch);
   return result;
 }

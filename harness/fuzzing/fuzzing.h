@@ -21,7 +21,7 @@ struct FuzzOptions {
 };
 
 struct FuzzResult {
-  Tally tally;  ///< A run that found nothing counts as tested.
+  Ledger ledger;  ///< A run that found nothing counts as tested.
   int64_t edges = 0;
   /// Reports of the findings that are bytes and not cases.
   std::vector<std::string> raw_findings;

@@ -8,51 +8,59 @@
 namespace passproof {
 namespace {
 
-Json counts(const Tally& tally, double seconds) {
-  Json json{{"cases", tally.cases}, {"changed", tally.changed}};
-  for (size_t i = 0; i < kVerdictNames.size(); ++i) json[std::string(kVerdictNames[i])] = tally.verdicts[i];
+Json counts(const Ledger& ledger, double seconds) {
+  Json json{{"cases", ledger.cases}, {"changed", ledger.changed}};
+  for (size_t i = 0; i < kVerdictNames.size(); ++i) json[std::string(kVerdictNames[i])] = ledger.verdicts[i];
   json["seconds"] = seconds;
-  json["generated"] = tally.generated;
-  json["declined"] = tally.declined;
-  json["hazards"] = tally.hazards;
-  json["neighbours"] = {{"graphs", tally.neighbours},
-                        {"changed", tally.rewritten_neighbours},
-                        {"proved", tally.proved_neighbours}};
-  json["unreached"] = tally.unreached;
+  json["generated"] = ledger.generated;
+  json["declined"] = ledger.declined;
+  json["hazards"] = ledger.hazards;
+  json["neighbours"] = {{"graphs", ledger.neighbours},
+                        {"changed", ledger.rewritten_neighbours},
+                        {"proved", ledger.proved_neighbours}};
+  json["unreached"] = ledger.unreached;
+  json["gaps"] = ledger.gaps;
+  json["given"] = Json::array();
+  for (const GivenCase& one : ledger.given)
+    json["given"].push_back({{"name", one.name},
+                             {"verdict", to_string(one.verdict)},
+                             {"changed", one.changed},
+                             {"message", or_null(one.note)}});
   for (size_t i = 0; i < kVerdictNames.size(); ++i)
-    json["rewrites"][std::string(kVerdictNames[i])] = tally.rewrites[i];
+    json["rewrites"][std::string(kVerdictNames[i])] = ledger.rewrites[i];
   return json;
 }
 
 Json finding_json(const SavedFinding& saved) {
   const Finding& finding = saved.finding;
-  return {
-      {"pass", finding.symptom.pass},
-      {"property", finding.symptom.property},
-      {"kind", to_string(finding.symptom.kind)},
-      {"nodes", operator_count(finding.before)},
-      {"case", saved.case_file.string()},
-      {"before", or_null(saved.before_file.string())},
-      {"after", or_null(saved.after_file.string())},
-      {"witness", witness(finding.failure, finding.before, saved.case_file.parent_path())},
-      {"message", finding.failure.message},
-      {"count", saved.count},
-      {"observation", or_null(finding.observation)},
-      {"version", or_null(finding.pass->version)},
-      {"guilty", or_null(finding.cause.guilty)},
-      {"referee",
-       !finding.pass->is_ours() ? Json(kStanceNames[static_cast<size_t>(finding.opinion.stance)]) : Json()}};
+  return {{"pass", finding.symptom.pass},
+          {"property", finding.symptom.property},
+          {"kind", to_string(finding.symptom.kind)},
+          {"nodes", operator_count(finding.before)},
+          {"case", saved.case_file.string()},
+          {"before", or_null(saved.before_file.string())},
+          {"after", or_null(saved.after_file.string())},
+          {"witness", witness(finding.failure, finding.before, saved.case_file.parent_path())},
+          {"message", finding.failure.message},
+          {"count", saved.count},
+          {"model", or_null(saved.model)},
+          {"observation", or_null(finding.observation)},
+          {"version", or_null(finding.pass->version)},
+          {"guilty", or_null(finding.cause.guilty)},
+          {"referee", !finding.pass->has_postconditions
+                          ? Json(kStanceNames[static_cast<size_t>(finding.opinion.stance)])
+                          : Json()}};
 }
 
 }  // namespace
 
-std::string to_json(const std::vector<std::pair<std::string, Tally>>& tallies, uint64_t seed,
+std::string to_json(const std::vector<std::pair<std::string, Ledger>>& ledgers, uint64_t seed,
                     double seconds) {
-  Tally total;
+  Ledger total;
   Json passes = Json::object();
-  for (const auto& [pass, tally] : tallies) {
-    total += tally;
-    passes[pass] = counts(tally, tally.seconds);
+  for (const auto& [pass, ledger] : ledgers) {
+    total += ledger;
+    passes[pass] = counts(ledger, ledger.seconds);
   }
   Json json = counts(total, seconds);
   json["findings"] = Json::array();

@@ -10,7 +10,8 @@
 namespace passproof {
 
 /// The totals, and the same fields for each pass.
-std::string to_json(const std::vector<std::pair<std::string, Tally>>& tallies, uint64_t seed, double seconds);
+std::string to_json(const std::vector<std::pair<std::string, Ledger>>& ledgers, uint64_t seed,
+                    double seconds);
 
 std::string to_json(const std::vector<std::pair<Path, Replay>>& replays);
 

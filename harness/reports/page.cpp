@@ -6,8 +6,8 @@
 
 #include "core/ops/registry.h"
 #include "core/support/strings.h"
+#include "harness/reports/ledger_text.h"
 #include "harness/reports/markup.h"
-#include "harness/reports/tally_text.h"
 
 namespace passproof::reports {
 namespace {
@@ -25,7 +25,7 @@ std::string header(const Record& record) {
       name_of(record.result), escaped(record.headline), escaped(record.command_line));
 }
 
-std::string counts(const Tally& total) {
+std::string counts(const Ledger& total) {
   std::string text;
   for (size_t i = 0; i < kVerdictNames.size(); ++i) {
     if (static_cast<Verdict>(i) == Verdict::Approximates && total.verdicts[i] == 0) continue;
@@ -35,15 +35,15 @@ std::string counts(const Tally& total) {
   return R"(<ul class="counts">)" + text + "</ul>\n";
 }
 
-std::string pass_row(const std::string& pass, const Tally& tally) {
+std::string pass_row(const std::string& pass, const Ledger& ledger) {
   std::string bar;
   for (size_t i = 0; i < kVerdictNames.size(); ++i) {
-    if (tally.verdicts[i] > 0)
-      bar += fmt::format(R"(<i class="{}" style="flex:{}"></i>)", kVerdictNames[i], tally.verdicts[i]);
+    if (ledger.verdicts[i] > 0)
+      bar += fmt::format(R"(<i class="{}" style="flex:{}"></i>)", kVerdictNames[i], ledger.verdicts[i]);
   }
   return fmt::format(R"(<li><code>{}</code><span class="bar">{}</span><span>{}</span>{}</li>)", escaped(pass),
-                     bar, escaped(describe(tally)),
-                     remarks_on(tally).empty() ? "" : "<pre>" + escaped(remarks_on(tally)) + "</pre>");
+                     bar, escaped(describe(ledger)),
+                     remarks_on(ledger).empty() ? "" : "<pre>" + escaped(remarks_on(ledger)) + "</pre>");
 }
 
 std::string passes(const Record& record) {
@@ -79,7 +79,7 @@ std::string index(const Record& record, const std::vector<size_t>& order) {
   return R"(<section><h2>Results</h2><ul class="results">)" + join(order, "\n", row) + "</ul></section>\n";
 }
 
-std::string coverage(const Tally& total) {
+std::string coverage(const Ledger& total) {
   const std::set<std::string>& seen = total.op_kinds;
   std::set<std::string> unseen;
   for (const OpDef& def : all_ops()) {

@@ -12,7 +12,7 @@ Exhibit exhibit_of(const Finding& finding) {
   Exhibit exhibit{finding.before, finding.after, finding.failure};
   exhibit.notes = {{"broken", claim_of(finding)},      {"observed", finding.observation},
                    {"version", finding.pass->version}, {"raised", finding.attempt.place},
-                   {"guilty", finding.cause.guilty},   {"runtime", to_string(finding.opinion)}};
+                   {"guilty", finding.cause.guilty},   {"runtime", finding.opinion.remark}};
   try {
     if (finding.after && shows_in_values(finding.before, *finding.after, finding.failure))
       exhibit.location =

@@ -45,8 +45,8 @@ struct Record {
   std::string headline;
   double seconds = 0;
   std::optional<uint64_t> seed;
-  Tally total;
-  std::vector<std::pair<std::string, Tally>> passes;  ///< Of `check`.
+  Ledger total;
+  std::vector<std::pair<std::string, Ledger>> passes;  ///< Of `check`.
   std::vector<Entry> entries;
 };
 

@@ -99,6 +99,9 @@ std::vector<std::pair<std::string, std::string>> common_notes(const Verification
       {"range", out_of_range(verification.proof)},
       {"measured", join(worst, "\n", line)},
       {"on", verification.measured_on},
+      {"limit", verification.failure || verification.unmeasured.empty()
+                    ? ""
+                    : "not known to hold: " + verification.unmeasured},
       {"layers", worst_layers(verification.accuracy.layers)},
       {"keep", layers_to_keep(verification.accuracy)},
       {"hazard", verification.failure
@@ -210,6 +213,7 @@ std::string to_json(const Verification& verification, const Graph& before, doubl
                        {"departure", or_null(opinion->departure)}};
   }
   json["ranks"] = verification.ranks;
+  json["unmeasured"] = or_null(verification.unmeasured);
   json["hazards"] = Json::array();
   for (const Hazard& hazard : verification.hazards)
     json["hazards"].push_back({{"message", hazard.message},

@@ -4,9 +4,7 @@
 
 #include "core/formats/text/text.h"
 #include "core/support/strings.h"
-#include "harness/adapters/torch_passes.h"
 #include "harness/cases/finding_text.h"
-#include "harness/process/scripts.h"
 
 namespace passproof {
 namespace {
@@ -47,7 +45,7 @@ std::string markdown(const Finding& finding) {
   text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
                      evidence(finding.failure, finding.before));
   text += code_block("What graphs one change away show:", finding.observation);
-  text += code_block("A second opinion:", to_string(finding.opinion));
+  text += code_block("A second opinion:", finding.opinion.remark);
   text += code_block("The optimizer's last output:", finding.attempt.log);
   if (!finding.cause.guilty.empty())
     text += fmt::format("\nThe failure goes away with {} switched off.\n", code_span(finding.cause.guilty));
@@ -60,25 +58,13 @@ std::string markdown(const Finding& finding) {
   return text + (finding.opinion.versions.empty() ? "" : ", " + finding.opinion.versions) + ".\n";
 }
 
-std::string reproducer(const Finding& finding) {
-  if (finding.pass->dialect == &torch_dialect())
-    return torch_reproducer(finding.before, finding.failure, finding.pass->adapter);
-  const FailureKind kind = finding.symptom.kind;
-  const std::string settings = fmt::format("\nKIND = \"{}\"\nEXACT = {}\nTIMEOUT = {}\n", to_string(kind),
-                                           finding.contract.floats == Floats::Exact ? "True" : "False",
-                                           kind == FailureKind::Timeout ? Call().timeout : kSlowModelSeconds);
-  return R"("""Optimizes before.onnx, and runs both models in onnxruntime with optimizations off. Fails on a bug.""")"
-         "\n\n" +
-         joined_script(
-             {settings, finding.pass->adapter, script_source("cross_check"), script_source("repro_main")});
-}
-
 }  // namespace
 
 void save_bug_report(const Finding& finding, const Path& folder) {
   if (finding.attempt.end == Attempt::End::Finished && !finding.pass->dialect->extension.empty())
     write_file(folder / fmt::format("after{}", finding.pass->dialect->extension), finding.attempt.model);
-  write_file(folder / "repro.py", reproducer(finding));
+  write_file(folder / "repro.py",
+             finding.pass->reproducer(finding.before, finding.failure, finding.contract.floats));
   write_file(folder / "report.md", markdown(finding));
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/ir/queries.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "generators/reduce/reduce.h"
 #include "harness/cases/isolated.h"
 #include "harness/triage/retrial.h"
@@ -18,23 +18,25 @@ enum class Shrinking : uint8_t { Operators, Everything };
 enum class Substitutes : uint8_t { Kept, Discarded };
 
 constexpr double kSecondsToPolishAHang = 3;
+// Beyond the time for reducing. A call that is cut short costs a new worker.
+constexpr double kSecondsForALastCall = 2;
+constexpr double kSecondsToFindACause = 5;
 
 std::string complaint_of(const Finding& finding) {
   const FailureKind kind = finding.symptom.kind;
   const Attempt& attempt = finding.attempt;
   // Each of our passes has properties that tell its faults apart.
-  if (kind == FailureKind::Property || finding.pass->is_ours()) return finding.symptom.property;
+  if (kind == FailureKind::Property || finding.pass->has_postconditions) return finding.symptom.property;
   if (kind == FailureKind::Invalid || kind == FailureKind::Interface)
     return gist_of(finding.failure.message, finding.before);
   // A signal, a bare exit status or a limit says nothing of its cause.
-  if (attempt.message.find(": ") == std::string::npos) return "";
-  return attempt.place + " " + gist_of(attempt.message, finding.before);
+  return attempt.complaint.empty() ? "" : attempt.place + " " + gist_of(attempt.message(), finding.before);
 }
 
 Opinion opinion_of(const Finding& finding, bool is_final = false) {
-  if (!finding.pass->cross_check || (finding.pass->cross_check->is_slow() && !is_final)) return {};
-  return finding.pass->cross_check->review(finding.before, finding.attempt.model, finding.failure,
-                                           finding.contract.floats);
+  if (!finding.pass->reviewer || (finding.pass->reviewer->is_slow() && !is_final)) return {};
+  return finding.pass->reviewer->review(finding.before, finding.attempt.model, finding.failure,
+                                        finding.contract.floats);
 }
 
 /// How near to its source a wrong result shows.
@@ -55,13 +57,14 @@ int directness(FailureKind kind) {
 
 class Diagnosis {
  public:
-  Diagnosis(Finding finding, const CheckOptions& check, double seconds) : retrial_(check), seconds_(seconds) {
+  Diagnosis(Finding finding, const CheckOptions& check, double seconds)
+      : retrial_(check, finding.contract), seconds_(seconds) {
     adopt(std::move(finding));
   }
 
   /// False if the failure does not repeat.
   bool reduce_until(const std::function<bool(const Cause&)>& is_known, bool may_change_kind) {
-    may_change_kind_ = may_change_kind && !best_.pass->is_ours();
+    may_change_kind_ = may_change_kind && !best_.pass->has_postconditions;
     if (!repeats()) return false;
     const Finding original = best_;
     // Dropping operators takes few calls, and usually suffices to recognize a bug. It also drops those whose
@@ -74,7 +77,7 @@ class Diagnosis {
                               operator_count(original.before) < kSmallGraph;
     if (costs_a_wait) seconds_ = std::min(seconds_, stopwatch_.seconds() + kSecondsToPolishAHang);
     shrink(Shrinking::Everything);
-    if (!costs_a_wait && !is_out_of_time()) find_cause(Substitutes::Kept);
+    if (!costs_a_wait && !is_late()) find_cause(Substitutes::Kept);
     if (best_.symptom.kind != FailureKind::Timeout || is_known(best_.cause) || hangs_for_long()) return true;
     best_ = original;
     find_cause(Substitutes::Discarded);
@@ -86,21 +89,22 @@ class Diagnosis {
   }
 
   void get_a_slow_opinion() {
-    if (best_.pass->cross_check && best_.pass->cross_check->is_slow())
-      best_.opinion = opinion_of(best_, true);
+    if (best_.pass->reviewer && best_.pass->reviewer->is_slow()) best_.opinion = opinion_of(best_, true);
   }
 
   Finding& finding() { return best_; }
 
  private:
   /// Finding the cause may take as long again as reducing, since without it one bug would make many entries.
-  bool is_out_of_time(double factor = 1) const {
-    return interrupted() || stopwatch_.seconds() > factor * seconds_;
+  bool is_late(double factor = 1) const {
+    return is_out_of_time() || stopwatch_.seconds() > factor * seconds_;
   }
 
   void adopt(Finding finding) {
     best_ = std::move(finding);
-    best_.cause = {best_.symptom.kind, "", complaint_of(best_)};
+    best_.cause = {.kind = best_.symptom.kind,
+                   .complaint = complaint_of(best_),
+                   .is_settled = best_.pass->has_postconditions};
     best_.opinion = opinion_of(best_);
   }
 
@@ -123,8 +127,12 @@ class Diagnosis {
     std::optional<Finding> found = retrial_.failure_on(graph, best_);
     if (!found) return std::nullopt;
     const FailureKind kind = found->symptom.kind;
-    found->cause = {kind, best_.cause.guilty, complaint_of(*found), best_.cause.ops,
-                    best_.cause.needs_overridable};
+    found->cause = {kind,
+                    best_.cause.guilty,
+                    complaint_of(*found),
+                    best_.cause.ops,
+                    best_.cause.needs_overridable,
+                    best_.cause.is_settled};
     const bool is_more_direct = may_change_kind_ && directness(best_.cause.kind) > 0 &&
                                 directness(kind) > directness(best_.cause.kind);
     if (!is_more_direct && !fails_like(best_.cause, *found)) return std::nullopt;
@@ -137,7 +145,8 @@ class Diagnosis {
   }
 
   void shrink(Shrinking what) {
-    if (is_out_of_time()) return;
+    if (is_late()) return;
+    const Deadline deadline(seconds_ - stopwatch_.seconds() + kSecondsForALastCall);
     int most_operators = operator_count(best_.before);
     const auto still_fails = [&](const Graph& candidate) {
       if (operator_count(candidate) > most_operators) return false;
@@ -147,13 +156,13 @@ class Diagnosis {
       most_operators = operator_count(candidate) - (what == Shrinking::Operators ? 1 : 0);
       return true;
     };
-    reduce(best_.before, still_fails, [&] { return is_out_of_time(); });
+    reduce(best_.before, still_fails, [&] { return is_late(); });
   }
 
   /// Whether the bug shows on one of these graphs. With `keep`, that one is the finding from now on.
   bool survives(const std::vector<Graph>& graphs, bool keep) {
     for (const Graph& graph : graphs) {
-      if (is_out_of_time(2) || operator_count(graph) >= kSmallGraph) break;
+      if (is_late(2) || operator_count(graph) >= kSmallGraph) break;
       std::optional<Finding> found = same_bug_on(graph);
       if (!found) continue;
       if (keep) best_ = *std::move(found);
@@ -164,7 +173,8 @@ class Diagnosis {
 
   void find_cause(Substitutes substitutes) {
     const bool keep = substitutes == Substitutes::Kept;
-    if (best_.pass->is_ours()) return;
+    if (best_.pass->has_postconditions) return;
+    const Deadline deadline(2 * seconds_ - stopwatch_.seconds() + kSecondsToFindACause);
     cure_ = retrial_.cure_for(best_);
     best_.cause.guilty = cure_.empty() ? "" : cure_.back();
     std::set<std::string> families;
@@ -173,15 +183,20 @@ class Diagnosis {
     }
     std::set<std::string> needed;
     for (const std::string& family : families) {
-      if (survives(with_negations(best_.before, family), keep && family != unary_substitute(best_.before)))
+      if (survives(with_negations(best_.before, family, Substitute::Other), false) &&
+          survives(with_negations(best_.before, family), keep && family != unary_substitute(best_.before)))
         continue;
-      const bool any_binary = survives(with_subtraction(best_.before, family), keep);
+      const bool any_binary = survives(with_subtraction(best_.before, family, Substitute::Other), false) &&
+                              survives(with_subtraction(best_.before, family), keep);
       needed.emplace(any_binary ? binary_substitute(best_.before) : family);
     }
     // Whatever reads a draw only makes its loss visible.
     if (const std::string random(kRandomFamily); needed.contains(random)) needed = {random};
     best_.cause.ops = std::move(needed);
-    best_.cause.needs_overridable = retrial_.needs_overridable(best_);
+    best_.cause.needs_overridable = retrial_.needs_overridable(best_) && !is_out_of_time();
+    best_.cause.is_settled = !is_late(2) && operator_count(best_.before) < kSmallGraph;
+    // A call that was cut short has passed for a cure.
+    if (is_out_of_time()) best_.cause.guilty.clear();
   }
 
   Retrial retrial_;
@@ -194,8 +209,9 @@ class Diagnosis {
 
 Finding as_unrepeatable(Diagnosis& diagnosis) {
   // Each such failure complains of something else, and nothing tells their causes apart.
-  if (!diagnosis.finding().pass->is_ours()) diagnosis.finding().cause.complaint.clear();
-  diagnosis.finding().failure.message += " (it did not do so again on the same graph)";
+  if (!diagnosis.finding().pass->has_postconditions) diagnosis.finding().cause.complaint.clear();
+  diagnosis.finding().failure.message +=
+      is_out_of_time() ? " (there was no time to reduce it)" : " (it did not do so again on the same graph)";
   return std::move(diagnosis.finding());
 }
 
@@ -208,15 +224,16 @@ Finding diagnose(Finding finding, const CheckOptions& check, double reduce_secon
   return repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
 }
 
-std::optional<Finding> diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
-                                       const CheckOptions& check, double reduce_seconds) {
+Diagnosed diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
+                          const CheckOptions& check, double reduce_seconds) {
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
   const bool repeats = diagnosis.reduce_until(is_known, true);
-  if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout) return std::nullopt;
+  if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout)
+    return {Diagnosed::Standing::Unconfirmed};
   if (!is_known(diagnosis.finding().cause)) diagnosis.get_a_slow_opinion();
   Finding result = repeats ? std::move(diagnosis.finding()) : as_unrepeatable(diagnosis);
-  if (result.opinion.stance == Opinion::Stance::Rejects && check.model_file.empty()) return std::nullopt;
-  return result;
+  const bool is_void = result.opinion.stance == Opinion::Stance::Rejects && check.model_file.empty();
+  return {is_void ? Diagnosed::Standing::Void : Diagnosed::Standing::Confirmed, std::move(result)};
 }
 
 bool fails_like(const Cause& known, const Finding& finding) {
@@ -242,7 +259,7 @@ Finding diagnose_shortfall(const Pipeline& pipeline, Graph graph, Verdict requir
   };
   const Stopwatch stopwatch;
   graph = reduce(std::move(graph), is_as_weak,
-                 [&] { return interrupted() || stopwatch.seconds() > reduce_seconds; });
+                 [&] { return is_out_of_time() || stopwatch.seconds() > reduce_seconds; });
   Finding finding{.symptom = {to_string(pipeline), fmt::format("gets '{}' where '{}' is required",
                                                                to_string(weak.verdict), to_string(required))},
                   .failure = {.message = weak.blocker},
@@ -250,7 +267,10 @@ Finding diagnose_shortfall(const Pipeline& pipeline, Graph graph, Verdict requir
                   .pass = pipeline.front(),
                   .contract = check.contract,
                   .expect = required};
-  if (weak.verdict < Verdict::Unsupported) finding.after = run_passes(pipeline, finding.before, check.call);
+  try {
+    if (weak.verdict < Verdict::Unsupported) finding.after = run_passes(pipeline, finding.before, check.call);
+  } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): the time is up, and BEFORE will do.
+  }
   return finding;
 }
 

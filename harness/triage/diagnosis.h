@@ -11,11 +11,19 @@ namespace passproof {
 /// guilty pass, stays valid ONNX, and stays confirmed if it was.
 Finding diagnose(Finding finding, const CheckOptions& check, double reduce_seconds);
 
+struct Diagnosed {
+  /// `Unconfirmed`: a hang that does not repeat. `Void`: the framework rejects the generated graph, or shows
+  /// no failure where the worker only imitates it.
+  enum class Standing : uint8_t { Confirmed, Unconfirmed, Void };
+
+  Standing standing = Standing::Confirmed;
+  Finding finding;
+};
+
 /// The same for a campaign. It stops as soon as the cause is known. A crash or an invalid result may turn
-/// into wrong values, and those into a wrong shape, since one bug shows in all these ways. Nothing if the
-/// finding does not hold up: a hang that does not repeat, or a generated graph that is not valid ONNX.
-std::optional<Finding> diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
-                                       const CheckOptions& check, double reduce_seconds);
+/// into wrong values, and those into a wrong shape, since one bug shows in all these ways.
+Diagnosed diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
+                          const CheckOptions& check, double reduce_seconds);
 
 /// It has the kind and the complaint of that cause.
 bool fails_like(const Cause& known, const Finding& finding);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/formats/graph_file.h"
+#include "core/formats/samples.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 #include "harness/cases/finding_text.h"
@@ -20,7 +21,7 @@ std::string title_of(const Finding& finding) {
   const Symptom& symptom = finding.symptom;
   const std::string family = symptom.pass.substr(0, symptom.pass.find(':'));
   if (finding.expect != Verdict::Refuted) return family + "-unproved";
-  if (finding.pass->is_ours()) return fmt::format("{}-{}", symptom.pass, symptom.property);
+  if (finding.pass->has_postconditions) return fmt::format("{}-{}", symptom.pass, symptom.property);
   std::string title = fmt::format("{}-{}", family, to_string(symptom.kind));
   if (finding.cause.needs_overridable) title += "-overridable";
   for (const std::string& op : finding.cause.ops)
@@ -35,7 +36,7 @@ std::string title_of(const Finding& finding) {
 void write_finding(const Finding& finding, const std::string& text, const Path& folder) {
   write_file(folder / "case.ppg", text);
   save_portably(finding.before, folder, "before");
-  if (!finding.pass->adapter.empty() && finding.expect == Verdict::Refuted) {
+  if (finding.pass->reproducer && finding.expect == Verdict::Refuted) {
     save_bug_report(finding, folder);
     if (finding.after && finding.pass->dialect->extension.empty())
       save_graph(*finding.after, folder / "after.ppg");
@@ -132,7 +133,11 @@ std::string report(const SavedFinding& saved, const std::string& replay) {
   std::string remark = fmt::format(", reduced from {} operators to {}", saved.original_nodes,
                                    operator_count(saved.finding.before));
   if (saved.count > 1) remark += fmt::format(", in {} cases", saved.count);
-  return report(saved.finding, remark) + section("replay", replay);
+  return report(saved.finding, remark) +
+         section("found in", saved.is_beside_models
+                                 ? "a mutated piece or a generated graph, and not a given model"
+                                 : saved.model) +
+         section("replay", replay);
 }
 
 Case case_of(const Finding& finding) {

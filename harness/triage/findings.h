@@ -18,8 +18,10 @@ struct SavedFinding {
   int64_t count = 1;  ///< Cases with this symptom, or for an optimizer with this cause.
   Path case_file;
   Path before_file;
-  Path after_file;    ///< Empty if the pass gave no valid graph, or the optimizer wrote nothing.
-  int64_t first = 0;  ///< The number of the first of those cases.
+  Path after_file;                ///< Empty if the pass gave no valid graph, or the optimizer wrote nothing.
+  int64_t first = 0;              ///< The number of the first of those cases.
+  std::string model;              ///< The given one that showed it, if any.
+  bool is_beside_models = false;  ///< Some were given, and another graph showed it.
 };
 
 /// The finding's report, ending with the command that replays it.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "harness/triage/diagnosis.h"
 #include "harness/triage/findings.h"
 #include "harness/triage/pattern.h"
 
@@ -31,8 +32,10 @@ class KnownBugs {
   /// Takes note of a case, whatever its verdict.
   void observe(const Graph& graph);
 
-  /// Counts a failure under its bug, which is reduced and saved if it is new. False if it does not hold up.
-  bool record(Finding finding, int64_t number, const CheckOptions& check, const TriageOptions& options);
+  /// Counts a failure under its bug, which is reduced and saved if it is new. A baseline excuses it only as
+  /// far as it needs the operators of a bug there.
+  Diagnosed::Standing record(Finding finding, int64_t number, const CheckOptions& check,
+                             const TriageOptions& options, int depth = 0);
 
   /// Counts what another process has found and explained under its bug, which is copied to `out` if it is
   /// new.
@@ -44,6 +47,9 @@ class KnownBugs {
 
  private:
   Bug* find(const Symptom& symptom, const Cause& cause);
+  /// A failure that is left once the operators of a baseline's bug are replaced.
+  static std::optional<Finding> failure_behind(const Bug& bug, const Finding& finding,
+                                               const CheckOptions& check);
   Bug* recognize(const Finding& finding, const Pattern& pattern, const CheckOptions& check);
   Bug* find_by_cure(const Finding& finding, const CheckOptions& check);
   Bug& add(SavedFinding saved, bool in_baseline);

@@ -88,8 +88,10 @@ class Observer {
       return true;
     };
     const int fewest = operator_count(finding_.before);
-    const Graph cut =
-        most < kSmallGraph ? reduce(original, still_fails, [&] { return most < fewest; }) : original;
+    const Graph cut = most < kSmallGraph
+                          ? reduce(
+                                original, still_fails, [&] { return most < fewest || is_out_of_time(); })
+                          : original;
     return operator_count(cut) == fewest ? cut : finding_.before;
   }
 
@@ -101,8 +103,8 @@ class Observer {
     int64_t earliest = std::ssize(own);
     std::map<int64_t, int> rewrites_of_condition;
     Neighbours neighbours(graph, {});
-    for (int seen = 0, tries = 0, rewrites = 0;
-         seen < kNeighboursSeen && tries < kNeighboursTried && rewrites < kRewritesLabelled && !interrupted();
+    for (int seen = 0, tries = 0, rewrites = 0; seen < kNeighboursSeen && tries < kNeighboursTried &&
+                                                rewrites < kRewritesLabelled && !is_out_of_time();
          ++seen) {
       std::optional<Graph> neighbour = neighbours.next();
       if (!neighbour) break;

@@ -4,7 +4,7 @@
 
 #include "core/formats/text/text.h"
 #include "core/ir/queries.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "harness/cases/isolated.h"
 #include "harness/triage/substitutes.h"
 
@@ -19,10 +19,10 @@ constexpr double kLargestOrdinaryInput = 100;
 
 }  // namespace
 
-Retrial::Retrial(const CheckOptions& check)
+Retrial::Retrial(const CheckOptions& check, const Contract& contract)
     : options_{.sampling = {.seed = check.sampling.seed, .trials = kTrialsWhileReducing},
                .only = check.only,
-               .contract = check.contract,
+               .contract = contract,
                .call = {.timeout = check.call.timeout, .lane = check.call.lane, .is_quiet = true},
                .proof_seconds = check.proof_seconds},
       asked_(check.only),
@@ -80,7 +80,7 @@ std::optional<Finding> Retrial::repeat(const Finding& finding) {
 }
 
 std::optional<Finding> Retrial::hang_for_long(const Finding& finding) const {
-  std::optional<Finding> again = Retrial(options_).failure_on(finding.before, finding);
+  std::optional<Finding> again = Retrial(options_, options_.contract).failure_on(finding.before, finding);
   return again && again->symptom == finding.symptom ? std::move(again) : std::nullopt;
 }
 

@@ -10,7 +10,8 @@ constexpr int kSmallGraph = 100;
 
 class Retrial {
  public:
-  explicit Retrial(const CheckOptions& check);
+  /// `contract` is the one that the failure has broken.
+  Retrial(const CheckOptions& check, const Contract& contract);
 
   /// The failure once more, if it repeats; it may be of another kind. This also learns what it takes to see
   /// it: several tries, the solver, or for a hang a shorter wait.

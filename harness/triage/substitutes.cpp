@@ -36,23 +36,23 @@ void add_replaced(Graph graph, std::string_view family,
 
 }  // namespace
 
-std::vector<Graph> with_negations(const Graph& graph, std::string_view family) {
+std::vector<Graph> with_negations(const Graph& graph, std::string_view family, Substitute which) {
   const Facts facts = infer(graph);
   std::vector<Graph> graphs;
   for (size_t slot = 0; slot < kMostSlots; ++slot) {
     const auto negation = [&](const Node& node) -> std::optional<Node> {
       if (slot >= node.operands.size() || node.operands[slot] == kNone) return std::nullopt;
       const DType dtype = facts[node.operands[slot]].type.dtype;
-      const bool can_negate = family != unary_substitute(graph) && (is_float(dtype) || is_signed(dtype));
+      const bool can_negate = which == Substitute::Usual && family != unary_substitute(graph) &&
+                              (is_float(dtype) || is_signed(dtype));
       if (aten::is_aten(node)) {
         const std::string_view op = dtype == DType::Bool ? "logical_not" : can_negate ? "neg" : "sign";
-        return op == family ? std::nullopt : std::optional(aten::make_aten(op, {node.operands[slot]}));
+        return aten::make_aten(op == family ? "abs" : op, {node.operands[slot]});
       }
       const std::string_view op = dtype == DType::Bool ? "Not" : can_negate ? "Neg" : "Sign";
-      if (op == family && dtype == DType::Bool)
+      if ((op == family || which == Substitute::Other) && dtype == DType::Bool)
         return make_node("Or", {node.operands[slot], node.operands[slot]}, {}, node.opset);
-      if (op == family) return std::nullopt;
-      return make_node(op, {node.operands[slot]}, {}, node.opset);
+      return make_node(op == family ? "Abs" : op, {node.operands[slot]}, {}, node.opset);
     };
     add_replaced(graph, family, negation, graphs);
   }
@@ -72,14 +72,21 @@ std::vector<Graph> without_overridables(const Graph& graph) {
   return {compact(std::move(frozen)), std::move(plain)};
 }
 
-std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family) {
+std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family, Substitute which) {
   std::vector<Graph> graphs;
   const auto subtraction = [&](const Node& node) -> std::optional<Node> {
     if (node.operands.size() != 2 || node.def == nullptr || !node.def->has(kElementwise) ||
         family == binary_substitute(graph))
       return std::nullopt;
-    return aten::is_aten(node) ? aten::make_aten("sub.Tensor", node.operands)
-                               : make_node("Sub", node.operands, {}, node.opset);
+    if (aten::is_aten(node))
+      return aten::make_aten(which == Substitute::Usual ? "sub.Tensor"
+                             : family == "mul"          ? "add.Tensor"
+                                                        : "mul.Tensor",
+                             node.operands);
+    return make_node(which == Substitute::Usual ? "Sub"
+                     : family == "Mul"          ? "Add"
+                                                : "Mul",
+                     node.operands, {}, node.opset);
   };
   add_replaced(graph, family, subtraction, graphs);
   return graphs;

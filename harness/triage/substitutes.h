@@ -8,11 +8,16 @@
 
 namespace passproof {
 
+/// The pass may have a bug of its own on the usual one, so there is another to confirm it.
+enum class Substitute : uint8_t { Usual, Other };
+
 /// Valid graphs in which every root operator of one family has become a negation of one of its operands.
-std::vector<Graph> with_negations(const Graph& graph, std::string_view family);
+std::vector<Graph> with_negations(const Graph& graph, std::string_view family,
+                                  Substitute which = Substitute::Usual);
 
 /// The same with a subtraction, for a family of elementwise operators with two operands.
-std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family);
+std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family,
+                                    Substitute which = Substitute::Usual);
 
 /// The graph with each input that has an initializer made a constant, and the one with each made a plain
 /// input. None if there is no such input.

@@ -1,20 +1,17 @@
 #include "properties/kernel/solver.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 #include <z3.h>
 
 #include <algorithm>
 #include <array>
-#include <ext/stdio_filebuf.h>
-#include <istream>
 #include <map>
-#include <system_error>
 #include <unordered_map>
 
 #include "core/support/error.h"
+#include "core/support/packing.h"
 #include "core/support/strings.h"
-#include "core/support/subprocess.h"
+#include "core/support/worker.h"
 
 namespace passproof {
 namespace {
@@ -101,48 +98,36 @@ class Server {
   }
 
   void start() {
-    if (child_) return;
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot start the solver");
-    child_.emplace([&](const Subprocess::Send& send) { serve(ends[0], send); });
-    close(ends[0]);
-    requests_ = ends[1];
+    if (!worker_) worker_.emplace(serve);
   }
 
   /// Nothing if the server hung or died.
   std::optional<std::string> ask(const Query& query, double seconds) {
     start();
-    const std::string request = query.text + '\0' + evaluations_for(query) + '\0';
-    const bool sent = send(requests_, request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
-    if (std::optional<std::string> reply =
-            sent ? child_->receive(std::min(seconds, kInServer.seconds)) : std::nullopt)
-      return reply;
-    child_.reset();
-    close(requests_);
-    return std::nullopt;
+    std::optional<std::string> reply =
+        worker_->exchange(pack({query.text, evaluations_for(query)}), std::min(seconds, kInServer.seconds));
+    if (!reply) worker_.reset();
+    return reply;
   }
 
  private:
-  static void serve(int socket, const Subprocess::Send& send) {
-    __gnu_cxx::stdio_filebuf<char> buffer(socket, std::ios::in);
-    std::istream requests(&buffer);
+  static void serve(const Channel& channel) {
     Z3_context context = new_context();
     Z3_eval_smtlib2_string(context, "(push)(check-sat)(pop)");
     // The older solver for arithmetic is the quicker one on small queries.
     Z3_eval_smtlib2_string(context, (kInServer.options() + "(set-option :smt.arith.solver 2)(push)").c_str());
-    for (std::string text, evaluations;
-         std::getline(requests, text, '\0') && std::getline(requests, evaluations, '\0');)
-      send(reply_in_scope(context, text, evaluations));
+    while (true) {
+      const std::vector<std::string> request = unpack(channel.receive());
+      channel.send(reply_in_scope(context, request.at(0), request.at(1)));
+    }
   }
 
-  std::optional<Subprocess> child_;
-  int requests_ = -1;
+  std::optional<Worker> worker_;
 };
 
 Decision decide_afresh(const Query& query, Allowance allowance, double seconds) {
-  Subprocess child([&](const Subprocess::Send& send) {
-    send(reply_to(new_context(), allowance.options() + query.text, evaluations_for(query)));
+  Worker child([&](const Channel& channel) {
+    channel.send(reply_to(new_context(), allowance.options() + query.text, evaluations_for(query)));
   });
   return parse_reply(child.receive(std::min(seconds, allowance.seconds)).value_or("unknown"));
 }

@@ -36,33 +36,40 @@ void take_in(OutputError& error, const Tensor& expected, const Tensor& actual, s
 
 }  // namespace
 
-std::vector<OutputError> errors_between(const Graph& before, const std::vector<OutputPair>& samples) {
-  std::vector<OutputError> errors(before.outputs.size());
+Measurement errors_between(const Graph& before, const std::vector<OutputPair>& samples) {
+  Measurement measured{std::vector<OutputError>(before.outputs.size())};
   for (size_t i = 0; i < samples.size(); ++i) {
-    for (size_t output = 0; output < std::min(errors.size(), samples[i][1].size()); ++output) {
+    bool is_whole = samples[i][1].size() >= before.outputs.size();
+    if (!is_whole && !measured.first_failure) measured.first_failure = i;
+    for (size_t output = 0; output < std::min(before.outputs.size(), samples[i][1].size()); ++output) {
       const Tensor& expected = samples[i][0][output];
       const Tensor& got = samples[i][1][output];
-      if (!is_computable(expected.dtype()) || !is_computable(got.dtype()) || expected.shape() != got.shape())
+      if (!is_computable(expected.dtype())) continue;
+      if (!is_computable(got.dtype()) || expected.shape() != got.shape() ||
+          (expected.size() > 0 && !has_finite_element(expected))) {
+        is_whole = false;
         continue;
-      if (expected.size() > 0 && !has_finite_element(expected)) continue;
-      errors[output].name = before.outputs[output].name;
-      take_in(errors[output], expected, got, i);
+      }
+      measured.errors[output].name = before.outputs[output].name;
+      take_in(measured.errors[output], expected, got, i);
     }
+    measured.samples += is_whole ? 1 : 0;
   }
-  std::erase_if(errors, [](const OutputError& error) { return error.name.empty(); });
-  return errors;
+  std::erase_if(measured.errors, [](const OutputError& error) { return error.name.empty(); });
+  if (measured.errors.empty()) measured.samples = 0;
+  return measured;
 }
 
 bool is_measured(Samples& samples, size_t index) {
   return (index < kMeasuredSamples || samples.are_given()) && samples.at(index) != nullptr;
 }
 
-std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples) {
+Measurement measure_errors(const Graph& before, const Graph& after, Samples& samples) {
   std::vector<OutputPair> outputs;
   for (size_t i = 0; is_measured(samples, i); ++i) {
     const Sample& sample = *samples.at(i);
-    outputs.push_back({sample.result.tensors(),
-                       run(after, inputs_for(after, before, sample.inputs), kComparableRun).tensors()});
+    const RunResult actual = run(after, inputs_for(after, before, sample.inputs), kComparableRun);
+    outputs.push_back({sample.result.tensors(), actual.failure ? std::vector<Tensor>() : actual.tensors()});
   }
   return errors_between(before, outputs);
 }

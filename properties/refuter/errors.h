@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,14 +25,19 @@ struct OutputError {
 /// The outputs of BEFORE and of AFTER on one sample. AFTER has none if it fails.
 using OutputPair = std::array<std::vector<Tensor>, 2>;
 
-/// One for each output that is a tensor of numbers.
-std::vector<OutputError> errors_between(const Graph& before, const std::vector<OutputPair>& samples);
+struct Measurement {
+  std::vector<OutputError> errors;      ///< One for each output that is a tensor of numbers.
+  size_t samples = 0;                   ///< On which every such output was compared.
+  std::optional<size_t> first_failure;  ///< A sample on which AFTER gave no outputs.
+};
+
+Measurement errors_between(const Graph& before, const std::vector<OutputPair>& samples);
 
 /// It is among the first few samples, or is one of the user's.
 bool is_measured(Samples& samples, size_t index);
 
 /// In our interpreter.
-std::vector<OutputError> measure_errors(const Graph& before, const Graph& after, Samples& samples);
+Measurement measure_errors(const Graph& before, const Graph& after, Samples& samples);
 
 /// The relative error of one tensor, where the expected one is finite.
 double relative_error(const Tensor& expected, const Tensor& actual);

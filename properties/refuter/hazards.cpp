@@ -7,7 +7,7 @@
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
 #include "core/ops/signature.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
 
@@ -104,13 +104,22 @@ class HazardFinder {
           (error <= (contract_.is_lossy ? kRuinous : std::sqrt(roundoff_)) ||
            largest_magnitude(expected) * roundoff_ < std::sqrt(smallest_subnormal(DType::F32))))
         continue;
-      if (!is_accurate(sample, output, error)) continue;
+      if (is_tolerated(expected, got) || !is_accurate(sample, output, error)) continue;
       if (std::optional<Hazard> hazard = described(sample.inputs, output, expected, got)) return hazard;
     }
     return std::nullopt;
   }
 
  private:
+  bool is_tolerated(const Tensor& expected, const Tensor& got) const {
+    for (int64_t at = 0; at < expected.size(); ++at) {
+      if (!(std::abs(got.real(at) - expected.real(at)) <=
+            contract_.atol + contract_.rtol * std::abs(expected.real(at))))
+        return false;
+    }
+    return true;
+  }
+
   bool is_accurate(const Sample& sample, size_t output, double error_of_after) const {
     if (loses_a_rounding_) return true;
     const Tensor& own = sample.result.outputs[output].value;
@@ -135,6 +144,7 @@ class HazardFinder {
     const Facts values = evaluate(after_, facts_of(own_inputs), evaluation);
     auto [start, trouble] = first_trouble(values, run_wide(after_, own_inputs, kComparableRun).values);
     if (contract_.is_lossy && is_finite(got) && trouble != "overflows") return std::nullopt;
+    const bool is_real = start == kNone && !loses_a_rounding_;
     if (start == kNone)
       std::tie(start, trouble) = std::pair(after_.outputs[output].value,
                                            loses_a_rounding_ ? "is no longer rounded" : "loses its digits");
@@ -143,11 +153,12 @@ class HazardFinder {
       return std::isfinite(got.real(at)) ? std::abs(got.real(at) - expected.real(at)) : HUGE_VAL;
     };
     for (int64_t at = 1; at < got.size(); ++at) worst = gap(at) > gap(worst) ? at : worst;
-    return Hazard{fmt::format("{} {} in {}, so that output '{}' has {} where BEFORE has {}",
-                              describe(after_, after_.values[start].producer), trouble,
-                              to_string(values[start].type.dtype), before_.outputs[output].name,
-                              element_text(got, worst), element_text(expected, worst)),
-                  describe_value(after_, start), inputs};
+    const std::string effect =
+        fmt::format("output '{}' has {} where BEFORE has {}", before_.outputs[output].name,
+                    element_text(got, worst), element_text(expected, worst));
+    return Hazard{fmt::format("{} {} in {}, so that {}", describe(after_, after_.values[start].producer),
+                              trouble, to_string(values[start].type.dtype), effect),
+                  describe_value(after_, start), inputs, is_real, effect};
   }
 
   /// The first value that is computed from finite operands, and is not finite itself. Without one, the first

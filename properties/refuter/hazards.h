@@ -14,6 +14,10 @@ struct Hazard {
   std::string message;
   std::string location;  ///< The value of AFTER at which it starts.
   std::vector<Tensor> witness;
+  /// No value of AFTER is far from exact, so the graphs differ over the reals too, unless a proof says
+  /// otherwise.
+  bool is_real = false;
+  std::string effect;  ///< On the output, with which the message ends.
 };
 
 /// Tries the samples, and then other inputs until about this much work is done.

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/ir/uses.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/refuter/errors.h"
 
 namespace passproof {

@@ -5,8 +5,8 @@
 
 #include "core/ir/queries.h"
 #include "core/ops/kernel.h"
+#include "core/support/clock.h"
 #include "core/support/strings.h"
-#include "core/support/subprocess.h"
 #include "properties/refuter/boundaries.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/witness.h"

@@ -1,5 +1,5 @@
 #include "properties/refuter/samples.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 
 namespace passproof {
 namespace {

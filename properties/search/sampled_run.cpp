@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "generators/inputs/inputs.h"
 #include "properties/refuter/closeness.h"
 

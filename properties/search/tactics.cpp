@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/search/conditions.h"
 #include "properties/search/equations.h"
 

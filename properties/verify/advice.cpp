@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/ops/interface.h"
+#include "core/support/clock.h"
 #include "core/support/strings.h"
-#include "core/support/subprocess.h"
 #include "properties/kernel/opening.h"
 
 namespace passproof {
@@ -47,37 +47,48 @@ void add_masks(const Graph& before, const Graph& after, Assumptions& assumptions
 }  // namespace
 
 std::string advice_on(const Verification& result, const Graph& before, const Graph& after,
-                      const VerifyOptions& options) {
-  if (result.verdict <= Verdict::Approximates ||
-      (result.failure && result.failure->kind == FailureKind::Hazard))
-    return "";
-  if (is_out_of_time()) return result.failure ? "" : "allow it more time";
-  VerifyOptions narrower{
-      .contract = options.contract, .sampling = options.sampling, .seconds = kSecondsForAdvice};
-  Assumptions& assumptions = narrower.contract.assumptions;
-  add_fixed_dims(before, after, assumptions);
-  if (options.contract.floats == Floats::Real) add_masks(before, after, assumptions);
-  try {
-    if (!options.contract.is_lossy && kernel::has_roundings(after)) {
-      VerifyOptions lossy{
-          .contract = options.contract, .sampling = options.sampling, .seconds = kSecondsForAdvice};
-      lossy.contract.set_name("lossy");
-      if (verify(before, after, lossy).verdict == Verdict::Approximates)
-        return "the graphs differ only in where they round, so judge them with --floats lossy";
-    }
-    if (assumptions.flags() != options.contract.assumptions.flags() &&
-        verify(before, after, narrower).verdict <= Verdict::Approximates)
-      return "it is proved with " + join(assumptions.flags(), " ", [](const std::string& flag) {
-               return flag.substr(0, flag.find(' ') + 1) + shell_word(flag.substr(flag.find(' ') + 1));
-             });
-  } catch (const NeverDefined&) {
-    return "";
-  }
+                      const VerifyOptions& options) try {
+  if (is_out_of_time() && !result.failure &&
+      (result.verdict > Verdict::Approximates || !result.unmeasured.empty()))
+    return "allow it more time";
+  if (result.verdict <= Verdict::Approximates || is_out_of_time()) return "";
+  // Each piece of advice is tried out first.
+  const auto holds_under = [&](const Contract& contract) {
+    const Verification other = verify(before, after,
+                                      {.contract = contract,
+                                       .sampling = options.sampling,
+                                       .seconds = kSecondsForAdvice,
+                                       .runtime = options.runtime,
+                                       .written = options.written});
+    return other.verdict <= Verdict::Approximates && other.unmeasured.empty();
+  };
+  const auto renamed = [&](std::string_view word) {
+    Contract contract = options.contract;
+    contract.set_name(word);
+    return contract;
+  };
+  if (!options.contract.is_lossy && kernel::has_roundings(after) && holds_under(renamed("lossy")))
+    return "the graphs differ only in where they round, so judge them with --floats lossy";
+  if (result.failure && result.failure->kind == FailureKind::Hazard)
+    return options.contract.hazards == Hazards::Refute && holds_under(renamed("real"))
+               ? "if no such input can occur, prove it over the reals alone with --floats real"
+               : "";
+  Contract narrower = options.contract;
+  add_fixed_dims(before, after, narrower.assumptions);
+  if (options.contract.floats == Floats::Real) add_masks(before, after, narrower.assumptions);
+  const std::vector<std::string> flags = narrower.assumptions.flags();
+  if (flags != options.contract.assumptions.flags() && holds_under(narrower))
+    return "it is proved with " + join(flags, " ", [](const std::string& flag) {
+             return flag.substr(0, flag.find(' ') + 1) + shell_word(flag.substr(flag.find(' ') + 1));
+           });
+  if (!result.unmeasured.empty()) return "";
   if (result.verdict == Verdict::Bounded)
     return "pin the sizes that you ship with --dim, or accept this with --require bounded";
   return result.verdict == Verdict::Tested
              ? "try your own samples with --inputs, and accept this with --require tested"
              : "";
+} catch (const InputError&) {
+  return "";
 }
 
 }  // namespace passproof

@@ -48,16 +48,16 @@ Consultation::Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, c
   if (!is_large || options.contract.is_lossy || !runtime.version() ||
       !can_be_paired(sides_[0].graph, sides_[1].graph))
     return;
-  const auto count_calm = [&](const Subprocess::Send& send) {
+  const auto count_calm = [&](const Channel& channel) {
     const RuntimePair both = pair();
     int calm = 0;
     for (const RuntimeTrial& trial : run_samples(both)) {
-      if (trial.has_answer() && both.looks_different(trial)) return send(bytes_of(0));
+      if (trial.has_answer() && both.looks_different(trial)) return channel.send(bytes_of(0));
       calm += trial.has_answer() ? 1 : 0;
     }
-    send(bytes_of(calm));
+    channel.send(bytes_of(calm));
   };
-  ahead_.emplace(count_calm, Subprocess::Noise::Hidden);
+  ahead_.emplace(count_calm, Worker::Noise::Hidden);
 }
 
 Consultation::~Consultation() {
@@ -108,7 +108,7 @@ std::optional<int> Consultation::calm_samples() {
   return answer ? std::optional(from_bytes<int>(*answer)) : std::nullopt;
 }
 
-std::vector<OutputError> Consultation::measure(Samples& samples) {
+Measurement Consultation::measure(Samples& samples) {
   if (!runtime_.version()) return {};
   std::vector<std::vector<Tensor>> inputs;
   for (size_t i = 0; is_measured(samples, i); ++i) inputs.push_back(samples.at(i)->inputs);
@@ -117,9 +117,9 @@ std::vector<OutputError> Consultation::measure(Samples& samples) {
     if (!trial.after.ran()) return {};
     outputs.push_back({trial.before.outputs, trial.after.outputs});
   }
-  std::vector<OutputError> errors = errors_between(sides_[0].functional, outputs);
-  if (!errors.empty()) measured_samples_ = static_cast<int>(outputs.size());
-  return errors;
+  Measurement measured = errors_between(sides_[0].functional, outputs);
+  if (!measured.errors.empty()) measured_samples_ = static_cast<int>(outputs.size());
+  return measured;
 }
 
 std::string Consultation::departure_on(const std::vector<Tensor>& inputs) const {
@@ -181,8 +181,8 @@ void Consultation::conclude(Verification& result) {
   if (!version) return;
   RuntimeOpinion opinion{runtime_.name(), *version};
   const FailureKind kind = result.failure ? result.failure->kind : FailureKind::Value;
-  if (!calm || interrupted()) {
-    opinion.remark = "was stopped before it had an opinion";
+  if (!calm || is_out_of_time()) {
+    opinion.was_stopped = true;
   } else if (kind == FailureKind::Interface || kind == FailureKind::Multiplicity ||
              !can_be_paired(sides_[0].graph, sides_[1].graph)) {
     opinion.remark = "has no opinion, since no run shows a fault of this kind";
@@ -194,6 +194,8 @@ void Consultation::conclude(Verification& result) {
   } else {
     search_samples(result, opinion);
   }
+  opinion.was_stopped = opinion.was_stopped || (!opinion.agrees && is_out_of_time());
+  if (opinion.was_stopped) opinion.remark = "was stopped before it had an opinion";
   if (measured_samples_ > 0 && !result.measured_on.empty()) result.measured_on += ", in " + opinion.name;
   result.runtime = std::move(opinion);
 }

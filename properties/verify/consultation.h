@@ -1,7 +1,7 @@
 // Gives a runtime the last word on a pair.
 #pragma once
 
-#include "core/support/subprocess.h"
+#include "core/support/worker.h"
 #include "properties/verify/runtime_pair.h"
 #include "properties/verify/verify.h"
 
@@ -16,7 +16,7 @@ class Consultation {
   ~Consultation();
 
   /// As `measure_errors`, in the runtime. Empty if it cannot run both graphs.
-  std::vector<OutputError> measure(Samples& samples);
+  Measurement measure(Samples& samples);
 
   /// Adds the runtime's opinion to what passproof has found by itself, which may change the verdict.
   void conclude(Verification& result);
@@ -34,7 +34,7 @@ class Consultation {
   const VerifyOptions& options_;
   Stopwatch stopwatch_;
   int measured_samples_ = 0;
-  std::optional<Subprocess> ahead_;
+  std::optional<Worker> ahead_;
 };
 
 }  // namespace passproof

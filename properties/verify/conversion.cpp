@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/ops/infer.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/search/originals.h"
 #include "properties/search/prove.h"
 #include "properties/verify/form.h"
@@ -58,6 +58,49 @@ std::string name_in(const Graph& before, const std::string& name) {
   return longest.empty() ? name : std::string(longest);
 }
 
+/// The runtime's figures stand, where it has them. But on a CPU it computes much of float16 in f32, which
+/// hides an overflow.
+void take_measurement(Measurement measured, Samples& samples, const VerifyOptions& options,
+                      Verification& result) {
+  const bool overflows = std::ranges::any_of(
+      measured.errors, [](const OutputError& error) { return std::isinf(error.absolute); });
+  if (!result.failure && !overflows && options.measure_in_runtime) {
+    if (Measurement theirs = options.measure_in_runtime(samples); !theirs.errors.empty())
+      measured = std::move(theirs);
+  }
+  result.errors = std::move(measured.errors);
+  const size_t given = options.sampling.hints.given.size();
+  const std::string some = fmt::format("{} of the {} given samples", measured.samples, given);
+  if (!result.errors.empty())
+    result.measured_on = given == 0                 ? "generated samples"
+                         : measured.samples < given ? some
+                                                    : fmt::format("the given samples ({})", given);
+  if (options.contract.must_measure && measured.samples < std::max<size_t>(given, 1))
+    result.unmeasured = "the error was measured on " + (given > 0 ? some : "no sample");
+}
+
+Failure excess_of(const OutputError& worst, Samples& samples, const Contract& contract) {
+  return {FailureKind::Value,
+          fmt::format("the error of output '{}' is {:.3g}, and {:g} is allowed", worst.name, worst.relative,
+                      contract.max_error),
+          samples.at(worst.sample)->inputs};
+}
+
+/// A proof over the reals does not bound the error either.
+Verification verify_without_roundings(const Graph& before, const Graph& after, const VerifyOptions& options) {
+  Verification result = verify_same_meaning(before, after, options);
+  const bool keeps_every_bit = result.verdict == Verdict::Proved && result.proof.level == Floats::Exact;
+  if (result.failure || keeps_every_bit || !options.contract.must_measure) return result;
+  Samples samples(before, options.sampling);
+  take_measurement(measure_errors(before, after, samples), samples, options, result);
+  const auto worst = std::ranges::max_element(result.errors, {}, &OutputError::relative);
+  if (worst == result.errors.end() || worst->relative <= options.contract.max_error) return result;
+  return {.verdict = Verdict::Refuted,
+          .failure = excess_of(*worst, samples, options.contract),
+          .errors = result.errors,
+          .measured_on = result.measured_on};
+}
+
 class ConversionVerifier {
  public:
   ConversionVerifier(const Graph& before, const Graph& after, Graph plain_before, kernel::Erased plain_after,
@@ -75,12 +118,10 @@ class ConversionVerifier {
     result_.failure = refused_input(before_, after_, samples_, narrowing);
     if (!result_.failure) {
       begin("measuring");
-      result_.errors = measure_errors(before_, after_, samples_);
-      if (result_.errors.empty() && samples_.at(0) != nullptr) explain_no_run();
-      if (!result_.failure && options_.measure_in_runtime) {
-        if (std::vector<OutputError> theirs = options_.measure_in_runtime(samples_); !theirs.empty())
-          result_.errors = std::move(theirs);
-      }
+      const Measurement ours = measure_errors(before_, after_, samples_);
+      if (samples_.at(0) != nullptr && (ours.errors.empty() || ours.first_failure))
+        explain_no_run(ours.first_failure.value_or(0));
+      take_measurement(ours, samples_, options_, result_);
     }
     if (result_.failure) result_.verdict = Verdict::Refuted;
     if (result_.failure) return std::move(result_);
@@ -233,10 +274,7 @@ class ConversionVerifier {
                          is_too_large ? std::optional(options_.contract.max_error) : std::nullopt);
     for (LayerError& layer : result_.accuracy.layers) layer.name = name_in(before_, layer.name);
     if (!is_too_large || result_.failure) return;
-    result_.failure = {FailureKind::Value,
-                       fmt::format("the error of output '{}' is {:.3g}, and {:g} is allowed", worst.name,
-                                   worst.relative, options_.contract.max_error),
-                       samples_.at(worst.sample)->inputs};
+    result_.failure = excess_of(worst, samples_, options_.contract);
     const std::vector<LayerError>& layers = result_.accuracy.layers;
     const auto guilty = std::ranges::max_element(
         layers, {}, [](const LayerError& layer) { return std::pair(layer.is_kept, layer.added); });
@@ -250,8 +288,8 @@ class ConversionVerifier {
   }
 
   /// What the erased graph leaves out, such as the shape of a scale, may still stop AFTER.
-  void explain_no_run() {
-    const std::vector<Tensor>& inputs = samples_.at(0)->inputs;
+  void explain_no_run(size_t sample) {
+    const std::vector<Tensor>& inputs = samples_.at(sample)->inputs;
     const std::shared_ptr<const Absence> failure =
         passproof::run(after_, inputs_for(after_, before_, inputs), kComparableRun).failure;
     if (!failure)
@@ -314,7 +352,7 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   Form form = check_validity(before, infer(before), after);
   if (form.failure) return refuted(*std::move(form.failure));
   if (!kernel::has_roundings(before) && !kernel::has_roundings(after))
-    return verify_same_meaning(before, after, options);
+    return verify_without_roundings(before, after, options);
   Graph plain_before;
   kernel::Erased plain_after;
   try {
@@ -333,16 +371,13 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   InputHints& hints = options.sampling.hints;
   auto ranges = calibrated_ranges(plain_after);
   std::erase_if(ranges, [&](const auto& entry) { return hints.assumptions.ranges.contains(entry.first); });
-  const std::string measured_on = !hints.given.empty()
-                                      ? fmt::format("the given samples ({})", hints.given.size())
-                                  : ranges.empty() ? "generated samples"
-                                                   : "generated samples, inside the calibrated ranges";
+  const bool is_calibrated = hints.given.empty() && !ranges.empty();
   hints.ranges.merge(ranges);
   hints.finite_outputs = true;
   Verification result =
       ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after), options)
           .run(leniency.narrowing);
-  if (!result.errors.empty()) result.measured_on = measured_on;
+  if (!result.errors.empty() && is_calibrated) result.measured_on += ", inside the calibrated ranges";
   std::ranges::move(leniency.warnings, std::back_inserter(result.warnings));
   return result;
 }

@@ -2,7 +2,7 @@
 #include "core/ir/ranks.h"
 #include <algorithm>
 #include "core/ops/validate.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/search/prove.h"
 #include "properties/verify/pair.h"
 
@@ -104,6 +104,8 @@ class RankVerifier {
   /// The weakest result stands.
   void take(Verification result) {
     if (result_ && result.hazards.empty()) result.hazards = result_->hazards;
+    if (result_ && result.unmeasured.empty()) result.unmeasured = result_->unmeasured;
+    if (result_) result_->unmeasured = result.unmeasured;
     if (result_) result.proof.level = std::min(result.proof.level, result_->proof.level);
     if (!result_ || result.verdict >= result_->verdict) result_ = std::move(result);
   }

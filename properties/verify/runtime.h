@@ -55,6 +55,7 @@ struct RuntimeOpinion {
   std::optional<std::vector<Tensor>> contradiction;
   /// The first operator at which it leaves our interpreter.
   std::string departure;
+  bool was_stopped = false;  ///< By Ctrl-C or a limit on the time.
 };
 
 }  // namespace passproof

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/support/clock.h"
 #include "core/support/error.h"
-#include "core/support/subprocess.h"
 #include "properties/kernel/opening.h"
 #include "properties/refuter/boundaries.h"
 #include "properties/refuter/closeness.h"
@@ -148,7 +148,7 @@ class Verifier {
   void measure() {
     if (result_.verdict != Verdict::Proved && !avoids_runs_ &&
         !(result_.failure && result_.failure->kind == FailureKind::Interface))
-      result_.errors = measure_errors(before_, after_, samples_);
+      result_.errors = measure_errors(before_, after_, samples_).errors;
   }
 
  private:
@@ -217,7 +217,7 @@ class Verifier {
 
   /// After a proof with no rounded constant, a run could only show that BEFORE is defined somewhere.
   bool needs_no_run() const try {
-    return proof_.theorem->summary().folds == 0 && !options_.contract.is_stable &&
+    return proof_.theorem->summary().folds == 0 && options_.contract.hazards != Hazards::AreSought &&
            is_defined_on(before_, Samples(before_, sampling_).finder().guess(),
                          options_.contract.assumptions);
   } catch (const Error&) {

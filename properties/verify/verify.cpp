@@ -4,7 +4,7 @@
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
 #include "core/ops/validate.h"
-#include "core/support/subprocess.h"
+#include "core/support/clock.h"
 #include "properties/verify/advice.h"
 #include "properties/verify/consultation.h"
 #include "properties/verify/pair.h"
@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t kWorkToCountHazards = 100'000;
 constexpr int64_t kWorkToMentionHazards = 3'000'000;
 constexpr int64_t kWorkToRuleOutHazards = 500'000'000;
+/// Beyond the time that is allowed.
+constexpr double kSecondsForTheLastWord = 2;
 
 /// Returns how many of the given samples the assumptions rule out.
 size_t settle_assumptions(const Graph& before, VerifyOptions& options) {
@@ -32,7 +34,6 @@ size_t settle_assumptions(const Graph& before, VerifyOptions& options) {
 }
 
 Verification verify_values(const Graph& before, const Graph& after, const VerifyOptions& options) {
-  const Deadline deadline(options.seconds);
   Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
                                               : verify_as_declared(before, after, options);
   result.assumptions = options.contract.assumptions.flags();
@@ -42,23 +43,27 @@ Verification verify_values(const Graph& before, const Graph& after, const Verify
       result.warnings.push_back(
           fmt::format("only AFTER assumes {}, so that is not assumed; state it in BEFORE", statement));
   }
-  if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, options);
+
   return result;
 }
 
 /// By passproof alone.
 Verification verify_observed(const Graph& before, const Graph& after, const aten::Observed& observed,
                              VerifyOptions options) {
+  const Deadline deadline(options.seconds);
   if (!observed.can_be_run) return {.blocker = observed.unmodelled};
   options.prove = options.prove && observed.unmodelled.empty() && observed.change_of_views.empty();
   Verification result = verify_values(before, after, options);
   // A wrong value says more.
   if (!observed.change_of_views.empty() && !result.failure)
-    return {.verdict = Verdict::Refuted,
-            .failure = Failure{FailureKind::Interface, observed.change_of_views}};
+    return {
+        .verdict = Verdict::Refuted,
+        .failure = Failure{
+            .kind = FailureKind::Interface, .message = observed.change_of_views, .is_about_memory = true}};
   if (!observed.unmodelled.empty() && !result.failure) {
     result.verdict = Verdict::Unsupported;
     result.blocker = observed.unmodelled;
+    result.advice.clear();
   }
   return result;
 }
@@ -70,18 +75,22 @@ void add_hazard(const Graph& before, const Graph& after, Samples& samples, const
   const Contract& contract = options.contract;
   const bool keeps_every_bit = contract.floats == Floats::Exact ||
                                (result.verdict == Verdict::Proved && result.proof.level == Floats::Exact);
-  if (result.failure || keeps_every_bit || !(options.explain || options.counts_hazards || contract.is_stable))
-    return;
-  const int64_t work = contract.is_stable ? kWorkToRuleOutHazards
-                       : options.explain  ? kWorkToMentionHazards
-                                          : kWorkToCountHazards;
+  const bool refutes = contract.hazards != Hazards::AreMentioned;
+  if (result.failure || keeps_every_bit || !(options.explain || options.counts_hazards || refutes)) return;
+  const int64_t work = contract.hazards == Hazards::AreSought ? kWorkToRuleOutHazards
+                       : options.explain                      ? kWorkToMentionHazards
+                                                              : kWorkToCountHazards;
   const std::optional<Hazard> hazard =
       find_hazard(before, after, samples, options.sampling.hints, contract, work);
   if (!hazard) return;
   result.hazards.push_back(*hazard);
-  if (!contract.is_stable) return;
-  result.verdict = Verdict::Refuted;
+  if (!refutes) return;
   result.failure = {FailureKind::Hazard, hazard->message, hazard->witness};
+  if (hazard->is_real && result.verdict >= Verdict::Tested) {
+    result.failure = {FailureKind::Value, "an output changes", hazard->witness, hazard->effect};
+    result.hazards.clear();
+  }
+  result.verdict = Verdict::Refuted;
   result.certificate.clear();
 }
 
@@ -110,11 +119,13 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
   }
   const Graph& old_values = observed.graphs ? (*observed.graphs)[0] : before;
   const Graph& new_values = observed.graphs ? (*observed.graphs)[1] : after;
+  const Stopwatch stopwatch;
+  const Deadline deadline(options.seconds + kSecondsForTheLastWord);
+  const VerifyOptions as_given = options;
   const size_t ruled_out = settle_assumptions(old_values, options);
   std::optional<Consultation> consultation;
-  // What gives advice verifies other pairs, with the same options.
-  if (Runtime* runtime = std::exchange(options.runtime, nullptr)) {
-    consultation.emplace(*runtime,
+  if (options.runtime != nullptr) {
+    consultation.emplace(*options.runtime,
                          std::array<RuntimeSide, 2>{{{before, old_values, options.written[0]},
                                                      {after, new_values, options.written[1]}}},
                          options);
@@ -123,9 +134,16 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
   }
   Verification result = verify_observed(old_values, new_values, observed, options);
   if (consultation) consultation->conclude(result);
-  if (ruled_out > 0)
+  consultation.reset();
+  if (ruled_out > 0) {
     result.warnings.push_back(
         fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));
+    if (options.contract.must_measure && result.unmeasured.empty())
+      result.unmeasured = result.warnings.back();
+  }
+  if (result.failure && aten::has_writes(after)) result.failure->is_about_memory = true;
+  const Deadline own_time(options.seconds - stopwatch.seconds());
+  if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, as_given);
   return result;
 }
 

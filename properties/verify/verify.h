@@ -35,7 +35,7 @@ struct VerifyOptions {
   Runtime* runtime = nullptr;                      ///< It has the last word.
   std::array<Written, 2> written;                  ///< What it runs of BEFORE and of AFTER.
   /// Set by `verify` itself: a conversion's errors in the runtime, or none if that cannot tell.
-  std::function<std::vector<OutputError>(Samples&)> measure_in_runtime;
+  std::function<Measurement(Samples&)> measure_in_runtime;
 };
 
 struct Verification {
@@ -64,6 +64,7 @@ struct Verification {
   std::vector<int> ranks;
   // Under `lossy`.
   std::string measured_on;  ///< Which samples, in words.
+  std::string unmeasured;   ///< Why the limit on the error that the user has set is not known to hold.
   Accuracy accuracy;
 
   std::optional<RuntimeOpinion> runtime;

@@ -3,7 +3,7 @@
 Each function runs the passproof program that this package carries. docs/python.md is the manual.
 """
 
-from ._checking import CheckFailed, CheckResult, Finding, check
+from ._checking import CheckFailed, CheckResult, Decline, Finding, check
 from ._program import Error
 from ._proving import Compilation, Step, proving
 from ._suite import suite
@@ -13,6 +13,7 @@ __all__ = [
     "CheckFailed",
     "CheckResult",
     "Compilation",
+    "Decline",
     "Error",
     "Finding",
     "Hazard",

@@ -4,7 +4,6 @@ import contextlib
 import inspect
 import re
 import tempfile
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,8 +64,14 @@ class CheckResult:
         return self.report
 
 
+class Decline(NotImplementedError):
+    """What a pass raises for a graph that it does not handle. Any other exception is a finding."""
+
+    __module__ = "passproof"
+
+
 class CheckFailed(AssertionError):
-    """The pass is refuted, or holds less strongly than required. The message has the minimized graphs."""
+    """The pass is refuted, holds less strongly than required, or was not judged. The message says which."""
 
     def __init__(self, result: CheckResult) -> None:
         super().__init__(result)
@@ -107,7 +112,7 @@ def is_fx_pass(function: Callable[[Any], object], models: Sequence[Model]) -> bo
     }
     if suffixes - {".ppg"}:
         return ".pt2" in suffixes
-    from ._scripts.insight import Insight
+    from ._worker.insight import Insight
 
     names = Insight(function).names
     return is_torchs(function) or bool(names & FX_NAMES and not names & ONNX_NAMES)
@@ -123,7 +128,7 @@ def campaign_options(
         name = f"{'fx' if is_fx_pass(optimizer, models) else 'py'}:{named.__module__}:{named.__qualname__}"
     else:
         raise TypeError(f"a pass is a callable or a name, not {type(optimizer).__name__}")
-    cases = None if models or "time" in options else USUAL_CASES
+    cases = None if (models and not options.get("generate")) or "time" in options else USUAL_CASES
     return {"pass": name, "seed": 0, "cases": cases, **options}
 
 
@@ -152,10 +157,6 @@ def conclude(answer: Answer) -> CheckResult:
     )
     if not answer.holds:
         raise CheckFailed(result)
-    # Saved cases that a mended pass leaves alone are as they should be.
-    if result.changed + result.changed_neighbours == 0 and answer.fields["generated"] > 0:
-        advice = "name the operators that it rewrites in ops=[...], or give it a model"
-        warnings.warn(f"the pass changed none of {result.cases} graphs; {advice}", stacklevel=3)
     return result
 
 

@@ -38,6 +38,7 @@ class CheckOptions(_PairOptions, total=False):
     nodes: int
     ops: list[str]
     opset: int
+    generate: bool
     keep_going: bool
     no_feedback: bool
     shard: str

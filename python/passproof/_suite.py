@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,20 +15,18 @@ if TYPE_CHECKING:
     from ._options import CheckOptions
     from ._program import Model
 
-# The other options choose graphs, and a saved case is one.
+# The other options choose graphs, or state a contract, and a saved case has its own.
 JUDGING = (
-    "floats",
-    "rtol",
-    "atol",
-    "max_error",
     "require",
     "empty_dims",
-    "assume",
-    "dim",
     "only",
     "timeout",
     "memory",
     "python",
+    "runtime",
+    "baseline",
+    "out",
+    "isolate",
 )
 
 
@@ -45,34 +42,23 @@ def suite(
     import pytest
 
     def decorate(optimizer: Optimizer) -> Callable[..., None]:
-        @pytest.mark.parametrize("graphs", ["saved", "generated"])
-        def test(graphs: str, request: pytest.FixtureRequest) -> None:
+        # In a class it is a method.
+        def test(_self: object = None, /, *, graphs: str, request: pytest.FixtureRequest) -> None:
             __tracebackhide__ = True
-            folder = request.path.parent / options.get("out", Path("corpus", request.node.originalname))
+            owner = request.cls.__name__ if request.cls else ""
+            folder = request.path.parent / options.get(
+                "out", Path("corpus", owner, request.node.originalname)
+            )
             settings: dict[str, Any] = {**options, "out": folder, "isolate": isolate}
-            if graphs == "saved":
-                cases = sorted(folder.glob("*/case.ppg"))
-                if not cases:
-                    pytest.skip(f"{folder} has no cases yet")
-                check(
-                    optimizer,
-                    *cases,
-                    **{name: settings[name] for name in (*JUDGING, "out", "isolate") if name in settings},
-                )
-                return
-            once = {name: value for name, value in settings.items() if name not in ("cases", "time")}
-            changed = check(optimizer, *examples, **once).changed if examples else 0
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "the pass changed none")
-                result = check(optimizer, **settings)
-            print(result)
-            if changed + result.changed + result.changed_neighbours == 0:
-                advice = "name the operators that it rewrites in ops=[...], or give an example"
-                pytest.fail(
-                    f"the pass never changed anything, so nothing was shown about it; {advice}\n{result}",
-                    pytrace=False,
-                )
+            if graphs == "generated":
+                print(check(optimizer, *examples, **{**settings, "generate": True}))
+            elif cases := sorted(folder.glob("*/case.ppg")):
+                check(optimizer, *cases, **{name: settings[name] for name in JUDGING if name in settings})
+            else:
+                pytest.skip(f"{folder} has no cases yet")
 
-        return test
+        # Marks that stand below this decorator are on the pass.
+        vars(test)["pytestmark"] = list(getattr(optimizer, "pytestmark", ()))
+        return pytest.mark.parametrize("graphs", ["saved", "generated"])(test)
 
     return decorate

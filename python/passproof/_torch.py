@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from ._program import Error
-from ._scripts.torch_archive import archive_of
-from ._scripts.torch_programs import traced
+from ._worker.torch_archive import Role, archive_of
+from ._worker.torch_programs import traced
 
 
 def examples_in(module: torch.fx.GraphModule) -> list[object] | None:
@@ -23,17 +24,28 @@ def input_names(module: torch.fx.GraphModule) -> list[str]:
     return [node.name for node in module.graph.find_nodes(op="placeholder")]
 
 
-def retraced_archive(module: torch.fx.GraphModule, examples: Sequence[object], names: Sequence[str]) -> bytes:
+def roles_of(names: Sequence[str], examples: Sequence[object]) -> list[Role]:
+    return [
+        name if isinstance(one, torch.Tensor) else None for name, one in zip(names, examples, strict=True)
+    ]
+
+
+def retraced_archive(
+    module: torch.fx.GraphModule,
+    examples: Sequence[object],
+    names: Sequence[str],
+    copies_results: bool = False,
+) -> bytes:
     """Whatever the graph calls, be it functions, methods or modules, comes out as PyTorch's operators."""
 
     def call(*inputs: object) -> object:
-        return torch.fx.Interpreter(module).run(*inputs, enable_io_processing=False)
+        results = torch.fx.Interpreter(module).run(*inputs, enable_io_processing=False)
+        return tree_map_only(torch.Tensor, torch.clone, results) if copies_results else results
 
-    roles = [
-        name if isinstance(one, torch.Tensor) else None for name, one in zip(names, examples, strict=True)
-    ]
+    # The casts of an autocast only show after dispatch.
+    options = {"pre_dispatch": not torch._C._is_any_autocast_enabled()}
     paths = {id(tensor): path for path, tensor in (*module.named_parameters(), *module.named_buffers())}
-    return archive_of(traced(call, examples), roles, paths=paths)
+    return archive_of(traced(call, examples, **options), roles_of(names, examples), paths=paths)
 
 
 def save(model: object, file: Path, like: object = None, examples: Sequence[object] | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ Files = dict[Path, bytes]
 
 # They name files of this machine, which only the merge reads or writes.
 MERGE_ONLY = {"out", "baseline", "html", "junit"}
-BOTH = {"require", "timeout", "python", "memory"}
+BOTH = {"require", "timeout", "python", "memory", "runtime"}
 
 
 def write(files: Files, folder: Path) -> None:
@@ -45,10 +46,22 @@ def whole(file: Path, spare: Path) -> bytes:
     return spare.read_bytes()
 
 
-def run_shard(optimizer: Optimizer, models: Files, options: dict[str, object]) -> Files:
+def samples_in(place: Path) -> Files:
+    """Under the name that they have on a node."""
+    if not place.is_dir():
+        return {Path("samples", place.name): place.read_bytes()}
+    kinds = (".npz", ".npy", ".pb")
+    return {
+        Path("samples", file.name): file.read_bytes()
+        for file in place.iterdir()
+        if file.suffix.lower() in kinds
+    }
+
+
+def run_shard(optimizer: Optimizer, models: Files, samples: Files, options: dict[str, object]) -> Files:
     """The machines need share no disk: the models come with the call, and the findings go back with it."""
     with tempfile.TemporaryDirectory() as scratch:
-        write(models, Path(scratch))
+        write(models | samples, Path(scratch))
         run_with(optimizer, True, "check", [str(name) for name in models], options, Path(scratch))
         out = Path(scratch, "findings")
         return {file.relative_to(out): file.read_bytes() for file in out.rglob("*") if file.is_file()}
@@ -62,6 +75,10 @@ def check(optimizer: Optimizer, *models: Model, shards: int, **options: Unpack[C
     settings = {**campaign_options(optimizer, models, options), "keep_going": True, "no_feedback": True}
     for_shards = {name: value for name, value in settings.items() if name not in MERGE_ONLY}
     for_merge = {name: value for name, value in settings.items() if name in MERGE_ONLY | BOTH}
+    samples = samples_in(Path(options["inputs"])) if "inputs" in options else {}
+    for_shards |= {"inputs": "samples"} if "inputs" in options else {}
+    # Ray may start a cluster of its own now.
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(file_of(model, Path(scratch, f"{number}.onnx"))) for number, model in enumerate(models)]
         sent = ray.put(
@@ -71,8 +88,10 @@ def check(optimizer: Optimizer, *models: Model, shards: int, **options: Unpack[C
             }
         )
         task = ray.remote(run_shard).options(num_cpus=options.get("jobs", 1))
+        given = ray.put(samples)
         pending = [
-            task.remote(optimizer, sent, {**for_shards, "shard": f"{i}/{shards}"}) for i in range(shards)
+            task.remote(optimizer, sent, given, {**for_shards, "shard": f"{i}/{shards}"})
+            for i in range(shards)
         ]
         try:
             for number, shard in enumerate(pending):
@@ -80,4 +99,4 @@ def check(optimizer: Optimizer, *models: Model, shards: int, **options: Unpack[C
         finally:
             for shard in pending:
                 ray.cancel(shard)
-        return conclude(run_with(optimizer, True, "merge", [scratch], for_merge))
+        return conclude(run_with(optimizer, True, "merge", [scratch], {**for_merge, "trust": True}))

@@ -1,9 +1,13 @@
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
+# Some tests load these in their own process.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -86,6 +86,10 @@ def decline():
     raise NotImplementedError("Tanh")
 
 
+def chatty_or_declining(model):
+    return chatty(declines(model))
+
+
 raises = on_tanh(lambda: None + 1)
 dies = on_tanh(lambda: os.kill(os.getpid(), signal.SIGSEGV))
 hangs = on_tanh(hang_with_a_child)

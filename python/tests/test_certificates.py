@@ -139,3 +139,13 @@ def test_the_rechecker_has_none_of_the_search(root):
 
     assert "passproof::search::" in symbols("passproof")
     assert "passproof::search::" not in symbols("passproof-recheck")
+
+
+def test_released_certificates_still_hold(built, root):
+    files = sorted(root.glob("corpus/released/0.2.0/certificates/*.txt"))
+    for file in files:
+        pair = [root / f"corpus/rules/{file.stem}/{side}.ppg" for side in ("before", "after")]
+        if file.stem == "resnet":
+            pair = [root / f"corpus/models/resnet/{name}.onnx" for name in ("before", "onnxslim")]
+        assert built("bin/passproof-recheck")(file, *pair).stdout.startswith("PROVED")
+    assert len(files) == 11

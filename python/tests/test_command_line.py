@@ -45,8 +45,8 @@ UNREADABLE |= {
 }
 INVALID = {
     "a cycle": model_of(helper.make_node("Add", ["x", "y"], ["t"]), helper.make_node("Relu", ["t"], ["y"])),
-    "reads 'ghost', which nothing produces": model_of(helper.make_node("Relu", ["ghost"], ["y"])),
-    "nothing produces the output 'y'": model_of(helper.make_node("Relu", ["x"], ["t"])),
+    "nothing produces 'ghost' (an operand of Relu": model_of(helper.make_node("Relu", ["ghost"], ["y"])),
+    "nothing produces 'y' (an output)": model_of(helper.make_node("Relu", ["x"], ["t"])),
     "no attribute 'slope'": model_of(helper.make_node("Relu", ["x"], ["y"], slope=1)),
     "not a permutation": model_of(helper.make_node("Transpose", ["x"], ["y"], perm=[0, 0, 1])),
     "'strides' is [0]": model_of(helper.make_node("MaxPool", ["x"], ["y"], kernel_shape=[1], strides=[0])),

@@ -74,6 +74,13 @@ def test_the_page_on_ci(root, tmp_path):
     assert "200 of 200 proved" in follow(root / "docs/ci.md", tmp_path)[-1]
 
 
+@pytest.mark.parametrize("page", ["tutorial", "ci", "conversions", "rules"])
+def test_a_released_page_still_works(root, tmp_path, page):
+    if page != "tutorial":
+        (tmp_path / "corpus").symlink_to(root / "corpus")
+    assert len(follow(root / f"corpus/released/0.2.0/docs/{page}.md", tmp_path)) >= 3
+
+
 @pytest.mark.parametrize("folder", [".", "docs"])
 def test_links_lead_somewhere(root, folder):
     for document in (root / folder).glob("*.md"):

@@ -23,7 +23,7 @@ def run(model):
             node.op_type = "Sin"
     return model
 """
-RIGHT = WRONG.replace('"Sin"', '"Tanh"')
+IDLE = WRONG.replace('"Sin"', '"Tanh"')
 MINE = ("--pass", "py:mine:run", "--python", sys.executable, "--seed", "7", "--out", "out")
 CAMPAIGN = ("check", *MINE, "--cases", "600", "--keep-going")
 
@@ -52,7 +52,7 @@ def interrupted_run(passproof, source):
 
 @pytest.mark.parametrize(
     ("first", "second", "status"),
-    [(RIGHT, RIGHT, 0), (WRONG, WRONG, 1), (RIGHT, WRONG, 1), (WRONG, RIGHT, 0)],
+    [(IDLE, IDLE, 3), (WRONG, WRONG, 1), (IDLE, WRONG, 1), (WRONG, IDLE, 3)],
 )
 def test_only_the_same_run_is_resumed(passproof, first, second, status):
     interrupted_run(passproof, first)
@@ -64,20 +64,19 @@ def test_only_the_same_run_is_resumed(passproof, first, second, status):
 
 
 def test_a_pass_that_changes_nothing_has_not_been_checked(passproof):
-    (passproof.folder / "mine.py").write_text(RIGHT)
-    printed = passproof("check", *MINE, "--cases", 20).stdout
+    (passproof.folder / "mine.py").write_text(IDLE)
+    printed = passproof("check", *MINE, "--cases", 20, status=3).stdout
     assert "nothing was checked" in printed and "proved" not in printed
-    passproof("check", *MINE, "--cases", 20, "--require", "bounded", status=3)
 
 
 def test_a_module_that_fails_to_import_fails_its_replay(passproof):
     (passproof.folder / "mine.py").write_text(WRONG)
     passproof("check", *MINE, "--ops", "Tanh", status=1)
-    replay = ("replay", "out", "--python", sys.executable)
+    replay = ("replay", "out", "--trust", "--python", sys.executable)
     (passproof.folder / "mine.py").write_text("import a_module_that_is_gone")
     assert "fails to load" in passproof(*replay, status=2).stderr
     (passproof.folder / "mine.py").unlink()
-    assert "1 unavailable" in passproof(*replay).stdout
+    assert "1 unavailable" in passproof(*replay, status=3).stdout
 
 
 def test_a_suspended_run_goes_on(passproof):

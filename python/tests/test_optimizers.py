@@ -107,7 +107,7 @@ def test_a_baseline_excuses_its_own_bugs_only(passproof, tmp_path):
 
 def test_chatter_and_refusals_raise_no_alarm(passproof):
     arguments = ("--cases", 40, "--seed", 1, "--ops", "Relu,Tanh,Add,Mul,Exp,Neg")
-    report = passproof.json("check", *function("chatty")[:2], *function("declines"), *arguments)
+    report = passproof.json("check", *function("chatty_or_declining"), *arguments)
     assert report["findings"] == [] and report["changed"] > 0
     assert 0 < report["declined"] == report["unsupported"] < 40
 
@@ -160,7 +160,9 @@ def test_a_killed_campaign_keeps_its_findings_and_resumes(passproof, tmp_path):
 
 
 def test_a_command_gets_many_graphs_at_once(passproof, tmp_path):
-    report = passproof.json("check", *command("chatty"), "--cases", 60, "--seed", 1, "--opset", 18)
+    report = passproof.json(
+        "check", *command("chatty"), "--cases", 60, "--seed", 1, "--opset", 18, "--ops", "Relu,Add"
+    )
     assert (report["cases"], report["findings"]) == (60, [])
     assert len((tmp_path / "calls").read_text()) < 20
 
@@ -177,13 +179,15 @@ def test_a_command_meets_no_shell_and_stays_text(passproof, tanh, tmp_path):
     assert finding["pass"] == text and finding["message"].endswith('exit status 3: ``` " $(touch owned), é')
     assert "````text\n" in (tmp_path / finding["case"]).with_name("report.md").read_text()
     assert '" $(touch owned), é' in reproduce(passproof, finding).stderr
-    passproof("replay", "findings", "--strict")
+    passproof("replay", "findings", "--strict", "--trust")
     assert not (tmp_path / "owned").exists()
 
 
 def test_pieces_of_a_model_follow_the_model(passproof, root):
     model = root / "corpus/models/resnet/before.onnx"
-    assert passproof.json("check", model, *function("idle"), "--cases", 20, "--seed", 1)["cases"] == 20
+    assert (
+        passproof.json("check", model, *function("idle"), "--cases", 20, "--seed", 1, status=3)["cases"] == 20
+    )
 
 
 def test_opt_reduce_and_pipelines_take_an_optimizer(passproof, tanh, tmp_path):
@@ -199,7 +203,7 @@ def test_a_case_of_another_version_is_unavailable(passproof, tmp_path):
     (tmp_path / "old.ppg").write_text(
         TANH + 'case {\n  pass onnxslim\n  expect proved\n  version "0.0.1"\n}\n'
     )
-    assert passproof.json("replay", "old.ppg", *PYTHON)["unavailable"] == 1
+    assert passproof.json("replay", "old.ppg", *PYTHON, status=3)["unavailable"] == 1
     assert (
         f"{version('onnxslim')} is installed"
         in passproof("replay", "old.ppg", *PYTHON, "--strict", status=1).stdout
@@ -210,10 +214,10 @@ def test_a_case_of_another_version_is_unavailable(passproof, tmp_path):
     ("arguments", "words"),
     [
         (("--pass", "onnxsim", *PYTHON), "-m pip install onnx onnxsim"),
-        (("--pass", "onnxslim", "--python", "no-python"), "cannot run 'no-python'"),
+        (("--pass", "onnxslim", "--python", "no-python"), "no-python (it cannot be started"),
         (function("missing"), "has no attribute 'missing'"),
         (("--pass", "py:module"), "py:MODULE:FUNCTION"),
-        (("--pass", "cmd:no-program {in} {out}"), "cannot run 'no-program'"),
+        (("--pass", "cmd:no-program {in} {out}"), "'no-program' cannot be started"),
         (("--pass", "cmd:cp {in}"), "has no {out}"),
         (("--pass", "cmd:cp '{in} {out}"), "leaves a quote open"),
     ],
@@ -235,7 +239,7 @@ def test_the_lists_of_bugs_name_each_case_and_all_can_be_read(passproof, root):
         page.parent / name for page in lists for name in re.findall(r"\((\S+\.ppg)\)", page.read_text())
     ]
     assert sorted(listed) == sorted(case for page in lists for case in page.parent.glob("*.ppg"))
-    report = passproof.json("replay", *listed, "--python", "no-python")
+    report = passproof.json("replay", *listed, "--python", "no-python", status=3)
     assert report["unavailable"] == len(listed) > 0
 
 

@@ -102,10 +102,10 @@ def test_a_closure_runs_in_this_process_and_fails_with_the_minimized_graph():
         passproof.check(optimizer, finding.case)
 
 
-def test_a_correct_pass_is_proved_and_an_idle_one_gets_a_warning(capfd):
+def test_a_correct_pass_is_proved_and_an_idle_one_fails(capfd):
     result = passproof.check(faulty_optimizers.chatty, ops=["Relu"], cases=20, jobs=2, require="proved")
     assert result.proved == 20 and result.changed > 0
-    with pytest.warns(UserWarning, match="changed none of 40 graphs"):
+    with pytest.raises(passproof.CheckFailed, match="nothing was checked"):
         passproof.check(faulty_optimizers.idle, **FEW)
 
 

@@ -41,8 +41,9 @@ def test_the_examples_hold(examples, corpus):
     assert not corpus.exists()
 
 
-def test_the_released_examples_still_build_and_hold(root, examples, tmp_path):
-    project = shutil.copytree(root / "corpus/released/examples", tmp_path / "project")
+@pytest.mark.parametrize("folder", ["examples", "0.2.0/examples"])
+def test_the_released_examples_still_build_and_hold(root, examples, tmp_path, folder):
+    project = shutil.copytree(root / "corpus/released" / folder, tmp_path / "project")
     prefix = examples.parents[1] / "prefix"
     built = build(project, f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19")
     assert "100% tests passed" in run("ctest", "--test-dir", built)

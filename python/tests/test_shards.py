@@ -86,3 +86,41 @@ def test_released_shards_still_merge(passproof, root):
     [finding] = merged["findings"]
     assert (merged["cases"], merged["passes"]["linearize"]["proved"]) == (40, 20)
     assert finding["count"] == merged["refuted"] > 0
+
+
+def test_shards_of_the_second_form_still_merge_and_replay(passproof, root):
+    shards = root / "corpus/released/0.2.0/shards"
+    merged = passproof.json("merge", shards, *FAULTY[2:], status=1)
+    [finding] = merged["findings"]
+    assert (merged["cases"], merged["passes"]["linearize"]["proved"]) == (40, 20)
+    assert finding["count"] == merged["refuted"] > 0
+    assert passproof.json("replay", shards, *FAULTY[2:])["as_expected"] == 2
+
+
+def test_a_baseline_cannot_make_up_for_cases_that_a_shard_never_ran(passproof):
+    run_shards(
+        passproof, ("--pass", "py:faulty_optimizers:confuses_one_operator", *FAULTY[2:], *CASES[:6]), 2
+    )
+    assert (
+        "ended at its first finding"
+        in passproof("merge", "shards", *FAULTY[2:], "--baseline", "shards", status=3).stdout
+    )
+
+
+def test_a_shard_that_starts_forgets_its_last_run(passproof, monkeypatch):
+    run_shards(passproof, ("--pass", "py:faulty_optimizers:chatty", *FAULTY[2:], *CASES), 2)
+    passproof("merge", "shards")
+    passproof(
+        "check",
+        "--pass",
+        "py:faulty_optimizers:chatty",
+        "--python",
+        "no-python",
+        *CASES,
+        "--shard",
+        "1/2",
+        "--out",
+        "shards/1",
+        status=2,
+    )
+    assert "missing: 1/2" in passproof("merge", "shards", status=3).stdout

@@ -58,7 +58,7 @@ def test_the_neighbours_of_an_example_show_a_missing_precondition(check, tmp_pat
 )
 def test_a_pattern_is_reached_from_the_code_alone(check, module, name):
     assert check(module, name, "--cases", 500, status=1)["findings"]
-    assert not check(module, name, "--cases", 100, "--no-feedback", status=0)["findings"]
+    assert not check(module, name, "--cases", 100, "--no-feedback", status=3)["findings"]
 
 
 def test_a_linked_pass_is_searched_too(built):

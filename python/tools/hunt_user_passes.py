@@ -77,7 +77,7 @@ def hunt(root: Path, fault: Fault, trial: str) -> tuple[float | None, str]:
             if trial == "fixed":
                 raise RuntimeError(f"{fault.name}: the check of its fixed twin does not end") from None
             return None, ""
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1, 3):
         raise RuntimeError(f"{fault.name}: {done.stdout}{done.stderr}")
     return time.monotonic() - start if done.returncode == 1 else None, done.stdout
 

@@ -29,8 +29,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "harness/process"))
-from scripts.torch_archive import archive_of
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from passproof._worker.torch_archive import archive_of
 
 LEFT_OUT = ("linalg", "special", "fft", "masked.", "signal", "sparse")
 CORE_TYPES = (torch.float32, torch.int64, torch.bool)

@@ -4,6 +4,7 @@
 
 #include "core/ops/opsets.h"
 #include "core/support/error.h"
+#include "core/support/limits.h"
 
 namespace passproof {
 namespace {
@@ -47,6 +48,28 @@ const onnx::FunctionProto* LocalFunctions::called_by(const onnx::NodeProto& node
   if (namesake == by_identity_.end() || std::get<1>(namesake->first) != node.op_type()) return nullptr;
   const auto found = by_identity_.find({node.domain(), node.op_type(), node.overload()});
   return found == by_identity_.end() ? nullptr : found->second;
+}
+
+int64_t LocalFunctions::expanded_size(const onnx::GraphProto& graph) const {
+  // Far above any limit, and safe to add.
+  constexpr int64_t kCountless = INT64_MAX / 4;
+  std::map<const onnx::FunctionProto*, int64_t> sizes;
+  const auto count = [&](const auto& self, const auto& nodes, int depth) -> int64_t {
+    limits().nesting.enforce(depth);
+    int64_t size = nodes.size();
+    for (const onnx::NodeProto& node : nodes) {
+      for (const onnx::AttributeProto& attribute : node.attribute()) {
+        if (attribute.has_g())
+          size = std::min(size + self(self, attribute.g().node(), depth + 1), kCountless);
+      }
+      const onnx::FunctionProto* function = called_by(node);
+      if (function == nullptr) continue;
+      if (!sizes.contains(function)) sizes.emplace(function, 1 + self(self, function->node(), depth + 1));
+      size = std::min(size + sizes[function], kCountless);
+    }
+    return size;
+  };
+  return count(count, graph.node(), 0);
 }
 
 onnx::GraphProto instantiate(const onnx::FunctionProto& function, const onnx::NodeProto& caller) {

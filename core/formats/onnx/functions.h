@@ -15,6 +15,8 @@ class LocalFunctions {
 
   /// Null if the node calls none.
   const onnx::FunctionProto* called_by(const onnx::NodeProto& node) const;
+  /// How many nodes the graph has once every call is replaced by its function. Builds nothing.
+  int64_t expanded_size(const onnx::GraphProto& graph) const;
 
  private:
   std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*> by_identity_;

@@ -121,7 +121,7 @@ class GraphImporter {
     for (const onnx::ValueInfoProto& info : message.value_info()) add_hint(info);
     for (const onnx::ValueInfoProto& info : message.output()) {
       const auto found = defined_.find(info.name());
-      if (found == defined_.end()) throw InvalidGraph("nothing produces the output '{}'", info.name());
+      if (found == defined_.end()) throw InvalidGraph("nothing produces '{}' (an output)", info.name());
       graph_.outputs.push_back(
           {found->second, info.name(), foreign_type(info), foreign_type_name(foreign_type(info))});
       add_hint(info);
@@ -254,7 +254,7 @@ class GraphImporter {
       for (const std::string& name : message->input()) {
         const auto found = defined_.find(name);
         if (!name.empty() && found == defined_.end()) {
-          throw InvalidGraph("{} reads '{}', which nothing produces", describe(graph_, id), name);
+          throw InvalidGraph("nothing produces '{}' (an operand of {})", name, describe(graph_, id));
         }
         graph_.nodes[id].operands.push_back(name.empty() ? kNone : found->second);
       }
@@ -298,6 +298,7 @@ Graph import_onnx(std::string_view bytes, const Path& file) {
   if (message.opset_import().empty()) throw InputError("the model imports no opset; is the file cut short?");
   Model model{message.ir_version(), ExternalData(file), LocalFunctions(message)};
   const Opsets opsets = read_opsets(message.opset_import(), {});
+  limits().nodes.enforce(model.functions.expanded_size(message.graph()));
   // Importing takes the message apart.
   std::map<std::string, std::string> flaws = flaws_of(message);
   Graph graph = GraphImporter(model, opsets, 0).import(*message.mutable_graph(), {});

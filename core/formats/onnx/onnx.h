@@ -23,11 +23,14 @@ bool has_external_data(std::string_view bytes);
 /// graph: control edges, volatile results, variables and effects.
 std::string export_onnx(const Graph& graph);
 
+/// An exported model, with the doc strings and the metadata of the model that it was made from.
+std::string with_annotations_of(std::string_view source, const std::string& model);
+
 /// A serialized type in words, without its shapes. Empty bytes give an empty name.
 std::string foreign_type_name(const std::string& bytes);
 
 /// The .pb files of ONNX's test data.
-Tensor import_tensor(std::string_view bytes);
+Tensor import_tensor(std::string_view bytes, std::string* name = nullptr);
 std::string export_tensor(const Tensor& tensor, const std::string& name);
 
 }  // namespace passproof

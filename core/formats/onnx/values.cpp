@@ -277,11 +277,12 @@ Tensor blank_tensor(DType dtype, const Shape& shape) {
   return Tensor::from_bytes(dtype, shape, message.SerializeAsString());
 }
 
-Tensor import_tensor(std::string_view bytes) {
+Tensor import_tensor(std::string_view bytes, std::string* name) {
   onnx::TensorProto message;
   if (bytes.size() > INT32_MAX || !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     throw InputError("not an ONNX tensor");
   }
+  if (name != nullptr) *name = message.name();
   ExternalData none({});
   return take_tensor(message, none);
 }

@@ -266,6 +266,8 @@ class ProgramReader {
         std::ranges::none_of(std::span(results).subspan(std::min(modelled, results.size())), is_read) &&
         read_arguments(call, *entry, node);
     if (is_known) results.resize(modelled);
+    // The logarithms of an attention cost as much as it does, and only training reads them.
+    if (is_known && node.op.ends_with("attention_for_cpu") && !is_read(results.back())) results.pop_back();
     if (!is_known) node = opaque(call, std::move(node));
     const NodeId id = graph_.add(std::move(node), static_cast<int>(results.size()));
     for (size_t i = 0; i < results.size(); ++i) {

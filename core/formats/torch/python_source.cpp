@@ -19,6 +19,15 @@ using pt2::Json;
 
 constexpr int64_t kMostSpelledElements = 512;
 
+constexpr std::string_view kRegisteredOperator = R"(
+
+def registered(namespace, name, overload):
+    found = getattr(getattr(getattr(torch.ops, namespace), name), overload)
+    if not isinstance(found, torch._ops.OpOverload):
+        raise TypeError(f"{namespace}.{name}.{overload} is no operator")
+    return found
+)";
+
 std::string python_string(const std::string& text) {
   return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
@@ -78,8 +87,10 @@ class ModuleWriter {
     const std::string returned =
         join(graph_.outputs, ", ", [&](const Output& output) { return tensor(output.value); });
     return fmt::format(
-        "aten = torch.ops.aten\n\n\nclass Model(torch.nn.Module):\n{}    def forward({}):\n{}        return "
+        "aten = torch.ops.aten\n{}\n\nclass Model(torch.nn.Module):\n{}    def forward({}):\n{}        "
+        "return "
         "[{}]\n",
+        calls_an_unknown_operator_ ? kRegisteredOperator : "",
         state_.empty() ? "" : "    def __init__(self):\n        super().__init__()\n" + state_ + "\n",
         fmt::join(parameters, ", "), body, returned);
   }
@@ -120,7 +131,7 @@ class ModuleWriter {
   std::string targets(const Node& node) {
     const aten::Operator* entry = aten::operator_of(node);
     const std::string all = join(node.results, ", ", [&](ValueId result) { return name(result); });
-    const bool has_more = node.op.starts_with("_scaled_dot") || node.op.starts_with("_low_memory") ||
+    const bool has_more = node.op.starts_with("_low_memory") ||
                           (entry != nullptr && entry->result_count > std::ssize(node.results));
     const bool is_list = entry != nullptr && entry->result_count == kNone;
     return all.empty() ? "" : has_more ? all + ", *_ = " : is_list ? "[" + all + "] = " : all + " = ";
@@ -230,18 +241,26 @@ class ModuleWriter {
       return fmt::format("{0}.new_empty_strided({0}.shape, {1}).copy_({0})", arguments[0], arguments[1]);
     }
     if (!immaterial_arguments(node).empty()) arguments.emplace_back(immaterial_arguments(node));
-    const std::string prefix = node.domain == "aten"    ? "aten."
-                               : node.domain == "prims" ? "torch.ops.prims."
-                                                        : "torch.ops.";
-    const bool has_overload = std::ranges::count(node.op, '.') > (node.domain == "torch" ? 1 : 0);
-    return fmt::format("{}{}{}({})", prefix, checked_path(node.op), has_overload ? "" : ".default",
-                       fmt::join(arguments, ", "));
+    return fmt::format("{}({})", operator_in_python(node), fmt::join(arguments, ", "));
+  }
+
+  /// A name comes from a file, and an attribute of `torch.ops` may be any function.
+  std::string operator_in_python(const Node& node) {
+    const std::string name = checked_path(node.domain == "torch" ? node.op : node.domain + "." + node.op);
+    std::vector<std::string_view> parts = split(name, '.');
+    if (parts.size() == 2) parts.emplace_back("default");
+    if (parts.size() != 3 || parts[0].starts_with("__") || parts[2].starts_with("__"))
+      throw Unsupported("'{}' is not of the form NAMESPACE.NAME.OVERLOAD", name);
+    if (node.def != nullptr) return (node.domain == "aten" ? "" : "torch.ops.") + join(parts, ".");
+    calls_an_unknown_operator_ = true;
+    return fmt::format(R"(registered("{}", "{}", "{}"))", parts[0], parts[1], parts[2]);
   }
 
   const Graph& graph_;
   std::vector<std::string> names_;
   std::set<std::string> taken_{"bfloat16"};
   std::string state_;
+  bool calls_an_unknown_operator_ = false;
 };
 
 }  // namespace

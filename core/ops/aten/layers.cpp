@@ -1,9 +1,8 @@
-// PyTorch's matrix products, normalizations and attention.
+// PyTorch's matrix products and normalizations.
 #include <algorithm>
 #include <cmath>
 
 #include "core/ops/aten/call.h"
-#include "core/ops/onnx/softmax.h"
 
 namespace passproof::aten {
 namespace {
@@ -217,91 +216,6 @@ Results instance_norm(Call& call) {
   return affine_by_channel(call, standardized(call, x, moments_of(call, x, axes_between(2, call.rank(x)))));
 }
 
-/// Repeats each head of a key or a value for the queries that share it.
-ValueId for_each_query(Call& call, ValueId shared, ValueId query) {
-  const int heads = call.rank(shared) - 3;
-  const bool may_share = !call.has("enable_gqa") || call.flag("enable_gqa");
-  if (!may_share || heads < 0 || call.rank(query) != call.rank(shared) ||
-      call.dims(shared)[heads] == call.dims(query)[heads])
-    return shared;
-  const ValueId wanted = call->shape(query, heads, heads + 1);
-  const ValueId copies = call("Div", {wanted, call->shape(shared, heads, heads + 1)});
-  const ValueId spread =
-      call("Expand", {call->unsqueeze(shared, {heads + 1}), call.concat({copies, call.list({1, 1})}, 0)});
-  return call.reshape(spread,
-                      {call->shape(shared, 0, heads), wanted, call->shape(shared, heads + 1, heads + 3)});
-}
-
-bool drops_weights(const Node& node) {
-  const auto share = node.attributes.find("dropout_p");
-  return operand_named(node, "dropout_p") != kNone ||
-         (share != node.attributes.end() && number_of(share->second).real(0) != 0);
-}
-
-void require_what_flash_attention_takes(Call& call) {
-  OpCall& op = call.op();
-  const Dims query = call.dims(call.tensor("query"));
-  const Dims key = call.dims(call.tensor("key"));
-  OpCall::require(query.size() == 4 && key.size() == 4, "'query' and 'key' need four dimensions");
-  op.require_same_dims(call.dims(call.tensor("value")), key, "'value' and 'key'");
-  op.require_equal(key[0], query[0], "the batch sizes");
-  op.require_at_least(query[1] - key[1], 0, "the heads of 'query', less those of 'key',");
-  if (!call.has("attn_mask")) return;
-  const ValueId mask = call.tensor("attn_mask");
-  OpCall::require(call.dtype(mask) != DType::Bool && (call.rank(mask) == 2 || call.rank(mask) == 4),
-                  "'attn_mask' must hold floats, in two or four dimensions");
-}
-
-Results attention(Call& call) {
-  if (call.op().node().op.ends_with("_for_cpu")) require_what_flash_attention_takes(call);
-  if (!call.equals("dropout_p", 0)) throw Unsupported("it draws random numbers");
-  const ValueId query = call.tensor("query");
-  call->outgrow_its_type();
-  call.op().contest(
-      call.has("enable_gqa") && call.flag("enable_gqa") &&
-          std::min({call.rank(query), call.rank(call.tensor("key")), call.rank(call.tensor("value"))}) < 3,
-      "aten, attention: enable_gqa comes without a dimension for the heads"_contested);
-  call.op().contest(call.has("enable_gqa") && call.flag("enable_gqa") &&
-                        (call.rank(query) != call.rank(call.tensor("key")) ||
-                         call.rank(query) != call.rank(call.tensor("value"))),
-                    "aten, attention: enable_gqa comes with operands of different ranks"_contested);
-  const ValueId key = for_each_query(call, call.tensor("key"), query);
-  OpCall::require(std::min({call.rank(query), call.rank(key), call.rank(call.tensor("value"))}) >= 2,
-                  "'query', 'key' and 'value' need two dimensions");
-  const ValueId scale = call.has("scale") ? call.unrounded("scale", call.dtype(query))
-                        : call.dims(query).back().is_constant()
-                            ? call.number(1 / std::sqrt(call.dims(query).back().constant()), query)
-                            : call.rsqrt(call.cast(call.size(query, -1), call.dtype(query)));
-  ValueId scores = call(
-      "Mul", {call("MatMul", {query, call.move_axis(key, call.rank(key) - 1, call.rank(key) - 2)}), scale});
-  ValueId hidden = call->constant(Tensor(DType::Bool, {}));
-  if (call.has("attn_mask")) {
-    const ValueId mask = call.tensor("attn_mask");
-    call.op().require_stretches(call.dims(mask), call.dims(scores), "'attn_mask' and the scores");
-    check(call.dtype(mask) == DType::Bool || call.dtype(mask) == DType::F32 ||
-              call.dtype(mask) == call.dtype(query),
-          "'attn_mask' cannot be {}", to_string(call.dtype(mask)));
-    call.op().contest(
-        call.rank(mask) < 2 || call.flag("is_causal"),
-        "aten, attention: the mask has fewer than two dimensions, or comes with is_causal"_contested);
-    call.op().contest(
-        call.dtype(mask) == DType::F32 && call.dtype(query) == DType::F64,
-        "aten, attention: the mask is of f32 and the queries of f64, which PyTorch misreads"_contested);
-    if (call.dtype(mask) == DType::Bool) hidden = call("Not", {mask});
-    if (call.dtype(mask) != DType::Bool) scores = call("Add", {scores, call.cast(mask, call.dtype(scores))});
-  }
-  if (call.flag("is_causal")) {
-    call.op().contest(call.has("scale") && !(call.real("scale") > 0),
-                      "aten, attention: it is causal, and the scale is not positive"_contested);
-    const int last = call.rank(scores) - 1;
-    hidden = call("Or", {hidden, call("Greater", {call->positions(scores, last),
-                                                  call->unsqueeze(call->positions(scores, last - 1), {1})})});
-  }
-  const ValueId shares =
-      call("MaskedSoftmax", {scores, hidden}, {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
-  return call("MatMul", {shares, for_each_query(call, call.tensor("value"), query)});
-}
-
 Results gated(Call& call) {
   const int64_t axis = normalize_axis(call.integer("dim"), call.rank(call.self()));
   const ValueId half = call("Div", {call->shape(call.self(), axis, axis + 1), call.list({2})});
@@ -327,7 +241,6 @@ Operators layer_operators() {
   const std::string factors = " beta:number=1 alpha:number=1";
   const std::string statistics = "input weight? bias? running_mean? running_var? ";
   const std::string decay = "momentum:number eps:number";
-  const std::string heads = "query key value ";
   Operators all{
       {"mm", "self mat2", multiplying("mat2", 2, 2), Storage::Contiguous},
       {"bmm", "self mat2", multiplying("mat2", 3, 3), Storage::Contiguous},
@@ -373,13 +286,6 @@ Operators layer_operators() {
       {"_native_batch_norm_legit_functional", statistics + "training:bool " + decay, batch_norm, Storage::Own,
        5},
       {"instance_norm", statistics + "use_input_stats:bool " + decay + " ~cudnn_enabled:bool", instance_norm},
-      {"scaled_dot_product_attention",
-       heads + "attn_mask? dropout_p:number=0.0 is_causal:bool=0 scale:number? enable_gqa:bool=0", attention,
-       Storage::Unordered, 1, 0, drops_weights},
-      // Its second result serves the backward pass alone, and is not modelled.
-      {"_scaled_dot_product_flash_attention_for_cpu",
-       heads + "dropout_p:number=0.0 is_causal:bool=0 attn_mask? scale:number?", attention, Storage::Like, 1,
-       0, drops_weights},
       {"glu", "self dim:int=-1", gated},
       {"prelu", "self weight", prelu},
   };

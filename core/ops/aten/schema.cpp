@@ -98,8 +98,9 @@ bool has_in_place_form(const Operator& functional) {
 
 Operators collect_operators() {
   Operators all;
-  for (const auto family : {creation_operators, indexing_operators, layer_operators, pointwise_operators,
-                            python_operators, reduction_operators, shape_operators, window_operators}) {
+  for (const auto family :
+       {attention_operators, creation_operators, indexing_operators, layer_operators, pointwise_operators,
+        python_operators, reduction_operators, shape_operators, window_operators}) {
     for (Operator& entry : family()) {
       // Their kernels each treat an image without elements in a way of their own.
       if (family == window_operators) entry.traits |= kNeedsElements;

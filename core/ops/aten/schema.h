@@ -51,6 +51,7 @@ enum class Storage : uint8_t {
   Pointwise,   ///< In new memory, whose dimensions are ordered as the operands' are.
   Like,        ///< In new memory, which `memory_format` orders: by default as the first operand.
   Unordered,   ///< In new memory, in an order that depends on the kernel that PyTorch picks.
+  ByPosition,  ///< In new memory, in which the heads of one position lie together.
   View,        ///< In the first operand's memory, always or where its strides allow.
   Written,     ///< The first operand, which has been overwritten.
 };
@@ -116,6 +117,7 @@ Attribute float_attribute(double value);
 /// The Python number that an attribute stands for, as a bool, an i64 or an f64 scalar.
 Tensor number_of(const Attribute& attribute);
 
+Operators attention_operators();
 Operators creation_operators();
 Operators indexing_operators();
 Operators layer_operators();

@@ -127,8 +127,9 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
                                     layouts_[operand].strides->back() == 1);
   };
   // The first misreads other strides, and the others refuse some.
-  if ((node.op.ends_with("_for_cpu") &&
-       !std::ranges::all_of(node.operands | std::views::take(3), has_dense_rows)) ||
+  if ((node.op.starts_with("_scaled_dot_product_flash") &&
+       !std::ranges::all_of(node.operands | std::views::take(node.op.ends_with("_backward") ? 5 : 3),
+                            has_dense_rows)) ||
       (node.op == "pixel_shuffle" && !std::ranges::all_of(node.operands, is_standard) &&
        facts_[value].type.dims.value_or(Dims{}).size() == 5) ||
       (node.op.starts_with("max_pool3d") && !std::ranges::all_of(node.operands, is_standard) &&
@@ -144,7 +145,10 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
                                 describe(graph_, id)));
   if (node.is("aten::as_strided") &&
       (parents_[node.operands[0]] != kNone || !layouts_[node.operands[0]].is_standard ||
-       family(node.operands[0]) != node.operands[0]))
+       family(node.operands[0]) != node.operands[0] ||
+       // These keep the place of their operand in its storage.
+       packet_of(graph_.producer(node.operands[0]).op).ends_with("_scatter") ||
+       graph_.producer(node.operands[0]).is("aten::copy")))
     throw Unsupported(
         "{} reads memory by strides, which passproof only models for a contiguous tensor that is no view",
         describe(graph_, id));

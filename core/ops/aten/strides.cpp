@@ -89,7 +89,9 @@ class Placer {
       case Storage::Pointwise:
         return {ordered_as(tensors())};
       case Storage::Like:
-        return {formatted()};
+        return {result_ == 0 ? formatted() : by_position()};
+      case Storage::ByPosition:
+        return {by_position()};
       case Storage::Unordered:
         return {};
       case Storage::Written:
@@ -186,6 +188,13 @@ class Placer {
     if (format() != "contiguous" && order.size() > 2)
       std::rotate(order.begin() + 1, order.begin() + 2, order.end());
     return order;
+  }
+
+  Layout by_position() const {
+    if (!type_.dims || type_.dims->size() < 3) return {};
+    Ints order = in_order(*type_.dims);
+    std::swap(order[1], order[2]);
+    return {dense_strides(*type_.dims, order)};
   }
 
   Layout formatted() const {

@@ -49,22 +49,12 @@ ValueId shared_among(Parts& parts, ValueId query, ValueId data) {
   return parts.reshape(repeated, {parts.shape(data, 0, 1), heads, parts.shape(data, 2, 4)});
 }
 
-bool has_a_lowest_row(const Tensor& mask) {
-  if (!is_float(mask.dtype()) || mask.rank() == 0) return false;
-  const double lowest = -largest_finite(mask.dtype());
-  for (int64_t row = 0, length = mask.shape().back(); row < mask.size(); row += length) {
-    double most = -HUGE_VAL;
-    for (int64_t at = row; at < row + length; ++at) most = std::max(most, mask.real(at));
-    if (most == lowest) return true;
-  }
-  return false;
-}
-
 /// The mask, as long as the keys. From opset 24 on, a short one excludes those beyond its end.
 ValueId whole_mask(Parts& parts, ValueId scores) {
   OpCall& op = parts.op();
+  if (!op.node().is_borrowed) op.beware_of({kMask, false});
   op.contest(
-      has_a_lowest_row(op.operand(kMask).value),
+      hides_a_row(op.operand(kMask).value, op.flag("is_causal"), false),
       "Attention: a row of the mask may be the lowest float throughout, for which onnxruntime gives zeros"_contested);
   const bool selects = op.dtype(kMask) == DType::Bool;
   ValueId mask = selects ? parts.operand(kMask) : parts.cast(parts.operand(kMask), parts.dtype(scores));
@@ -73,7 +63,7 @@ ValueId whole_mask(Parts& parts, ValueId scores) {
       "Attention: the mask is stretched along the queries or the keys, which onnxruntime refuses"_contested;
   op.contest(op.rank(kMask) < 2, short_mask);
   if (op.rank(kMask) >= 2) op.contest_unequal(op.dims(kMask).end()[-2], parts.dims(scores)[2], short_mask);
-  if (op.opset() < 24 || op.dims(kMask).back().most() <= 1)
+  if (op.opset() < 25 || op.dims(kMask).back().most() <= 1)
     op.contest_unequal(op.dims(kMask).back(), parts.dims(scores)[3], short_mask);
   if (op.opset() >= 24 && op.dims(kMask).back() != parts.dims(scores)[3]) {
     const ValueId missing = parts("Sub", {parts.shape(scores, 3, 4), parts.shape(mask, -1, op.rank(kMask))});
@@ -191,11 +181,14 @@ void attention(Parts& parts) {
   const auto [biased, hidden] = masked(parts, capped);
   const ValueId precise = parts.cast(
       biased, op.has("softmax_precision") ? dtype_from_onnx(op.integer("softmax_precision")) : wide);
-  const ValueId weights =
-      parts.cast(hidden == kNone ? parts("Softmax", {precise})
-                                 : parts("MaskedSoftmax", {precise, hidden},
-                                         {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}}),
-                 wide);
+  // onnxruntime's own operators, which borrow this one, give NaN for a row without keys.
+  const ValueId weights = parts.cast(
+      hidden == kNone
+          ? parts("Softmax", {precise})
+          : parts("MaskedSoftmax", {precise, hidden},
+                  {{"empty_rows",
+                    static_cast<int64_t>(op.node().is_borrowed ? EmptyRows::NoValue : EmptyRows::Zeros)}}),
+      wide);
   const ValueId mixed = parts("MatMul", {weights, parts.cast(shared_among(parts, query, value), wide)});
   const ValueId shown = shown_stage == 2 && hidden != kNone
                             ? parts("Where", {hidden, parts.number(-HUGE_VAL, biased), biased})
@@ -246,7 +239,7 @@ void rotary_embedding(Parts& parts) {
 OpList attention_ops() {
   return {
       changed_in(
-          24, composite(
+          25, composite(
                   "Attention", "T:float, T, V:float, any?, T?, V?, i64?@24+ -> T, T?, V?, T?",
                   "is_causal:int=0 kv_num_heads:int q_num_heads:int qk_matmul_output_mode:int=0 scale:float "
                   "softcap:float=0 softmax_precision:int left_window_size:int=-1@25+ "

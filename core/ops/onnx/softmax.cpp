@@ -153,6 +153,17 @@ void hardmax(Parts& parts) {
 
 }  // namespace
 
+bool hides_a_row(const Tensor& mask, bool is_causal, bool minds_infinity) {
+  if (!is_float(mask.dtype()) || mask.rank() == 0) return false;
+  const double lowest = -largest_finite(mask.dtype());
+  for (int64_t row = 0, length = mask.shape().back(); row < mask.size(); row += length) {
+    double most = -HUGE_VAL;
+    for (int64_t at = row; at < row + (is_causal ? 1 : length); ++at) most = std::max(most, mask.real(at));
+    if (most == lowest || (minds_infinity && most < lowest)) return true;
+  }
+  return false;
+}
+
 OpList softmax_ops() {
   constexpr std::string_view kAxis = "axis:int=1@12- axis:int=-1@13+";
   return {

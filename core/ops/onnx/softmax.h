@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include "core/ir/tensor.h"
 
 namespace passproof {
 
@@ -12,5 +13,9 @@ enum class EmptyRows : uint8_t {
   Zeros,
   Excluded,  ///< The user assumes that there are none. A run fails on one, and a proof takes it as zeros.
 };
+
+/// All that some query sees of this float mask may be the lowest number, or with `minds_infinity` less. A
+/// causal query may see the first key alone. False if the mask is not known.
+bool hides_a_row(const Tensor& mask, bool is_causal, bool minds_infinity);
 
 }  // namespace passproof

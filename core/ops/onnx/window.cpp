@@ -104,6 +104,7 @@ Window sliding_window(OpCall& op, const Dims& image, const Dims& kernel, bool ce
                         !(ceil_mode && axis.result.least() > 0),
                     point);
       op.contest_below(axis.result, 1, point);
+      op.mislead_loader(mode != AutoPad::NotSet && op.has("pads"));
       op.contest_sizes(ceil_mode && mode == AutoPad::Valid,
                        "Pools: ceil_mode comes with VALID padding"_contested);
       op.contest(

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ops/onnx/softmax.h"
 #include "core/ops/onnxruntime/vendor.h"
 
 namespace passproof {
@@ -77,6 +78,14 @@ ValueId kept_keys(Parts& parts, int slot, ValueId total, const Dims& queries) {
       "And", {parts("Less", {keys, bounds(halves[0])}), parts("GreaterOrEqual", {keys, bounds(halves[1])})});
 }
 
+/// These kernels hide a later key by the lowest float, which is no lower than a bias that hides the others.
+void beware_of_later_keys(OpCall& op, int bias_slot) {
+  op.beware_of({bias_slot, true});
+  op.contest(
+      hides_a_row(op.operand(bias_slot).value, true, true),
+      "Attention of onnxruntime: it is causal, and a bias of the lowest float or less may hide all that a query sees"_contested);
+}
+
 /// A mask does not hide a key, but adds `mask_filter_value` to its score.
 std::vector<ValueId> attend_with_mask(Parts& parts, Layer layer, int mask_slot, int bias_slot) {
   OpCall& op = parts.op();
@@ -104,10 +113,18 @@ std::vector<ValueId> attend_with_mask(Parts& parts, Layer layer, int mask_slot, 
                      "the rows of the bias and the queries");
     op.require_equal(op.dims(bias_slot)[3], key_count, "the columns of the bias and the keys");
     layer.bias = parts.operand(bias_slot);
+    if (is_causal) beware_of_later_keys(op, bias_slot);
   }
   if (op.has(mask_slot)) {
     const ValueId kept = kept_keys(parts, mask_slot, total, parts.dims(layer.query));
     op.require_equal(parts.dims(kept).back(), key_count, "the lengths of the mask and of the keys");
+    if (is_causal && op.real("mask_filter_value") <= -largest_finite(parts.dtype(layer.query))) {
+      op.beware_of({kNone, true});
+      const Tensor& shown = parts.fact(kept).value;
+      op.contest(
+          shown && std::ranges::count(shown.indices(), 0) > 0,
+          "Attention of onnxruntime: it is causal, and its mask_filter_value is the lowest float or less"_contested);
+    }
     const ValueId penalty = parts("Where", {kept, parts.number(0, layer.query),
                                             parts.number(op.real("mask_filter_value"), layer.query)});
     layer.bias = layer.bias == kNone ? penalty : parts("Add", {layer.bias, penalty});
@@ -364,6 +381,7 @@ void group_query_attention(Parts& parts) {
     layer.bias =
         parts("And", {layer.bias, parts("Less", {age, parts.integer(op.integer("local_window_size"))})});
   if (op.has(kAddend)) {
+    beware_of_later_keys(op, kAddend);
     const ValueId missing =
         parts("Concat", {parts.list({0}), parts("Sub", {parts.shape(keys, 0, 1), total})}, {{"axis", 0}});
     const ValueId addend = parts("Pad", {parts.operand(kAddend), missing, kNone, parts.list({3})});

@@ -46,24 +46,23 @@ OpCall Scope::call(NodeId id) const {
   return op;
 }
 
-/// onnxruntime's Attention gives zeros for a row whose mask is the lowest float throughout. A mask that is
-/// known is the definition's to judge, and one that is an input is taken to stay clear of the end of its
-/// range.
-bool Scope::may_hide_a_row(NodeId id) const {
-  constexpr size_t kMask = 3;
-  const Node& layer = node(id);
-  if (assumes_masks_ || !layer.is("Attention") || layer.is_borrowed || layer.operands.size() <= kMask ||
-      layer.operands[kMask] == kNone || fact(layer.operands[kMask]).value)
-    return false;
-  const DType type = fact(layer.operands[kMask]).type.dtype;
+/// A mask that is known is the definition's to judge, and one that is an input is taken to stay clear of the
+/// end of its range.
+bool Scope::may_hide_a_row(NodeId id, const OpCall::Mask& mask) const {
+  if (assumes_masks_ || mask.slot == kNone) return !assumes_masks_;
+  const ValueId operand = node(id).operands[mask.slot];
+  if (fact(operand).value) return false;
+  const DType type = fact(operand).type.dtype;
   std::set<ValueId> seen;
-  for (std::vector waiting{layer.operands[kMask]}; !waiting.empty();) {
+  for (std::vector waiting{operand}; !waiting.empty();) {
     const ValueId value = waiting.back();
     waiting.pop_back();
     if (value == kNone || !is_float(fact(value).type.dtype) || !seen.insert(value).second) continue;
     const Tensor& known = fact(value).value;
     for (int64_t at = 0; at < known.size(); ++at) {
-      if (std::abs(known.real(at)) == largest_finite(type)) return true;
+      if (std::abs(known.real(at)) == largest_finite(type) ||
+          (mask.minds_infinity && std::isinf(known.real(at))))
+        return true;
     }
     if (!known) std::ranges::copy(node(producer(value)).operands, std::back_inserter(waiting));
   }
@@ -74,7 +73,7 @@ const Scope* Scope::parts(NodeId id) const {
   if (node(id).def == nullptr || node(id).def->parts == nullptr || fact(node(id).results[0]).undefined ||
       fact(node(id).results[0]).contested)
     return nullptr;
-  if (!parts_.contains(id)) parts_.emplace(id, may_hide_a_row(id) ? nullptr : expand(id));
+  if (!parts_.contains(id)) parts_.emplace(id, expand(id));
   return parts_.at(id).get();
 }
 
@@ -87,6 +86,8 @@ std::unique_ptr<Scope> Scope::expand(NodeId id) const {
   } catch (const std::exception&) {
     return nullptr;
   }
+  if (std::ranges::any_of(op.masks(), [&](const OpCall::Mask& mask) { return may_hide_a_row(id, mask); }))
+    return nullptr;
   auto scope = std::make_unique<Scope>();
   for (ValueId part = 0; part < parts.expansion().graph.value_count(); ++part) {
     if (const std::optional<double> number = parts.unrounded(part)) scope->unrounded_[part] = *number;

@@ -40,7 +40,7 @@ class Scope {
 
  private:
   std::unique_ptr<Scope> expand(NodeId id) const;
-  bool may_hide_a_row(NodeId id) const;
+  bool may_hide_a_row(NodeId id, const OpCall::Mask& mask) const;
   bool find_infinite(ValueId value) const;
 
   const Scope* outer_ = nullptr;

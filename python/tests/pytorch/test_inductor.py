@@ -1,11 +1,14 @@
 """passproof beside PyTorch itself: its eager results, and its own passes."""
 
+import contextlib
 import json
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 import torch
+import torch._inductor.compile_fx
 
 import passproof as library
 
@@ -48,6 +51,89 @@ def test_a_wrong_pass_inside_a_compilation_is_named():
         library.proving(),
     ):
         torch.compile(lambda x, y: x - y)(torch.ones(2), torch.ones(2))
+
+
+def doubles_constants(graph):
+    for node in graph.find_nodes(op="get_attr"):
+        with torch._subclasses.fake_tensor.unset_fake_temporarily():
+            setattr(graph.owning_module, node.target, getattr(graph.owning_module, node.target) * 2)
+
+
+def tanh_for_relu(module):
+    for node in module.graph.find_nodes(op="call_function", target=torch.relu):
+        node.target = torch.tanh
+    module.recompile()
+    return module
+
+
+def inside_proving(function, *inputs, **options):
+    """Up to the kernels, which take long to build."""
+    torch.compiler.reset()
+    stop = mock.patch.object(torch._inductor.graph.GraphLowering, "run", side_effect=KeyboardInterrupt)
+    with stop, library.proving(**options) as compilation, contextlib.suppress(KeyboardInterrupt):
+        torch.compile(function)(*inputs)
+    return compilation
+
+
+def scaled(x):
+    return torch.relu(x) * torch.tensor([float(number) for number in range(1, 13)])
+
+
+@pytest.mark.parametrize(
+    ("fault", "step"),
+    [
+        (lambda: torch._inductor.config.patch(post_grad_custom_post_pass=doubles_constants), "post_grad"),
+        (
+            lambda: mock.patch("torch._inductor.fx_passes.pre_grad.sink_cat_after_pointwise", tanh_for_relu),
+            "unnamed",
+        ),
+        (
+            lambda: mock.patch(
+                "torch._inductor.compile_fx.view_to_reshape", lambda module: doubles_constants(module.graph)
+            ),
+            "unnamed",
+        ),
+        (
+            lambda: mock.patch.dict(
+                torch._inductor.decomposition.select_decomp_table(), {torch.ops.aten.relu.default: torch.abs}
+            ),
+            "aot_autograd",
+        ),
+    ],
+)
+@pytest.mark.parametrize("trains", [False, True])
+def test_no_step_of_a_compilation_can_hide(fault, step, trains):
+    with fault(), pytest.raises(AssertionError, match=f"{step}.*: REFUTED"):
+        inside_proving(scaled, torch.ones(12, requires_grad=trains))
+
+
+@pytest.mark.parametrize("trains", [False, True])
+def test_writes_and_views_pass_through_aot_autograd(trains):
+    def step(x, state):
+        state.add_(1)
+        return (x * state).t(), state[0], x.size(0)
+
+    compilation = inside_proving(step, torch.ones(2, 3, requires_grad=trains), torch.ones(2, 3))
+    assert {one.name: one.result.verdict for one in compilation.steps}["aot_autograd"] == "proved"
+
+
+def test_a_compilation_that_is_not_judged_raises():
+    with pytest.raises(AssertionError, match="UNSUPPORTED"):
+        inside_proving(lambda x: torch.fft.fft(x).abs(), torch.ones(2))
+    with pytest.raises(AssertionError, match="--floats"):
+        inside_proving(scaled, torch.ones(12), floats="exakt")
+    with pytest.raises(library.Error, match="requre"):
+        inside_proving(scaled, torch.ones(12), requre="proved")
+    with pytest.raises(AssertionError, match="nothing was compiled"), library.proving():
+        pass
+
+
+def test_a_graph_that_inductor_leaves_without_calls_is_judged(passproof, tmp_path):
+    (tmp_path / "one.ppg").write_text("input x: f32[3]; y = aten::mul.Tensor(x, other=1); output y")
+    assert (
+        passproof.json("check", "one.ppg", "--pass", "inductor", "--reduce-time", 0, status=1)["declined"]
+        == 0
+    )
 
 
 @pytest.mark.parametrize("name", ["inductor", "inductor-freezing", "torch-decompositions"])

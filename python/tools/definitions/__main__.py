@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "harness/process"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from .hunt import hunt
 from .judge import Judge

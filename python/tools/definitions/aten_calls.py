@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from scripts.torch_archive import archive_of
 from torch.utils._pytree import tree_leaves, tree_map
+
+from passproof._worker.torch_archive import archive_of
 
 from .aten_draft import DTYPES, Draft
 from .aten_fits import fit_for
@@ -128,11 +129,7 @@ class CallCase:
             if several
             else [call]
         )
-        # Programs seldom read the logarithms that come with a layer of attention.
-        kept = 1 if self.draft.name.startswith("_scaled_dot") else len(results)
-        for unread in results[kept:]:
-            graph.erase_node(unread)
-        graph.output(results[:kept] if example is not None else [])
+        graph.output(results if example is not None else [])
         return bytes(archive_of(types.SimpleNamespace(graph=graph), [node.name for node in placeholders]))
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:

@@ -373,6 +373,18 @@ def by_channel(d: Draft) -> None:
     d.fit([batch, *each, *space], weight, c.maybe(each), *statistics, **named)
 
 
+@fits(r"\w*scaled_dot_product\w*_backward")
+def attention_gradients(d: Draft) -> None:
+    c = d.choices
+    d.prefer_floats()
+    batch, shared, group, queries, keys, size = c.each(3, 1, 2) + c.each(3, 1, 3)
+    query, key = [batch, shared * group, queries, size], [batch, shared, keys, size]
+    logarithms = within(query[:3], 1, 3, c.of(np.dtype(np.float32), None))
+    mask = c.maybe(Operand(c.of([queries, keys], [batch, 1, queries, keys])))
+    named = {"dropout_p": 0.0, "is_causal": c.chance(30), "scale": c.maybe(c.of(0.5, 0.25))}
+    d.fit(query, query, key, key, query, logarithms, mask, **named)
+
+
 @fits(r"\w*scaled_dot_product\w*")
 def attention(d: Draft) -> None:
     c = d.choices

@@ -7,7 +7,8 @@ from typing import Any, BinaryIO, Protocol, cast
 
 import onnx
 from onnx import numpy_helper
-from scripts.server import Message, receive, send, unpack
+
+from passproof._worker.wire import Message, receive, send, unpack
 
 from .tensors import Array
 

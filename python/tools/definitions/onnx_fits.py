@@ -817,7 +817,8 @@ def attention(d: Draft) -> None:
     ]
     mask_type = np.bool_ if c.chance(50) else d.dtype(d.schema.operands[0])
     mask = Operand(
-        c.stretched([batch, heads])[-2:] + c.of([queries, total], [queries, total], [1, total], [queries, 1]),
+        c.stretched([batch, heads])[-2:]
+        + c.of([queries, total], [queries, total], [1, total], [queries, 1], [queries, keys]),
         dtype=mask_type,
     )
     if mask_type == np.float32 and c.chance(30):

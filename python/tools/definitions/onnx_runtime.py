@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from scripts.onnx_runtime import elements_of, judge_error, ort_value, plain_session
-from scripts.runtime_wire import Elements
+
+from passproof._worker.onnx_runtime import elements_of, judge_error, ort_value, plain_session
+from passproof._worker.runtime_wire import Elements
 
 from .judge import Outcome
 from .tensors import Array

@@ -1,6 +1,7 @@
 """Sizes that fit together, for onnxruntime's own operators."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -114,8 +115,13 @@ def key_mask(d: Draft, batch: int, queries: int, total: int) -> Operand | None:
     return d.choices.maybe(d.choices.of(*flags, flags[0], within([batch], 0, total), ranges))
 
 
-def score_bias(d: Draft, batch: int, heads: int, queries: int, total: int) -> list[int] | None:
-    return d.choices.maybe([d.choices.of(batch, 1), d.choices.of(heads, 1), queries, total], 35)
+def score_bias(d: Draft, batch: int, heads: int, queries: int, total: int) -> Operand | None:
+    c = d.choices
+    bias = Operand([c.of(batch, 1), c.of(heads, 1), queries, total])
+    if c.chance(30):
+        hidden = c.of(-math.inf, float(np.finfo(np.float32).min))
+        bias.values = [c.of(0.0, hidden) for _ in range(math.prod(bias.shape))]
+    return c.maybe(bias, 35)
 
 
 @fits("Attention")
@@ -134,7 +140,7 @@ def projected_attention(d: Draft) -> None:
         score_bias(d, batch, heads, steps, total),
         num_heads=heads,
         qkv_hidden_sizes=widths,
-        mask_filter_value=c.maybe(c.of(-100.0, -1.0), 20),
+        mask_filter_value=c.maybe(c.of(-100.0, -1.0, -math.inf), 20),
         **dict.fromkeys(["do_rotary", "past_present_share_buffer", "rotary_embedding_dim"]),
     )
 
@@ -157,7 +163,7 @@ def multi_head_attention(d: Draft) -> None:
         *[None if past is None else [batch, shared, past, size]] * 2,
         results=c.of(1, 3, 3, 2),
         num_heads=heads,
-        mask_filter_value=c.maybe(c.of(-100.0, -1.0), 20),
+        mask_filter_value=c.maybe(c.of(-100.0, -1.0, -math.inf), 20),
     )
 
 

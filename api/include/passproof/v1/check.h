@@ -3,6 +3,7 @@
 // The fields of each group of options are in alphabetical order, which designated initializers must follow.
 #pragma once
 
+#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
@@ -14,7 +15,14 @@ namespace passproof::v1 {
 /// proof.
 enum class Verdict : uint8_t { Proved, Bounded, Tested, Unsupported, Refuted, Approximates };
 
-enum class Floats : uint8_t { Real, Exact, Lossy, Stable };
+/// `Usual` is `Real`, except that a hazard which a short search confirms refutes.
+enum class Floats : uint8_t { Real, Exact, Lossy, Stable, Usual };
+
+/// What a pass throws for a graph that it does not handle. Any other exception is a finding.
+class Decline : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// Whether onnxruntime runs each pair too: if it is installed, always, or never.
 enum class Runtime : uint8_t { Auto, Required, None };
@@ -66,7 +74,7 @@ struct CheckOptions {
   int cases = 300;  ///< Generated graphs.
   /// The folder that counterexamples are saved to and replayed from. If it is empty, none is saved.
   std::filesystem::path corpus = {};
-  Floats floats = Floats::Real;
+  Floats floats = Floats::Usual;
   /// Checked first. The neighbours of those that the pass changes are searched too.
   std::vector<Graph> graphs = {};
   /// The pass runs in forked processes, so that a crash or a hang is a finding like any other.
@@ -86,14 +94,14 @@ struct CheckOptions {
 /// Fields that were added later come last.
 struct VerifyOptions {
   double atol = 0;
-  Floats floats = Floats::Real;
+  Floats floats = Floats::Usual;
   Verdict require = Verdict::Proved;
   double rtol = 0;
   std::vector<std::string> assume = {};  ///< "masks", or an input's range such as "mask=0:1".
   std::vector<std::string> dim = {};     ///< "batch=2" or "total=past+seq".
   std::filesystem::path inputs = {};     ///< A folder of samples to run, in place of generated ones.
   double time = 0;                       ///< Not 0: after this many seconds, the best verdict so far stands.
-  std::optional<double> max_error = {};  ///< Under `Lossy`, a larger relative error refutes.
+  std::optional<double> max_error = {};  ///< Under `Lossy`, a larger relative error refutes (else 0.5).
   std::filesystem::path python = {};     ///< As in CheckOptions.
   Runtime runtime = Runtime::Auto;
 };

@@ -1,1 +1,0 @@
-../../../harness/process/scripts/inductor_graphs.py

@@ -1,1 +1,0 @@
-../../../harness/process/scripts/onnx_models.py

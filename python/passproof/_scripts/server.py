@@ -1,1 +1,0 @@
-../../../harness/process/scripts/server.py

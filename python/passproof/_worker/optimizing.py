@@ -1,0 +1,105 @@
+"""Serves a pass: the bytes of one graph in, and those of another out."""
+
+import hashlib
+import importlib
+import operator
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .insight import Insight
+from .server import Service
+from .wire import Message, pack, texts
+
+# It also gets the steps to switch off.
+Optimizer = Callable[[Any, list[str]], Any]
+OnBytes = Callable[[Optimizer, bytes, list[str]], bytes]
+
+
+def on_onnx(optimize: Optimizer, model: bytes, off: list[str]) -> bytes:
+    import onnx
+
+    result = optimize(onnx.load_model_from_string(model), off)
+    if not isinstance(result, onnx.ModelProto):
+        raise TypeError(f"the optimizer returned {type(result).__name__}, not a ModelProto")
+    return bytes(result.SerializeToString())
+
+
+def on_torch(optimize: Optimizer, source: bytes, off: list[str]) -> bytes:
+    from .torch_programs import applied
+
+    return applied(lambda program: optimize(program, off), source)
+
+
+def service(
+    on_bytes: OnBytes, optimize: Optimizer, insight: Insight, version: str, steps: list[str]
+) -> Service:
+    def handle(request: Message) -> Message:
+        """A model, whether to watch the call, and then the steps to switch off."""
+        off = [name.decode() for name in request[2:]]
+        return insight.watch(lambda: on_bytes(optimize, request[0], off), request)
+
+    return [*texts(version), pack(map(pack, insight.clues())), pack(texts(*steps))], handle
+
+
+def users_service(function: Callable[[Any], object], is_fx_pass: bool) -> Service:
+    insight = Insight(function, is_fx_pass)
+    if not is_fx_pass:
+        return service(on_onnx, lambda model, _: function(model), insight, "", [])
+    import torch
+
+    from .torch_programs import through_fx_pass
+
+    version = f"on torch {torch.__version__}"
+    return service(on_torch, lambda program, _: through_fx_pass(function, program), insight, version, [])
+
+
+def named_function(kind: str, module: str, name: str, may_be_here: str) -> Service:
+    # Ours come first, so that no file of the current folder can stand in for one of theirs.
+    importlib.import_module(f"{__package__}.torch_programs" if kind == "fx" else "onnx")
+    if may_be_here:
+        sys.path.insert(0, os.getcwd())
+    function = operator.attrgetter(name)(importlib.import_module(module))
+    if not callable(function):
+        raise TypeError(f"{name} is not a function")
+    return users_service(function, kind == "fx")
+
+
+def named_tool(package: str, module: str, *target: str) -> Service:
+    version = str(importlib.import_module(package).__version__)
+    if package == "torch":
+        tool = importlib.import_module(f"{__package__}.torch_tools.{module}")
+        return service(
+            on_torch,
+            lambda *given: tool.optimize(*given, *target),
+            Insight(None),
+            version,
+            tool.steps(*target),
+        )
+    from .onnx_steps import with_steps
+
+    steps, optimize = with_steps(importlib.import_module(f"{__package__}.onnx_tools.{module}"), target)
+    return service(on_onnx, optimize, Insight(None), version, steps)
+
+
+def fingerprint() -> str:
+    """Of every module that is loaded, and of the Python files beside the user's, which a call may import."""
+    files = {
+        Path(file)
+        for module in list(sys.modules.values())
+        if (file := getattr(module, "__dict__", {}).get("__file__"))
+    }
+    for folder in {file.parent for file in files if not file.is_relative_to(sys.base_prefix)}:
+        files.update(folder.glob("*.py"))
+    stamps = sorted(
+        (str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files if file.is_file()
+    )
+    return hashlib.sha256(repr((sys.version, stamps)).encode()).hexdigest()
+
+
+def start(kind: str, *arguments: str) -> Service:
+    """The kind is `py`, `fx` or a tool's package."""
+    greeting, handle = (named_function if kind in ("py", "fx") else named_tool)(kind, *arguments)
+    return [*greeting, *texts(fingerprint())], handle
