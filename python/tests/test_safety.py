@@ -143,8 +143,7 @@ def test_a_saved_case_is_judged_under_its_own_contract_and_on_its_witness(passpr
     assert finding["model"] == "case.ppg" and "floats exact" in Path(finding["case"]).read_text()
 
 
-def test_graphs_may_lie_among_cases(passproof, root, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(HERE))
+def test_graphs_may_lie_among_cases(passproof, root):
     shutil.copytree(root / "corpus/released", "released")
     assert "2 other graphs are no cases" in passproof("replay", ".").stdout
 

@@ -82,14 +82,14 @@ def test_a_cluster_that_loses_a_node_finds_what_one_process_does(tmp_path):
 
 
 def test_released_shards_still_merge(passproof, root):
-    merged = passproof.json("merge", root / "corpus/released/shards", status=1)
+    merged = passproof.json("merge", root / "python/tests/released_shards/0.1.0", status=1)
     [finding] = merged["findings"]
     assert (merged["cases"], merged["passes"]["linearize"]["proved"]) == (40, 20)
     assert finding["count"] == merged["refuted"] > 0
 
 
 def test_shards_of_the_second_form_still_merge_and_replay(passproof, root):
-    shards = root / "corpus/released/0.2.0/shards"
+    shards = root / "python/tests/released_shards/0.2.0"
     merged = passproof.json("merge", shards, *FAULTY[2:], status=1)
     [finding] = merged["findings"]
     assert (merged["cases"], merged["passes"]["linearize"]["proved"]) == (40, 20)
