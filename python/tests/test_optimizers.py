@@ -150,7 +150,7 @@ def test_a_killed_campaign_keeps_its_findings_and_resumes(passproof, tmp_path):
         wait_until(lambda: all(any(tmp_path.glob(f"findings/{name}")) for name in (".campaign-*", "py-*")))
         campaign.send_signal(signal.SIGKILL)
     [folder] = tmp_path.glob("findings/py-*")
-    done = passproof(*arguments, "--time", "0.2", "--json", status=1)
+    done = passproof(*arguments, "--time", "4", "--json", status=1)
     # A new run would draw another seed.
     assert seed_line.startswith("seed ") and seed_line in done.stderr
     assert [tmp_path / finding["case"] for finding in json.loads(done.stdout)["findings"]] == [
