@@ -12,7 +12,7 @@ target_link_libraries(passproof PRIVATE passproof_cli)
 
 add_executable(passproof-recheck recheck/main.cpp)
 passproof_configure(passproof-recheck)
-target_link_libraries(passproof-recheck PRIVATE passproof_kernel)
+target_link_libraries(passproof-recheck PRIVATE passproof_kernel CLI11::CLI11)
 add_dependencies(passproof passproof-recheck)
 
 install(TARGETS passproof passproof-recheck COMPONENT program)

@@ -44,6 +44,8 @@ struct Arguments {
   std::string require;  ///< Empty for the default, which depends on the pass.
   std::string dump_smt;
   std::string certificate;
+  std::string reprove;
+  bool profile = false;
   std::vector<std::string> shapes;
   std::vector<std::string> ranges;
   std::vector<std::string> dims;

@@ -255,6 +255,9 @@ class Parser {
     option(sub, "--out", arguments_.out, "DIR", "Save the witness here, as ONNX test data");
     option(sub, "--certificate", arguments_.certificate, "FILE",
            "Write the proof's steps, for passproof-recheck");
+    option(sub, "--reprove", arguments_.reprove, "FILE",
+           "Take the contract and the assumptions from this certificate");
+    sub.add_flag("--profile", arguments_.profile, "Count and time the tactics and laws of the search");
     seed(sub, "Try other inputs (default 0)");
     option(sub, "--time", arguments_.seconds, "SECONDS", "Stop then, with the best verdict so far")
         ->check(real_between(0.001, 1e9));

@@ -16,7 +16,8 @@
 #include "harness/cases/finding_text.h"
 #include "harness/passes/runtimes.h"
 #include "harness/reports/verification_report.h"
-#include "properties/kernel/solver.h"
+#include "properties/certificate/certificate.h"
+#include "properties/solver/solver.h"
 
 namespace passproof::cli {
 namespace {
@@ -27,12 +28,13 @@ constexpr int64_t kMostBytesCopied = 64 << 20;
 Path out_folder(const Arguments& arguments) { return arguments.out.empty() ? "findings" : arguments.out; }
 
 /// Fills in `after` if that graph is valid.
-Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime,
+Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime, SearchProfile& profile,
                          const Arguments& arguments) {
   VerifyOptions options{.contract = contract_of(arguments).for_a_given_model(),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
                         .wants_certificate = !arguments.certificate.empty(),
+                        .profile = arguments.profile ? &profile : nullptr,
                         .seconds = arguments.seconds > 0 ? arguments.seconds : HUGE_VAL,
                         .on_stage =
                             [](std::string_view stage) {
@@ -110,7 +112,28 @@ Path save_contradiction(const std::vector<Tensor>& inputs, const Graph& before, 
   return folder;
 }
 
-ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
+Asked asked_by(const Arguments& arguments) {
+  const Contract contract = contract_of(arguments);
+  return {contract.floats, contract.is_lossy,
+          arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded, contract.assumptions};
+}
+
+/// With the question of the certificate that --reprove names.
+Arguments with_its_question(Arguments arguments) try {
+  if (arguments.reprove.empty()) return arguments;
+  const Asked asked = question_of(read_file(arguments.reprove));
+  if (arguments.floats.empty()) arguments.floats = asked.is_lossy ? "lossy" : to_string(asked.floats);
+  arguments.empty_dims = arguments.empty_dims || asked.empty_dims == EmptyDims::Included;
+  for (const std::string& flag : asked.assumptions.flags())
+    (flag.starts_with("--dim") ? arguments.dims : arguments.assumptions)
+        .push_back(flag.substr(flag.find(' ') + 1));
+  return arguments;
+} catch (const kernel::Rejected& error) {
+  throw InputError("{}: {}", arguments.reprove, error.what());
+}
+
+ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
+  const Arguments arguments = with_its_question(given);
   const Stopwatch stopwatch;
   Solver::start_server();
   set_job_count(arguments.jobs);
@@ -126,8 +149,12 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   const std::unique_ptr<PythonRuntime> runtime = runtime_for(dialect_of(before), arguments.optimizer);
   std::optional<Graph> after;
   catch_interrupts();
-  Verification result = verify_file(before, after, runtime.get(), arguments);
+  SearchProfile profile;
+  Verification result = verify_file(before, after, runtime.get(), profile, arguments);
   show_progress("");
+  for (const auto& [name, row] : profile.rows)
+    fmt::print(stderr, "{:>24}  {:7} tries  {:7} successes  {:8.3f} s\n", name, row.tries, row.successes,
+               row.seconds);
   const std::string missing_runtime = why_missing(runtime.get(), arguments.optimizer, result);
   if (!missing_runtime.empty()) result.warnings.push_back(missing_runtime);
   record.total.add_pair(result, features_of(before), missing_runtime);
@@ -148,9 +175,9 @@ ExitStatus verify_pair(const Arguments& arguments, reports::Record& record) {
   if (!result.certificate.empty()) {
     write_file(certificate, result.certificate);
     say(arguments,
-        section("recheck",
-                fmt::format("{}-recheck {} {} {}", arguments.program, shell_word(arguments.certificate),
-                            shell_word(arguments.paths[0]), shell_word(arguments.paths[1]))));
+        section("recheck", fmt::format("{}-recheck {} {} {}{}", arguments.program,
+                                       shell_word(arguments.certificate), shell_word(arguments.paths[0]),
+                                       shell_word(arguments.paths[1]), asked_by(arguments).flags())));
   } else if (!arguments.certificate.empty()) {
     warn(
         fmt::format("only the verdicts 'proved' and 'approximates' have a certificate, so {} was not written",

@@ -1,5 +1,7 @@
 // passproof-recheck replays a certificate. It links the kernel, and none of the search.
 
+#include <CLI/CLI.hpp>
+
 #include "core/formats/graph_file.h"
 #include "core/ops/aten/programs.h"
 #include "core/support/strings.h"
@@ -8,36 +10,39 @@
 namespace passproof {
 namespace {
 
-constexpr const char* kUsage = R"(usage: passproof-recheck FILE BEFORE AFTER [--dump-smt DIR]
+struct Request {
+  std::array<std::string, 3> files;
+  std::string floats;
+  std::vector<std::string> dims;
+  std::vector<std::string> assumptions;
+  bool empty_dims = false;
+  std::string dump_smt;
+};
 
-Replays the certificate that 'passproof verify BEFORE AFTER --certificate FILE' wrote.
---dump-smt writes each query that Z3 decides, for another solver.
-
-Exit status: 0 the proof holds, 1 it is rejected, 2 bad usage or input.
-)";
-
-int recheck(const std::vector<std::string>& words) {
-  const bool dumps = words.size() == 5 && words[3] == "--dump-smt";
-  if (words.size() != 3 && !dumps) {
-    const bool asks = words == std::vector<std::string>{"--help"};
-    fmt::print(asks ? stdout : stderr, "{}", kUsage);
-    return asks ? 0 : 2;
-  }
-  const std::string text = read_file(words[0]);
-  Graph before = load_graph(words[1]);
+int recheck(const Request& request) {
+  const auto& [file, old_file, new_file] = request.files;
+  Asked asked{request.floats == "exact" ? Floats::Exact : Floats::Real, request.floats == "lossy",
+              request.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+  for (const std::string& text : request.dims) asked.assumptions.add_dim(text);
+  for (const std::string& text : request.assumptions) asked.assumptions.add(text);
+  const std::string text = read_file(file);
+  Graph before = load_graph(old_file);
   try {
-    Solver solver(dumps ? words[4] : "");
-    Graph after = load_graph(words[2]);
+    Solver solver(request.dump_smt);
+    Graph after = load_graph(new_file);
     aten::match_programs(before, after);
-    const ProofSummary proof = replay_certificate(text, before, after, solver).summary();
+    check_assumptions(before, asked.assumptions);
+    const ProofSummary proof =
+        replay_certificate(text, before, after, solver, Seals::Checked, asked).summary();
     fmt::print("{}  {}\n",
                proof.is_without_roundings ? "APPROXIMATES (lossy)"
                                           : fmt::format("PROVED ({})", to_string(proof.level)),
                to_string(proof));
+    if (!proof.extensions.empty()) fmt::print("  trusts   {}\n", join(proof.extensions, ", "));
     if (!proof.assumptions.empty()) fmt::print("  assumes  {}\n", printable(join(proof.assumptions, " ")));
     return 0;
   } catch (const kernel::Rejected& error) {
-    fmt::print("REJECTED  {}: {}\n", words[0], error.what());
+    fmt::print("REJECTED  {}: {}\n", file, error.what());
   } catch (const InvalidGraph& error) {
     fmt::print("REJECTED  AFTER is invalid: {}\n", error.what());
   }
@@ -48,7 +53,27 @@ int recheck(const std::vector<std::string>& words) {
 }  // namespace passproof
 
 int main(int argc, char** argv) try {
-  return passproof::recheck({argv + 1, argv + argc});
+  passproof::Request request;
+  CLI::App app(
+      "Replays the certificate that 'passproof verify BEFORE AFTER --certificate FILE' wrote, and rejects "
+      "one that proves less than these options ask.",
+      "passproof-recheck");
+  app.footer("Exit status: 0 the proof holds, 1 it is rejected, 2 bad usage or input.");
+  app.add_option("FILE", request.files[0], "The certificate")->required();
+  app.add_option("BEFORE", request.files[1])->required();
+  app.add_option("AFTER", request.files[2])->required();
+  app.add_option("--floats", request.floats, "The contract (default real)")
+      ->check(CLI::IsMember({"real", "exact", "lossy", "stable"}));
+  app.add_option("--dim", request.dims, "What the proof may assume of a dimension")->allow_extra_args(false);
+  app.add_option("--assume", request.assumptions, "What else it may assume")->allow_extra_args(false);
+  app.add_flag("--empty-dims", request.empty_dims, "Symbolic dimensions may be 0 too");
+  app.add_option("--dump-smt", request.dump_smt, "Write each query that Z3 decides here, for another solver");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return passproof::recheck(request);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "passproof-recheck: %s\n", error.what());
   return 2;

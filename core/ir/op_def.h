@@ -45,11 +45,11 @@ constexpr Traits kWatchesNan = 1U << 12;
 /// Its kernel may fail on the contents of its operands, although its shape rule states no constraint. An
 /// elementwise operator does so only where its result is an integer.
 constexpr Traits kChecksElements = 1U << 13;
-/// A function of reals that has a value everywhere.
+/// An elementwise operator that rounds, and has a value at all reals.
 constexpr Traits kTotal = 1U << 14;
 /// Runtimes only approximate it, to within a few rounding errors of the number 1.
 constexpr Traits kApproximated = 1U << 15;
-/// It tells a zero from the smallest number.
+/// Its float result jumps, and so tells a number from the next.
 constexpr Traits kStep = 1U << 16;
 /// Each result element is an element of one operand, whatever the others hold there.
 constexpr Traits kChooses = 1U << 17;
@@ -71,6 +71,8 @@ constexpr Traits kNeedsElements = 1U << 23;
 constexpr Traits kUnchecked = 1U << 24;
 /// Its schema allows attributes that it does not name. A node that has one is opaque.
 constexpr Traits kAnyAttribute = 1U << 25;
+/// What it computes from an element that is not finite is not finite.
+constexpr Traits kKeepsPoles = 1U << 26;
 
 struct OpDef {
   std::string_view name;

@@ -23,6 +23,18 @@ std::string_view trimmed(std::string_view word) {
   return word.substr(0, word.find_last_not_of(' ') + 1);
 }
 
+/// NaN unless it is a number. A whole one is not rounded.
+long double read_bound(std::string_view word) {
+  if (const auto whole = whole_word_as<int64_t>(trimmed(word))) return static_cast<long double>(*whole);
+  if (const auto whole = whole_word_as<uint64_t>(trimmed(word))) return static_cast<long double>(*whole);
+  return whole_word_as<double>(trimmed(word)).value_or(NAN);
+}
+
+std::string bound_text(long double bound) {
+  const auto nearest = static_cast<double>(bound);
+  return nearest == bound ? fmt::format("{}", nearest) : fmt::format("{}", static_cast<Wide>(bound));
+}
+
 Dim read_polynomial(std::string_view text) {
   const auto complain = [&] {
     return InputError("'{}' is no sum of products of dimensions and whole numbers, such as past+seq or 2",
@@ -105,11 +117,12 @@ bool is_about(const SizeExpression& guard, const Graph& graph) {
 }
 
 /// A bound that lets through just the numbers of the type that are above `bound`.
-double strictly_above(double bound, DType type) {
+long double strictly_above(long double bound, DType type) {
   if (!is_float(type)) return std::floor(bound) + 1;
-  return round_to(type, bound) != bound
-             ? bound
-             : bound + std::max(smallest_subnormal(type), std::abs(bound) * unit_roundoff(type));
+  const auto nearest = static_cast<double>(bound);
+  if (round_to(type, nearest) != nearest) return nearest;
+  return std::max(std::nextafter(nearest, HUGE_VAL),
+                  nearest + std::max(smallest_subnormal(type), std::abs(nearest) * unit_roundoff(type) / 2));
 }
 
 /// "x>0", "x<=1" or "N>=2".
@@ -117,20 +130,21 @@ void add_inequality(std::string_view text, size_t sign, const Graph& graph, Assu
   const std::string name(text.substr(0, sign));
   const bool is_strict = !text.substr(sign + 1).starts_with('=');
   const double side = text[sign] == '>' ? 1 : -1;
-  const double bound = whole_word_as<double>(text.substr(sign + (is_strict ? 1 : 2))).value_or(NAN);
+  const long double bound = read_bound(text.substr(sign + (is_strict ? 1 : 2)));
   if (!std::isfinite(bound))
     throw InputError("'{}' does not compare with a number, as x > 0 and N >= 2 do", text);
   const auto input =
       std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
   if (input == graph.inputs.end()) {
-    const double whole = side * (is_strict ? std::floor(side * bound) + 1 : std::ceil(side * bound));
-    return assumptions.add_dim(fmt::format("{}{}={}", name, text[sign], whole));
+    const long double whole = side * (is_strict ? std::floor(side * bound) + 1 : std::ceil(side * bound));
+    return assumptions.add_dim(fmt::format("{}{}={}", name, text[sign], bound_text(whole)));
   }
-  const double limit =
+  const long double limit =
       is_strict
           ? side * strictly_above(side * bound, graph.values[input->value].declared.value_or(Type{}).dtype)
           : bound;
-  assumptions.add(side > 0 ? fmt::format("{}={}:inf", name, limit) : fmt::format("{}=-inf:{}", name, limit));
+  assumptions.add(side > 0 ? fmt::format("{}={}:inf", name, bound_text(limit))
+                           : fmt::format("{}=-inf:{}", name, bound_text(limit)));
 }
 
 }  // namespace
@@ -166,9 +180,7 @@ void Assumptions::add(std::string_view text) {
   }
   const size_t equals = text.rfind('=');
   const std::vector<std::string_view> bounds = split(text.substr(equals + 1), ':');
-  const auto bound = [&](size_t i) {
-    return bounds.size() == 2 ? whole_word_as<double>(trimmed(bounds[i])).value_or(NAN) : NAN;
-  };
+  const auto bound = [&](size_t i) { return bounds.size() == 2 ? read_bound(bounds[i]) : NAN; };
   if (equals == std::string_view::npos || !(bound(1) - bound(0) >= 0) ||
       (std::isinf(bound(0)) && std::isinf(bound(1))))
     throw InputError(
@@ -211,7 +223,7 @@ std::vector<std::string> Assumptions::flags() const {
   for (const auto& guard : guards) all.push_back("--dim " + guard.first);
   for (const auto& [name, dim] : dims) all.push_back(fmt::format("--dim {}={}", name, to_string(dim)));
   for (const auto& [name, range] : ranges)
-    all.push_back(fmt::format("--assume {}={}:{}", name, range.first, range.second));
+    all.push_back(fmt::format("--assume {}={}:{}", name, bound_text(range.first), bound_text(range.second)));
   if (masks) all.emplace_back("--assume masks");
   if (moved_weights) all.emplace_back("--assume moved-weights");
   return all;
@@ -231,15 +243,16 @@ void check_assumptions(const Graph& graph, const Assumptions& assumptions) {
         std::ranges::find(graph.inputs, name, [&](const Input& any) { return graph.values[any.value].name; });
     if (input == graph.inputs.end()) throw InputError("the graph has no input named '{}'", name);
     const DType dtype = inputs[input - graph.inputs.begin()].type.dtype;
-    const double least = is_float(dtype) ? range.first : std::ceil(range.first);
+    const long double least = is_float(dtype) ? range.first : std::ceil(range.first);
     const bool is_empty =
-        is_float(dtype) ? least > largest_finite(dtype) || range.second < -largest_finite(dtype)
-                        : !is_computable(dtype) ||
-                              least > std::min(range.second, static_cast<double>(highest_integer(dtype))) ||
-                              range.second < static_cast<double>(lowest_integer(dtype));
+        is_float(dtype)
+            ? least > largest_finite(dtype) || range.second < -largest_finite(dtype)
+            : !is_computable(dtype) ||
+                  least > std::min(range.second, static_cast<long double>(highest_integer(dtype))) ||
+                  range.second < static_cast<long double>(lowest_integer(dtype));
     if (is_empty)
       throw InputError("the input '{}' is {}, so no element lies from {} to {}", name, to_string(dtype),
-                       range.first, range.second);
+                       bound_text(range.first), bound_text(range.second));
   }
 }
 
@@ -288,7 +301,9 @@ bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs,
     if (is_one_integer(declared[position].type)) sizes.emplace(name, input.index(0));
     const auto range = assumptions.ranges.find(name);
     for (int64_t at = 0; range != assumptions.ranges.end() && at < input.size(); ++at) {
-      if (!(input.real(at) >= range->second.first && input.real(at) <= range->second.second)) return false;
+      const long double element =
+          is_integer(input.dtype()) ? static_cast<long double>(input.integer(at)) : input.real(at);
+      if (!(element >= range->second.first && element <= range->second.second)) return false;
     }
   }
   return assumptions.allow(sizes);

@@ -11,6 +11,9 @@
 
 namespace passproof {
 
+/// Of the elements of inputs, by their names. A long double holds any integer of 64 bits.
+using ElementRanges = std::map<std::string, std::pair<long double, long double>>;
+
 struct Assumptions {
   /// For a symbolic dimension of BEFORE's inputs: a number, or a polynomial in other dimensions.
   std::map<std::string, Dim> dims;
@@ -19,8 +22,7 @@ struct Assumptions {
   /// Any other conditions on the dimensions and on inputs that are one integer, by their texts in
   /// parentheses. They bind counterexamples.
   std::map<std::string, SizeExpression> guards;
-  /// Of the elements of an input. One end may be infinite.
-  std::map<std::string, std::pair<double, double>> ranges;
+  ElementRanges ranges;  ///< One end may be infinite.
   /// Before a Softmax, a constant of at most kMaskLevel is minus infinity, and no row is wholly masked.
   bool masks = false;
   /// Under `lossy`, a weight may be more than one step from its original.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/ir/calling.h"
 #include "core/support/error.h"
@@ -69,6 +70,12 @@ std::string input_change(const Graph& before, const Graph& after, Leniency* leni
   const Facts old_facts = input_facts(before);
   const Facts new_facts = input_facts(after);
   std::map<std::string, Dim> bound;
+  std::set<std::string> last_symbols;
+  for (const Input& input : after.inputs) {
+    for (const Dim& dim : after.values[input.value].declared.value_or(Type{}).last_dims.value_or(Dims{}))
+      last_symbols.insert(dim.symbol_name());
+  }
+  last_symbols.erase("");
   size_t next = 0;
   for (size_t position = 0; position < before.inputs.size(); ++position) {
     const std::string& name = input_name(before, position);
@@ -93,6 +100,14 @@ std::string input_change(const Graph& before, const Graph& after, Leniency* leni
         new_declared.last_dims && new_declared.last_dims != old_declared.last_dims)
       return fmt::format("input '{}' was {}, and is now {}", name, to_string(old_declared),
                          to_string(new_declared));
+    for (size_t axis = 0;
+         axis < new_type.dims.value_or(Dims{}).size() && axis < old_type.dims.value_or(Dims{}).size();
+         ++axis) {
+      const std::string symbol = (*new_type.dims)[axis].symbol_name();
+      if (last_symbols.contains(symbol) && (*old_type.dims)[axis].symbol_name() != symbol)
+        return fmt::format("input '{}' was {}, and is now {}", name, to_string(old_type),
+                           to_string(new_type));
+    }
     if (const Acceptance acceptance = compare_types(old_type, new_type, bound);
         acceptance != Acceptance::Same) {
       std::string change =

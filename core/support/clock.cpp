@@ -8,7 +8,7 @@ namespace passproof {
 namespace {
 
 volatile std::sig_atomic_t interrupt_seen = 0;
-const Deadline* deadline = nullptr;
+thread_local const Deadline* deadline = nullptr;
 
 }  // namespace
 

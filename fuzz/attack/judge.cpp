@@ -7,6 +7,7 @@
 
 #include "core/ops/infer.h"
 #include "core/support/error.h"
+#include "properties/refuter/errors.h"
 
 namespace passproof::soundness {
 namespace {
@@ -78,6 +79,16 @@ std::string run_difference(const RunResult& expected, const Graph& after, const 
       after, [&](size_t i) { return bit_difference(expected.outputs[i].value, actual.outputs[i].value); });
 }
 
+std::string gross_difference(const RunResult& expected, const Graph& after, const Inputs& inputs) {
+  constexpr double kGross = 0.1;
+  const RunResult actual = run(after, inputs, kSameDraws);
+  if (actual.failure) return actual.failure->unsupported ? "" : "AFTER fails: " + actual.failure->message;
+  return first_difference(after, [&](size_t i) {
+    const double error = relative_error(expected.outputs[i].value, actual.outputs[i].value);
+    return error > kGross ? fmt::format("is off by {:.3g} of its largest element", error) : "";
+  });
+}
+
 bool has_values(const WideRun& run) {
   return run.end == WideRun::End::Finished && std::ranges::none_of(run.outputs, [](const WideValue& output) {
            return output.reals && std::ranges::any_of(*output.reals, &Interval::valueless);
@@ -86,12 +97,18 @@ bool has_values(const WideRun& run) {
 
 }  // namespace
 
-Judge::Judge(const Graph& before, const std::vector<Inputs>& candidates, Floats floats)
+Judge::Judge(const Graph& before, const std::vector<Inputs>& candidates, Floats floats, bool is_in_floats)
     : before_(before),
       floats_(floats),
+      is_in_floats_(is_in_floats),
       stored_(before),
       declares_falsely_(!false_declaration(before).empty()) {
   for (const Inputs& inputs : candidates) {
+    if (is_in_floats) {
+      if (RunResult result = run(before, inputs, kSameDraws); !result.failure)
+        trials_.push_back({inputs, {}, std::move(result)});
+      continue;
+    }
     Trial trial{inputs, run_wide(before, inputs)};
     // The interpreter may skip a dead node that fails, and where BEFORE fails AFTER is free.
     if (floats == Floats::Real ? !has_values(trial.wide) : trial.wide.end == WideRun::End::Failed) continue;
@@ -103,6 +120,7 @@ Judge::Judge(const Graph& before, const std::vector<Inputs>& candidates, Floats 
 }
 
 std::string Judge::difference_on(const Trial& trial, const Graph& after) const {
+  if (is_in_floats_) return gross_difference(trial.bits, after, trial.inputs);
   if (floats_ == Floats::Exact) return run_difference(trial.bits, after, trial.inputs);
   const WideRun actual = run_wide(after, trial.inputs, &stored_);
   if (actual.end == WideRun::End::Undecided) return "";

@@ -24,8 +24,9 @@ struct Difference {
 
 class Judge {
  public:
-  /// Keeps those of the candidates on which BEFORE has a value.
-  Judge(const Graph& before, const std::vector<Inputs>& candidates, Floats floats);
+  /// Keeps those of the candidates on which BEFORE has a value. In floats, an ordinary run must differ
+  /// grossly.
+  Judge(const Graph& before, const std::vector<Inputs>& candidates, Floats floats, bool is_in_floats = false);
 
   bool has_inputs() const { return !trials_.empty(); }
   const Inputs& first_inputs() const { return trials_.front().inputs; }
@@ -39,13 +40,14 @@ class Judge {
   struct Trial {
     Inputs inputs;
     WideRun wide;
-    RunResult bits;  ///< Only under `exact`.
+    RunResult bits;  ///< Only under `exact`, or in floats.
   };
 
   std::string difference_on(const Trial& trial, const Graph& after) const;
 
   const Graph& before_;
   Floats floats_;
+  bool is_in_floats_;
   StoredFloats stored_;
   bool declares_falsely_;
   std::vector<Trial> trials_;

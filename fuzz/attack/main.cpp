@@ -1,6 +1,8 @@
-// `mutants COUNT SEED [--against PROGRAM] [FOLDER...]` attacks the prover until the judge has told COUNT
-// mutants apart. Most pairs are hostile ones; the others are generated, or are the before.onnx and after.onnx
-// found below the folders. With --against, the prover is `PROGRAM verify`, such as an earlier release.
+// `mutants COUNT SEED [--against PROGRAM] [--runtime PYTHON] [FOLDER...]` attacks the prover until the judge
+// has told COUNT mutants apart. Most pairs are hostile ones; the others are generated, or are the before.onnx
+// and after.onnx found below the folders. With --against, the prover is `PROGRAM verify`, such as an earlier
+// release. With --runtime, that Python's runtime judges the mutants that are proved, and that the judge
+// cannot tell apart.
 
 #include "fuzz/attack/mutants.h"
 
@@ -10,7 +12,10 @@
 #include "core/support/clock.h"
 #include "core/support/error.h"
 #include "core/support/scratch_folder.h"
+#include "generators/dialect.h"
+#include "harness/passes/runtimes.h"
 #include "properties/refuter/interface.h"
+#include "properties/verify/verify.h"
 
 namespace passproof {
 namespace {
@@ -41,18 +46,44 @@ std::vector<GraphPair> pairs_below(std::span<char*> folders) {
 }
 
 Prover prover_of(const std::string& program) {
-  return [=](const Graph& before, const Graph& after, Floats floats, const std::vector<Tensor>&) {
+  return [=](const Graph& before, const Graph& after, const Asked& question, const Inputs&) {
     const ScratchFolder folder;
     save_graph(before, folder.path() / "before.ppg");
     save_graph(after, folder.path() / "after.ppg");
-    const std::string command =
-        fmt::format("{0} verify {1}/before.ppg {1}/after.ppg --floats {2} >/dev/null 2>&1",
-                    shell_word(program), shell_word(folder.path().string()), to_string(floats));
+    const std::string command = fmt::format("{0} verify {1}/before.ppg {1}/after.ppg {2} >/dev/null 2>&1",
+                                            shell_word(program), shell_word(folder.path().string()),
+                                            question.is_lossy || question.floats == Floats::Exact
+                                                ? question.flags()
+                                                : "--floats real" + question.flags());
     return std::system(command.c_str()) == 0;
   };
 }
 
-int run_mutants(int64_t count, uint64_t seed, const std::vector<GraphPair>& pairs, const Prover& prover) {
+Referee referee_in(const std::string& python) {
+  const auto runtimes = std::make_shared<std::map<const Dialect*, std::unique_ptr<PythonRuntime>>>();
+  return [=](const GraphPair& pair, const Graph& after) -> std::string {
+    const Dialect* dialect = dialect_of(pair.before);
+    if (!runtimes->contains(dialect))
+      (*runtimes)[dialect] = runtime_for(dialect, {.python = python, .runtime = RuntimeUse::Required});
+    VerifyOptions options{.contract = {.floats = pair.question.floats,
+                                       .assumptions = pair.question.assumptions,
+                                       .is_lossy = pair.question.is_lossy,
+                                       .hazards = Hazards::AreMentioned},
+                          .sampling = {.trials = 3},
+                          .prove = false,
+                          .runtime = runtimes->at(dialect).get()};
+    options.sampling.hints.given = pair.telling_inputs;
+    try {
+      const std::optional<Failure> failure = verify(pair.before, after, options).failure;
+      return failure ? failure->message + ": " + failure->detail : "";
+    } catch (const NeverDefined&) {
+      return "";
+    }
+  };
+}
+
+int run_mutants(int64_t count, uint64_t seed, const std::vector<GraphPair>& pairs, const Prover& prover,
+                const Referee& referee) {
   const Stopwatch stopwatch;
   MutantTally tally;
   std::map<std::string, std::pair<int64_t, size_t>> by_context;
@@ -61,12 +92,14 @@ int run_mutants(int64_t count, uint64_t seed, const std::vector<GraphPair>& pair
     // A query on IEEE 754 takes as long as hundreds of others.
     const Floats floats = choices.chance(1) ? Floats::Exact : Floats::Real;
     const size_t known = tally.false_proofs.size();
-    const GraphPair pair = number % 8 == 7 && !pairs.empty() ? choices.one_of(pairs)
-                           : number % 8 == 3                 ? generate_pair(choices)
-                                                             : generate_hostile_pair(choices);
+    GraphPair pair = number % 4 == 1                     ? generate_pair_in_a_context(choices)
+                     : number % 8 == 7 && !pairs.empty() ? choices.one_of(pairs)
+                     : number % 8 == 3                   ? generate_pair(choices)
+                                                         : generate_hostile_pair(choices);
     const int64_t told_apart = tally.told_apart;
-    attack(pair, floats, floats == Floats::Exact ? kExactMutantsPerPair : kMutantsPerPair, choices, tally,
-           prover);
+    if (number % 4 != 1) pair.question.floats = floats;
+    attack(pair, pair.question.floats == Floats::Exact ? kExactMutantsPerPair : kMutantsPerPair, choices,
+           tally, prover, referee);
     by_context[pair.context].first += tally.told_apart - told_apart;
     by_context[pair.context].second += tally.false_proofs.size() - known;
     for (size_t i = known; i < tally.false_proofs.size(); ++i)
@@ -79,6 +112,7 @@ int run_mutants(int64_t count, uint64_t seed, const std::vector<GraphPair>& pair
       "proofs; {:.0f} s\n",
       tally.pairs, tally.pairs - tally.unproved_pairs, tally.mutants, tally.told_apart,
       tally.false_proofs.size(), stopwatch.seconds());
+  if (referee) fmt::print("the runtime judged {} more that were proved\n", tally.refereed);
   return tally.false_proofs.empty() ? 0 : 1;
 }
 
@@ -87,14 +121,20 @@ int run_mutants(int64_t count, uint64_t seed, const std::vector<GraphPair>& pair
 
 int main(int argc, char** argv) try {
   using namespace passproof;
-  if (argc < 3) throw InputError("usage: mutants COUNT SEED [--against PROGRAM] [FOLDER...]");
+  if (argc < 3)
+    throw InputError("usage: mutants COUNT SEED [--against PROGRAM] [--runtime PYTHON] [FOLDER...]");
   std::vector<char*> words(argv + 3, argv + argc);
   Prover prover = is_proved;
   if (const auto flag = std::ranges::find(words, std::string_view("--against")); words.end() - flag >= 2) {
     prover = prover_of(flag[1]);
     words.erase(flag, flag + 2);
   }
-  return run_mutants(std::stoll(argv[1]), std::stoull(argv[2]), pairs_below(words), prover);
+  Referee referee;
+  if (const auto flag = std::ranges::find(words, std::string_view("--runtime")); words.end() - flag >= 2) {
+    referee = referee_in(flag[1]);
+    words.erase(flag, flag + 2);
+  }
+  return run_mutants(std::stoll(argv[1]), std::stoull(argv[2]), pairs_below(words), prover, referee);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mutants: %s\n", error.what());
   return 2;

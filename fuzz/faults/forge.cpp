@@ -37,8 +37,8 @@ Pairs collect_pairs(size_t mutants) {
     MutantTally tally;
     // The first question is about the pair itself, and the others about mutants that the judge has told
     // apart.
-    attack(generate_hostile_pair(choices), Floats::Real, 4, choices, tally,
-           [&](const Graph& before, const Graph& after, Floats, const std::vector<Tensor>&) {
+    attack(generate_hostile_pair(choices), 4, choices, tally,
+           [&](const Graph& before, const Graph& after, const Asked&, const std::vector<Tensor>&) {
              if (tally.mutants > 0) pairs.wrong.emplace_back(before, after);
              return tally.mutants == 0;
            });
@@ -50,7 +50,7 @@ Pairs collect_pairs(size_t mutants) {
 std::optional<std::string> outcome_of(std::string_view fault, const Pairs& pairs) {
   Worker child([&](const Channel& channel) {
     planted_fault = fault;
-    const auto holds = [](const auto& pair) { return is_proved(pair.first, pair.second, Floats::Real, {}); };
+    const auto holds = [](const auto& pair) { return is_proved(pair.first, pair.second, {}, {}); };
     const auto forged = std::ranges::count_if(pairs.wrong, holds);
     const auto proved = std::ranges::count_if(pairs.right, holds);
     channel.send(

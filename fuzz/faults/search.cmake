@@ -30,22 +30,23 @@ function(search_fault name old new)
 endfunction()
 
 # The normal form.
-search_fault(drops-small-coefficients "entry->second == 0" "OLD || (FAULT && abs(entry->second) < 1e-6)")
-search_fault(loses-signs "coefficient * factor)" "FAULT ? Rational(abs(coefficient)) : coefficient * factor)")
-search_fault(forgets-squares "demand(factors.size() <= kHighestDegree" "if (FAULT) factors.erase(std::unique(factors.begin(), factors.end()), factors.end()); OLD")
 search_fault(drops-a-constant-beside-a-large-one "  TermList regrouped;"
              "OLD if (FAULT && polynomial.size() > 1) const_cast<Polynomial&>(polynomial).erase(Monomial());")
 search_fault(cancels-a-zero-divisor "intervals_.sign(a).nonzero &&" "(FAULT || intervals_.sign(a).nonzero) &&")
-search_fault(everything-commutes "return atom->is(Max) || atom->is(Min) || op" "if (FAULT && atom->args.size() == 2 && atom->args[0]->sort == atom->args[1]->sort) return true; OLD")
-search_fault(erases-narrowing-casts "atom->symbol().to == DType::F64" "(OLD || FAULT)")
-search_fault(erases-functions "const Term first = atom->args[0];" "OLD if (FAULT && atom->is_a(kFunction) && first->sort == atom->sort) return by_z3(first, {});")
 search_fault(takes-the-first-arm "Term Normalizer::as_guarded_sum(Term choice) {"
              "OLD if (FAULT) { plan_.by_z3(equal(choice, choice->args[1])); return choice->args[1]; }")
-search_fault(bounds-are-ignored "first == atom->args[1])" "(FAULT || first == atom->args[1]))")
 search_fault(moves-any-factor-out "(factor->mentions(variable) ? inside" "(factor->mentions(variable) && !(FAULT && inside.size() == 1) ? inside")
 search_fault(miscounts "last = minimum(last, others)" "last = minimum(last, others + (FAULT ? 1 : 0))")
 search_fault(an-extreme-is-its-element "if (!body->mentions(variable)) {" "if (FAULT || !body->mentions(variable)) {")
 
+search_fault(drops-small-coefficients "Monomial rest = factors;" "if (FAULT && abs(coefficient) < 1e-6) continue; OLD")
+search_fault(loses-signs "term_of(rest, coefficient, kReal" "term_of(rest, FAULT ? Rational(abs(coefficient)) : coefficient, kReal")
+search_fault(forgets-squares "if (!is_indicator(a) || !is_indicator(b)) return {};" "if (FAULT && a == b) return becomes(a * b, a, {}); OLD")
+search_fault(everything-commutes "return is_extreme(atom) || op" "if (FAULT && atom->args.size() == 2 && atom->args[0]->sort == atom->args[1]->sort) return true; OLD")
+search_fault(erases-narrowing-casts "atom->symbol().to == DType::F64" "(OLD || FAULT)")
+search_fault(erases-functions "Term Normalizer::simplified_atom(Term atom) {"
+  "OLD if (FAULT && atom->is_a(kFunction) && atom->args[0]->sort == atom->sort) return its_operand(atom);")
+search_fault(bounds-are-ignored "atom->args[0] == atom->args[1]" "(FAULT || OLD)")
 # The index simplifier.
 search_fault(never-wraps "return fits ? a" "return fits || FAULT ? a")
 search_fault(indices-never-differ "if (kind == Equal) {" "OLD if (FAULT) return plan_.terms.truth(true);")
@@ -55,17 +56,11 @@ search_fault(keeps-one-conjunct "return a == b ||\n" "if (FAULT) return true; OL
 search_fault(drops-remainders "if (rest->is_literal(0)) return {multiples, rest};" "if (FAULT) return {multiples, number_like(rest, 0)}; OLD")
 search_fault(never-carries "if (is_non_negative(left) &&" "if (FAULT || is_non_negative(left) &&")
 
-# Intervals.
-search_fault(variables-stop-short "return {0, std::max(of(0).most - 1, 0.0L)};" "if (FAULT) return {0, std::max(of(0).most - 2, 0.0L)}; OLD")
-search_fault(sizes-are-small "if (term->is_a(kTable)) return bounds_of_table" "if (FAULT && term->is_a(kSize)) return {1, 2}; OLD")
-search_fault(integers-are-natural "return bounds_[term] = find_bounds(term);" "if (FAULT && term->is_a(kValue)) return {0, 100}; OLD")
-search_fault(reals-are-positive "return signs_[term] = find_sign(term);" "if (FAULT) return {true, true}; OLD")
-search_fault(squares-are-not-zero "case Mul:\n      return {all(" "case Mul: if (FAULT) return {true, true}; return {all(")
-
 # The matcher, and what a lemma takes as given.
 search_fault(forms-always-agree "if (old_form == new_form) {" "if (FAULT || old_form == new_form) {")
-search_fault(skips-conditions "if (lemma->knows(goal)) continue;" "if (FAULT || lemma->knows(goal)) continue;")
-search_fault(skips-equations "lemma->new_element() && !equation.prove()" "!FAULT && OLD")
+search_fault(skips-conditions "while (is_equal && " "OLD !FAULT && ")
+search_fault(skips-equations "is_equal = !lemma->new_element() ||" "OLD FAULT ||")
+search_fault(replays-any-lemma "mix(term->value ?" "if (!FAULT) OLD")
 search_fault(nothing-can-fail "if (kernel_.is_sure(miter_node, frame, place)) return true;" "if (FAULT) return true; OLD")
 search_fault(assumes-what-it-shows "regions_.add_checks(claim);" "OLD if (FAULT) claim.givens.push_back(miter_node);")
 search_fault(trusts-a-candidate "if (tactics_.replace(number, own, candidate, "
@@ -82,7 +77,7 @@ search_fault(folds-read-one-place "const Term whole = index->is(Remainder)" "if 
 
 # These count what the kernel is offered, which shows that a fault has had an effect.
 search_edit("" "lemma.take(entry.step);" "++passproof::offered_steps; OLD")
-search_edit("" "kernel_.use(lemma);\n    return true;\n  } catch (const Undecided" "++passproof::offered_steps; OLD")
+search_edit("" "kernel_.use(lemma);" "++passproof::offered_steps; OLD")
 
 file(CONFIGURE OUTPUT sources/search.cpp CONTENT "@search_text@" @ONLY)
 add_library(faulty_search OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/sources/search.cpp)

@@ -194,7 +194,10 @@ Tensor InputFinder::draw(size_t position, const Shape& shape, Style style) {
   for (const auto* ranges : {&hints_.ranges, &hints_.assumptions.ranges}) {
     const auto range = ranges->find(name_of(graph_, position));
     if (range == ranges->end()) continue;
-    auto [least, most] = range->second;
+    // Inwards, where a double does not hold a bound.
+    auto [least, most] = std::pair<double, double>(range->second);
+    if (least < range->second.first) least = std::nextafter(least, HUGE_VAL);
+    if (most > range->second.second) most = std::nextafter(most, -HUGE_VAL);
     if (std::isinf(least)) least = std::min(most, 0.0) - kUsualSpread;
     if (std::isinf(most)) most = std::max(least, 0.0) + kUsualSpread;
     // Where other contents have failed, those of a mask that keeps everything may do.

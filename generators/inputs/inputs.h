@@ -21,7 +21,7 @@ namespace passproof {
 /// What the user says about a graph's inputs, by name.
 struct InputHints {
   std::map<std::string, Shape> shapes;
-  std::map<std::string, std::pair<double, double>> ranges;
+  ElementRanges ranges;
   std::vector<std::vector<Tensor>> given;  ///< Whole samples. If there are any, no others are tried.
   bool special_floats = false;
   bool finite_outputs = false;  ///< They are wanted, so that an error can be measured.

@@ -163,6 +163,7 @@ std::vector<std::pair<std::string, std::string>> notes_on(const Verification& ve
                                            verification.proved_operators, verification.operators);
   std::vector<std::pair<std::string, std::string>> notes{
       {"proof", verification.verdict <= Verdict::Bounded ? to_string(verification.proof) : ""},
+      {"trusts", join(verification.proof.extensions, ", ")},
       {"ranks", verification.ranks.empty()
                     ? ""
                     : join(verification.ranks, ", ", [](int rank) { return std::to_string(rank); }) +
@@ -227,6 +228,7 @@ std::string to_json(const Verification& verification, const Graph& before, doubl
     json["proof"] = {{"steps", proof.steps},
                      {"queries", proof.queries},
                      {"folds", proof.folds},
+                     {"extensions", proof.extensions},
                      {"largest_deviation", proof.largest_deviation.relative},
                      {"constant", or_null(proof.largest_deviation.constant)}};
   }

@@ -10,7 +10,22 @@
 
 namespace passproof {
 
-constexpr std::string_view kCertificateHeader = "passproof-certificate 1";
+constexpr std::string_view kCertificateWord = "passproof-certificate";
+constexpr int kCertificateVersion = 2;
+
+/// The contract that a proof is to meet.
+struct Asked {
+  Floats floats = Floats::Real;
+  bool is_lossy = false;
+  EmptyDims empty_dims = EmptyDims::Excluded;
+  Assumptions assumptions;
+
+  /// As a command line has them, each with a space before it.
+  std::string flags() const;
+};
+
+/// What a certificate of any version says that it proves. Throws kernel::Rejected.
+Asked question_of(std::string_view text);
 
 /// The kernel must have recorded its moves.
 std::string write_certificate(const kernel::Kernel& kernel, const kernel::Question& question,
@@ -19,9 +34,11 @@ std::string write_certificate(const kernel::Kernel& kernel, const kernel::Questi
 /// The fingerprints and the checksum.
 enum class Seals : uint8_t { Checked, Ignored };
 
-/// Throws kernel::Rejected, which names the line that fails. The graphs must be valid.
+/// Throws kernel::Rejected, which names the line that fails, or says how it proves less than is `asked`. The
+/// graphs must be valid.
 kernel::Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after,
-                                   Solver& solver, Seals seals = Seals::Checked);
+                                   Solver& solver, Seals seals = Seals::Checked,
+                                   const std::optional<Asked>& asked = {});
 
 /// These tell a damaged certificate, or one for other graphs, from a wrong one. No proof rests on them.
 std::string fingerprint(const Graph& graph);

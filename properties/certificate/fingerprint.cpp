@@ -2,19 +2,24 @@
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
+#include "core/formats/text/text.h"
+
 namespace passproof {
 namespace {
 
 void mix(uint64_t& hash, std::string_view bytes) { hash = hash * 1099511628211U + stable_hash(bytes); }
 
-void mix_graph(uint64_t& hash, const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    mix(hash, node.op + join(node.operands, ",", [](ValueId operand) { return std::to_string(operand); }));
-    if (node.is_constant()) mix(hash, node.payload().bytes());
-    for (const Body& body : node.bodies) mix_graph(hash, *body.graph);
+void mix_graph(uint64_t& hash, Graph graph) {
+  // The text of a weight would be long.
+  for (Node& node : graph.nodes) {
+    if (node.is_constant()) {
+      mix(hash, to_string(Type::of(node.payload())));
+      mix(hash, node.payload().bytes());
+      node.attributes["value"] = Tensor(DType::Bool, {});
+    }
   }
-  for (const Input& input : graph.inputs)
-    mix(hash, to_string(graph.values[input.value].declared.value_or(Type{})));
+  for (Input& input : graph.inputs) mix(hash, std::exchange(input.fallback, {}).bytes());
+  mix(hash, to_text(graph));
 }
 
 }  // namespace

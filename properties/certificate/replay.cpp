@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <functional>
 
 #include "core/ops/aten/memory.h"
 #include "core/support/strings.h"
-#include "properties/certificate/certificate.h"
+#include "properties/certificate/replay.h"
 
 namespace passproof {
-namespace {
 
 using namespace kernel;
 
@@ -51,174 +51,72 @@ class Words {
   size_t next_ = 0;
 };
 
+namespace {
+
 std::string unescaped(std::string word) {
   for (size_t at = word.find('%'); at != std::string::npos; at = word.find('%', at + 1))
     word.replace(at, 3, 1, static_cast<char>(std::strtol(word.substr(at + 1, 2).c_str(), nullptr, 16)));
   return word;
 }
 
-class Replay {
- public:
-  Replay(const Graph& before, const Graph& after, Solver& solver, Seals seals)
-      : before_(before), after_(after), solver_(solver), seals_(seals) {}
+int version_in(const std::vector<std::string>& line) {
+  demand(line.size() == 2 && line[0] == kCertificateWord && (line[1] == "1" || line[1] == "2"),
+         "this program reads certificates that begin with '{0} 1' or '{0} 2'", kCertificateWord);
+  return std::stoi(line[1]);
+}
 
-  std::optional<Theorem> theorem;
-
-  void read(const std::vector<std::string>& line) {
-    Words words(line);
-    demand(!theorem, "it comes after the end");
-    if (seen_.empty()) {
-      demand(join(line, " ") == kCertificateHeader, "this program reads certificates that begin with '{}'",
-             kCertificateHeader);
-    } else if (lemma_ ? read_in_lemma(words) : read_move(words); !words.is_done()) {
-      throw Rejected("the line is too long");
-    }
-    std::ranges::copy(line, std::back_inserter(seen_));
+void read_erasing(Words& words, std::array<Erasing, 2>& erasing) {
+  if (words.skip("restore")) {
+    const int weight = words.number();
+    erasing[kAfter].sources[weight] = {words.number(), words.skip("transposed")};
+  } else if (words.skip("clip")) {
+    const int quantizer = words.number();
+    erasing[kAfter].clips[quantizer] = {words.number<double>(), words.number<double>()};
+  } else {
+    words.expect("grid");
+    auto& grids = erasing[words.number() == 0 ? kBefore : kAfter].grids;
+    Grid& grid = grids[words.number()];
+    grid.layout["axis"] = words.number<int64_t>();
+    std::array<std::vector<double>, 2> lists;
+    words.expect("scales");
+    while (!words.skip("zeros")) lists[0].push_back(words.number<float>());
+    while (!words.is_done()) lists[1].push_back(words.number<float>());
+    grid.scale = Tensor::of(DType::F32, {std::ssize(lists[0])}, lists[0]);
+    if (!lists[1].empty()) grid.zero = Tensor::of(DType::F32, {std::ssize(lists[1])}, lists[1]);
   }
+}
 
-  bool is_for_other_graphs() const { return is_for_other_graphs_; }
-
- private:
-  void read_question(Words& words) {
-    if (words.skip("dim")) return question_.assumptions.add_dim(unescaped(words.take()));
-    if (words.skip("assume")) return question_.assumptions.add(unescaped(words.take()));
-    if (words.skip("open")) {
-      (words.one_of<int>(std::array<std::string_view, 2>{"layers", "loops"}) == 0 ? question_.opening.layers
-                                                                                  : question_.opening.loops) =
-          true;
-      return;
-    }
-    if (words.skip("every")) {
-      question_.is_for_every_rank = true;
-      return words.expect("rank");
-    }
-    if (words.skip("erase")) {
-      question_.erasing.emplace();
-      return words.expect("roundings");
-    }
-    if (question_.erasing && words.skip("restore")) {
-      const int weight = words.number();
-      question_.erasing->sources[weight] = {words.number(), words.skip("transposed")};
-      return;
-    }
-    if (question_.erasing && words.skip("clip")) {
-      const int quantizer = words.number();
-      question_.erasing->clips[quantizer] = {words.number<double>(), words.number<double>()};
-      return;
-    }
-    words.expect("sizes");
+/// Returns whether it was the question's last line.
+bool read_question(Words& words, Question& question) {
+  if (words.skip("sizes")) {
     words.expect("from");
-    question_.empty_dims = words.number() == 0 ? EmptyDims::Included : EmptyDims::Excluded;
-    check_assumptions(before_, question_.assumptions);
-    kernel_.emplace(before_, after_, question_, solver_);
+    question.empty_dims = words.number() == 0 ? EmptyDims::Included : EmptyDims::Excluded;
+    return true;
   }
-
-  void read_move(Words& words) {
-    if (words.skip("graphs")) {
-      // A proof is of the graphs in which writes have become outputs.
-      const auto observed = aten::observe(before_, after_).graphs;
-      is_for_other_graphs_ = words.take() != fingerprint(observed ? (*observed)[0] : before_);
-      is_for_other_graphs_ =
-          words.take() != fingerprint(observed ? (*observed)[1] : after_) || is_for_other_graphs_;
-      return;
-    }
-    if (!kernel_) return read_question(words);
-    if (words.skip("end")) return conclude(words.take());
-    if (words.skip("lemma")) return state(words);
-    const std::string verb = words.take();
-    const int a = words.number();
-    const int b = verb == "leave" ? 0 : words.number();
-    if (verb == "leave") return kernel_->leave_loops(a);
-    if (verb == "pair") return kernel_->pair(a, b);
-    if (verb == "evaluate") return kernel_->evaluate(a, b);
-    demand(verb == "enter" || verb == "place", "it is no known step");
-    const int c = words.number();
-    if (verb == "enter") kernel_->enter_loops(a, b, c);
-    for (NodeId id = b; verb == "place" && id <= c; ++id) kernel_->place(a, id);
+  if (words.skip("dim")) {
+    question.assumptions.add_dim(unescaped(words.take()));
+  } else if (words.skip("assume")) {
+    question.assumptions.add(unescaped(words.take()));
+  } else if (words.skip("open")) {
+    (words.one_of<int>(std::array<std::string_view, 2>{"layers", "loops"}) == 0 ? question.opening.layers
+                                                                                : question.opening.loops) =
+        true;
+  } else if (words.skip("every")) {
+    words.expect("rank");
+    question.is_for_every_rank = true;
+  } else if (words.skip("erase")) {
+    words.expect("roundings");
+    question.erasing.emplace();
+  } else {
+    demand(question.erasing.has_value(), "'sizes' is missing");
+    read_erasing(words, *question.erasing);
   }
+  return false;
+}
 
-  void conclude(const std::string& sum) {
-    Conclusion conclusion = kernel_->conclude();
-    demand(conclusion.gap.empty(), "{}", conclusion.gap);
-    demand(conclusion.theorem.has_value(), "effects, draws or their order are not kept");
-    if (seals_ == Seals::Checked) {
-      demand(!is_for_other_graphs_, "its steps hold, but it was not written for these graphs");
-      demand(sum == checksum(seen_), "its steps hold, but it has been edited");
-    }
-    theorem = std::move(conclusion.theorem);
-  }
-
-  void state(Words& words) {
-    Claim claim{words.one_of<Topic>(kTopicWords), words.one_of<Floats>(kFloatsNames), words.number(),
-                words.number(), words.number()};
-    words.expect("open");
-    while (!words.skip("given")) claim.opened.insert(words.number());
-    while (!words.is_done()) claim.givens.push_back(words.number());
-    lemma_ = kernel_->state(claim);
-    terms_.clear();
-  }
-
-  void read_in_lemma(Words& words) {
-    lemma_->terms().allow(kTermsForALine);
-    if (words.skip("qed")) return kernel_->use(std::exchange(lemma_, nullptr));
-    if (words.skip("by")) {
-      Step step{words.one_of<Rule>(kRuleWords)};
-      while (!words.is_done() && !words.skip("from")) step.terms.push_back(named(words));
-      while (!words.is_done()) step.premises.push_back(named(words));
-      return lemma_->take(step);
-    }
-    const std::string name = words.take();
-    words.expect("=");
-    const Term term = defined(words);
-    demand(terms_.emplace(name, term).second, "the term is defined twice");
-  }
-
-  Term named(Words& words) {
-    const auto found = terms_.find(words.take());
-    demand(found != terms_.end(), "it uses a term that is not defined");
-    return found->second;
-  }
-
-  Term defined(Words& words) {
-    Terms& terms = lemma_->terms();
-    if (const bool is_integer = words.skip("int"); is_integer || words.skip("rational")) {
-      Rational value;
-      demand(value.set_str(words.take(), 10) == 0 && value.get_den() != 0, "a number is needed");
-      return terms.number(is_integer ? kInt : kReal, value);
-    }
-    if (words.skip("bool")) return terms.truth(words.number() != 0);
-    for (const DType type : {DType::F16, DType::BF16, DType::F32, DType::F64}) {
-      if (words.skip(to_string(type)))
-        return terms.ieee(type, std::bit_cast<double>(words.number<int64_t>()));
-    }
-    const auto kind = words.one_of<Kind>(kKindWords);
-    const std::string symbol = kind == Kind::Apply ? words.take() : "";
-    int64_t tag = kind == Kind::Variable || kind == Kind::Wrap ? words.number<int64_t>() : 0;
-    TermList args;
-    while (!words.is_done()) args.push_back(named(words));
-    if (kind == Kind::Apply)
-      tag = std::ranges::find(terms.symbols(), symbol, &Symbol::name) - terms.symbols().begin();
-    if (kind == Kind::Apply && tag == std::ssize(terms.symbols())) return terms.call(symbol, args);
-    return terms.make(kind, std::move(args), tag);
-  }
-
-  const Graph& before_;
-  const Graph& after_;
-  Solver& solver_;
-  Seals seals_;
-  Question question_;
-  std::optional<Kernel> kernel_;
-  std::shared_ptr<Lemma> lemma_;
-  std::map<std::string, Term> terms_;
-  std::vector<std::string> seen_;
-  bool is_for_other_graphs_ = true;
-};
-
-}  // namespace
-
-Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver,
-                           Seals seals) {
-  Replay replay(before, after, solver, seals);
+/// Gives `read` each line that has words, and names the one on which it throws. Returns the last one's
+/// number.
+int read_lines(std::string_view text, const std::function<void(const std::vector<std::string>&)>& read) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   int number = 0;
   for (size_t start = 0; start < text.size();) {
@@ -227,16 +125,187 @@ Theorem replay_certificate(std::string_view text, const Graph& before, const Gra
     start = end + 1;
     ++number;
     try {
-      if (!words.empty()) replay.read(words);
+      if (!words.empty()) read(words);
     } catch (const Error& error) {
       std::string step = join(words, " ").substr(0, 60);
       std::ranges::replace_if(step, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
-      const bool explains = replay.is_for_other_graphs() && number > 2 && words[0] != "end";
-      throw Rejected("line {}, '{}': {}{}", number, step, error.what(),
-                     explains ? "; the certificate was written for other graphs" : "");
+      throw Rejected("line {}, '{}': {}", number, step, error.what());
     }
   }
-  demand(replay.theorem.has_value(), "line {}: the certificate is cut short, and has no 'end'", number);
+  return number;
+}
+
+/// Adding them to `given` changes nothing.
+bool follow_from(const Assumptions& assumed, Assumptions given) try {
+  const std::vector<std::string> flags = given.flags();
+  for (const std::string& flag : assumed.flags()) {
+    const std::string_view text = std::string_view(flag).substr(flag.find(' ') + 1);
+    flag.starts_with("--dim") ? given.add_dim(text) : given.add(text);
+  }
+  return given.flags() == flags;
+} catch (const InputError&) {
+  return false;
+}
+
+}  // namespace
+
+void Replay::read(const std::vector<std::string>& line) {
+  Words words(line);
+  demand(!theorem, "it comes after the end");
+  if (version_ == 0) {
+    version_ = version_in(line);
+  } else if (lemma_ ? read_in_lemma(words) : read_move(words); !words.is_done()) {
+    throw Rejected("the line is too long");
+  }
+  std::ranges::copy(line, std::back_inserter(seen_));
+}
+
+void Replay::start() {
+  check_assumptions(before_, question_.assumptions);
+  kernel_.emplace(before_, after_, question_, solver_);
+}
+
+void Replay::read_move(Words& words) {
+  if (words.skip("graphs")) {
+    // A proof is of the graphs in which writes have become outputs.
+    const auto observed = aten::observe(before_, after_).graphs;
+    is_for_other_graphs_ = words.take() != fingerprint(observed ? (*observed)[0] : before_);
+    is_for_other_graphs_ =
+        words.take() != fingerprint(observed ? (*observed)[1] : after_) || is_for_other_graphs_;
+    // Those of version 1 cover less, and are not compared.
+    is_for_other_graphs_ = is_for_other_graphs_ && version_ > 1;
+    return;
+  }
+  if (!kernel_) return read_question(words, question_) ? start() : void();
+  if (words.skip("end")) return conclude(words.take());
+  if (words.skip("lemma")) return state(words);
+  const std::string verb = words.take();
+  const int a = words.number();
+  const int b = verb == "leave" ? 0 : words.number();
+  if (verb == "leave") return kernel_->leave_loops(a);
+  if (verb == "pair") return kernel_->pair(a, b);
+  if (verb == "evaluate") return kernel_->evaluate(a, b);
+  demand(verb == "enter" || verb == "place", "it is no known step");
+  const int c = words.number();
+  if (verb == "enter") kernel_->enter_loops(a, b, c);
+  for (NodeId id = b; verb == "place" && id <= c; ++id) kernel_->place(a, id);
+}
+
+void Replay::conclude(const std::string& sum) {
+  Conclusion conclusion = kernel_->conclude();
+  demand(conclusion.gap.empty(), "{}", conclusion.gap);
+  demand(conclusion.theorem.has_value(), "effects, draws or their order are not kept");
+  if (seals_ == Seals::Checked) {
+    demand(!is_for_other_graphs_, "its steps hold, but it was not written for these graphs");
+    demand(sum == checksum(seen_), "its steps hold, but it has been edited");
+  }
+  if (asked_) {
+    const ProofSummary& proof = conclusion.theorem->summary();
+    const Asked shown{proof.level, proof.is_without_roundings, question_.empty_dims, question_.assumptions};
+    const bool is_enough =
+        proof.level >= asked_->floats && (asked_->is_lossy || !shown.is_lossy) &&
+        (shown.empty_dims == EmptyDims::Included || asked_->empty_dims == EmptyDims::Excluded) &&
+        follow_from(shown.assumptions, with_stated(asked_->assumptions, before_));
+    demand(is_enough, "it proves less than was asked: it holds with{}",
+           shown.flags().empty() ? " --floats real" : shown.flags());
+  }
+  theorem = std::move(conclusion.theorem);
+}
+
+void Replay::state(Words& words) {
+  Claim claim{words.one_of<Topic>(kTopicWords), words.one_of<Floats>(kFloatsNames), words.number(),
+              words.number(), words.number()};
+  words.expect("open");
+  while (!words.skip("given")) claim.opened.insert(words.number());
+  while (!words.is_done()) claim.givens.push_back(words.number());
+  lemma_ = kernel_->state(claim);
+  terms_.clear();
+}
+
+void Replay::read_in_lemma(Words& words) {
+  lemma_->terms().allow(kTermsForALine);
+  if (words.skip("qed")) return kernel_->use(std::exchange(lemma_, nullptr));
+  if (words.skip("by")) {
+    Step step{words.one_of<Rule>(kRuleWords)};
+    while (!words.is_done() && !words.skip("from")) step.terms.push_back(named(words));
+    while (!words.is_done()) step.premises.push_back(named(words));
+    return lemma_->take(step);
+  }
+  const std::string name = words.take();
+  words.expect("=");
+  const Term term = defined(words);
+  demand(terms_.emplace(name, term).second, "the term is defined twice");
+}
+
+Term Replay::named(Words& words) {
+  const auto found = terms_.find(words.take());
+  demand(found != terms_.end(), "it uses a term that is not defined");
+  return found->second;
+}
+
+Term Replay::defined(Words& words) {
+  Terms& terms = lemma_->terms();
+  if (const bool is_integer = words.skip("int"); is_integer || words.skip("rational")) {
+    Rational value;
+    demand(value.set_str(words.take(), 10) == 0 && value.get_den() != 0, "a number is needed");
+    return terms.number(is_integer ? kInt : kReal, value);
+  }
+  if (words.skip("bool")) return terms.truth(words.number() != 0);
+  for (const DType type : {DType::F16, DType::BF16, DType::F32, DType::F64}) {
+    if (words.skip(to_string(type))) return terms.ieee(type, std::bit_cast<double>(words.number<int64_t>()));
+  }
+  const auto kind = words.one_of<Kind>(kKindWords);
+  const std::string symbol = kind == Kind::Apply ? words.take() : "";
+  const int64_t tag = kind == Kind::Variable || kind == Kind::Wrap ? words.number<int64_t>() : 0;
+  TermList args;
+  while (!words.is_done()) args.push_back(named(words));
+  if (kind != Kind::Apply) return terms.make(kind, std::move(args), tag);
+  // Version 1 has conditions that the kernel now knows to hold.
+  if (!terms.knows(symbol) && (symbol == "valued" || symbol.starts_with("has."))) return terms.truth(true);
+  return terms.named(symbol, std::move(args));
+}
+
+std::string Asked::flags() const {
+  std::string text = is_lossy ? " --floats lossy" : floats == Floats::Exact ? " --floats exact" : "";
+  for (const std::string& flag : assumptions.flags())
+    text +=
+        fmt::format(" {} {}", flag.substr(0, flag.find(' ')), shell_word(flag.substr(flag.find(' ') + 1)));
+  return empty_dims == EmptyDims::Included ? text + " --empty-dims" : text;
+}
+
+Asked question_of(std::string_view text) {
+  Question question;
+  int version = 0;
+  bool is_read = false;
+  bool is_real = false;
+  read_lines(text, [&](const std::vector<std::string>& line) {
+    Words words(line);
+    if (version != 0 && !is_read && line[0] != "graphs") is_read = read_question(words, question);
+    if (version == 0) version = version_in(line);
+    is_real = is_real || line[0] == "open" || (line.size() > 2 && line[1] == "equal" && line[2] == "real");
+  });
+  demand(is_read, "it ends before its line 'sizes'");
+  return {is_real || question.erasing ? Floats::Real : Floats::Exact, question.erasing.has_value(),
+          question.empty_dims, question.assumptions};
+}
+
+Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver,
+                           Seals seals, const std::optional<Asked>& asked) {
+  Replay replay(before, after, solver, seals, asked);
+  const int lines = read_lines(text, [&](const std::vector<std::string>& words) {
+    try {
+      replay.read(words);
+    } catch (const Error& error) {
+      if (words[0] == "end" || replay.version() == 0) throw;
+      throw Rejected("{}{}", error.what(),
+                     replay.version() == 1
+                         ? "; for a certificate of version 1, 'passproof verify BEFORE AFTER --reprove FILE "
+                           "--certificate NEW' proves its question again"
+                     : replay.is_for_other_graphs() ? "; the certificate was written for other graphs"
+                                                    : "");
+    }
+  });
+  demand(replay.theorem.has_value(), "line {}: the certificate is cut short, and has no 'end'", lines);
   return *std::move(replay.theorem);
 }
 

@@ -85,8 +85,9 @@ class Writer {
       std::string content =
           fmt::format("  by {}{}", kRuleWords[static_cast<size_t>(step.rule)], names(step.terms));
       if (!step.premises.empty()) content += " from" + names(step.premises);
-      line(content, step.rule == Rule::Fold ? to_text(step.terms[0]) + " stands for " + to_text(step.terms[1])
-                                            : to_text(inference_of(step, lemma.folds()).conclusion));
+      line(content, step.rule == Rule::Fold
+                        ? to_text(step.terms[0]) + " stands for " + to_text(step.terms[1])
+                        : to_text(inference_of(step, lemma.folds()).conclusion.statement));
     }
     line("qed");
   }
@@ -113,6 +114,18 @@ class Writer {
   std::map<Term, std::string> names_;
 };
 
+std::string grid_line(int side, ValueId value, const Grid& grid) {
+  std::string line =
+      fmt::format("grid {} {} {}", side, value,
+                  grid.layout.contains("axis") ? std::get<int64_t>(grid.layout.at("axis")) : 0);
+  for (const auto& [word, numbers] : {std::pair(" scales", grid.scale), std::pair(" zeros", grid.zero)}) {
+    line += word;
+    for (int64_t at = 0; at < numbers.size(); ++at)
+      line += fmt::format(" {}", static_cast<float>(numbers.real(at)));
+  }
+  return line;
+}
+
 /// "--dim a b=2" becomes "dim a%20b=2".
 std::string assumption_line(std::string_view flag) {
   const size_t space = flag.find(' ');
@@ -127,7 +140,7 @@ std::string assumption_line(std::string_view flag) {
 std::string write_certificate(const Kernel& kernel, const Question& question, const Graph& before,
                               const Graph& after) {
   Writer writer(kernel);
-  writer.line(std::string(kCertificateHeader));
+  writer.line(fmt::format("{} {}", kCertificateWord, kCertificateVersion));
   writer.line(fmt::format("graphs {} {}", fingerprint(before), fingerprint(after)),
               "fingerprints of BEFORE and AFTER");
   for (const std::string& flag : question.assumptions.flags()) writer.line(assumption_line(flag));
@@ -136,10 +149,14 @@ std::string write_certificate(const Kernel& kernel, const Question& question, co
   if (question.is_for_every_rank) writer.line("every rank");
   if (question.erasing) {
     writer.line("erase roundings");
-    for (const auto& [weight, source] : question.erasing->sources)
+    for (const Side side : {kBefore, kAfter}) {
+      for (const auto& [value, grid] : (*question.erasing)[side].grids)
+        writer.line(grid_line(side, value, grid));
+    }
+    for (const auto& [weight, source] : (*question.erasing)[kAfter].sources)
       writer.line(
           fmt::format("restore {} {}{}", weight, source.original, source.is_transposed ? " transposed" : ""));
-    for (const auto& [quantizer, bounds] : question.erasing->clips)
+    for (const auto& [quantizer, bounds] : (*question.erasing)[kAfter].clips)
       writer.line(fmt::format("clip {} {} {}", quantizer, bounds.first, bounds.second));
   }
   writer.line(fmt::format("sizes from {}", question.empty_dims == EmptyDims::Included ? 0 : 1));

@@ -164,6 +164,8 @@ void Evaluator::add_up(Term term, Enclosure& total) {
   mpfi_set_si(total.value.get(), 0);
   double magnitudes = 0;
   int roundings = -1;
+  // A long sum is accumulated in f32 at least, and its products are taken there.
+  const DType own_type = std::exchange(type_, term->is(Sum) && type_ != DType::F64 ? DType::F32 : type_);
   for (int64_t i = 0; i < count; ++i) {
     if (term->is(Sum)) assign(term->args[1], i);
     demand(!term->is(Sum) || ++summands_ <= kMostSummands, "its expression takes too long to compute");
@@ -175,6 +177,7 @@ void Evaluator::add_up(Term term, Enclosure& total) {
   }
   if (term->is(Sum)) assign(term->args[1], outer.value);
   total.error += std::max(roundings, 0) * rounding() * magnitudes;
+  if (std::exchange(type_, own_type) != own_type) total.error += rounding() * total.value.magnitude();
 }
 
 void Evaluator::apply(Term term, Enclosure& result) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/ops/kernel.h"
 #include "properties/kernel/enclosure.h"
 
 namespace passproof::kernel {
@@ -12,9 +13,9 @@ namespace {
 using enum Kind;
 
 constexpr size_t kMostBitsOfANumber = 20;
-constexpr double kRoundingsOfAnAddend = 64;
+constexpr double kRoundingsOfABias = 64;
 
-TermList parts_of(Term term, Kind kind) { return term->is(kind) ? term->args : TermList{term}; }
+double half_the_digits(DType type) { return std::sqrt(unit_roundoff(type)); }
 
 /// The constant that a term reads, perhaps with its sign changed; else -1.
 int64_t table_in(Term term) {
@@ -24,16 +25,27 @@ int64_t table_in(Term term) {
   return term->is_a(kTable) || term->is_a(kStored) ? term->tag : -1;
 }
 
+std::set<int64_t> addends_in(Term element) {
+  std::set<int64_t> tables;
+  for (const Term part : subterms({element})) {
+    for (const Term addend : part->is(Add) ? part->args : TermList()) tables.insert(table_in(addend));
+  }
+  tables.erase(-1);
+  return tables;
+}
+
 bool is_small(const mpz_class& number) {
   return number == 0 ||
          mpz_sizeinbase(number.get_mpz_t(), 2) - mpz_scan1(number.get_mpz_t(), 0) <= kMostBitsOfANumber;
 }
 
-void demand_multiplied_out(Term sum, const Constants& old) {
+void demand_multiplied_out(Term sum, const Fold& fold, const std::set<int64_t>& old_tables) {
   for (const Term part : subterms({sum})) {
-    demand(!part->is(Apply) || part->is_a(kFunction) || (part->is_a(kTable) && old.read.contains(part->tag)),
+    const bool is_free = fold.may_be_own_product && !sum->is(Add);
+    demand(!part->is(Apply) || part->is_a(kFunction) ||
+               (part->is_a(kTable) && (is_free || old_tables.contains(part->tag))),
            "its expression has something other than BEFORE's constants");
-    demand(part->sort != kReal || !part->value ||
+    demand(part->sort != kReal || !part->value || is_free ||
                (is_small(part->value->get_num()) && is_small(part->value->get_den())),
            "its expression has a number that is not BEFORE's");
   }
@@ -64,31 +76,37 @@ struct Piece {
 
 class FoldChecker {
  public:
-  FoldChecker(Term stored, Term bits, Term expression, const Constants& old, bool is_added)
-      : stored_(stored),
-        expression_(expression),
-        old_(old),
-        is_added_(is_added),
-        is_kept_(old.read.contains(table_in(bits))) {
-    split(expression, bits);
-    evaluator_.emplace(*stored->pool, stored->symbol().to);
+  explicit FoldChecker(const Fold& fold) : fold_(fold) {
+    const Shape& shape = table_.shape();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const Term index = stored_->args[axis];
+      demand(shape[axis] == 1 ? index->is_literal(0)
+                              : index->is(Variable) && index->args[0]->is_literal(shape[axis]) &&
+                                    std::ranges::count(stored_->args, index) == 1,
+             "a fold needs a variable of its own for each axis");
+    }
+    demand(fold.expression->sort == kReal &&
+               std::ranges::includes(stored_->variables, fold.expression->variables),
+           "its expression is no real, or has a stray variable");
+    split(fold.expression, fold.bits);
+    evaluator_.emplace(*stored_->pool, type_);
   }
 
-  WeightCheck run_on(const Weight& weight) && {
-    WeightCheck check{weight.name};
+  Tensor values() && {
+    Tensor exact = table_.converted(DType::F64).clone();
     check_element_ = [&](Piece& piece, Term sum, int64_t at) {
       if (piece.is_bits) return;
-      check.add(weight, at,
-                piece.weight
-                    ? evaluator_->element(piece.weight) * evaluator_->real(piece.factor).value.least()
-                    : evaluator_->real(sum).value.least());
+      exact.set(at, piece.weight
+                        ? evaluator_->element(piece.weight) * evaluator_->real(piece.factor).value.least()
+                        : evaluator_->real(sum).value.least());
     };
     check_each_element();
-    return check;
+    return exact;
   }
 
   double run() && {
-    for (int64_t at = 0; at < table_.size(); ++at) largest_ = std::max(largest_, std::abs(table_.real(at)));
+    if (fold_.expression == fold_.bits) return 0;
+    largest_ = peak(table_);
     check_element_ = std::bind_front(&FoldChecker::check_rounding, this);
     check_each_element();
     for (const auto& [sum, piece] : pieces_) {
@@ -118,7 +136,7 @@ class FoldChecker {
       return split(expression->args[2], bits);
     }
     Piece piece{parts_of(expression, Add), expression == bits};
-    if (!piece.is_bits) demand_multiplied_out(expression, old_);
+    if (!piece.is_bits) demand_multiplied_out(expression, fold_, old_tables_);
     piece.is_always_stored.assign(piece.terms.size(), true);
     TermList factors = parts_of(expression, Mul);
     const auto weight = std::ranges::max_element(
@@ -132,7 +150,7 @@ class FoldChecker {
 
   void check_all(std::span<const Term> variables, int64_t at) {
     if (variables.empty()) {
-      Term sum = expression_;
+      Term sum = fold_.expression;
       while (sum->is(Choose)) sum = sum->args[evaluator_->integer(sum->args[0]) != 0 ? 1 : 2];
       return check_element_(pieces_.at(sum), sum, at);
     }
@@ -152,7 +170,8 @@ class FoldChecker {
     const Enclosure& exact = evaluator_->real(sum);
     const double gap = exact.value.distance(stored);
     double magnitudes = 0;
-    double cap = std::sqrt(unit_roundoff(type_)) * largest_;
+
+    double most = half_the_digits(type_) * largest_;
     double smallest = HUGE_VAL;
     for (size_t i = 0; i < piece.terms.size(); ++i) {
       const Interval& term = evaluator_->real(piece.terms[i]).value;
@@ -161,16 +180,15 @@ class FoldChecker {
       const auto cancels = [&](Term other) {
         return evaluator_->real(other).value.distance(-term.least()) == 0;
       };
-      if (is_added_ && old_.added.contains(table_in(piece.terms[i])) &&
-          std::ranges::none_of(piece.terms, cancels))
-        cap += kRoundingsOfAnAddend * unit_roundoff(type_) * term.magnitude();
+      if (old_biases_.contains(table_in(piece.terms[i])) && std::ranges::none_of(piece.terms, cancels))
+        most += kRoundingsOfABias * unit_roundoff(type_) * term.magnitude();
       if (piece.is_always_stored[i] && term.distance(stored) > 0) piece.is_always_stored[i] = false;
     }
     if (gap == 0) return;
     double allowed = exact.error + evaluator_->storing_error(stored);
     if (stored != 0 && allowed > 0 && table_.size() > 1)
       allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
-    allowed = is_kept_ ? 0 : std::min({allowed, cap, table_.size() == 1 ? smallest / 2 : HUGE_VAL});
+    allowed = is_kept_ ? 0 : std::min({allowed, most, table_.size() == 1 ? smallest / 2 : HUGE_VAL});
     demand(gap <= allowed, "element {} of '{}' is {:.9g}, where {:.9g} is exact and rounding explains {:.2g}",
            at, stored_->symbol().meaning, stored, exact.value.least(), allowed);
     piece.is_inexact = true;
@@ -195,16 +213,18 @@ class FoldChecker {
       return weight == 0 && stored == 0;
     const double gap = std::abs(stored - weight * low_) + 0x1p-50 * product;
     const double allowed = (1 - 0x1p-20) * (error_ * std::abs(weight) + evaluator_->rounding() * product);
-    if (gap > std::min(allowed, std::sqrt(unit_roundoff(type_)) * largest_)) return false;
+    if (gap > std::min(allowed, half_the_digits(type_) * largest_)) return false;
     deviation_ = std::max(deviation_, gap / product);
     return true;
   }
 
-  Term stored_;
-  Term expression_;
-  const Constants& old_;
-  bool is_added_;
-  bool is_kept_;
+  const Fold& fold_;
+  Term stored_ = fold_.stored;
+  std::set<int64_t> old_tables_ = tables_in(fold_.old_element);
+  std::set<int64_t> old_biases_ = addends_in(fold_.new_element).contains(stored_->tag)
+                                      ? addends_in(fold_.old_element)
+                                      : std::set<int64_t>();
+  bool is_kept_ = fold_.bits->is_a(kTable) && old_tables_.contains(fold_.bits->tag);
   const Tensor& table_ = stored_->symbol().table;
   DType type_ = stored_->symbol().to;
   std::map<Term, Piece> pieces_;
@@ -221,56 +241,34 @@ class FoldChecker {
   bool is_rounded_ = false;
 };
 
-bool is_compared(Term stored, Term element) {
-  const auto holds_it = [&](Term side) {
-    return std::ranges::count(parts_of(side, Add), stored->tag, table_in) > 0;
-  };
-  return std::ranges::any_of(subterms({element}), [&](Term part) {
-    return part->is(AtMost) && std::ranges::any_of(part->args, holds_it);
-  });
-}
-
-void demand_own_variables(Term stored, Term expression) {
-  const Shape& shape = stored->symbol().table.shape();
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const Term index = stored->args[axis];
-    demand(shape[axis] == 1 ? index->is_literal(0)
-                            : index->is(Variable) && index->args[0]->is_literal(shape[axis]) &&
-                                  std::ranges::count(stored->args, index) == 1,
-           "a fold needs a variable of its own for each axis");
-  }
-  demand(expression->sort == kReal && std::ranges::includes(stored->variables, expression->variables),
-         "its expression is no real, or has a stray variable");
-}
-
 }  // namespace
 
-Constants::Constants(Term element) {
+std::set<int64_t> tables_in(Term element) {
+  std::set<int64_t> tables;
   for (const Term part : subterms({element})) {
-    if (part->is_a(kTable)) read.insert(part->tag);
-    for (const Term addend : part->is(Add) ? part->args : TermList()) added.insert(table_in(addend));
+    if (part->is_a(kTable)) tables.insert(part->tag);
   }
-  added.erase(-1);
+  return tables;
 }
 
-double check_fold(Term stored, Term bits, Term expression, Term old_element, Term new_element) {
-  demand_own_variables(stored, expression);
-  if (expression == bits) return 0;
-  const Constants old(old_element);
-  const double deviation =
-      FoldChecker(stored, bits, expression, old, Constants(new_element).added.contains(stored->tag)).run();
-  // Nothing was computed, and the numbers between the two are inputs like any other.
-  const bool is_only_rounded = deviation > 0 && (expression->value || table_in(expression) != -1);
-  demand(!is_only_rounded || !is_compared(stored, new_element),
-         "it is a threshold that has been rounded to another number");
-  return deviation;
-}
+double check_fold(const Fold& fold) { return FoldChecker(fold).run(); }
 
-WeightCheck check_rounded_fold(const Weight& weight, Term stored, Term bits, Term expression,
-                               Term old_element) {
-  demand_own_variables(stored, expression);
-  const Constants old(old_element);
-  return FoldChecker(stored, bits, expression, old, false).run_on(weight);
+Tensor exact_values(const Fold& fold) { return FoldChecker(fold).values(); }
+
+void check_against_bits(Term element, const TermList& position, const Tensor& bits) {
+  Evaluator evaluator(*element->pool, bits.dtype());
+  const double allowed = half_the_digits(bits.dtype()) * peak(bits);
+  const Shape strides = strides_of(bits.shape());
+  for (int64_t at = 0; at < bits.size(); ++at) {
+    for (size_t axis = 0; axis < position.size(); ++axis) {
+      if (position[axis]->is(Variable) && at % strides[axis] == 0)
+        evaluator.assign(position[axis], at / strides[axis] % bits.shape()[axis]);
+    }
+    const Interval& exact = evaluator.real(element).value;
+    demand(exact.distance(bits.real(at)) <= allowed,
+           "a constant that is {:.9g} in floats would be {:.9g} over the reals", bits.real(at),
+           exact.least());
+  }
 }
 
 }  // namespace passproof::kernel

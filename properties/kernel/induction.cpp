@@ -43,8 +43,12 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   // That a state stays finite is part of the induction.
   std::vector<ValueId> shared;
   shared.reserve(types.size());
-  for (size_t i = 0; i < types.size(); ++i)
-    shared.push_back(miter_.add_input("", {types[i]}, i >= 2 && miter_.may_be_infinite(first.operands[i])));
+  for (size_t i = 0; i < types.size(); ++i) {
+    shared.push_back(miter_.add_input(
+        "", {types[i]},
+        {i >= 2 && miter_.may_be_infinite(first.operands[i]), i >= 2 && miter_.varies(first.operands[i])}));
+    if (i >= 2) miter_.set_lack(shared[i], miter_.lack(first.results[i - 2]));
+  }
 
   const int body = static_cast<int>(frames_.size());
   const int within_loop = guard_within(guard, kNone, body, 0);

@@ -8,7 +8,6 @@
 #include "core/ops/loading.h"
 #include "core/ops/structure.h"
 #include "core/ops/validate.h"
-#include "properties/kernel/leading_axes.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/kernel/smt.h"
 
@@ -31,35 +30,41 @@ Facts pinned(Facts arguments, const Sizes& sizes) {
 
 Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)
     : before_(before), after_(after), question_(std::move(question)), solver_(solver), records_(records) {
-  if (question_.is_for_every_rank) {
-    const std::array<Graph, 2> graphs = with_one_leading_axis(before, after);
-    start(graphs[kBefore], graphs[kAfter]);
-  } else if (question_.erasing) {
-    start_without_roundings(*question_.erasing);
-  } else {
-    start(before, after);
-  }
-}
-
-void Kernel::start_without_roundings(const Erasing& erasing) {
-  const Graph before = erased(before_).graph;
-  Erased after = erased(after_, erasing, originals_in(before));
-  summary_.level = Floats::Real;
-  summary_.is_without_roundings = true;
-  summary_.weights = std::move(after.checks);
-  // A fold may still show what one of the others stands for.
-  for (const Rounding& rounding : after.roundings) {
-    if (rounding.value != kNone && rounding.weight != kNone && !erasing.sources.contains(rounding.weight))
-      miter_.weights.push_back(after.weights[rounding.weight]);
-  }
-  start(before, after.graph);
-}
-
-void Kernel::start(const Graph& before, const Graph& after) {
+  // What a caller can see of memory is settled first, since no extension knows of it.
   const aten::Observed observed = aten::observe(before, after);
   demand(observed.unmodelled.empty(), "{}", observed.unmodelled);
   demand(observed.change_of_views.empty(), "{}", observed.change_of_views);
-  if (observed.graphs) return start((*observed.graphs)[kBefore], (*observed.graphs)[kAfter]);
+  const Graph& old_values = observed.graphs ? (*observed.graphs)[kBefore] : before;
+  const Graph& new_values = observed.graphs ? (*observed.graphs)[kAfter] : after;
+  if (question_.is_for_every_rank) {
+    const std::array<Graph, 2> graphs = with_one_leading_axis(old_values, new_values);
+    summary_.extensions.insert("leading-axes");
+    start(graphs[kBefore], graphs[kAfter]);
+  } else if (question_.erasing) {
+    start_without_roundings(old_values, new_values);
+  } else {
+    start(old_values, new_values);
+  }
+}
+
+void Kernel::start_without_roundings(const Graph& before, const Graph& after) {
+  const auto& [old_erasing, erasing] = question_.erasing.value();
+  const Graph plain_before = erased(before, {.grids = old_erasing.grids}).graph;
+  Erased plain = erased(after, erasing, originals_in(plain_before));
+  summary_.add({.level = Floats::Real,
+                .is_without_roundings = true,
+                .weights = std::move(plain.checks),
+                .extensions = {"erasure"}});
+  miter_.is_erased = true;
+  // A fold may still show what one of the others stands for.
+  for (const Rounding& rounding : plain.roundings) {
+    if (rounding.value != kNone && rounding.weight != kNone && !erasing.sources.contains(rounding.weight))
+      miter_.weights.push_back(plain.weights[rounding.weight]);
+  }
+  start(plain_before, plain.graph);
+}
+
+void Kernel::start(const Graph& before, const Graph& after) {
   Leniency leniency;
   const std::string change = interface_change(before, after, &leniency);
   demand(change.empty(), "{}", change);
@@ -70,13 +75,10 @@ void Kernel::start(const Graph& before, const Graph& after) {
   std::vector<ValueId> inputs;
   for (size_t i = 0; i < arguments_.size(); ++i) {
     // Inputs are finite, but an initializer that is not overridden is what it is.
-    const bool is_ordinary = is_finite(before.inputs[i].fallback);
-    inputs.push_back(
-        miter_.add_input(before.values[before.inputs[i].value].name, arguments_[i], !is_ordinary));
-    if (is_ordinary) miter_.mark_total(inputs.back());
-    const auto& ranges = question_.assumptions.ranges;
-    if (const auto range = ranges.find(before.values[before.inputs[i].value].name); range != ranges.end())
-      miter_.ranges.emplace(inputs.back(), range->second);
+    const std::string& name = before.values[before.inputs[i].value].name;
+    inputs.push_back(miter_.add_input(name, arguments_[i], {!is_finite(before.inputs[i].fallback)}));
+    if (question_.assumptions.ranges.contains(name))
+      miter_.ranges.emplace(inputs.back(), question_.assumptions.ranges.at(name));
   }
   add_root_frame(before, inputs);
   add_root_frame(after, arguments_for(before, after, inputs));
@@ -88,7 +90,7 @@ void Kernel::add_root_frame(const Graph& graph, const std::vector<ValueId>& inpu
   std::optional<Opened> open = opened(graph, arguments, question_.opening, question_.assumptions.masks);
   add_frame(open ? open->graph : graph, inputs, kAlways);
   if (!open) return;
-  summary_.level = Floats::Real;
+  summary_.add({.level = Floats::Real, .extensions = std::move(open->extensions)});
   for (ValueId& value : open->values) value = value == kNone ? kNone : frames_.back().flattened[value];
   frames_.back().flattened = std::move(open->values);
 }
@@ -293,15 +295,16 @@ std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
     const ValueId own = frame.values[claim.place];
     demand(is_sure(miter_.producer(own), guard) && is_sure(miter_.producer(claim.subject), guard),
            "it may fail where BEFORE does not");
-    const auto [is_watched, is_rigid] =
-        claim.floats == Floats::Real ? sensitivity(claim.frame, claim.place) : std::pair(false, false);
-    demand(!is_rigid, "it decides a shape, so it must be kept exactly");
+    const auto [watch, is_rigid] =
+        claim.floats == Floats::Real ? sensitivity(claim.frame, claim.place) : Sensitivity();
+    demand(!is_rigid || !is_float(miter_.fact(own).type.dtype),
+           "it decides a step or a size, so it must be kept bit for bit");
     demand(miter_.is_old(miter_.producer(claim.subject)) || miter_.is_literal(claim.subject),
            "only a value of BEFORE can take its place");
     lemma->description_ = describe(frame.graph, frame.graph.values[claim.place].producer);
     lemma->replaced_ = own;
-    lemma->is_watched_ = is_watched;
-    lemma->state_equation(claim.subject, own);
+
+    lemma->state_equation(claim.subject, own, watch);
   } else if (claim.topic == Topic::Defined) {
     demand(has_sure_operands(claim.subject, guard), "an operand may fail where BEFORE does not");
     lemma->description_ = describe(miter_.graph(), claim.subject) + " not to fail";
@@ -321,11 +324,21 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
   demand(&lemma->miter_ == &miter_, "the lemma is about other graphs");
   if (const Term goal = lemma->open_goal()) throw Rejected("it has not been shown that {}", to_text(goal));
   const Claim& claim = lemma->claim();
+  for (const ValueId constant : lemma->lowering_.exact_constants) {
+    if (near_their_bits_.contains(constant)) continue;
+    Terms terms;
+    Lowering exact(miter_, terms, Floats::Real, claim.opened);
+    const TermList position = exact.variables(miter_.fact(constant).type.dims.value());
+    check_against_bits(exact.at(constant, position), position, miter_.fact(constant).value);
+    near_their_bits_.insert(constant);
+  }
   if (claim.topic == Topic::Equal && claim.floats == Floats::Exact && lemma->guard_ == kAlways)
     replacements_.emplace(lemma->replaced_, claim.subject);
   if (claim.topic == Topic::Equal) frames_[claim.frame].values[claim.place] = claim.subject;
   if (claim.topic == Topic::Defined) make_sure(claim.subject, lemma->guard_);
-  if (claim.topic == Topic::Total) miter_.mark_total(claim.subject);
+  if (lemma->lack_ != Lack::NanOrPole && lemma->guard_ == kAlways &&
+      lemma->lack_ < miter_.lack(claim.subject))
+    miter_.set_lack(claim.subject, lemma->lack_);
   if (claim.topic == Topic::Accepts) accepts_inputs_ = true;
 
   summary_.add(lemma->summary_);

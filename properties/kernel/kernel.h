@@ -11,18 +11,18 @@
 // So if every node of AFTER is sure where it runs, and each pair of outputs has become one value, AFTER keeps
 // the outputs and their shapes. Z3 then shows that effects, draws and edges are kept as well.
 //
-// Over the reals, "equals" allows AFTER's element to have a value where BEFORE's has none, and speaks of
-// AFTER with its folded constants replaced by what they stand for. BEFORE must be valid.
+// Over the reals, "equals" allows AFTER's element to differ where BEFORE's could only reach an output as NaN
+// or an infinity, and speaks of AFTER with its folded constants replaced by what they stand for. BEFORE must
+// be valid.
 #pragma once
 
 #include <deque>
 
 #include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
-#include "properties/kernel/erasure.h"
+#include "properties/extensions/extensions.h"
 #include "properties/kernel/frame.h"
 #include "properties/kernel/lemma.h"
-#include "properties/kernel/opening.h"
 
 namespace passproof::kernel {
 
@@ -32,9 +32,10 @@ struct Question {
   /// The pass only regroups, so each value must also keep its readers. Needs origins on BEFORE.
   bool regroups = false;
   Assumptions assumptions;
-  Opening opening;                 ///< A proof about graphs that this changes is over the reals.
-  bool is_for_every_rank = false;  ///< See leading_axes.h.
-  std::optional<Erasing> erasing;  ///< If set, the proof is about the graphs without their roundings.
+  Opening opening;  ///< A proof about graphs that this changes is over the reals.
+  bool is_for_every_rank = false;
+  /// If set, the proof is about the graphs without their roundings. Of BEFORE, only grids can be suggested.
+  std::optional<std::array<Erasing, 2>> erasing;
 };
 
 /// What the kernel was told to do, for a certificate.
@@ -104,7 +105,7 @@ class Kernel {
   static constexpr int kNever = -1;
 
   void start(const Graph& before, const Graph& after);
-  void start_without_roundings(const Erasing& erasing);
+  void start_without_roundings(const Graph& before, const Graph& after);
   Frame& checked_frame(int number);
   void add_frame(const Graph& graph, const std::vector<ValueId>& arguments, int outer_guard);
   void add_root_frame(const Graph& graph, const std::vector<ValueId>& inputs);
@@ -117,9 +118,11 @@ class Kernel {
   ValueId settled(ValueId value, bool takes_bits);
   std::string gap_in(int after_frame);
   std::pair<Dims, Dims> accepted_sizes() const;
-  /// Whether NaN or an infinity in the value can be told apart; and whether it only serves to compute a
-  /// shape.
-  std::pair<bool, bool> sensitivity(int frame, ValueId value);
+  struct Sensitivity {
+    Watch watch = Watch::Nothing;
+    bool is_rigid = false;
+  };
+  Sensitivity sensitivity(int number, ValueId value);
   void record(Move move);
 
   const Graph& before_;
@@ -138,7 +141,8 @@ class Kernel {
   std::set<NodeId> paired_;
   std::set<NodeId> evaluated_;
   std::map<ValueId, ValueId> replacements_;  ///< Exact, and under no guard.
-  std::map<int, std::array<std::vector<bool>, 2>> sensitivities_;
+  std::map<int, std::vector<Sensitivity>> sensitivities_;
+  std::set<ValueId> near_their_bits_;
   NodeId newest_ = kNone;
   bool accepts_inputs_ = false;
   bool is_admitted_ = false;

@@ -1,6 +1,7 @@
 // These play the part of a search that lies.
 
-#include "properties/kernel/testing.h"
+#include "core/testing.h"
+#include "fuzz/attack/terms.h"
 
 namespace passproof::kernel {
 namespace {

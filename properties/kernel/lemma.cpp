@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "properties/kernel/algebra.h"
 #include "properties/kernel/smt.h"
 
 namespace passproof::kernel {
@@ -12,11 +13,6 @@ constexpr int64_t kMostLoweredTerms = 200'000;
 
 bool narrows(Term element) {
   return element->sort == kReal && element->is_a(kFunction) && element->symbol().from == DType::F64;
-}
-
-bool surely_has_a_value(Term variable) {
-  const Term extent = variable->args[0];
-  return extent->value ? *extent->value > 0 : extent->is_a(kSize) && extent->symbol().least > 0;
 }
 
 }  // namespace
@@ -38,7 +34,7 @@ void Lemma::state_equal_sizes(const Dims& a, const Dims& b) {
   }
 }
 
-void Lemma::state_equation(ValueId old_value, ValueId new_value) {
+void Lemma::state_equation(ValueId old_value, ValueId new_value, Watch watch) {
   const Type& old_type = miter_.fact(old_value).type;
   const Type& new_type = miter_.fact(new_value).type;
   demand(old_type.dims && new_type.dims && !old_type.is_sequence && !new_type.is_sequence,
@@ -63,17 +59,38 @@ void Lemma::state_equation(ValueId old_value, ValueId new_value) {
       lowering_.bits_of(stored_.emplace_back(part));
   }
 
-  Term has_value = terms_.truth(true);
-  if (claim_.floats == Floats::Real) {
-    const TermList old_conditions = lowering_.conditions(old_element_);
-    if (!is_watched_ && !old_conditions.empty()) has_value = lowering_.condition_named("valued", position_);
-    for (const Term condition : old_conditions)
-      (is_watched_ ? goals_ : hypotheses_).push_back(implies(has_value, condition));
-    for (const Term condition : lowering_.conditions(new_element_))
-      goals_.push_back(implies(has_value, condition));
-    known_.insert(hypotheses_.begin(), hypotheses_.end());
-  }
+  const Term has_value = claim_.floats == Floats::Real ? state_conditions(watch) : terms_.truth(true);
   goals_.push_back(implies(has_value, equal(old_element_, new_element_)));
+}
+
+// That BEFORE's element has no value excuses AFTER's only if no ordinary result can come of it. Returns the
+// condition that there is no such excuse.
+Term Lemma::state_conditions(Watch watch) {
+  const std::array sides{lowering_.conditions(old_element_), lowering_.conditions(new_element_)};
+  const auto excuses = [&](const Condition& condition) {
+    return condition.otherwise == Lack::Nan ||
+           (condition.otherwise == Lack::NanOrPole && watch == Watch::Nothing);
+  };
+  const auto assume = [&](const std::vector<Condition>& conditions, const std::string& name) {
+    const Term all = std::ranges::any_of(conditions, excuses) ? lowering_.condition_named(name, position_)
+                                                              : terms_.truth(true);
+    for (const Condition& condition : conditions) {
+      if (excuses(condition)) known_.insert(hypotheses_.emplace_back(implies(all, condition.holds)));
+    }
+    return all;
+  };
+  const Term has_value = assume(sides[0], "valued");
+  // Where NaN can be told from a number, AFTER's element must be NaN if BEFORE's is.
+  const Term is_no_nan =
+      watch == Watch::Nans && !has_value->is_literal(1) ? assume(sides[1], "valued.after") : Term();
+  lack_ = Lack::Never;
+  for (const Condition& condition : sides[0]) {
+    if (excuses(condition)) lack_ = std::max(lack_, condition.otherwise);
+    if (!excuses(condition) || is_no_nan)
+      goals_.push_back(implies(excuses(condition) ? is_no_nan : has_value, condition.holds));
+  }
+  for (const Condition& condition : sides[1]) goals_.push_back(implies(has_value, condition.holds));
+  return has_value;
 }
 
 void Lemma::state_total(ValueId value) {
@@ -82,36 +99,65 @@ void Lemma::state_total(ValueId value) {
   // With stored constants as symbols, this would be about another graph.
   demand(miter_.is_old(miter_.producer(value)), "only a value of BEFORE can be shown to be total");
   position_ = lowering_.variables(*dims);
+  lowering_.trusts_bounds = false;
   old_element_ = lowering_.at(value, position_);
-  goals_ = lowering_.conditions(old_element_);
+  lack_ = Lack::Never;
+  for (const auto& [holds, otherwise] : lowering_.conditions(old_element_)) {
+    if (otherwise == Lack::Nan) lack_ = Lack::Nan;
+    if (otherwise != Lack::Nan) goals_.push_back(holds);
+  }
 }
 
-Term Lemma::open_goal() const {
-  const auto goal = std::ranges::find_if(goals_, [&](Term statement) { return !knows(statement); });
+Term Lemma::open_goal() {
+  const auto goal = std::ranges::find_if(
+      goals_, [&](Term statement) { return !knows(statement) && !ranges_.settles(statement); });
   return goal == goals_.end() ? Term() : *goal;
 }
 
-void Lemma::take(const Step& step) {
-  for (const TermList& list : {step.terms, step.premises})
-    demand(std::ranges::all_of(list, [&](Term term) { return term && term->pool == &terms_; }),
+void Lemma::restart() {
+  known_ = {hypotheses_.begin(), hypotheses_.end()};
+  folds_.clear();
+  ranges_ = Ranges(folds_);
+  steps_.clear();
+  queries_.clear();
+  summary_ = {};
+}
+
+// What holds for all values of a variable holds without it only if it has a value to take.
+void Lemma::demand_no_empty_range(const TermList& variables, const TermList& kept) {
+  for (const Term variable : variables) {
+    const auto has_its_extent = [&](Term other) { return other->args[0] == variable->args[0]; };
+    if (std::ranges::none_of(kept, has_its_extent) && ranges_.bounds(variable->args[0]).least < 1)
+      throw Rejected("it drops {}, whose range may be empty", to_text(variable));
+  }
+}
+
+void Lemma::take(Step step) {
+  for (const TermList* list : {&step.terms, &step.premises})
+    demand(std::ranges::all_of(*list, [&](Term term) { return term && term->pool == &terms_; }),
            "a term is from another lemma");
   if (step.rule == Rule::Fold) {
     fold(step.terms);
-  } else {
-    const Inference inference = inference_of(step, folds_);
-    demand(inference.conclusion->sort == kBool, "its conclusion is no statement");
-    for (const Term need : inference.needs) {
-      if (!knows(need)) throw Rejected("it needs {}, which has not been shown", to_text(need));
-      for (const Term variable : need->variables) {
-        demand(inference.conclusion->mentions(variable) ||
-                   std::ranges::count(inference.bound, variable) > 0 || surely_has_a_value(variable),
-               "it uses a statement about a range that may be empty");
-      }
-    }
-    if (step.rule <= Rule::Z3Ieee && !follows_by_congruence(step.terms[0], step.premises)) ask_z3(step);
-    known_.insert(inference.conclusion);
+    ranges_ = Ranges(folds_);
+    return steps_.push_back(std::move(step));
   }
-  steps_.push_back(step);
+  const auto [conclusion, needs] = inference_of(step, folds_);
+  if (!conclusion.statement->is_literal(1))
+    demand_no_empty_range(conclusion.variables, conclusion.statement->variables);
+  for (const Sequent& need : needs) {
+    if (!knows(need.statement))
+      throw Rejected("it needs {}, which has not been shown", to_text(need.statement));
+    if (!conclusion.statement->is_literal(1))
+      demand_no_empty_range(need.statement->variables, need.variables);
+  }
+  if (step.rule <= Rule::Z3Ieee && follows_by_algebra(step.terms[0], step.premises, ranges_)) {
+    step = {Rule::Ring, {step.terms[0]}, std::move(step.premises)};
+  } else if (step.rule <= Rule::Z3Ieee) {
+    demand(step.rule != Rule::Ring, "it does not follow by algebra");
+    ask_z3(step);
+  }
+  known_.insert(conclusion.statement);
+  steps_.push_back(std::move(step));
 }
 
 void Lemma::fold(const TermList& terms) {
@@ -119,19 +165,14 @@ void Lemma::fold(const TermList& terms) {
          "it needs a constant that AFTER stores, and an expression");
   const Term stored = terms[0];
   demand(!folds_.contains(stored->tag), "the constant already stands for something");
-  if (const auto weight = std::ranges::find(miter_.weights, stored->symbol().table, &Weight::numbers);
-      weight != miter_.weights.end() && terms[1] != lowering_.bits_of(stored)) {
-    summary_.weights.push_back(
-        check_rounded_fold(*weight, stored, lowering_.bits_of(stored), terms[1], old_element_));
-    folds_[stored->tag] = {stored->args, terms[1]};
-    return;
+  const Fold fold{stored, lowering_.bits_of(stored), terms[1], old_element_, new_element_, miter_.is_erased};
+  const auto weight = std::ranges::find(miter_.weights, stored->symbol().table, &Weight::numbers);
+  if (weight != miter_.weights.end() && fold.expression != fold.bits) {
+    summary_.weights.push_back(weight->compare({"", exact_values(fold)}));
+  } else if (const double deviation = check_fold(fold); deviation > 0) {
+    summary_.add({.folds = 1, .largest_deviation = {deviation, stored->symbol().meaning}});
   }
-  const double deviation =
-      check_fold(stored, lowering_.bits_of(stored), terms[1], old_element_, new_element_);
   folds_[stored->tag] = {stored->args, terms[1]};
-  summary_.folds += deviation > 0 ? 1 : 0;
-  if (deviation > summary_.largest_deviation.relative)
-    summary_.largest_deviation = {deviation, stored->symbol().meaning};
 }
 
 void Lemma::ask_z3(const Step& step) {

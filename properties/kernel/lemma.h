@@ -6,9 +6,9 @@
 
 #include "properties/kernel/fold.h"
 #include "properties/kernel/lowering/lowering.h"
-#include "properties/kernel/rules.h"
-#include "properties/kernel/solver.h"
+#include "properties/kernel/ranges.h"
 #include "properties/kernel/theorem.h"
+#include "properties/solver/solver.h"
 
 namespace passproof::kernel {
 
@@ -19,10 +19,14 @@ class Undecided : public Rejected {
 enum class Topic : uint8_t {
   Equal,    ///< The frame's value can be replaced by `subject`, a value of the miter.
   Defined,  ///< The node `subject` of the miter does not fail wherever the frame's node `place` runs.
-  Total,    ///< Each element of the value `subject` has a value over the reals.
+  Total,    ///< The value `subject` has no pole, and is NaN only if something that it reads is.
   Accepts,  ///< AFTER accepts the input shapes on which BEFORE is defined.
 };
 constexpr std::array<std::string_view, 4> kTopicWords{"equal", "defined", "total", "accepts"};
+
+/// What an operator that a value reaches may turn into an ordinary result. One that can do it to NaN can do
+/// it to a pole.
+enum class Watch : uint8_t { Nothing, Poles, Nans };
 
 struct Claim {
   Topic topic = Topic::Equal;
@@ -48,18 +52,20 @@ class Lemma {
   /// Of an equation: the two elements, and the variables of their position.
   Term old_element() const { return old_element_; }
   Term new_element() const { return new_element_; }
-  /// Something can tell how an element lacks a value, so neither may lack one.
-  bool is_watched() const { return is_watched_; }
+
   const TermList& position() const { return position_; }
   /// The constants that AFTER stores, each at some position.
   const TermList& stored() const { return stored_; }
   const Folds& folds() const { return folds_; }
 
+  /// For all values of its variables.
   bool knows(Term statement) const { return statement->is_literal(1) || known_.contains(statement); }
   /// Throws Rejected unless the step is right.
-  void take(const Step& step);
+  void take(Step step);
   /// Null if there is none.
-  Term open_goal() const;
+  Term open_goal();
+  /// Forgets all steps, so that another way can be tried on the same terms.
+  void restart();
 
   const std::vector<Step>& steps() const { return steps_; }
 
@@ -67,11 +73,13 @@ class Lemma {
   friend class Kernel;
   Lemma(const Miter& miter, Claim claim, Solver& solver);
 
-  void state_equation(ValueId old_value, ValueId new_value);
+  void state_equation(ValueId old_value, ValueId new_value, Watch watch);
+  Term state_conditions(Watch watch);
   void state_total(ValueId value);
   void state_equal_sizes(const Dims& a, const Dims& b);
   void fold(const TermList& terms);
   void ask_z3(const Step& step);
+  void demand_no_empty_range(const TermList& variables, const TermList& kept);
 
   const Miter& miter_;
   Claim claim_;
@@ -80,7 +88,8 @@ class Lemma {
   Lowering lowering_;
   ValueId replaced_ = kNone;
   int guard_ = 0;
-  bool is_watched_ = false;
+  /// Of the subject, once the goals are shown.
+  Lack lack_ = Lack::NanOrPole;
   std::string description_;
 
   TermList hypotheses_;
@@ -91,6 +100,7 @@ class Lemma {
   TermList stored_;
   std::set<Term> known_;
   Folds folds_;
+  Ranges ranges_{folds_};
   std::vector<Step> steps_;
   std::vector<Query> queries_;
   ProofSummary summary_;

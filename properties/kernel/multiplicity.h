@@ -5,7 +5,7 @@
 #include <map>
 
 #include "properties/kernel/frame.h"
-#include "properties/kernel/solver.h"
+#include "properties/solver/solver.h"
 
 namespace passproof::kernel {
 

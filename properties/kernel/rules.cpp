@@ -15,6 +15,12 @@ Term extent_of(Term variable) {
   return variable->args[0];
 }
 
+std::vector<Sequent> each_of(const TermList& statements) {
+  std::vector<Sequent> sequents;
+  for (const Term statement : statements) sequents.push_back({statement});
+  return sequents;
+}
+
 /// The term at each value of the variable.
 TermList each_case(Term term, Term variable) {
   const Wide count = whole(extent_of(variable));
@@ -27,13 +33,15 @@ TermList each_case(Term term, Term variable) {
 Inference instance(const TermList& terms) {
   demand(terms.size() % 2 == 1, "each variable needs a value");
   Renaming renaming;
-  Inference result{terms[0]->pool->truth(true), {terms[0]}};
+  Term is_inside = terms[0]->pool->truth(true);
+  Inference result{{}, {{terms[0]}}};
   for (size_t i = 1; i < terms.size(); i += 2) {
-    result.conclusion = both(result.conclusion, within(terms[i + 1], extent_of(terms[i])));
+    is_inside = both(is_inside, within(terms[i + 1], extent_of(terms[i])));
     demand(renaming.emplace(terms[i], terms[i + 1]).second, "a variable has two values");
-    result.bound.push_back(terms[i]);
+    result.needs[0].variables.push_back(terms[i]);
+    std::ranges::copy(terms[i + 1]->variables, std::back_inserter(result.conclusion.variables));
   }
-  result.conclusion = implies(result.conclusion, substitute(terms[0], renaming));
+  result.conclusion.statement = implies(is_inside, substitute(terms[0], renaming));
   return result;
 }
 
@@ -59,7 +67,7 @@ Term linear(const TermList& terms) {
 Inference reindex(const TermList& terms) {
   demand(terms.size() >= 2 && terms[0]->is_reduction() && terms[0]->kind == terms[1]->kind,
          "two reductions of one kind are needed");
-  Inference result{equal(terms[0], terms[1])};
+  Inference result{{equal(terms[0], terms[1])}};
   const std::array sides{unnested(terms[0]), unnested(terms[1])};
   demand(terms.size() == 2 + sides[0].first.size() + sides[1].first.size(), "each variable needs a value");
   std::array<Renaming, 2> maps;
@@ -68,13 +76,13 @@ Inference reindex(const TermList& terms) {
     for (const Term variable : sides[side].first) {
       demand(maps[side].emplace(variable, *next++).second && !terms[1 - side]->mentions(variable),
              "the reductions' variables clash");
-      result.bound.push_back(variable);
     }
   }
   for (const int side : {0, 1}) {
     const auto& [variables, body] = sides[1 - side];
     Term paired = equal(substitute(sides[side].second, maps[side]), body);
-    for (const auto& [variable, value] : maps[side]) {
+    for (const Term variable : sides[side].first) {
+      const Term value = maps[side].at(variable);
       const auto is_in_scope = [&](Term free) {
         return maps[1 - side].contains(free) || terms[0]->mentions(free) || terms[1]->mentions(free);
       };
@@ -83,8 +91,8 @@ Inference reindex(const TermList& terms) {
     }
     for (const Term variable : variables)
       paired = both(paired, equal(substitute(maps[1 - side].at(variable), maps[side]), variable));
-    result.needs.push_back(terms[0]->is(Sum) && is_number(body->sort) ? implies(nonzero(body), paired)
-                                                                      : paired);
+    result.needs.push_back(
+        {terms[0]->is(Sum) && is_number(body->sort) ? implies(nonzero(body), paired) : paired, variables});
   }
   return result;
 }
@@ -101,9 +109,8 @@ Inference count(Term sum, Term first, Term last) {
   const Term start = maximum(first, number_like(first, 0));
   const Term length = minimum(last, extent_of(variable) - 1) - start + 1;
   const Term total = maximum(length, number_like(length, 0));
-  return {equal(sum, sum->sort == kInt ? total : make(ToReal, {total})),
-          {equal(sum->args[0], indicator)},
-          {variable}};
+  return {{equal(sum, sum->sort == kInt ? total : make(ToReal, {total}))},
+          {{equal(sum->args[0], indicator), {variable}}}};
 }
 
 Term unrolled(Term reduction) {
@@ -122,12 +129,12 @@ Inference dominates(Term reduction, Term place) {
   const Term element = substitute(reduction->args[0], {{variable, place}});
   const Term is_inside = within(place, extent_of(variable));
   if (!reduction->is(Sum))
-    return {implies(is_inside,
-                    equal(make(reduction->is(Greatest) ? Max : Min, {reduction, element}), reduction))};
+    return {{implies(is_inside,
+                     equal(make(reduction->is(Greatest) ? Max : Min, {reduction, element}), reduction)),
+             place->variables}};
   const Term has_no_debt = non_negative(reduction);
-  return {both(has_no_debt, implies(is_inside, at_most(element, reduction))),
-          {non_negative(reduction->args[0])},
-          {variable}};
+  return {{both(has_no_debt, implies(is_inside, at_most(element, reduction))), place->variables},
+          {{non_negative(reduction->args[0]), {variable}}}};
 }
 
 Term attained(Term extreme) {
@@ -194,7 +201,90 @@ Term logarithm_of(Term factor) {
 
 Inference logarithm(const TermList& factors) {
   const Term whole = call("Log", make(Mul, factors));
-  return {equal(whole, make(Add, mapped(factors, logarithm_of))), mapped(factors, positive)};
+  return {{equal(whole, make(Add, mapped(factors, logarithm_of)))}, each_of(mapped(factors, positive))};
+}
+
+/// Each sequent has only the variables that it may not show by itself, or that the rule binds in it.
+Inference as_stated(const Step& step, const Folds& folds) {
+  const TermList& terms = step.terms;
+  const auto has = [&](size_t count, bool fit = true) {
+    demand(terms.size() == count && fit, "its terms do not fit it");
+  };
+  demand(!terms.empty(), "it has no terms");
+  const Term first = terms[0];
+  switch (step.rule) {
+    case Rule::Ring:
+    case Rule::Z3:
+    case Rule::Z3Linear:
+    case Rule::Z3Ieee:
+      return {{first}, each_of(step.premises)};
+    case Rule::Instance:
+      return instance(terms);
+    case Rule::Cases:
+      has(2);
+      return {{first, {terms[1]}}, each_of(each_case(first, terms[1]))};
+    case Rule::Summands:
+      has(2, first->is_reduction());
+      return {{equal(first, make(first->kind, {terms[1], first->args[1]}))},
+              {{equal(first->args[0], terms[1]), {first->args[1]}}}};
+    case Rule::Linear:
+      return {{linear(terms)}};
+    case Rule::Reindex:
+      return reindex(terms);
+    case Rule::Count:
+      has(3, first->is(Sum));
+      return count(first, terms[1], terms[2]);
+    case Rule::Unroll:
+      has(1, first->is_reduction());
+      return {{equal(first, unrolled(first))}};
+    case Rule::Dominates:
+      has(2, first->is_reduction());
+      return dominates(first, terms[1]);
+    case Rule::Attained:
+      has(1);
+      return {{attained(first)}};
+    case Rule::Split:
+      has(3, first->is(Sum));
+      return {{split_sum(first, terms[1], terms[2])}};
+    case Rule::Rising:
+      has(2, rises(first) && rises(terms.back()) && first->tag == terms.back()->tag);
+      return {{rising(first, terms[1])}};
+    case Rule::Division: {
+      has(3);
+      const Term is_rest = within(first - terms[2] * terms[1], terms[1]);
+      return {{implies(is_rest, equal(quotient(first, terms[1]), terms[2])), first->variables}};
+    }
+    case Rule::Reciprocal: {
+      has(1);
+      const Term is_one = equal(first * inverse(first), number_like(first, 1));
+      return {{implies(nonzero(first), is_one)}};
+    }
+    case Rule::Reciprocals:
+      return {{reciprocals(terms)}};
+    case Rule::Root: {
+      has(1);
+      const Term root = call("Sqrt", first);
+      const Term undoes = equal(root * root, first);
+      return {{implies(non_negative(first), undoes)}};
+    }
+    case Rule::Exponential:
+      return {{exponential(terms)}};
+    case Rule::Logarithm:
+      return logarithm(terms);
+    case Rule::Unfold:
+      has(1);
+      return {{equal(first, unfolded(first, folds))}};
+    default:
+      throw Rejected("a fold has no conclusion");
+  }
+}
+
+}  // namespace
+
+bool rises(Term term) {
+  constexpr std::array kRising{"Asinh", "Atan", "Erf", "Exp", "Log", "Sinh", "Sqrt", "Tanh"};
+  return term->args.size() == 1 &&
+         std::ranges::any_of(kRising, [&](const char* name) { return term->calls(name); });
 }
 
 Term unfolded(Term stored, const Folds& folds) {
@@ -205,121 +295,14 @@ Term unfolded(Term stored, const Folds& folds) {
   return substitute(expression, position);
 }
 
-class Rewriting {
- public:
-  explicit Rewriting(Renaming definitions) : definitions_(std::move(definitions)) {}
-
-  Term operator()(Term term) {
-    if (const auto known = done_.find(term); known != done_.end()) return known->second;
-    if (const auto defined = definitions_.extract(term)) return done_[term] = (*this)(defined.mapped());
-    if (const Term number = table_element(term)) return number;
-    if (term->args.empty() || term->is(Variable) || term->is(Witness) || term->is_reduction()) return term;
-    TermList args = term->args;
-    for (Term& arg : args) arg = (*this)(arg);
-    return done_[term] = args == term->args ? term : make(term->kind, std::move(args), term->tag);
-  }
-
- private:
-  Renaming definitions_;
-  Renaming done_;
-};
-
-}  // namespace
-
-bool rises(Term term) {
-  constexpr std::array kRising{"Asinh", "Atan", "Erf", "Exp", "Log", "Sinh", "Sqrt", "Tanh"};
-  return term->args.size() == 1 &&
-         std::ranges::any_of(kRising, [&](const char* name) { return term->calls(name); });
-}
-
 Inference inference_of(const Step& step, const Folds& folds) {
-  const TermList& terms = step.terms;
-  const auto has = [&](size_t count, bool fit = true) {
-    demand(terms.size() == count && fit, "its terms do not fit it");
-  };
-  demand(!terms.empty(), "it has no terms");
-  const Term first = terms[0];
-  switch (step.rule) {
-    case Rule::Z3:
-    case Rule::Z3Linear:
-    case Rule::Z3Ieee:
-      return {first, step.premises};
-    case Rule::Instance:
-      return instance(terms);
-    case Rule::Cases:
-      has(2);
-      return {first, each_case(first, terms[1])};
-    case Rule::Summands:
-      has(2, first->is_reduction());
-      return {equal(first, make(first->kind, {terms[1], first->args[1]})),
-              {equal(first->args[0], terms[1])},
-              {first->args[1]}};
-    case Rule::Linear:
-      return {linear(terms)};
-    case Rule::Reindex:
-      return reindex(terms);
-    case Rule::Count:
-      has(3, first->is(Sum));
-      return count(first, terms[1], terms[2]);
-    case Rule::Unroll:
-      has(1, first->is_reduction());
-      return {equal(first, unrolled(first))};
-    case Rule::Dominates:
-      has(2, first->is_reduction());
-      return dominates(first, terms[1]);
-    case Rule::Attained:
-      has(1);
-      return {attained(first)};
-    case Rule::Split:
-      has(3, first->is(Sum));
-      return {split_sum(first, terms[1], terms[2])};
-    case Rule::Rising:
-      has(2, rises(first) && rises(terms.back()) && first->tag == terms.back()->tag);
-      return {rising(first, terms[1])};
-    case Rule::Division: {
-      has(3);
-      const Term is_rest = within(first - terms[2] * terms[1], terms[1]);
-      return {implies(is_rest, equal(quotient(first, terms[1]), terms[2]))};
-    }
-    case Rule::Reciprocal: {
-      has(1);
-      const Term is_one = equal(first * inverse(first), number_like(first, 1));
-      return {implies(nonzero(first), is_one)};
-    }
-    case Rule::Reciprocals:
-      return {reciprocals(terms)};
-    case Rule::Root: {
-      has(1);
-      const Term root = call("Sqrt", first);
-      const Term undoes = equal(root * root, first);
-      return {implies(non_negative(first), undoes)};
-    }
-    case Rule::Exponential:
-      return {exponential(terms)};
-    case Rule::Logarithm:
-      return logarithm(terms);
-    case Rule::Unfold:
-      has(1);
-      return {equal(first, unfolded(first, folds))};
-    default:
-      throw Rejected("a fold has no conclusion");
-  }
-}
-
-Renaming definitions_among(const TermList& premises) {
-  Renaming definitions;
-  for (const Term premise : premises) {
-    if (premise->is(Equal) && !premise->args[0]->is(Literal))
-      definitions.emplace(premise->args[0], premise->args[1]);
-  }
-  return definitions;
-}
-
-bool follows_by_congruence(Term statement, const TermList& premises) {
-  Rewriting rewritten(definitions_among(premises));
-  const Term goal = rewritten(statement);
-  return goal->is_literal(1) ||
-         std::ranges::any_of(premises, [&](Term premise) { return rewritten(premise) == goal; });
+  Inference inference = as_stated(step, folds);
+  Sequent& conclusion = inference.conclusion;
+  demand(conclusion.statement->sort == kBool, "its conclusion is no statement");
+  std::ranges::copy(conclusion.statement->variables, std::back_inserter(conclusion.variables));
+  for (Sequent& need : inference.needs)
+    std::ranges::copy(conclusion.variables, std::back_inserter(need.variables));
+  return inference;
 }
 
 }  // namespace passproof::kernel

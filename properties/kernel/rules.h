@@ -1,8 +1,7 @@
 // The rules by which statements about elements are derived. docs/prover.md states each in one line.
 //
-// A statement is a term of sort bool. It holds for all values of its free variables within their extents, so
-// over an empty extent it says nothing. Hence a step may only use statements whose variables its own
-// conclusion has too, or that it reduces over, or that surely have a value to take.
+// What a step shows, and each thing that it needs, is a sequent. The variables of a sequent are taken from
+// the step as it was given, so none can vanish when a term is simplified.
 #pragma once
 
 #include "properties/kernel/terms/term.h"
@@ -10,7 +9,8 @@
 namespace passproof::kernel {
 
 enum class Rule : uint8_t {
-  // terms[0] follows from the premises by congruence, or else by Z3, to which terms[1...] are unknowns.
+  // terms[0] follows from the premises by algebra.h, or else by Z3, to which terms[1...] are unknowns.
+  Ring,
   Z3,
   Z3Linear,
   Z3Ieee,
@@ -38,22 +38,28 @@ enum class Rule : uint8_t {
   Fold,    ///< the constant at one variable for each axis, the expression that it stands for
   Unfold,  ///< the constant at any position
 };
-constexpr std::array<std::string_view, 22> kRuleWords{
-    "z3",    "z3-linear",   "z3-ieee",   "instance", "cases", "summands", "linear",     "reindex",
-    "count", "unroll",      "dominates", "attained", "split", "division", "reciprocal", "reciprocals",
-    "root",  "exponential", "logarithm", "rising",   "fold",  "unfold"};
+constexpr std::array<std::string_view, 23> kRuleWords{
+    "ring",        "z3",    "z3-linear",   "z3-ieee",   "instance", "cases", "summands", "linear",
+    "reindex",     "count", "unroll",      "dominates", "attained", "split", "division", "reciprocal",
+    "reciprocals", "root",  "exponential", "logarithm", "rising",   "fold",  "unfold"};
 
 struct Step {
   Rule rule;
   TermList terms;
-  TermList premises;  ///< Of the first three rules.
+  TermList premises;  ///< Of the first four rules.
+};
+
+/// The statement holds for all values of the variables within their extents, and so says nothing if one is
+/// empty. They include its own.
+struct Sequent {
+  Term statement;
+  TermList variables;
 };
 
 /// If all that it needs holds, so does its conclusion.
 struct Inference {
-  Term conclusion;
-  TermList needs;
-  TermList bound;  ///< Variables that the needs may have and the conclusion does not.
+  Sequent conclusion;
+  std::vector<Sequent> needs;
 };
 
 /// For each stored constant that has been folded, by its symbol: its variables, and its expression.
@@ -65,9 +71,7 @@ bool rises(Term term);
 /// What a step other than a fold says, without asking Z3. Throws Rejected if it is malformed.
 Inference inference_of(const Step& step, const Folds& folds);
 
-/// Whether replacing the left side of each equation among the premises by its right side makes the statement
-/// `true`, or the same as a premise.
-bool follows_by_congruence(Term statement, const TermList& premises);
-Renaming definitions_among(const TermList& premises);
+/// The expression that a folded constant stands for, at its position.
+Term unfolded(Term stored, const Folds& folds);
 
 }  // namespace passproof::kernel

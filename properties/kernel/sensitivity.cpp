@@ -1,9 +1,7 @@
 // Two kinds of value of AFTER need more than equality over the reals.
 //
-// One is watched: it may reach an operator that can tell NaN from an infinity, and both from a number. The
-// other is rigid: it is computed from sizes and constants alone and decides a shape, where a last place can
-// add an element.
-
+// One is watched: an operator that it reaches may turn an infinity, or even a NaN, into an ordinary result.
+// The other is rigid: it depends on no input's elements and decides a step or a size, so it means its bits.
 #include <algorithm>
 
 #include "core/ops/signature.h"
@@ -12,66 +10,57 @@
 namespace passproof::kernel {
 namespace {
 
-bool watches_nan(const Node& node) {
-  return node.def == nullptr || node.def->has(kWatchesNan) ||
-         std::ranges::any_of(node.bodies, [](const Body& body) {
-           return std::ranges::any_of(body.graph->nodes, watches_nan);
-         });
-}
-
 bool reads_contents(const Node& node, size_t slot) {
   return node.operands[slot] != kNone &&
          (node.def == nullptr || node.def->parsed->operand(slot).value_relevant);
 }
 
-/// The values whose contents reach a slot that `is_source` selects, or an output if `at_outputs`.
-template <class Select>
-std::vector<bool> reaching(const Graph& graph, bool at_outputs, Select is_source) {
-  std::vector<bool> reaches(graph.values.size());
-  for (const Output& output : graph.outputs) reaches[output.value] = at_outputs;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const bool passes_on =
-        std::ranges::any_of(node->results, [&](ValueId result) { return reaches[result]; });
-    for (size_t slot = 0; slot < node->operands.size(); ++slot) {
-      if (reads_contents(*node, slot) && (passes_on || is_source(*node, slot)))
-        reaches[node->operands[slot]] = true;
-    }
-  }
-  return reaches;
+Watch watch_by(const Node& node, size_t slot, const Facts& facts) {
+  if (!node.bodies.empty() || decides(node, facts)) return Watch::Nans;
+  return node.def->has(kMoves | kKeepsOrder | kChooses | kKeepsPoles) || (node.is("Div") && slot == 0)
+             ? Watch::Nothing
+             : Watch::Poles;
 }
 
 }  // namespace
 
-std::pair<bool, bool> Kernel::sensitivity(int number, ValueId value) {
-  if (const auto known = sensitivities_.find(number); known != sensitivities_.end())
-    return {known->second[0][value], known->second[1][value]};
+Kernel::Sensitivity Kernel::sensitivity(int number, ValueId value) {
   const Frame& frame = frames_[number];
   const Graph& graph = frame.graph;
-  // What a body gives back is read by the next turn, and by whatever reads the Loop.
-  bool is_watched_outside = false;
-  if (frame.parent != kNone) {
-    const Node& loop = frames_[frame.parent].graph.nodes[frame.loops[kAfter]];
-    is_watched_outside = watches_nan(loop) || std::ranges::any_of(loop.results, [&](ValueId result) {
-                           return sensitivity(frame.parent, result).first;
-                         });
-  }
-  std::vector<bool> watched =
-      reaching(graph, is_watched_outside, [](const Node& node, size_t) { return watches_nan(node); });
-  std::vector<bool> rigid = reaching(graph, false, [](const Node& node, size_t slot) {
-    return node.def != nullptr && node.def->parsed->operand(slot).shape_relevant;
-  });
+  std::vector<Sensitivity>& found = sensitivities_[number];
+  if (!found.empty()) return found[value];
+  Facts arguments;
   std::vector<bool> varies(graph.values.size());
+  for (const Input& input : graph.inputs) {
+    arguments.push_back(miter_.fact(frame.values[input.value]));
+    varies[input.value] = miter_.varies(frame.values[input.value]);
+  }
   for (const Node& node : graph.nodes) {
-    bool reads_input = node.is_parameter();
-    for (size_t slot = 0; slot < node.operands.size(); ++slot)
-      reads_input = reads_input || (reads_contents(node, slot) && varies[node.operands[slot]]);
-    for (const ValueId result : node.results) {
-      varies[result] = reads_input;
-      rigid[result] = rigid[result] && !reads_input;
+    for (size_t slot = 0; slot < node.operands.size(); ++slot) {
+      for (const ValueId result : node.results)
+        varies[result] = varies[result] || (reads_contents(node, slot) && varies[node.operands[slot]]);
     }
   }
-  sensitivities_[number] = {std::move(watched), std::move(rigid)};
-  return sensitivity(number, value);
+  const Facts facts = infer(graph, arguments);
+  found.resize(graph.values.size());
+  // What a body gives back is read by the next turn, and by whatever reads the Loop.
+  for (const Output& output : frame.parent != kNone ? graph.outputs : std::vector<Output>())
+    found[output.value] = {Watch::Nans, !varies[output.value]};
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    Sensitivity later;
+    for (const ValueId result : node->results)
+      later = {std::max(later.watch, found[result].watch), later.is_rigid || found[result].is_rigid};
+    for (size_t slot = 0; slot < node->operands.size(); ++slot) {
+      if (!reads_contents(*node, slot) || miter_.has_arbitrary_scale(*node)) continue;
+      Sensitivity& own = found[node->operands[slot]];
+      const bool sizes = node->def != nullptr && node->def->parsed->operand(slot).shape_relevant;
+      own.watch = std::max({own.watch, later.watch, watch_by(*node, slot, facts)});
+      own.is_rigid = !varies[node->operands[slot]] &&
+                     (own.is_rigid || later.is_rigid || sizes || !node->bodies.empty() ||
+                      (node->def != nullptr && decides(*node, facts)));
+    }
+  }
+  return found[value];
 }
 
 }  // namespace passproof::kernel

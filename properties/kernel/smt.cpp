@@ -52,23 +52,6 @@ std::string on_ieee(Term term, const std::vector<std::string>& args) {
   return functions.contains(symbol.meaning) ? applied(functions.at(symbol.meaning), args) : "";
 }
 
-/// What all elements of a table have in common. Of floats only the signs are stated, so that layers are
-/// alike.
-std::string table_law(const Tensor& table, const std::string& value) {
-  if (is_integer(table.dtype())) {
-    Wide least = table.integer(0);
-    Wide most = least;
-    for (int64_t at = 1; at < table.size(); ++at)
-      std::tie(least, most) = std::minmax({least, most, table.integer(at)});
-    return fmt::format("(<= {} {} {})", smt_integer(least), value, smt_integer(most));
-  }
-  std::set<char> signs;
-  for (int64_t at = 0; at < table.size() && signs.size() < 3; ++at)
-    signs.insert(table.real(at) < 0 ? '<' : table.real(at) > 0 ? '>' : '=');
-  return "(or false" + join(signs, "", [&](char sign) { return fmt::format(" ({} {} 0.0)", sign, value); }) +
-         ")";
-}
-
 /// {0} is the function's value, and {1} its operand. Empty if nothing is known of it.
 std::string function_law(Term term) {
   static const std::map<std::string, const char*> laws{
@@ -177,8 +160,10 @@ std::string Smt::spelled_table(Term term, const Names& args) const {
 
 void Smt::state_laws(Term term, const std::string& value, const Names& args) {
   const Symbol& symbol = term->symbol();
-  if (symbol.role == kTable && is_number(term->sort)) {
-    state(table_law(symbol.table, value));
+  if (symbol.role == kTable && term->sort == kReal) {
+    // Of floats only the signs are stated, so that layers are alike.
+    state(fmt::format("(or (and {1} (< {0} 0.0)) (and {2} (= {0} 0.0)) (and {3} (> {0} 0.0)))", value,
+                      symbol.least < 0, !symbol.has_no_zero, symbol.most > 0));
   } else if (term->sort == kInt) {
     state(fmt::format("(<= {} {} {})", smt_integer(symbol.least), value, smt_integer(symbol.most)));
   }

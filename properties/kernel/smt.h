@@ -7,8 +7,8 @@
 
 #include <set>
 
-#include "properties/kernel/solver.h"
 #include "properties/kernel/terms/term.h"
+#include "properties/solver/solver.h"
 
 namespace passproof::kernel {
 

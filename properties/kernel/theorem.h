@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/ir/dim.h"
+#include "properties/extensions/weight.h"
 #include "properties/kernel/terms/floats.h"
-#include "properties/kernel/terms/weight.h"
 
 namespace passproof {
 
@@ -30,10 +31,12 @@ struct ProofSummary {
   Deviation largest_deviation;
   bool is_without_roundings = false;  ///< It is about the graphs with their roundings erased.
   std::vector<WeightCheck> weights;
+  std::set<std::string> extensions;  ///< That it rests on, by their names in extensions.h.
 
   void add(const ProofSummary& part) {
     is_without_roundings = is_without_roundings || part.is_without_roundings;
     weights.insert(weights.end(), part.weights.begin(), part.weights.end());
+    extensions.insert(part.extensions.begin(), part.extensions.end());
     level = std::min(level, part.level);
     steps += part.steps;
     queries += part.queries;

@@ -109,6 +109,30 @@ bool rounding_moves_a_shape(const Graph& graph, const std::vector<Tensor>& input
   return false;
 }
 
+/// An overflow or an underflow may decide how many elements NonZero finds, where the reals have neither.
+bool range_moves_a_shape(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs,
+                         const RunOptions& options) {
+  const WideRun old_run = run_wide(before, inputs, options);
+  const WideRun new_run = run_wide(after, arguments_for(before, after, inputs), options);
+  const Facts old_facts = infer(before);
+  const Facts new_facts = infer(after);
+  const auto is_counted = [](const Type& type) {
+    return !type.dims || std::ranges::any_of(*type.dims, &Dim::has_unknown);
+  };
+  if (old_run.result.failure || new_run.result.failure) return false;
+  bool is_any_counted = false;
+  for (size_t i = 0; i < before.outputs.size(); ++i) {
+    const bool counts = is_counted(old_facts[before.outputs[i].value].type) ||
+                        is_counted(new_facts[after.outputs[i].value].type);
+    if (counts && (old_run.left_range[i] || new_run.left_range[i])) return true;
+    if (old_run.result.outputs[i].type.dims != new_run.result.outputs[i].type.dims) return false;
+    is_any_counted =
+        is_any_counted ||
+        (counts && std::ranges::any_of(inputs, [](const Tensor& input) { return is_float(input.dtype()); }));
+  }
+  return is_any_counted;
+}
+
 /// An element that differs, by more than has been explained so far.
 struct Suspect {
   size_t observation;
@@ -271,7 +295,8 @@ std::optional<Failure> compare_over_reals(const Graph& before, const Graph& afte
   if (std::optional<Failure> failure = compare_forms(sample.result, actual, old_seen, new_seen)) {
     const bool is_rounding =
         failure->kind == FailureKind::Shape &&
-        (rounding_moves_a_shape(before, sample.inputs, sample.result, options) ||
+        (range_moves_a_shape(before, after, sample.inputs, options) ||
+         rounding_moves_a_shape(before, sample.inputs, sample.result, options) ||
          rounding_moves_a_shape(after, arguments_for(before, after, sample.inputs), actual, options));
     return is_rounding ? std::nullopt : failure;
   }

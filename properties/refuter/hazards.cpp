@@ -206,7 +206,7 @@ Tensor moved_into(Region region, const Tensor& like, const std::string& name, co
   double most = region.centre + region.spread;
   for (const auto* ranges : {&hints.ranges, &hints.assumptions.ranges}) {
     if (!ranges->contains(name)) continue;
-    const auto [low, high] = ranges->at(name);
+    const auto [low, high] = std::pair<double, double>(ranges->at(name));
     std::tie(least, most) = std::pair(std::clamp(least, low, high), std::clamp(most, low, high));
   }
   return random_tensor(like.dtype(), like.shape(), least, most, random);

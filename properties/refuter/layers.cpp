@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/ir/uses.h"
+#include "core/ops/constants.h"
 #include "core/support/clock.h"
 #include "properties/refuter/errors.h"
 
@@ -75,7 +76,10 @@ class Simulator {
         return operand == kNone || is_fixed[operand];
       });
       for (const ValueId result : node.results) is_fixed[result] = fixed;
-      if (fixed || !node.is_operator() || node.results.empty()) continue;
+      // Codes are on another scale than what they stand for, so no layer ends with a change of scale.
+      if (fixed || !node.is_operator() || node.results.empty() || node.is("QuantizeExactly") ||
+          node.is("DequantizeExactly"))
+        continue;
       const ValueId result = node.results[0];
       const ValueId source = node.operands[0];
       const bool is_inserted = node.is("Identity") || graph_.values[result].name.empty();
@@ -117,15 +121,17 @@ class Simulator {
   }
 
   Tensor rounded(const Rounding& rounding, const Tensor& tensor) const {
-    using kernel::computed;
     if (rounding.weight != kNone && erased_.weights[rounding.weight].numbers.shape() == tensor.shape())
       return erased_.weights[rounding.weight].numbers;
     if (rounding.is_dynamic)
       return computed("DequantizeLinear", computed("DynamicQuantizeLinear", {tensor}, {}, 3))[0];
-    if (!rounding.scale) return tensor.converted(rounding.type).converted(DType::F32);
-    const Tensor codes =
-        computed("QuantizeLinear", {tensor, rounding.scale, rounding.zero}, rounding.layout)[0];
-    return computed("DequantizeLinear", {codes, rounding.scale, rounding.zero}, rounding.layout)[0];
+    const auto& [scale, given_zero, layout] = rounding.grid;
+    if (!scale)
+      return is_float(rounding.type) ? tensor.converted(rounding.type).converted(DType::F32) : tensor;
+    const Tensor zero =
+        given_zero ? given_zero.converted(rounding.type) : Tensor(rounding.type, scale.shape());
+    return computed("DequantizeLinear",
+                    {computed("QuantizeLinear", {tensor, scale, zero}, layout)[0], scale, zero}, layout)[0];
   }
 
   void round(ValueId value, Tensor& tensor, bool counts) {
@@ -141,7 +147,7 @@ class Simulator {
 
   static void count_losses(const Rounding& rounding, const Tensor& exact, const Tensor& result,
                            LayerError& layer) {
-    const double step = rounding.range() ? rounding.scale.real(0) : HUGE_VAL;
+    const double step = rounding.range() ? rounding.grid.scale.real(0) : HUGE_VAL;
     for (int64_t at = 0; at < exact.size(); ++at) {
       const double number = exact.real(at);
       layer.saturated +=

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "generators/inputs/inputs.h"
-#include "properties/kernel/erasure.h"
+#include "properties/extensions/extensions.h"
 
 namespace passproof {
 

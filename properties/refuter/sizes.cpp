@@ -18,7 +18,7 @@ Miter miter_of(const Graph& graph, const Facts& inputs) {
   Miter miter;
   std::vector<ValueId> values(graph.values.size(), kNone);
   for (size_t i = 0; i < inputs.size(); ++i)
-    values[graph.inputs[i].value] = miter.add_input("", inputs[i], false);
+    values[graph.inputs[i].value] = miter.add_input("", inputs[i], {});
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
     if (node.is_constant()) values[node.results[0]] = miter.literal(node.payload());

@@ -10,24 +10,11 @@ using enum Kind;
 constexpr size_t kMostRenamings = 24;
 constexpr size_t kMostInstances = 48;
 
-/// The real whose sign a statement ends in, and whether the sign that it has settles the statement.
-std::pair<Term, bool> by_sign(Term statement, Intervals& intervals) {
-  while (statement->is(Not) && statement->args[0]->is(And))
-    statement = opposite(statement->args[0]->args.back());
-  const Term core = statement->is(Not) ? statement->args[0] : statement;
-  if ((!core->is(AtMost) && !core->is(Equal)) || core->args[0]->sort != kReal) return {{}, false};
-  const Term real = core->args[core == statement ? 1 : 0];
-  const Sign sign = intervals.sign(real);
-  return {real, (statement == nonzero(real) && sign.nonzero) ||
-                    (statement == non_negative(real) && sign.non_negative) ||
-                    (statement == positive(real) && sign.is_positive())};
-}
-
 /// What the statement reads of tensors, other than BEFORE's having a value.
 TermList reads_in(Term statement) {
   TermList reads = subterms({statement});
   std::erase_if(reads, [](Term part) {
-    return !(part->is_a(kValue) || part->is_a(kTable)) || part->symbol().name == "valued";
+    return !(part->is_a(kValue) || part->is_a(kTable)) || part->symbol().name.starts_with("valued");
   });
   return reads;
 }
@@ -128,9 +115,8 @@ TermList hypotheses_for(const Lemma& lemma, Term goal) {
 }
 
 void plan_condition(Plan& plan, Normalizer& normalizer, Term goal) {
-  const auto [real, is_settled] = by_sign(goal, normalizer.intervals());
-  if (is_settled) {
-    normalizer.intervals().by_sign(goal, real);
+  if (normalizer.intervals().settles(goal)) {
+    plan.by_z3(goal);
     return;
   }
   TermList premises;

@@ -17,7 +17,8 @@ struct Method {
 
 class Equation {
  public:
-  Equation(Lemma& lemma, const Method& method) : lemma_(lemma), method_(method) {}
+  Equation(Lemma& lemma, const Method& method, SearchProfile* profile = nullptr)
+      : lemma_(lemma), method_(method), plan_(lemma, profile) {}
 
   /// False if the method does not apply, or the forms differ. Throws Rejected if the kernel refuses a step.
   bool prove();
@@ -35,7 +36,7 @@ class Equation {
 
   Lemma& lemma_;
   Method method_;
-  Plan plan_{lemma_};
+  Plan plan_;
   Normalizer normalizer_{plan_, method_.laws, cuts()};
   std::string refusal_;
 };

@@ -73,7 +73,7 @@ class FoldFinder {
     TermList open;
     for (const Term stored : lemma_.stored()) {
       const Term everywhere = at_fresh_variables(stored);
-      const bool is_kept = old_.read.contains(lemma_.lowering().bits_of(everywhere)->tag);
+      const bool is_kept = old_tables_.contains(lemma_.lowering().bits_of(everywhere)->tag);
       if (is_kept) keep(everywhere);
       if (!is_kept) open.push_back(everywhere);
     }
@@ -149,7 +149,7 @@ class FoldFinder {
   /// Each of the `lookups` is replaced too.
   Term written_out(Term term, const Renaming& lookups) {
     if (lookups.contains(term)) return lookups.at(term);
-    if (term->is_a(kTable) && !old_.read.contains(term->tag) && table_element(term))
+    if (term->is_a(kTable) && !old_tables_.contains(term->tag) && table_element(term))
       return table_element(term);
     if (term->args.empty() || term->is(Variable)) return term;
     TermList args = term->args;
@@ -205,7 +205,7 @@ class FoldFinder {
   Lemma& lemma_;
   Terms& terms_ = lemma_.terms();
   const Equations& equations_;
-  const Constants old_{lemma_.old_element()};
+  const std::set<int64_t> old_tables_ = tables_in(lemma_.old_element());
   std::string refusal_;
 };
 

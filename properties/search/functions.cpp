@@ -16,48 +16,92 @@ Term indicator(Term condition) {
   return choose(condition, terms.number(kReal, 1), terms.number(kReal, 0));
 }
 
+bool is_extreme(Term atom) { return atom->is(Max) || atom->is(Min); }
+
+bool widens(Term atom) {
+  return atom->is_a(kFunction) && is_float(atom->symbol().from) && atom->symbol().to == DType::F64;
+}
+
 bool commutes(Term atom) {
   const std::string& op = atom->is_a(kFunction) ? atom->symbol().meaning : "";
-  return atom->is(Max) || atom->is(Min) || op == "Add" || op == "Mul" || op == "Equal";
+  return is_extreme(atom) || op == "Add" || op == "Mul" || op == "Equal";
 }
 
 }  // namespace
 
-Term Normalizer::simplified_atom(Term atom) {
-  const auto by_z3 = [&](Term simple, const TermList& hidden) {
-    plan_.by_z3(equal(atom, simple), {}, hidden);
-    return simple;
-  };
-  if (atom->is_a(kStored) && plan_.lemma.folds().contains(atom->tag))
-    return plan_.add(Rule::Unfold, {atom})->args[1];
-  if (const Term number = laws_.keeps_scalars ? Term() : table_element(atom)) return by_z3(number, {});
-  if (atom->args.empty()) return atom;
-  const Term first = atom->args[0];
-  if (commutes(atom) && atom->args[1] < first)
-    return by_z3(make(atom->kind, {atom->args[1], first}, atom->tag), atom->args);
-  if ((atom->is(Max) || atom->is(Min)) && first == atom->args[1]) return by_z3(first, {first});
-  if (atom->is(Choose) && first->is(Not) && !is_indicator(atom))
-    return by_z3(choose(first->args[0], atom->args[2], atom->args[1]),
-                 {first->args[0], atom->args[1], atom->args[2]});
-  if (atom->is(AtMost)) return simplified_comparison(atom);
-  if (laws_.lifts_choices) return with_choice_outside(atom);
-  if (atom->sort != kReal) return atom;
-  if (rounds_a_whole_number(atom)) return by_z3(first, {first});
+Term Normalizer::becomes(Term atom, Term simple, const TermList& hidden) {
+  plan_.by_z3(equal(atom, simple), {}, hidden);
+  return simple;
+}
 
-  if (atom->is_a(kFunction) && is_float(atom->symbol().from) && atom->symbol().to == DType::F64)
-    return by_z3(first, {first});
-  if (atom->is(ToReal) && (first->is(Add) || first->is(Mul))) {
-    TermList parts;
-    for (const Term arg : first->args) parts.push_back(make(ToReal, {arg}));
-    return by_z3(make(first->kind, std::move(parts)), first->args);
+const std::vector<Normalizer::Law>& Normalizer::laws_of_atoms() {
+  using Self = Normalizer&;
+  static const std::vector<Law> laws{
+      {"unfold",
+       [](Self self, Term atom) {
+         return atom->is_a(kStored) && self.plan_.lemma.folds().contains(atom->tag);
+       },
+       [](Self self, Term atom) { return self.plan_.add(Rule::Unfold, {atom})->args[1]; }},
+      {"read a table", [](Self self, Term atom) { return !self.laws_.keeps_scalars && table_element(atom); },
+       [](Self self, Term atom) { return self.becomes(atom, table_element(atom), {}); }},
+      {"commute", [](Self, Term atom) { return commutes(atom) && atom->args[1] < atom->args[0]; },
+       [](Self self, Term atom) {
+         return self.becomes(atom, make(atom->kind, {atom->args[1], atom->args[0]}, atom->tag), atom->args);
+       }},
+      {"one bound twice", [](Self, Term atom) { return is_extreme(atom) && atom->args[0] == atom->args[1]; },
+       &Normalizer::its_operand},
+      {"swap the arms",
+       [](Self, Term atom) { return atom->is(Choose) && atom->args[0]->is(Not) && !is_indicator(atom); },
+       [](Self self, Term atom) {
+         const TermList args{atom->args[0]->args[0], atom->args[2], atom->args[1]};
+         return self.becomes(atom, make(Choose, args), args);
+       }},
+      {"compare", [](Self, Term atom) { return atom->is(AtMost); }, &Normalizer::simplified_comparison},
+      {"lift a choice", [](Self self, Term) { return self.laws_.lifts_choices; },
+       &Normalizer::with_choice_outside},
+      {"change nothing",
+       [](Self, Term atom) { return atom->sort == kReal && (rounds_a_whole_number(atom) || widens(atom)); },
+       &Normalizer::its_operand},
+      {"integers as reals",
+       [](Self, Term atom) { return atom->is(ToReal) && (atom->args[0]->is(Add) || atom->args[0]->is(Mul)); },
+       [](Self self, Term atom) {
+         TermList parts = atom->args[0]->args;
+         for (Term& part : parts) part = make(ToReal, {part});
+         return self.becomes(atom, make(atom->args[0]->kind, std::move(parts)), atom->args[0]->args);
+       }},
+      {"a choice as a sum",
+       [](Self, Term atom) {
+         return atom->is(Choose) && atom->sort == kReal && (atom->args[0]->roles & kValue) == 0 &&
+                !is_indicator(atom) && (atom->roles & kInfinity) == 0;
+       },
+       &Normalizer::as_guarded_sum},
+      {"split a reciprocal",
+       [](Self, Term atom) { return atom->is(Inverse) && !atom->args[0]->is_literal(0); },
+       &Normalizer::split_inverse},
+      {"scale a bound", [](Self, Term atom) { return is_extreme(atom) && atom->sort == kReal; },
+       &Normalizer::scaled_extreme},
+      {"split an exponential",
+       [](Self self, Term atom) { return self.laws_.splits_exponents && atom->calls("Exp"); },
+       &Normalizer::split_exponential},
+      {"split a logarithm",
+       [](Self self, Term atom) {
+         return self.laws_.splits_exponents && atom->calls("Log") && !atom->args[0]->is_literal(0);
+       },
+       &Normalizer::split_logarithm},
+  };
+  return laws;
+}
+
+Term Normalizer::simplified_atom(Term atom) {
+  for (const Law& law : laws_of_atoms()) {
+    if (!law.applies(*this, atom)) continue;
+    const Term simple = SearchProfile::count(plan_.profile, law.name, [&] {
+      const Term result = law.rewrite(*this, atom);
+      return result != atom ? result : Term();
+    });
+    return simple ? simple : atom;
   }
-  if (atom->is(Choose) && (first->roles & kValue) == 0 && !is_indicator(atom) &&
-      (atom->roles & kInfinity) == 0)
-    return as_guarded_sum(atom);
-  if (atom->is(Inverse) && !first->is_literal(0)) return split_inverse(atom);
-  if (atom->is(Max) || atom->is(Min)) return scaled_extreme(atom);
-  if (atom->calls("Exp") && laws_.splits_exponents) return split_exponential(atom);
-  return atom->calls("Log") && laws_.splits_exponents && !first->is_literal(0) ? split_logarithm(atom) : atom;
+  return atom;
 }
 
 /// Null unless the product of the two atoms is simpler.
@@ -66,12 +110,12 @@ Term Normalizer::simplified_pair(Term a, Term b) {
   // An exponential that AFTER computes by itself may underflow, so it is not cancelled.
   if (b->is(Inverse) && b->args[0] == a && intervals_.sign(a).nonzero &&
       (laws_.splits_exponents || !a->calls("Exp"))) {
-    plan_.detach(plan_.add(Rule::Reciprocal, {a}), intervals_.by_sign(nonzero(a), a), equal(a * b, one));
+    plan_.detach(plan_.add(Rule::Reciprocal, {a}), plan_.by_z3(nonzero(a)), equal(a * b, one));
     return one;
   }
   if (a == b && a->calls("Sqrt") && intervals_.sign(a->args[0]).non_negative) {
     const Term radicand = a->args[0];
-    plan_.detach(plan_.add(Rule::Root, {radicand}), intervals_.by_sign(non_negative(radicand), radicand),
+    plan_.detach(plan_.add(Rule::Root, {radicand}), plan_.by_z3(non_negative(radicand)),
                  equal(a * b, radicand));
     return radicand;
   }

@@ -7,8 +7,8 @@
 
 #include <functional>
 
+#include "properties/search/factors.h"
 #include "properties/search/intervals.h"
-#include "properties/search/polynomial.h"
 
 namespace passproof::search {
 

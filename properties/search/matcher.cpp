@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/ir/queries.h"
+#include "core/ops/parts.h"
 #include "properties/search/gaps.h"
 #include "properties/search/look_alikes.h"
 #include "properties/search/sampled_run.h"
@@ -44,7 +45,7 @@ class Matcher {
         options_(options),
         solver_(solver),
         candidates_(solver, kernel.frame(kBefore).graph.inputs.size()),
-        tactics_(kernel, options.floats, options.wants_candidates ? &candidates_ : nullptr) {
+        tactics_(kernel, options, options.wants_candidates ? &candidates_ : nullptr) {
     for (const Node& node : kernel.frame(kAfter).graph.nodes) {
       if (node.is_constant() && options.floats == Floats::Real) stored_by_after_.insert(node.payload());
     }

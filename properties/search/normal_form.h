@@ -55,7 +55,16 @@ class Normalizer {
 
   // In functions.cpp. Each takes a term whose arguments are normal, and returns one that it is planned to
   // equal.
+  struct Law {
+    const char* name;
+    bool (*applies)(Normalizer&, Term atom);
+    std::function<Term(Normalizer&, Term atom)> rewrite;
+  };
+  /// The first that applies to an atom is used.
+  static const std::vector<Law>& laws_of_atoms();
   Term simplified_atom(Term atom);
+  Term becomes(Term atom, Term simple, const TermList& hidden);
+  Term its_operand(Term atom) { return becomes(atom, atom->args[0], {atom->args[0]}); }
   Term simplified_pair(Term a, Term b);
   Term as_guarded_sum(Term choice);
   Term split_inverse(Term atom);

@@ -1,6 +1,7 @@
 #include "properties/search/normal_form.h"
 
-#include "properties/kernel/testing.h"
+#include "core/testing.h"
+#include "fuzz/attack/terms.h"
 
 namespace passproof::search {
 namespace {

@@ -12,7 +12,6 @@ namespace passproof::search {
 namespace {
 
 using kernel::Erasing;
-using kernel::Original;
 
 constexpr int64_t kElementsCompared = 509;
 constexpr double kLeastLikeness = 0.5;
@@ -34,12 +33,15 @@ Match compare(const Weight& weight, const Original& original, Erasing::Source so
   int64_t beyond = 0;
   for (int64_t i = 0; i < count; ++i) {
     const int64_t at = i * weight.numbers.size() / count;
-    const double a = original.element(at, source.is_transposed);
+    const Shape& shape = original.numbers.shape();
+    const double a =
+        original.numbers.real(source.is_transposed ? at % shape[0] * shape[1] + at / shape[0] : at);
     const double b = weight.numbers.real(at);
-    const Weight::Fit fit = weight.fit(at, a);
-    match.fits = match.fits && fit != Weight::Fit::Moved;
-    beyond += fit == Weight::Fit::Beyond ? 1 : 0;
-    match.steps += std::min(weight.steps_from(at, a), 1e6);
+    const double steps =
+        a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::fmin(std::abs(a - b) / weight.step(at), 1e6);
+    match.fits = match.fits && (steps <= 1 || weight.is_cut_off(at, a));
+    beyond += steps > 1 ? 1 : 0;
+    match.steps += steps;
     sums = {sums[0] + a, sums[1] + b, sums[2] + a * a, sums[3] + b * b, sums[4] + a * b};
   }
   if (weight.scales && 2 * beyond > count) match.fits = false;
@@ -135,7 +137,7 @@ std::map<int, std::pair<double, double>> guess_swallowed(const Graph& before, co
     const kernel::Rounding& rounding = after.roundings[number];
     const std::optional<std::pair<double, double>> range = rounding.range();
     if (!range || is_activation(graph.producer(node.operands[0]))) continue;
-    const double half_step = rounding.scale.real(0) / 2;
+    const double half_step = rounding.grid.scale.real(0) / 2;
     const auto swallowed = std::ranges::find_if(activations, [&](const Activation& activation) {
       return activation.bounds.first < range->first + half_step &&
              activation.bounds.second > range->second - half_step &&

@@ -2,7 +2,7 @@
 // swallowed.
 #pragma once
 
-#include "properties/kernel/erasure.h"
+#include "properties/extensions/extensions.h"
 
 namespace passproof::search {
 
@@ -12,7 +12,7 @@ struct Guesses {
   bool is_complete = true;                         ///< Each weight is in one of the two.
 };
 
-Guesses guess_originals(const kernel::Erased& after, const std::vector<kernel::Original>& originals);
+Guesses guess_originals(const kernel::Erased& after, const std::vector<Original>& originals);
 
 /// The `clips` of an Erasing: wherever a quantizer gets what BEFORE gives to an activation. Both graphs are
 /// erased.

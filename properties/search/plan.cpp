@@ -9,8 +9,8 @@ namespace passproof::search {
 Term Plan::add(Rule rule, TermList arguments) {
   Step step{rule, std::move(arguments)};
   Inference inference = inference_of(step, lemma.folds());
-  entries_.try_emplace(inference.conclusion, Entry{std::move(step), std::move(inference.needs)});
-  return inference.conclusion;
+  entries_.try_emplace(inference.conclusion.statement, Entry{std::move(step), std::move(inference.needs)});
+  return inference.conclusion.statement;
 }
 
 Term Plan::by_z3(Term statement, TermList premises, const TermList& hidden, Rule rule) {
@@ -21,7 +21,7 @@ Term Plan::by_z3(Term statement, TermList premises, const TermList& hidden, Rule
   seen.clear();
   std::ranges::copy_if(hidden, std::back_inserter(step.terms),
                        [&](Term term) { return !term->is(Kind::Literal) && seen.insert(term).second; });
-  entries_.emplace(statement, Entry{std::move(step), std::move(premises)});
+  entries_.emplace(statement, Entry{std::move(step)});
   return statement;
 }
 
@@ -42,7 +42,8 @@ void Plan::carry_out(Term statement) {
     throw Rejected("no way was found to show that {}", to_text(statement));
   Entry& entry = found->second;
   entry.is_under_way = true;
-  for (const Term need : entry.needs) carry_out(need);
+  for (const Sequent& need : entry.needs) carry_out(need.statement);
+  for (const Term premise : entry.step.premises) carry_out(premise);
   lemma.take(entry.step);
 }
 

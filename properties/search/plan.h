@@ -3,6 +3,7 @@
 #pragma once
 
 #include "properties/kernel/lemma.h"
+#include "properties/search/profile.h"
 
 namespace passproof::search {
 
@@ -10,10 +11,12 @@ using namespace kernel;
 
 class Plan {
  public:
-  explicit Plan(Lemma& planned) : lemma(planned), terms(planned.terms()) {}
+  explicit Plan(Lemma& planned, SearchProfile* counts = nullptr)
+      : lemma(planned), terms(planned.terms()), profile(counts) {}
 
   Lemma& lemma;
   Terms& terms;
+  SearchProfile* profile;
 
   // Each returns the conclusion.
   Term add(Rule rule, TermList arguments);
@@ -29,7 +32,7 @@ class Plan {
  private:
   struct Entry {
     Step step;
-    TermList needs;
+    std::vector<Sequent> needs;
     bool is_under_way = false;
   };
 

@@ -7,11 +7,12 @@
 
 #include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
-#include "properties/kernel/erasure.h"
-#include "properties/kernel/solver.h"
+#include "properties/extensions/extensions.h"
 #include "properties/kernel/theorem.h"
 #include "properties/refuter/candidate_input.h"
 #include "properties/refuter/locate.h"
+#include "properties/search/profile.h"
+#include "properties/solver/solver.h"
 
 namespace passproof {
 
@@ -24,13 +25,17 @@ struct ProofOptions {
   Assumptions assumptions;
   std::vector<Tensor> sample;  ///< Inputs of BEFORE, or none. A run on them suggests which values are equal.
   /// If set, the proof is about the graphs without their roundings, and `sample` fits those.
-  std::optional<kernel::Erasing> erasing;
+  std::optional<std::array<kernel::Erasing, 2>> erasing;
   /// Of the inputs whose rank is open. `sample` then has one leading dimension.
   bool is_for_every_rank = false;
   /// There is no sample, and the model is large. So values that BEFORE keeps apart are taken to differ.
   bool hurries = false;
   bool wants_candidates = false;
   bool wants_certificate = false;
+  /// After so much, no further lemma is tried. It is counted in terms that are built, of which three million
+  /// take about a second.
+  int64_t work = INT64_MAX;
+  SearchProfile* profile = nullptr;
 };
 
 struct Obligation {

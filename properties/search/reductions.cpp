@@ -126,7 +126,7 @@ Term Normalizer::counted(Term sum) {
     if (weight < 0) last = minimum(last, others);
   }
   const Inference inference = inference_of({Rule::Count, {sum, first, last}}, {});
-  plan_.by_z3(inference.needs[0]);
+  plan_.by_z3(inference.needs[0].statement);
   return plan_.add(Rule::Count, {sum, first, last})->args[1];
 }
 

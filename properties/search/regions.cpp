@@ -51,7 +51,8 @@ bool Regions::can_lower(ValueId value, Floats floats) {
     return known->second;
   const std::optional<Dims>& dims = miter_.fact(value).type.dims;
   bool& answer = lowerable_[{value, floats}];
-  if (!dims || !miter_.graph().producer(value).is_operator()) return answer;
+  const Node& source = miter_.graph().producer(value);
+  if (!dims || !source.is_operator() || miter_.has_arbitrary_scale(source)) return answer;
   try {
     Terms terms;
     Lowering trial(miter_, terms, floats, {value});

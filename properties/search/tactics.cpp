@@ -80,6 +80,9 @@ constexpr size_t kLargestGlance = 16;
 constexpr int64_t kTermsForGuess = 150'000;
 constexpr int64_t kTermsForOutput = 1'000'000;
 constexpr int kMostUndecided = 2;
+/// In terms too.
+constexpr int64_t kWorkOfAStep = 300;
+constexpr int64_t kWorkOfAnUndecidedQuery = 3'000'000;
 
 /// Dropping the maximum from a Softmax is right over the reals, and ruins it in floats. So the laws that
 /// would show it are not used for a value that is computed by an Exp or a Log of its own.
@@ -91,13 +94,13 @@ bool has_bare_exponential(const Miter& miter, const std::set<ValueId>& opened) {
 }
 
 /// An operator on integers may be defined by parts on floats.
-bool touches_floats(const kernel::Scope& scope, ValueId value) {
+bool touches_floats(const Scope& scope, ValueId value) {
   const auto is_float_value = [&](ValueId any) {
     return any != kNone && is_float(scope.fact(any).type.dtype);
   };
   if (is_float_value(value) || std::ranges::any_of(scope.graph().producer(value).operands, is_float_value))
     return true;
-  const kernel::Scope* parts = scope.parts(scope.producer(value));
+  const Scope* parts = scope.parts(scope.producer(value));
   for (ValueId part = 0; parts != nullptr && part < parts->graph().value_count(); ++part) {
     if (touches_floats(*parts, part)) return true;
   }
@@ -125,9 +128,9 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
   Budget budget{effort == Effort::Output ? kTermsForOutput : kTermsForGuess, kMostUndecided};
   Claim claim{Topic::Equal, kExact, frame, value, old_value};
   std::map<std::pair<Reach, Floats>, std::set<ValueId>> regions;
+  std::map<std::pair<Reach, Floats>, std::shared_ptr<Lemma>> lemmas;
   for (const Tactic& tactic : kTactics) {
-    if (tactic.effort > effort || tactic.floats < floats_ || budget.undecided == 0 || is_out_of_time())
-      continue;
+    if (tactic.effort > effort || tactic.floats < floats_ || budget.undecided == 0 || is_spent()) continue;
     if (!regions.contains({tactic.reach, tactic.floats}))
       regions[{tactic.reach, tactic.floats}] = regions_.between(old_value, own, tactic.reach, tactic.floats);
     claim.floats = tactic.floats;
@@ -146,12 +149,24 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
         ((tactic.method.laws.splits_exponents || tactic.method.asks == Rule::Z3) &&
          has_bare_exponential(miter_, claim.opened));
     if (is_pointless) continue;
-    std::vector<ValueId> values{own, old_value};
-    for (const ValueId opened : claim.opened)
-      std::ranges::copy(miter_.graph().producer(opened).operands, std::back_inserter(values));
-    claim.givens.clear();
-    if (effort != Effort::Glance) regions_.add_givens(claim, place, values);
-    if (!attempt(tactic, claim, budget)) continue;
+    const auto [entry, is_new] = lemmas.try_emplace({tactic.reach, tactic.floats});
+    if (is_new) {
+      std::vector<ValueId> values{own, old_value};
+      for (const ValueId opened : claim.opened)
+        std::ranges::copy(miter_.graph().producer(opened).operands, std::back_inserter(values));
+      claim.givens.clear();
+      if (effort != Effort::Glance) regions_.add_givens(claim, place, values);
+      const size_t searched = searched_for_poles_.size();
+      entry->second = stated(claim);
+      // The others would now be stated with fewer conditions.
+      if (searched != searched_for_poles_.size())
+        std::erase_if(lemmas, [&, &kept = entry->first](const auto& other) { return other.first != kept; });
+    }
+    const std::shared_ptr<Lemma>& lemma = entry->second;
+    if (!lemma || !((is_new && recall(lemma)) || SearchProfile::count(profile_, tactic.name, [&] {
+                      return attempt(tactic, lemma, budget);
+                    })))
+      continue;
     is_still_exact_ = is_still_exact_ && tactic.floats == kExact;
     return true;
   }
@@ -160,71 +175,81 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
   return false;
 }
 
-bool Tactics::attempt(const Tactic& tactic, const Claim& claim, Budget& budget) {
-  const auto note = [&](const std::string& reason, bool explains) {
-    if (!is_explained_ && explains) obstacle_ = reason;
-    is_explained_ = is_explained_ || explains;
-  };
-  std::shared_ptr<Lemma> lemma;
-  try {
-    lemma = kernel_.state(claim);
-    if (lemma->old_element() && claim.floats == kOverReals && lemma->is_watched()) {
-      make_reads_total(*lemma);
-      lemma = kernel_.state(claim);
-    }
-  } catch (const Rejected& error) {
-    note(error.what(), true);
+void Tactics::note(const std::string& reason, bool explains) {
+  if (!is_explained_ && explains) obstacle_ = reason;
+  is_explained_ = is_explained_ || explains;
+}
+
+std::shared_ptr<Lemma> Tactics::stated(const Claim& claim) try {
+  const std::shared_ptr<Lemma> lemma =
+      SearchProfile::count(profile_, "state a lemma", [&] { return kernel_.state(claim); });
+  work_ -= static_cast<int64_t>(lemma->terms().count());
+  return claim.floats == kOverReals && make_reads_total(*lemma) ? kernel_.state(claim) : lemma;
+} catch (const Rejected& error) {
+  note(error.what(), true);
+  return nullptr;
+}
+
+void Tactics::use(const std::shared_ptr<Lemma>& lemma) {
+  kernel_.use(lemma);
+  work_ -= kWorkOfAStep * std::ssize(lemma->steps());
+}
+
+bool Tactics::recall(const std::shared_ptr<Lemma>& lemma) try {
+  if (!memory_.knows(*lemma)) return false;
+  lemma->terms().allow(kTermsForOutput);
+  if (!SearchProfile::count(profile_, "replay an earlier lemma", [&] { return memory_.replay(*lemma); }))
     return false;
-  }
-  Equation equation(*lemma, tactic.method);
-  try {
-    lemma->terms().allow(budget.terms);
-    if (lemma->new_element() && !equation.prove()) {
-      note(equation.refusal(), !equation.refusal().empty());
-      return false;
-    }
-    for (const Term goal : lemma->goals()) {
-      if (lemma->knows(goal)) continue;
-      try {
-        equation.prove_condition(goal);
-      } catch (const Undecided&) {
-        throw;
-      } catch (const Rejected&) {
-        const bool is_on_sizes = (goal->roles & ~kSize) == 0;
-        if (!is_on_sizes && make_reads_total(*lemma)) return attempt(tactic, claim, budget);
-        note(is_on_sizes ? "its shape may differ at some sizes"
-                         : "it may have no value where BEFORE's has one",
-             true);
-        return false;
-      }
-    }
-    kernel_.use(lemma);
-    return true;
-  } catch (const Undecided&) {
-    note("Z3 could not decide in time whether the elements are equal", --budget.undecided == 0);
-  } catch (const Rejected&) {
-    note(equation.refusal(), !equation.refusal().empty());
-  }
+  use(lemma);
+  return true;
+} catch (const Rejected&) {
   return false;
+}
+
+bool Tactics::attempt(const Tactic& tactic, const std::shared_ptr<Lemma>& lemma, Budget& budget) {
+  lemma->restart();
+  lemma->terms().allow(budget.terms);
+  Equation equation(*lemma, tactic.method, profile_);
+  bool is_equal = false;
+  bool is_used = false;
+  Term open;
+  try {
+    is_equal = !lemma->new_element() || equation.prove();
+    while (is_equal && (open = lemma->open_goal())) equation.prove_condition(open);
+    if (is_equal) use(lemma);
+    is_used = is_equal;
+  } catch (const Undecided&) {
+    work_ -= kWorkOfAnUndecidedQuery;
+    note("Z3 could not decide in time whether the elements are equal", --budget.undecided == 0);
+  } catch (const Rejected& error) {
+    note(!open                         ? error.what()
+         : (open->roles & ~kSize) == 0 ? "its shape may differ at some sizes"
+                                       : "it may differ where a quotient, a root or the like has no value",
+         is_equal);
+  }
+  work_ -= budget.terms - lemma->terms().allowance();
+  if (is_used) memory_.add(lemma);
+  if (!is_used) note(equation.refusal(), !equation.refusal().empty());
+  return is_used;
 }
 
 bool Tactics::prove_conditions(const Claim& claim) {
   std::shared_ptr<Lemma> lemma;
   Term open;
   try {
-    demand(!is_out_of_time(), "the time ran out");
+    demand(!is_spent(), "the search was stopped");
     lemma = kernel_.state(claim);
     lemma->terms().allow(kTermsForGuess);
     Equation prover(*lemma, {});
     while ((open = lemma->open_goal())) prover.prove_condition(open);
-    kernel_.use(lemma);
+    use(lemma);
     return true;
   } catch (const Rejected& error) {
+    if (claim.topic == Topic::Total) return false;
     obstacle_ = !open                         ? error.what()
                 : (open->roles & ~kSize) == 0 ? "it may fail at some sizes at which BEFORE does not"
                                               : "it may fail on some inputs on which BEFORE does not";
-    if (open && candidates_ != nullptr && claim.topic != Topic::Total)
-      candidates_->add_for_condition(*lemma, open);
+    if (open && candidates_ != nullptr) candidates_->add_for_condition(*lemma, open);
     return false;
   }
 }
@@ -256,10 +281,22 @@ bool Tactics::accept_inputs() {
 }
 
 bool Tactics::make_reads_total(Lemma& lemma) {
+  // What BEFORE's element has among its excuses needs no more.
+  std::set<int64_t> excused;
+  for (const Term part : subterms(lemma.hypotheses())) {
+    if (part->is_a(kValue) && part->sort == kBool) excused.insert(part->tag);
+  }
+  const auto is_unexcused = [](const Condition& condition) { return condition.otherwise == Lack::Never; };
+  const bool loses_any =
+      lemma.old_element() &&
+      (std::ranges::any_of(lemma.lowering().conditions(lemma.old_element()), is_unexcused) ||
+       std::ranges::any_of(lemma.lowering().conditions(lemma.new_element()), is_unexcused));
   bool is_news = false;
   for (const Term part : subterms(lemma.goals())) {
-    const ValueId value = part->is_a(kValue) ? lemma.lowering().value_of(part->tag) : kNone;
-    if (value != kNone && !miter_.is_total(value)) is_news = make_total(value) || is_news;
+    const bool is_needed = part->is_a(kValue) && part->symbol().name.starts_with("has.") &&
+                           (loses_any || !excused.contains(part->tag));
+    const ValueId value = is_needed ? lemma.lowering().value_of(part->tag) : kNone;
+    if (value != kNone) is_news = make_total(value) || is_news;
   }
   return is_news;
 }
@@ -269,21 +306,34 @@ bool Tactics::make_total(ValueId value) {
   for (std::vector<ValueId> pending{value}; !pending.empty();) {
     const ValueId next = pending.back();
     pending.pop_back();
-    if (next == kNone || miter_.is_literal(next) || miter_.is_total(next) || not_total_.contains(next) ||
-        !cone.insert(next).second)
+    if (next == kNone || miter_.lack(next) == Lack::Never || !searched_for_poles_.insert(next).second)
       continue;
+    cone.insert(next);
     std::ranges::copy(miter_.graph().producer(next).operands, std::back_inserter(pending));
   }
+  bool is_news = false;
   for (const ValueId member : cone) {
+    const NodeId source = miter_.producer(member);
+    const auto may_be_pole = [&](ValueId operand) {
+      return operand != kNone && miter_.lack(operand) == Lack::NanOrPole;
+    };
+    if (!miter_.has_pole(source) || miter_.may_be_infinite(member) ||
+        !regions_.can_lower(member, kOverReals) ||
+        std::ranges::any_of(miter_.node(source).operands, may_be_pole))
+      continue;
     const auto holds_with = [&](std::set<ValueId> opened) {
       return prove_conditions({Topic::Total, kOverReals, 0, 0, member, std::move(opened)});
     };
-    if (!regions_.can_lower(member, kOverReals) ||
-        !(holds_with({member}) || holds_with(regions_.between(member, member, Reach::Beyond, kOverReals)) ||
-          holds_with(regions_.between(member, member, Reach::Far, kOverReals))))
-      not_total_.insert(member);
+    is_news = SearchProfile::count(
+                  profile_, "rule out a pole",
+                  [&] {
+                    return holds_with({member}) ||
+                           holds_with(regions_.between(member, member, Reach::Beyond, kOverReals)) ||
+                           holds_with(regions_.between(member, member, Reach::Far, kOverReals));
+                  }) ||
+              is_news;
   }
-  return miter_.is_total(value);
+  return is_news;
 }
 
 void Tactics::look_for_candidates(Claim claim) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "properties/search/candidate_inputs.h"
+#include "properties/search/memory.h"
+#include "properties/search/prove.h"
 #include "properties/search/regions.h"
 
 namespace passproof::search {
@@ -17,8 +19,12 @@ struct Tactic;
 class Tactics {
  public:
   /// With `candidates`, a failure that costs the proof adds to them.
-  Tactics(Kernel& kernel, Floats floats, CandidateInputs* candidates)
-      : kernel_(kernel), floats_(floats), candidates_(candidates) {}
+  Tactics(Kernel& kernel, const ProofOptions& options, CandidateInputs* candidates)
+      : kernel_(kernel),
+        floats_(options.floats),
+        candidates_(candidates),
+        work_(options.work),
+        profile_(options.profile) {}
 
   Regions& regions() { return regions_; }
 
@@ -27,7 +33,7 @@ class Tactics {
   /// Shows that a node of the miter does not fail wherever the frame's node runs.
   bool define(int frame, NodeId place, NodeId miter_node);
   bool accept_inputs();
-  /// Shows that each element of a value of BEFORE has a value over the reals.
+  /// Shows that a value of BEFORE meets no pole, as far as that holds. Returns whether anything was new.
   bool make_total(ValueId value);
 
   /// Why the latest of these failed.
@@ -40,7 +46,13 @@ class Tactics {
     int undecided;  ///< Further attempts would contain whatever Z3 is stuck on.
   };
 
-  bool attempt(const Tactic& tactic, const Claim& claim, Budget& budget);
+  /// Null if the kernel does not state it.
+  std::shared_ptr<Lemma> stated(const Claim& claim);
+  bool recall(const std::shared_ptr<Lemma>& lemma);
+  bool attempt(const Tactic& tactic, const std::shared_ptr<Lemma>& lemma, Budget& budget);
+  void use(const std::shared_ptr<Lemma>& lemma);
+  void note(const std::string& reason, bool explains);
+  bool is_spent() const { return work_ <= 0 || is_out_of_time(); }
   bool prove_conditions(const Claim& claim);
   /// Whether any is total now that was not before.
   bool make_reads_total(Lemma& lemma);
@@ -50,10 +62,13 @@ class Tactics {
   const Miter& miter_ = kernel_.miter();
   Floats floats_;
   CandidateInputs* candidates_;
+  int64_t work_;
+  SearchProfile* profile_;
+  Memory memory_;
   Regions regions_{kernel_};
   bool is_still_exact_ = true;
   std::map<std::pair<ValueId, ValueId>, std::pair<Effort, std::string>> failed_;
-  std::set<ValueId> not_total_;
+  std::set<ValueId> searched_for_poles_;
   std::string obstacle_;
   bool is_explained_ = false;
 };

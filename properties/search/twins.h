@@ -18,6 +18,7 @@ struct Twins {
 
 constexpr Floats kExact = Floats::Exact;
 constexpr const char* kMatrix = "input x: f32[N,M]";
+constexpr const char* kQuotient = "input x: f32[N]; input d: f32[N]";
 constexpr const char* kTokens = "input x: f32[B,S,6]";
 constexpr const char* kImage = "input x: f32[N,2,H,W]";
 
@@ -323,6 +324,39 @@ inline const std::vector<Twins> kTwins{
      "y = Mul(x, f32 {0.31638751})", "y = Mul(x, f32 {0.31670389})"},
     {"AFoldNearAPoleExcusesLittle", "input x: f32[N]", "a = Atanh(f32 {0.9999}); y = Mul(x, a)",
      "y = Mul(x, f32 {4.951637})", "y = Mul(x, f32 {4.96})"},
+    {"AGuardAgainstZeroIsKept", kQuotient,
+     "e = Equal(d, f32 {0}); g = Not(e); r = Div(x, d); c = Greater(r, f32 {0.5}); y = And(g, c)",
+     "e = Equal(d, f32 {0}); g = Not(e); i = Reciprocal(d); r = Mul(x, i); c = Greater(r, f32 {0.5}); y = "
+     "And(g, c)",
+     "r = Div(x, d); y = Greater(r, f32 {0.5})"},
+    {"APoleThatReachesAnOutputExcuses", kQuotient, "r = Div(x, d); s = Mul(r, f32 {2}); y = Mul(s, f32 {3})",
+     "r = Div(x, d); s = Mul(r, f32 {6}); e = Equal(d, f32 {0}); y = Where(e, f32 {0}, s)",
+     "r = Div(x, d); e = Less(d, f32 {1e-30}); s = Mul(r, f32 {6}); y = Where(e, f32 {0}, s)"},
+    {"APoleThatIsAbsorbedDoesNot", kQuotient,
+     "r = Div(x, d); s = Sigmoid(r); t = Mul(s, f32 {2}); y = Mul(t, f32 {3})",
+     "r = Div(x, d); s = Sigmoid(r); y = Mul(s, f32 {6})",
+     "r = Div(x, d); e = Equal(d, f32 {0}); w = Where(e, f32 {0}, r); s = Sigmoid(w); y = Mul(s, f32 {6})"},
+    {"NanIsNeitherAboveNorBelow", kQuotient, "r = Sqrt(x); c = Greater(r, d); y = Not(c)",
+     "r = Sqrt(x); c = Less(d, r); y = Not(c)", "r = Sqrt(x); y = LessOrEqual(r, d)", kExact},
+    {"AChoiceOnAPoleIsAResult", kQuotient, "i = Reciprocal(d); c = Less(i, f32 {2}); y = Where(c, i, x)",
+     "i = Div(f32 {1}, d); c = Greater(f32 {2}, i); y = Where(c, i, x)",
+     "i = Reciprocal(d); c = Less(i, f32 {2}); w = Where(c, i, x); e = Equal(d, f32 {0}); y = Where(e, d, w)",
+     kExact},
+    {"AStepSeesTheBitsOfAConstant", kMatrix,
+     "q = Div(f32 {1}, f32 {0.1}); f = Floor(q); t = Mul(x, f); y = Mul(t, f32 {2})", "y = Mul(x, f32 {20})",
+     "y = Mul(x, f32 {18})"},
+    {"AStepSeesTheBitsOfASize", kMatrix,
+     "n = Size(x); c = Cast(n, to=f32); q = Div(c, f32 {7}); f = Ceil(q); t = Mul(x, f); y = Add(t, t)",
+     "n = Size(x); c = Cast(n, to=f32); q = Div(c, f32 {7}); f = Ceil(q); t = Mul(x, f32 {2}); y = Mul(t, f)",
+     "n = Size(x); c = Cast(n, to=f32); q = Mul(c, f32 {0.14285715}); f = Ceil(q); t = Mul(x, f); y = Add(t, "
+     "t)"},
+    {"AThresholdIsNotFolded", kMatrix, "k = Mul(f32 {0.1}, f32 {3}); t = Add(x, x); y = Greater(t, k)",
+     "t = Mul(x, f32 {2}); y = Greater(t, f32 {0.3})",
+     "t = Mul(x, f32 {2}); y = Greater(t, f32 {0.29999998})"},
+    {"AConstantHasOneMeaning", kMatrix,
+     "a = Add(f32 {16777216}, f32 {3}); f = Sub(a, f32 {16777216}); t = Mul(x, f); y = Add(t, t)",
+     "t = Mul(x, f32 {4}); y = Mul(t, f32 {2})", "y = Mul(x, f32 {6})"},
+
     {"AFlagIsZeroOrOne", kMatrix, "y = ReduceMax(x, i64[1] {0})", "y = ReduceMax(x, i64[1] {-2}, keepdims=1)",
      "y = ReduceMax(x, i64[1] {0}, keepdims=2)", kExact},
 };

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "core/ops/interface.h"
+#include "core/ops/roundings.h"
 #include "core/support/clock.h"
 #include "core/support/strings.h"
-#include "properties/kernel/opening.h"
+#include "properties/extensions/extensions.h"
 
 namespace passproof {
 namespace {
@@ -67,7 +68,7 @@ std::string advice_on(const Verification& result, const Graph& before, const Gra
     contract.set_name(word);
     return contract;
   };
-  if (!options.contract.is_lossy && kernel::has_roundings(after) && holds_under(renamed("lossy")))
+  if (!options.contract.is_lossy && has_roundings(after) && holds_under(renamed("lossy")))
     return "the graphs differ only in where they round, so judge them with --floats lossy";
   if (result.failure && result.failure->kind == FailureKind::Hazard)
     return options.contract.hazards == Hazards::Refute && holds_under(renamed("real"))

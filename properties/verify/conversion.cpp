@@ -2,7 +2,9 @@
 #include <algorithm>
 
 #include "core/ops/infer.h"
+#include "core/ops/roundings.h"
 #include "core/support/clock.h"
+#include "properties/search/grids.h"
 #include "properties/search/originals.h"
 #include "properties/search/prove.h"
 #include "properties/verify/form.h"
@@ -13,12 +15,12 @@ namespace {
 
 /// With the right originals, the graphs without their roundings agree far better than this.
 constexpr double kErrorOfAMatch = 1e-3;
-constexpr double kSecondsToMatchByName = 10;
+constexpr int64_t kWorkToMatchByName = 30'000'000;
 constexpr size_t kMostSamplesToKeepLayers = 8;
 
 /// The range of each input that goes straight into a quantizer.
-std::map<std::string, std::pair<double, double>> calibrated_ranges(const kernel::Erased& erased) {
-  std::map<std::string, std::pair<double, double>> ranges;
+ElementRanges calibrated_ranges(const kernel::Erased& erased) {
+  ElementRanges ranges;
   for (const kernel::Rounding& rounding : erased.roundings) {
     if (rounding.value == kNone || !rounding.range()) continue;
     const Node* node = &erased.graph.producer(rounding.value);
@@ -29,17 +31,31 @@ std::map<std::string, std::pair<double, double>> calibrated_ranges(const kernel:
   return ranges;
 }
 
+/// An erased graph still rounds, or may.
+bool reads_codes(const Graph& graph) {
+  const auto is_codes = [&](ValueId operand) {
+    return operand != kNone && graph.values[operand].index == 0 &&
+           graph.producer(operand).is("DynamicQuantizeLinear");
+  };
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return quantizes(node) || dequantizes(node) || is_integer_product(node) || !node.bodies.empty() ||
+           std::ranges::any_of(node.operands, is_codes);
+  });
+}
+
 /// A weight and its original, as the place where two graphs differ.
 Location location_of(const WeightCheck& weight, const kernel::Erased& after,
-                     const std::vector<kernel::Original>& originals) {
+                     const std::vector<Original>& originals) {
   const auto alone = [](const std::string& name, const Tensor& numbers) {
     Graph graph;
     graph.add_output(graph.add_constant(numbers, name));
     graph.outputs[0].name = "weight";
     return graph;
   };
-  const Tensor& numbers = std::ranges::find(after.weights, weight.name, &Weight::name)->numbers;
-  const auto original = std::ranges::find(originals, weight.original, &kernel::Original::name);
+  const auto stored = std::ranges::find(after.weights, weight.name, &Weight::name);
+  if (stored == after.weights.end()) return {weight.original, weight.name, {}, {}, {.detail = weight.worst}};
+  const Tensor& numbers = stored->numbers;
+  const auto original = std::ranges::find(originals, weight.original, &Original::name);
   const std::string& old_name = original != originals.end() ? original->name : weight.name;
   return {old_name,
           weight.name,
@@ -104,12 +120,13 @@ Verification verify_without_roundings(const Graph& before, const Graph& after, c
 class ConversionVerifier {
  public:
   ConversionVerifier(const Graph& before, const Graph& after, Graph plain_before, kernel::Erased plain_after,
-                     const VerifyOptions& options)
+                     std::array<kernel::Erasing, 2> erasing, const VerifyOptions& options)
       : before_(before),
         after_(after),
         plain_before_(std::move(plain_before)),
         erased_(std::move(plain_after)),
-        options_(options) {}
+        options_(options),
+        erasing_(std::move(erasing)) {}
 
   Verification run(const std::string& narrowing) && {
     begin("looking for inputs");
@@ -144,9 +161,8 @@ class ConversionVerifier {
   /// The worst relative error of an erased AFTER on the first sample.
   double error_of(const Graph& erased) {
     if (samples_.at(0) == nullptr) return 0;
-    const RunResult expected = kernel::has_roundings(before_)
-                                   ? passproof::run(plain_before_, sample_, kComparableRun)
-                                   : samples_.at(0)->result;
+    const RunResult expected = has_roundings(before_) ? passproof::run(plain_before_, sample_, kComparableRun)
+                                                      : samples_.at(0)->result;
     const RunResult actual =
         passproof::run(erased, arguments_for(plain_before_, erased, sample_), kComparableRun);
     double worst = actual.failure ? HUGE_VAL : 0;
@@ -159,11 +175,12 @@ class ConversionVerifier {
   void restore_weights() {
     search::Guesses guesses = search::guess_originals(erased_, originals_);
     const auto erase_with = [&](const std::map<int, kernel::Erasing::Source>& sources) {
-      erasing_ = {sources};
-      erased_ = kernel::erased(after_, erasing_, originals_);
-      if (samples_.at(0) != nullptr)
-        erasing_.clips = search::guess_swallowed(plain_before_, erased_, sample_);
-      if (!erasing_.clips.empty()) erased_ = kernel::erased(after_, erasing_, originals_);
+      kernel::Erasing& erasing = erasing_.back();
+      erasing.sources = sources;
+      erasing.clips.clear();
+      erased_ = kernel::erased(after_, erasing, originals_);
+      if (samples_.at(0) != nullptr) erasing.clips = search::guess_swallowed(plain_before_, erased_, sample_);
+      if (!erasing.clips.empty()) erased_ = kernel::erased(after_, erasing, originals_);
       error_ = error_of(erased_.graph);
     };
     const bool has_misfits = !guesses.misfits.empty();
@@ -181,18 +198,19 @@ class ConversionVerifier {
                        .assumptions = options_.contract.assumptions,
                        .sample = sample_,
                        .erasing = erasing_,
-                       .wants_certificate = options_.wants_certificate};
+                       .wants_certificate = options_.wants_certificate,
+                       .profile = options_.profile};
     Proof proof = prove(before_, after_, asked, solver);
     // A weight that was folded with a factor close to 1 may have passed for the unfolded one.
     const auto is_tensor = [&](const auto& entry) { return erased_.weights[entry.first].numbers.size() > 1; };
-    if (!proof.theorem && !proof.moved && erased_.mismatch.empty() &&
-        std::erase_if(asked.erasing->sources, is_tensor) > 0 && !is_out_of_time()) {
+    if (!proof.theorem && !proof.moved && mismatch_.empty() &&
+        std::erase_if(asked.erasing->back().sources, is_tensor) > 0 && !is_out_of_time()) {
       if (Proof by_folds = prove(before_, after_, asked, solver); by_folds.theorem || by_folds.moved)
         proof = std::move(by_folds);
     }
     // A run suggests no match for a layer whose folded weight is wrong, but names may.
     if (!proof.theorem && !proof.moved && !is_all_restored_ && !is_out_of_time()) {
-      const Deadline deadline(kSecondsToMatchByName);
+      asked.work = kWorkToMatchByName;
       asked.erasing = erasing_;
       asked.sample.clear();
       if (Proof by_name = prove(before_, after_, asked, solver); by_name.theorem || by_name.moved)
@@ -227,7 +245,7 @@ class ConversionVerifier {
 
   /// Once nothing is rounded, the graphs have to mean the same.
   void refute_structure() {
-    if (!is_all_restored_ || !erased_.is_whole) return;
+    if (!is_all_restored_ || reads_codes(erased_.graph)) return;
     VerifyOptions plain = options_;
     plain.contract.is_lossy = plain.wants_certificate = plain.counts_hazards = false;
     plain.prove = false;
@@ -245,11 +263,10 @@ class ConversionVerifier {
         !options_.contract.assumptions.moved_weights)
       return blame(*moved);
     if (!found.failure || (found.failure->magnitude < kClearDifference && error_ < kClearDifference &&
-                           erased_.mismatch.empty() && !erased_.weights.empty()))
+                           mismatch_.empty() && !erased_.weights.empty()))
       return;
     result_.failure = std::move(found.failure);
-    result_.failure->message +=
-        erased_.mismatch.empty() ? ", even without any rounding" : ": " + erased_.mismatch;
+    result_.failure->message += mismatch_.empty() ? ", even without any rounding" : ": " + mismatch_;
     if (result_.failure->witness)
       result_.failure->witness = inputs_for(before_, plain_before_, *result_.failure->witness);
     result_.location = std::move(found.location);
@@ -301,18 +318,18 @@ class ConversionVerifier {
     if (!failure || failure->unsupported) return;
     result_.failure = {FailureKind::Value, "the result becomes undefined", inputs, failure->message};
     const auto has_no_scale = [](const kernel::Rounding& rounding) {
-      return rounding.value != kNone && rounding.scale.size() == 1 &&
-             !(rounding.scale.real(0) > 0 && is_finite(rounding.scale));
+      return rounding.value != kNone && rounding.grid.scale.size() == 1 &&
+             !(rounding.grid.scale.real(0) > 0 && is_finite(rounding.grid.scale));
     };
     const auto guilty = std::ranges::find_if(erased_.roundings, has_no_scale);
     if (guilty == erased_.roundings.end()) return;
     const std::string name = describe_value(erased_.graph, guilty->value);
-    result_.location = {
-        name,
-        name,
-        {},
-        {},
-        {.detail = fmt::format("'{}' is quantized with the scale {}", name, element_text(guilty->scale, 0))}};
+    result_.location = {name,
+                        name,
+                        {},
+                        {},
+                        {.detail = fmt::format("'{}' is quantized with the scale {}", name,
+                                               element_text(guilty->grid.scale, 0))}};
     result_.failure->message += ": " + result_.location->failure.detail;
     result_.advice = "leave that tensor unquantized; a mask's constant often stretches a range this far";
   }
@@ -334,10 +351,11 @@ class ConversionVerifier {
   const Graph plain_before_;
   kernel::Erased erased_;
   const VerifyOptions& options_;
-  const std::vector<kernel::Original> originals_ = kernel::originals_in(plain_before_);
+  const std::vector<Original> originals_ = kernel::originals_in(plain_before_);
   Samples samples_{before_, options_.sampling};
   std::vector<Tensor> sample_;
-  kernel::Erasing erasing_;
+  std::array<kernel::Erasing, 2> erasing_;
+  const std::string mismatch_ = search::misread_codes(erased_.graph);
   bool is_all_restored_ = false;
   double error_ = 0;  ///< Of `erased_`.
   Verification result_{.verdict = Verdict::Tested};
@@ -351,13 +369,15 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   };
   Form form = check_validity(before, infer(before), after);
   if (form.failure) return refuted(*std::move(form.failure));
-  if (!kernel::has_roundings(before) && !kernel::has_roundings(after))
+  if (!has_roundings(before) && !has_roundings(after))
     return verify_without_roundings(before, after, options);
   Graph plain_before;
   kernel::Erased plain_after;
+  std::array<kernel::Erasing, 2> erasing{
+      {{.grids = search::guess_grids(before)}, {.grids = search::guess_grids(after)}}};
   try {
-    plain_before = kernel::erased(before).graph;
-    plain_after = kernel::erased(after);
+    plain_before = kernel::erased(before, erasing[0]).graph;
+    plain_after = kernel::erased(after, erasing[1], kernel::originals_in(plain_before));
   } catch (const Error& error) {
     return {.blocker = fmt::format("the roundings cannot be erased: {}", error.what())};
   }
@@ -374,9 +394,9 @@ Verification verify_conversion(const Graph& before, const Graph& after, VerifyOp
   const bool is_calibrated = hints.given.empty() && !ranges.empty();
   hints.ranges.merge(ranges);
   hints.finite_outputs = true;
-  Verification result =
-      ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after), options)
-          .run(leniency.narrowing);
+  Verification result = ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after),
+                                           std::move(erasing), options)
+                            .run(leniency.narrowing);
   if (!result.errors.empty() && is_calibrated) result.measured_on += ", inside the calibrated ranges";
   std::ranges::move(leniency.warnings, std::back_inserter(result.warnings));
   return result;

@@ -4,7 +4,7 @@
 
 #include "core/ops/aten/memory.h"
 #include "core/ops/interface.h"
-#include "properties/kernel/erasure.h"
+#include "core/ops/roundings.h"
 #include "properties/refuter/compare.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
@@ -71,8 +71,8 @@ RuntimePair::RuntimePair(Runtime& runtime, std::array<RuntimeSide, 2> sides, Con
       contract_(std::move(contract)),
       roundoff_(std::max(coarsest_roundoff(sides_[0].functional), coarsest_roundoff(sides_[1].functional))),
       draws_(has_draws(sides_[0].graph) || has_draws(sides_[1].graph)),
-      is_conversion_(contract_.is_lossy && (kernel::has_roundings(sides_[0].functional) ||
-                                            kernel::has_roundings(sides_[1].functional))) {}
+      is_conversion_(contract_.is_lossy &&
+                     (has_roundings(sides_[0].functional) || has_roundings(sides_[1].functional))) {}
 
 std::vector<RuntimeRun> RuntimePair::run_side(int side, const std::vector<std::vector<Tensor>>& samples,
                                               double seconds) const {

@@ -4,7 +4,7 @@
 
 #include "core/support/clock.h"
 #include "core/support/error.h"
-#include "properties/kernel/opening.h"
+#include "properties/extensions/extensions.h"
 #include "properties/refuter/boundaries.h"
 #include "properties/refuter/closeness.h"
 #include "properties/refuter/interface.h"
@@ -23,13 +23,12 @@ namespace {
 constexpr int64_t kQuickRun = 50'000;
 /// If a run computes or reads more elements, a proof is first tried without one to suggest its matches.
 constexpr double kElementsOfASlowRun = 1e8;
-constexpr double kSecondsWithoutARun = 8;
-constexpr double kWeightsComparedInASecond = 5e7;
+constexpr int64_t kWorkOfAProofWithoutARun = 25'000'000;
 constexpr int64_t kWorkAfterAProof = 500'000;
 constexpr int64_t kWorkWithoutAProof = 10'000'000;
 constexpr size_t kMostBoundedSizes = 2;
 constexpr double kSecondsToLocate = 10;
-constexpr double kSecondsForAnUnlikelyProof = 1;
+constexpr int64_t kWorkOfAnUnlikelyProof = 3'000'000;
 
 /// Draws that do not pair up are wrong already. Giving each its own stream shows that in the values.
 Failure unpaired_failure(const Obligation& multiplicity, const Graph& before, const Graph& after,
@@ -163,11 +162,11 @@ class Verifier {
   }
 
   /// Why no proof is to be expected, if AFTER is BEFORE without a tiny constant.
-  std::string lost_constant(const ProofOptions& options) {
+  std::string lost_constant(ProofOptions options) {
     const std::optional<LostConstant> lost =
         options_.explain ? find_lost_constant(*written_[0], *written_[1]) : std::nullopt;
     Solver undumped;
-    const Deadline deadline(kSecondsToLocate);
+    options.work = kWorkOfAProofWithoutARun;
     return lost && prove(lost->without, *written_[1], options, undumped).theorem
                ? fmt::format("the graphs are equal, except that {} is gone", lost->description)
                : "";
@@ -202,14 +201,16 @@ class Verifier {
             .empty_dims = sampling_.hints.empty_dims,
             .assumptions = options_.contract.assumptions,
             .sample = sample != nullptr ? sample->inputs : std::vector<Tensor>(),
-            .wants_certificate = options_.wants_certificate};
+            .wants_certificate = options_.wants_certificate,
+            .profile = options_.profile};
   }
 
   void prove_without_a_run() {
     begin("proving");
-    const Deadline deadline(kSecondsWithoutARun + stored_elements(before_) / kWeightsComparedInASecond);
+
     ProofOptions options = proof_options(nullptr);
     options.hurries = true;
+    options.work = kWorkOfAProofWithoutARun;
     proof_ = prove(*written_[0], *written_[1], options, solver_);
     // What is left to run is only a second line.
     if (proof_.theorem) samples_.finder().start_small();
@@ -249,7 +250,7 @@ class Verifier {
     begin("proving");
     ProofOptions options = proof_options(samples_.at(0));
     lost_constant_ = lost_constant(options);
-    const Deadline deadline(lost_constant_.empty() ? HUGE_VAL : kSecondsForAnUnlikelyProof);
+    if (!lost_constant_.empty()) options.work = kWorkOfAnUnlikelyProof;
     options.wants_candidates = true;
     proof_ = prove(*written_[0], *written_[1], options, solver_);
     if (proof_.theorem) return;

@@ -141,6 +141,12 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     if (options.contract.must_measure && result.unmeasured.empty())
       result.unmeasured = result.warnings.back();
   }
+  // The limit is part of what was asked.
+  if (!result.unmeasured.empty() && result.verdict < Verdict::Tested) {
+    result.verdict = Verdict::Tested;
+    result.blocker = result.unmeasured;
+    result.certificate.clear();
+  }
   if (result.failure && aten::has_writes(after)) result.failure->is_about_memory = true;
   const Deadline own_time(options.seconds - stopwatch.seconds());
   if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, as_given);

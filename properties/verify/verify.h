@@ -14,6 +14,7 @@
 #include "properties/refuter/layers.h"
 #include "properties/refuter/locate.h"
 #include "properties/refuter/samples.h"
+#include "properties/search/profile.h"
 #include "properties/verdict.h"
 #include "properties/verify/runtime.h"
 
@@ -30,6 +31,7 @@ struct VerifyOptions {
   bool explain = false;
   bool counts_hazards = false;  ///< Look briefly for one, even without `explain`.
   bool wants_certificate = false;
+  SearchProfile* profile = nullptr;
   double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
   std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.
   Runtime* runtime = nullptr;                      ///< It has the last word.

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "core/testing.h"
-#include "properties/kernel/solver.h"
+#include "properties/solver/solver.h"
 
 namespace passproof {
 namespace {

@@ -31,6 +31,7 @@ class _PairOptions(TypedDict, total=False):
 
 class VerifyOptions(_PairOptions, total=False):
     certificate: PathName
+    reprove: PathName
 
 
 class CheckOptions(_PairOptions, total=False):

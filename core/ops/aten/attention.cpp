@@ -8,6 +8,9 @@
 namespace passproof::aten {
 namespace {
 
+const Contested& kMisfit =
+    "aten, attention: a tensor is empty, or has sizes that do not fit, which the fused kernel does not check"_contested;
+
 /// Repeats each head of a key or a value for the queries that share it.
 ValueId for_each_query(Call& call, ValueId shared, ValueId query) {
   const int heads = call.rank(shared) - 3;
@@ -15,6 +18,7 @@ ValueId for_each_query(Call& call, ValueId shared, ValueId query) {
   if (!may_share || heads < 0 || call.rank(query) != call.rank(shared) ||
       call.dims(shared)[heads] == call.dims(query)[heads])
     return shared;
+  call.op().leave_open(call.dims(shared)[heads] == Dim(0), kMisfit);
   const ValueId wanted = call->shape(query, heads, heads + 1);
   const ValueId copies = call("Div", {wanted, call->shape(shared, heads, heads + 1)});
   const ValueId spread =
@@ -28,9 +32,6 @@ bool drops_weights(const Node& node) {
   return operand_named(node, "dropout_p") != kNone ||
          (share != node.attributes.end() && number_of(share->second).real(0) != 0);
 }
-
-const Contested& kMisfit =
-    "aten, attention: a tensor is empty, or has sizes that do not fit, which the fused kernel does not check"_contested;
 
 void require_fit(Call& call, const Dim& a, const Dim& b) {
   call.op().leave_open(a.is_constant() && b.is_constant() && a != b, kMisfit);

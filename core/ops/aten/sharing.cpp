@@ -130,7 +130,7 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
   if ((node.op.starts_with("_scaled_dot_product_flash") &&
        !std::ranges::all_of(node.operands | std::views::take(node.op.ends_with("_backward") ? 5 : 3),
                             has_dense_rows)) ||
-      (node.op == "pixel_shuffle" && !std::ranges::all_of(node.operands, is_standard) &&
+      (node.op.starts_with("pixel_") && !std::ranges::all_of(node.operands, is_standard) &&
        facts_[value].type.dims.value_or(Dims{}).size() == 5) ||
       (node.op.starts_with("max_pool3d") && !std::ranges::all_of(node.operands, is_standard) &&
        facts_[node.operands[0]].type.dims.value_or(Dims{}).size() != 5))

@@ -113,7 +113,7 @@ OpList activation_ops() {
       activation<selu>("Selu", "alpha:float=1.67326319 gamma:float=1.05070102", 6, kApproximated),
       activation<celu>("Celu", "alpha:float=1", 12, kApproximated),
       activation<prelu>("PRelu", "", 7, kUnchecked, "T:float|index|u32|u64, T -> T"),
-      activation<thresholded_relu>("ThresholdedRelu", "alpha:float=1", 10),
+      activation<thresholded_relu>("ThresholdedRelu", "alpha:float=1", 10, kStep),
       activation<hard_sigmoid>("HardSigmoid", "alpha:float=0.2 beta:float=0.5", 6, kBounded),
       activation<hard_swish>("HardSwish", "", 14),
       activation<softsign>("Softsign", "", 1),
@@ -122,7 +122,7 @@ OpList activation_ops() {
       activation<gelu>("Gelu", "approximate:string=none", 20, kApproximated),
       activation<gated<swish>>("SwiGLU", "alpha:float=1", 28, kApproximated, "T:float, T -> T"),
       activation<gated<gelu>>("GeGLU", "approximate:string=none", 29, kApproximated, "T:float, T -> T"),
-      activation<shrink>("Shrink", "bias:float=0 lambd:float=0.5", 9, 0, "T:num -> T"),
+      activation<shrink>("Shrink", "bias:float=0 lambd:float=0.5", 9, kStep, "T:num -> T"),
   };
 }
 

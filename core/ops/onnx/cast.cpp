@@ -101,7 +101,7 @@ void bit_cast(OpCall& op) { op.in(0).bytes().copy(op.out().mutable_bytes(), op.o
 OpList cast_ops() {
   return {
       {"Cast", "any -> _", "to:int! saturate:int=1@19+ round_mode:string=up@24+", conversion_shape,
-       cast_elements, kElementwise | kFinite, 6, nullptr, follow_cast},
+       cast_elements, kElementwise | kFinite | kKeepsPoles, 6, nullptr, follow_cast},
       composite("CastLike", "any, T:any~ -> T", "saturate:int=1@19+ round_mode:string=up@24+", cast_like, 15,
                 kReadsType),
       {"BitCast", "any -> _", "to:int!", bit_cast_shape, bit_cast, kElementwise | kWatchesNan | kReadsType,

@@ -148,11 +148,11 @@ OpList conv_ops() {
   return {
       {"Conv", "T:float, T, T? -> T",
        "auto_pad:string=NOTSET dilations:ints group:int=1 kernel_shape:ints pads:ints strides:ints",
-       conv_shape, conv, kRounds, 1},
+       conv_shape, conv, kRounds | kKeepsPoles, 1},
       {"ConvTranspose", "T:float, T, T? -> T",
        "auto_pad:string=NOTSET dilations:ints group:int=1 kernel_shape:ints pads:ints strides:ints "
        "output_padding:ints output_shape:ints",
-       conv_transpose_shape, conv_transpose, kRounds, 1},
+       conv_transpose_shape, conv_transpose, kRounds | kKeepsPoles, 1},
   };
 }
 

@@ -134,7 +134,8 @@ void einsum(OpCall& op) {
 }  // namespace
 
 OpList einsum_ops() {
-  return {{"Einsum", "T:num* -> T", "equation:string!", einsum_shape, einsum, kRounds | kNeedsElements, 12}};
+  return {{"Einsum", "T:num* -> T", "equation:string!", einsum_shape, einsum,
+           kRounds | kNeedsElements | kKeepsPoles, 12}};
 }
 
 }  // namespace passproof

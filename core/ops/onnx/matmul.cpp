@@ -147,11 +147,11 @@ void determinant(OpCall& op) {
 OpList matmul_ops() {
   return {
       with_slack({"MatMul", "T:float|index|u32|u64, T -> T", "", matmul_shape, matmul,
-                  kRounds | kMultipliesMatrices, 1},
+                  kRounds | kMultipliesMatrices | kKeepsPoles, 1},
                  [](OpCall& op) { return slack_of_sum(op, op.in(0).shape().back()); }),
-      changed_in(29,
-                 {"Gemm", "T:float|index|u32|u64, T, T? -> T",
-                  "alpha:float=1 beta:float=1 transA:int=0 transB:int=0", gemm_shape, nullptr, 0, 7, gemm}),
+      changed_in(29, {"Gemm", "T:float|index|u32|u64, T, T? -> T",
+                      "alpha:float=1 beta:float=1 transA:int=0 transB:int=0", gemm_shape, nullptr,
+                      kKeepsPoles, 7, gemm}),
       composite("GroupedMatMul", "T:float, T, index, T? -> T", "transB:int=0", grouped_matmul, 29),
       {"Det", "T:float -> T", "", determinant_shape, determinant, kRounds, 11},
   };

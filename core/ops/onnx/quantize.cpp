@@ -112,6 +112,21 @@ void dequantize(Parts& parts) {
   parts.yield({parts.cast(product, parts.op().result(0).type.dtype)});
 }
 
+/// The second meaning of quantizing or of dequantizing, in which codes are reals.
+template <bool Quantizes>
+void rescale(Parts& parts) {
+  OpCall& op = parts.op();
+  const int64_t axis = op.integer("axis");
+  const int64_t block = op.integer("block_size");
+  ValueId result = parts.operand(0);
+  for (const int slot : Quantizes ? std::array{1, 2} : std::array{2, 1}) {
+    const char* step = Quantizes ? (slot == 1 ? "Div" : "Add") : (slot == 1 ? "Mul" : "Sub");
+    if (op.has(slot))
+      result = parts(step, {result, spread(parts, parts.operand(slot), parts.operand(0), axis, block)});
+  }
+  parts.yield({parts("Identity", {result})});
+}
+
 // The range always includes 0, so that 0 is one of the levels.
 void quantize_dynamically(Parts& parts) {
   const ValueId data = parts.operand(0);
@@ -231,6 +246,10 @@ OpList quantize_ops() {
       {"DequantizeLinear", "T:int|narrow, float|f8e8m0, T? -> _",
        "axis:int=1@13+ block_size:int=0@21+ output_dtype:int=0@23+", dequantize_shape, nullptr, 0, 10,
        dequantize},
+      composite("QuantizeExactly", "f32, f32, f32? -> f32", "axis:int=1 block_size:int=0", rescale<true>, 1,
+                kNative),
+      composite("DequantizeExactly", "f32, f32?, f32? -> f32", "axis:int=1 block_size:int=0", rescale<false>,
+                1, kNative | kKeepsPoles),
       composite("DynamicQuantizeLinear", "f32 -> u8, f32, u8", "", quantize_dynamically, 11),
       composite("MatMulInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", "", matmul_integer, 10, kNeedsElements),
       composite("ConvInteger", "A:i8|u8, B:i8|u8, A?, B? -> i32", kWindow, conv_integer, 10,

@@ -201,9 +201,10 @@ OpList reduce_ops() {
   return {
       with_slack({"ReduceSum", "T:num, i64?!^@13+ -> T",
                   "keepdims:int=1 axes:ints@12- noop_with_empty_axes:int=0@13+", reduce_shape, reduce_sum,
-                  kRounds | kTrailing, 1},
+                  kRounds | kTrailing | kKeepsPoles, 1},
                  slack_of_reduction),
-      with_slack({"ReduceMean", kSignature, kAttributes, mean_shape, reduce_mean, kRounds | kTrailing, 1},
+      with_slack({"ReduceMean", kSignature, kAttributes, mean_shape, reduce_mean,
+                  kRounds | kTrailing | kKeepsPoles, 1},
                  slack_of_reduction),
       {"ReduceProd", kSignature, kAttributes, reduce_shape, reduce_product, kRounds | kTrailing, 1, nullptr,
        follow_product},

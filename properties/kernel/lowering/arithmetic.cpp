@@ -44,9 +44,9 @@ Term truncated(Term dividend, Term divisor) {
 }  // namespace
 
 bool Site::is_real() const {
-  return lowering.floats == Floats::Real && std::ranges::none_of(op.node().operands, [&](ValueId value) {
-           return value != kNone && scope.may_be_infinite(value);
-         });
+  return lowering.floats == Floats::Real && !(lowering.reads_bits() && op.node().def->has(kRounds)) &&
+         std::ranges::none_of(op.node().operands,
+                              [&](ValueId value) { return value != kNone && scope.may_be_infinite(value); });
 }
 
 Term Site::call(const std::string& name, TermList operands) const {

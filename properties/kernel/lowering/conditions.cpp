@@ -4,16 +4,27 @@
 
 #include "core/ops/registry.h"
 #include "properties/kernel/lowering/site.h"
-#include "properties/kernel/opening.h"
 
 namespace passproof::kernel {
 namespace {
 
 constexpr size_t kMostConditions = 4096;
 
-bool is_total_function(const Symbol& function) {
+Lack lack_of(const Symbol& function) {
   const OpDef* def = find_op("", function.name, kNewestOpset);
-  return function.sort != kReal || function.from != DType::Unknown || (def != nullptr && def->has(kTotal));
+  const auto is_marked = [&](std::string_view mark) { return function.name.find(mark) != std::string::npos; };
+  if (function.from != DType::Unknown || is_marked(".bits") || (def != nullptr && def->has(kTotal)))
+    return Lack::Never;
+  // To these, an infinity is a value.
+  return is_marked(".extended") || function.meaning == "Real" ? Lack::Nan : Lack::NanOrPole;
+}
+
+/// It is not finite if an argument is not.
+bool keeps_poles(Term term) {
+  constexpr std::array kFunctions{"Ceil", "Cos", "Floor", "Log", "Round", "Sin", "Sqrt"};
+  return term->is(Kind::Add) || term->is(Kind::Mul) || term->is(Kind::Sum) || term->is(Kind::Choose) ||
+         std::ranges::any_of(kFunctions, [&](const char* name) { return term->calls(name); }) ||
+         (term->is_a(kFunction) && term->symbol().from != DType::Unknown);
 }
 
 Term condition_on_sizes(const Constraint& constraint, Lowering& lowering) {
@@ -34,33 +45,47 @@ Term for_each(Term variable, Term statement) {
 
 }  // namespace
 
-Term Lowering::own_condition(Term term) {
-  if (term->is(Kind::Inverse)) return nonzero(term->args[0]);
-  if (term->calls("Sqrt")) return non_negative(term->args[0]);
-  if (term->calls("Log")) return positive(term->args[0]);
-  const bool is_open = term->is_a(kValue) ? !miter_.is_total(value_of(term->tag))
-                                          : term->is_a(kFunction) && !is_total_function(term->symbol());
-  if (!is_open) return terms.truth(true);
+Condition Lowering::own_condition(Term term) {
+  if (term->is(Kind::Inverse)) return {nonzero(term->args[0]), Lack::NanOrPole};
+  if (term->calls("Sqrt")) return {non_negative(term->args[0]), Lack::NanOrPole};
+  if (term->calls("Log")) return {positive(term->args[0]), Lack::NanOrPole};
+  const ValueId read = term->is_a(kValue) ? value_of(term->tag) : kNone;
+  const Lack lack = read != kNone           ? miter_.lack(read)
+                    : term->is_a(kValue)    ? Lack::Nan
+                    : term->is_a(kFunction) ? lack_of(term->symbol())
+                                            : Lack::Never;
+  if (lack == Lack::Never || term->sort != kReal) return {terms.truth(true), Lack::Never};
   const Symbol& subject = term->symbol();
   const Term has_value = symbol({kValue, "has." + subject.name, kBool, {}, "has_value " + subject.meaning},
                                 DType::Bool, term->args);
-  if (term->is_a(kValue)) values_[has_value->tag] = value_of(term->tag);
-  return term->calls("Pow") ? either(positive(term->args[0]), has_value) : has_value;
+  if (term->is_a(kValue)) values_[has_value->tag] = read;
+  return {term->calls("Pow") ? either(positive(term->args[0]), has_value) : has_value, lack};
 }
 
-const TermList& Lowering::conditions(Term term) {
+const std::vector<Condition>& Lowering::conditions(Term term) {
   if (const auto known = conditions_.find(term); known != conditions_.end()) return known->second;
-  TermList found;
-  const auto add = [&](Term condition) {
-    if (!condition->is_literal(1) && std::ranges::count(found, condition) == 0) found.push_back(condition);
+  std::vector<Condition> found;
+  const auto add = [&](Condition condition) {
+    if (bounded_.contains(term)) condition.otherwise = std::min(condition.otherwise, Lack::Nan);
+    if (!condition.holds->is_literal(1) && std::ranges::count(found, condition) == 0)
+      found.push_back(condition);
     demand(found.size() <= kMostConditions, "the formulas are too large");
   };
+  // If a choice may be made on NaN, it is not known which arm counts.
+  const bool may_stray = term->is(Kind::Choose) && !conditions(term->args[0]).empty();
+  TermList sure_conjuncts{terms.truth(true)};
+  for (const Term arg : term->is(Kind::And) ? term->args : TermList()) {
+    if (conditions(arg).empty()) sure_conjuncts.push_back(arg);
+  }
   for (size_t i = 0; !term->is(Kind::Variable) && i < term->args.size(); ++i) {
-    for (const Term condition : conditions(term->args[i])) {
-      const bool is_arm = term->is(Kind::Choose) && i > 0;
-      add(is_arm                 ? implies(i == 1 ? term->args[0] : opposite(term->args[0]), condition)
-          : term->is_reduction() ? for_each(term->args[1], condition)
-                                 : condition);
+    for (auto [holds, otherwise] : conditions(term->args[i])) {
+      if (term->is(Kind::Choose) && i > 0)
+        holds = implies(i == 1 ? term->args[0] : opposite(term->args[0]), holds);
+      if (term->is(Kind::And)) holds = implies(make(Kind::And, sure_conjuncts), holds);
+      if (term->is_reduction()) holds = for_each(term->args[1], holds);
+      const bool is_lost = may_stray || term->sort == kBool || term->sort == kInt ||
+                           (otherwise == Lack::NanOrPole && !keeps_poles(term));
+      add({holds, is_lost ? Lack::Never : otherwise});
     }
   }
   add(own_condition(term));

@@ -9,6 +9,39 @@
 namespace passproof::kernel {
 namespace {
 
+constexpr int64_t kLargestScanned = 1 << 16;
+
+/// Gives a flag another value while it exists.
+class Setting {
+ public:
+  Setting(bool& flag, bool value) : flag_(flag), outer_(std::exchange(flag, value)) {}
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+  ~Setting() { flag_ = outer_; }
+
+ private:
+  bool& flag_;
+  bool outer_;
+};
+
+/// What all elements of a table have in common.
+void note_range(Symbol& symbol) {
+  const Tensor& table = symbol.table;
+  std::swap(symbol.least, symbol.most);
+  for (int64_t at = 0; symbol.sort == kInt && at < table.size(); ++at)
+    std::tie(symbol.least, symbol.most) =
+        std::pair(std::min(symbol.least, table.integer(at)), std::max(symbol.most, table.integer(at)));
+  // Of a weight, which has both signs, it is seldom worth knowing that it has no zero.
+  symbol.has_no_zero = symbol.sort == kReal;
+  for (int64_t at = 0; symbol.sort == kReal && at < table.size(); ++at) {
+    symbol.least = table.real(at) < 0 ? -1 : symbol.least;
+    symbol.most = table.real(at) > 0 ? 1 : symbol.most;
+    symbol.has_no_zero = symbol.has_no_zero && table.real(at) != 0 &&
+                         (symbol.least == 0 || symbol.most == 0 || table.size() <= kLargestScanned);
+    if (symbol.least < 0 && symbol.most > 0 && !symbol.has_no_zero) return;
+  }
+}
+
 /// A composite with several roundings may be computed in any order, and in a wider type.
 bool rounds_as_it_likes(const Scope& scope, NodeId id) {
   const auto on_floats = [&](const Scope& within, const Node& node) {
@@ -78,6 +111,7 @@ Term Lowering::symbol(Symbol symbol, DType type, TermList args) {
   symbol.sort = sort_of(type);
   if (is_integer(type))
     std::tie(symbol.least, symbol.most) = std::pair(lowest_integer(type), highest_integer(type));
+  if (symbol.role == kTable && is_number(symbol.sort) && !terms.knows(symbol.name)) note_range(symbol);
   return terms.apply(std::move(symbol), std::move(args));
 }
 
@@ -181,7 +215,7 @@ Term Lowering::constant(const Tensor& tensor, const TermList& position, const st
 
 Term Lowering::function(const std::string& op, DType type, TermList operands, const Attributes& attributes) {
   const auto is_real = [](Term operand) { return operand->sort == kReal; };
-  std::string name = op;
+  std::string name = reads_bits_ ? fmt::format("{}.bits.{}", op, to_string(type)) : op;
   if (sort_of(type) != kReal || !std::ranges::all_of(operands, is_real)) {
     for (const Term operand : operands)
       name += "." + (operand->sort == kReal ? "real" : to_string(operand->sort));
@@ -209,7 +243,7 @@ Term Lowering::condition_named(const std::string& name, const TermList& position
 
 bool Lowering::may_fold_in(const Scope& scope, NodeId reader) const {
   if (scope.outer() != nullptr) return may_fold_in(*scope.outer(), scope.owner());
-  return floats == Floats::Real && !miter_.is_old(reader);
+  return floats == Floats::Real && !reads_bits_ && !miter_.is_old(reader);
 }
 
 Term Lowering::stored(const Scope& scope, NodeId reader, int slot, const Tensor& bits, DType rounded_in,
@@ -245,9 +279,14 @@ Term Lowering::as_stored(ValueId value, const TermList& position) {
 Term Lowering::operand(const Scope& scope, NodeId reader, int slot, const TermList& position, bool may_fold) {
   const ValueId value = scope.node(reader).operands[slot];
   const Node& source = scope.graph().producer(value);
+  const DType type = scope.fact(value).type.dtype;
+  if (floats == Floats::Real && !reads_bits_ && is_float(type) && scope.parts(reader) == nullptr &&
+      scope.decides(reader) && !scope.varies(value)) {
+    const Setting setting(reads_bits_, true);
+    return at(scope, value, position);
+  }
   if (source.is_parameter() && scope.outer() != nullptr)
     return operand(*scope.outer(), scope.owner(), scope.slot_of(value), position, may_fold);
-  const DType type = scope.fact(value).type.dtype;
   // A definition may also compute a number from sizes, as Attention does its scale.
   const Tensor& bits = scope.fact(value).value;
   const bool is_constant = source.is_constant() || (scope.outer() != nullptr && bits && bits.size() == 1 &&
@@ -264,7 +303,7 @@ Term Lowering::operand(const Scope& scope, NodeId reader, int slot, const TermLi
 }
 
 Term Lowering::at(const Scope& scope, ValueId value, const TermList& position) {
-  std::tuple key(&scope, value, position);
+  std::tuple key(&scope, value, position, reads_bits_, is_in_a_constant_);
   if (const auto known = lowered_.find(key); known != lowered_.end()) return known->second;
   const Term element = lower(scope, value, position);
   return lowered_[std::move(key)] = element;
@@ -283,7 +322,9 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
   if (const std::optional<double> exact = is_float(type) ? scope.unrounded(value) : std::nullopt)
     return floats == Floats::Real ? constant(Tensor::scalar(DType::F64, *exact), {}, "")
                                   : number(type, *exact);
-  if (source.is_constant() || (fact.value && !is_float(type))) return constant(fact.value, position, name);
+  if (source.is_constant() ||
+      (fact.value && (reads_bits_ || !is_float(type) || scope.decides(scope.producer(value)))))
+    return constant(fact.value, position, name);
   if (fact.elements && !fact.elements->empty()) {
     Term offset = terms.index(0);
     for (size_t axis = 0; axis < position.size(); ++axis)
@@ -303,7 +344,15 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
     values_[read->tag] = value;
     return miter_.ranges.contains(value) ? within_range(read, type, miter_.ranges.at(value)) : read;
   }
+  const bool is_exact_constant = fact.value && floats == Floats::Real && !is_in_a_constant_;
+  const Setting setting(is_in_a_constant_, static_cast<bool>(fact.value));
   const Term element = by_rule(scope, value, position);
+  // The kernel evaluates it, which shows that it has a value.
+  if (is_exact_constant) {
+    exact_constants.insert(value);
+    conditions_[element] = {};
+  }
+  if (source.def->has(kBounded) && trusts_bounds) bounded_.insert(element);
   // Under `exact`, only the same operator on the same terms is known to give the same bits.
   if (floats != Floats::Exact || !rounds_as_it_likes(scope, scope.producer(value))) return element;
   // A runtime may skip an operator's own padding, where it would add and multiply the zeros of a Pad.
@@ -316,16 +365,19 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
 }
 
 // An element that keeps its bounds equals itself clamped to them.
-Term Lowering::within_range(Term element, DType type, std::pair<double, double> range) {
+Term Lowering::within_range(Term element, DType type, std::pair<long double, long double> range) {
   if (!is_number(element->sort)) return element;
-  const auto bound = [&](double limit) { return terms.number(element->sort, limit); };
+  const auto bound = [&](long double limit) {
+    return is_integer(type) ? terms.index(static_cast<Wide>(std::clamp(limit, -0x1p64L, 0x1p64L)))
+                            : terms.number(kReal, static_cast<double>(limit));
+  };
   if (is_integer(type)) range = {std::ceil(range.first), std::floor(range.second)};
   if (std::isfinite(range.first)) element = maximum(element, bound(range.first));
   return std::isfinite(range.second) ? minimum(element, bound(range.second)) : element;
 }
 
 bool Lowering::is_total(const Scope& scope, ValueId value) const {
-  return &scope == &miter_ && miter_.is_total(value);
+  return &scope == &miter_ && miter_.lack(value) == Lack::Never;
 }
 
 Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& position) {

@@ -11,6 +11,14 @@
 
 namespace passproof::kernel {
 
+/// What an element needs in order to have a value, and what it is otherwise. `Never` says that it may then
+/// be an ordinary result all the same, as a comparison with NaN is.
+struct Condition {
+  Term holds;
+  Lack otherwise;
+  auto operator<=>(const Condition&) const = default;
+};
+
 class Lowering {
  public:
   /// Values that are not `opened` are read as they are. Any function may throw Rejected.
@@ -19,6 +27,10 @@ class Lowering {
 
   Terms& terms;
   const Floats floats;
+  /// Where an operator that is never infinite has no value, it is taken to be NaN.
+  bool trusts_bounds = true;
+  /// The constants that the graphs compute, and that have been read as their exact values.
+  std::set<ValueId> exact_constants;
 
   Term at(ValueId value, const TermList& position) { return at(miter_, value, position); }
   /// The same, except that a constant counts as one that AFTER stores.
@@ -30,7 +42,7 @@ class Lowering {
 
   /// The term has a value over the reals exactly if all these hold, for all values of the variables that it
   /// reduces over. An arm that is not chosen does not count.
-  const TermList& conditions(Term term);
+  const std::vector<Condition>& conditions(Term term);
   /// An unknown condition on the position.
   Term condition_named(const std::string& name, const TermList& position);
 
@@ -52,6 +64,8 @@ class Lowering {
   Term constant(const Tensor& tensor, const TermList& position, const std::string& name);
   Term number(DType type, double value);
   bool is_total(const Scope& scope, ValueId value) const;
+  bool reads_bits() const { return reads_bits_; }
+  bool is_erased() const { return miter_.is_erased; }
   /// A function of which only congruence is known, and the laws that its name has.
   Term function(const std::string& op, DType type, TermList operands, const Attributes& attributes = {});
   Term cast_function(DType from, DType to, Term operand);
@@ -68,18 +82,21 @@ class Lowering {
   bool may_fold_in(const Scope& scope, NodeId reader) const;
   Term symbol(Symbol symbol, DType type, TermList args);
   std::string name_for(char letter, const std::string& key);
-  Term within_range(Term element, DType type, std::pair<double, double> range);
-  Term own_condition(Term term);
+  Term within_range(Term element, DType type, std::pair<long double, long double> range);
+  Condition own_condition(Term term);
   void requirements(const Scope& scope, NodeId id, Use use, TermList& found);
 
   const Miter& miter_;
   std::set<ValueId> opened_;
-  std::map<std::tuple<const Scope*, ValueId, TermList>, Term> lowered_;
+  std::map<std::tuple<const Scope*, ValueId, TermList, bool, bool>, Term> lowered_;
   std::map<std::pair<char, std::string>, std::string> names_;
   std::map<int64_t, ValueId> values_;
   std::vector<Tensor> tables_;
   std::vector<Attributes> attributes_;
-  std::map<Term, TermList> conditions_;
+  std::map<Term, std::vector<Condition>> conditions_;
+  std::set<Term> bounded_;
+  bool reads_bits_ = false;  ///< Within a float that depends on no input's elements, and decides something.
+  bool is_in_a_constant_ = false;
 };
 
 /// Each element of a finite tensor is the same number.

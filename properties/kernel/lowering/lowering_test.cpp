@@ -3,8 +3,9 @@
 
 #include "core/ops/kernel.h"
 #include "core/ops/registry.h"
+#include "core/testing.h"
+#include "fuzz/attack/terms.h"
 #include "generators/generate.h"
-#include "properties/kernel/testing.h"
 #include "properties/refuter/samples.h"
 
 namespace passproof::kernel {

@@ -30,10 +30,10 @@ void Miter::note_node(int operation, bool is_old) {
   old_.push_back(is_old);
 }
 
-ValueId Miter::add_input(std::string name, Fact fact, bool may_be_infinite) {
+ValueId Miter::add_input(std::string name, Fact fact, Nature nature) {
   note_node(kNone, true);
   const ValueId value = typed_.add_input(std::move(name), std::move(fact));
-  infinite_inputs_[value] = may_be_infinite;
+  inputs_[value] = nature;
   return value;
 }
 
@@ -49,8 +49,33 @@ ValueId Miter::known(const Fact& fact, const std::string& name) {
   const std::string key =
       to_string(fact.type) + join(*fact.elements, ",", [](const Dim& dim) { return dim.key(); });
   const auto [entry, is_new] = expressions_.try_emplace(key, graph().value_count());
-  if (is_new) mark_total(add_input(name, {.type = fact.type, .elements = fact.elements}, false));
+  if (is_new) add_input(name, {.type = fact.type, .elements = fact.elements}, {.varies = false});
   return entry->second;
+}
+
+Lack Miter::lack(ValueId value) const {
+  for (auto next = static_cast<ValueId>(lacks_.size()); next <= value; ++next) {
+    const Node& source = graph().producer(next);
+    const bool is_number = !is_float(fact(next).type.dtype) && fact(next).type.dtype != DType::Unknown;
+    const bool is_finite_constant = fact(next).value && is_finite(fact(next).value);
+    Lack found = may_be_infinite(next) ? Lack::Nan : Lack::Never;
+    if (found == Lack::Never && !is_number && !is_finite_constant && has_pole(producer(next)))
+      found = Lack::NanOrPole;
+    for (size_t slot = 0;
+         !is_number && !is_finite_constant && !may_be_infinite(next) && slot < source.operands.size();
+         ++slot) {
+      if (source.operands[slot] != kNone && source.def->parsed->operand(slot).value_relevant)
+        found = std::max(found, lacks_[source.operands[slot]]);
+    }
+    if (source.def != nullptr && source.def->has(kBounded)) found = std::min(found, Lack::Nan);
+    lacks_.push_back(shown_lacks_.contains(next) ? shown_lacks_.at(next) : found);
+  }
+  return lacks_[value];
+}
+
+void Miter::set_lack(ValueId value, Lack shown) {
+  shown_lacks_[value] = shown;
+  lacks_.resize(std::min<size_t>(lacks_.size(), value));
 }
 
 int Miter::number_operation(const Node& node, int result_count) {
@@ -88,7 +113,15 @@ NodeId Miter::intern(const Graph& source, NodeId original, std::vector<ValueId> 
   note_node(operation, false);
   for (int i = 0; i < result_count; ++i)
     typed_.graph.values[this->node(id).results[i]].name = source.values[named[i]].name;
-  if (token == kNone) compute(id);
+  const std::vector<ValueId>& results = this->node(id).results;
+  // Its bits would be rounded, and the scale in it could no longer cancel.
+  const bool stays_exact = this->node(id).is("QuantizeExactly");
+  if (stays_exact) typed_.facts[results[0]].value = {};
+  if (token == kNone && !stays_exact) compute(id);
+  if (has_arbitrary_scale(this->node(id)) && result_count > 1) {
+    ranges[results[1]] = {smallest_subnormal(DType::F32), HUGE_VAL};
+    set_lack(results[1], Lack::Never);
+  }
   nodes_.emplace(std::move(key), id);
   return id;
 }

@@ -5,14 +5,17 @@
 #include <set>
 #include <unordered_map>
 
-#include "properties/kernel/terms/scope.h"
-#include "properties/kernel/terms/weight.h"
+#include "core/ops/scope.h"
+#include "properties/extensions/weight.h"
 
 namespace passproof::kernel {
 
+/// What an element may be in place of a real number. A pole is the infinity of a division by 0, and its like.
+enum class Lack : uint8_t { Never, Nan, NanOrPole };
+
 class Miter : public Scope {
  public:
-  ValueId add_input(std::string name, Fact fact, bool may_be_infinite);
+  ValueId add_input(std::string name, Fact fact, Nature nature);
   ValueId literal(const Tensor& tensor, const std::string& name = "");
   /// The value that is nothing but these elements, which are numbers or expressions over sizes.
   ValueId known(const Fact& fact, const std::string& name);
@@ -28,12 +31,16 @@ class Miter : public Scope {
   /// BEFORE has this node.
   bool is_old(NodeId id) const { return old_[id]; }
   void mark_old(NodeId id) { old_[id] = true; }
-  /// Wherever it is defined, each of its elements has a value over the reals.
-  bool is_total(ValueId value) const { return total_.contains(value); }
-  void mark_total(ValueId value) { total_.insert(value); }
+  /// Wherever it is defined. Where an infinite constant may reach, an infinity counts as a value.
+  Lack lack(ValueId value) const;
+  void set_lack(ValueId value, Lack shown);
+  /// Under erasure, nothing is known of the scale that it computes but that it is positive.
+  bool has_arbitrary_scale(const Node& node) const { return is_erased && node.is("DynamicQuantizeLinear"); }
 
-  /// Of some of the inputs: the bounds that their elements are assumed to keep.
-  std::map<ValueId, std::pair<double, double>> ranges;
+  bool is_erased = false;
+
+  /// Of some values: the bounds that their elements are assumed to keep.
+  std::map<ValueId, std::pair<long double, long double>> ranges;
   /// The literals of AFTER that were stored in fewer bits, and whose originals are not known.
   std::vector<Weight> weights;
 
@@ -48,7 +55,8 @@ class Miter : public Scope {
 
   std::vector<int> operations_of_;
   std::vector<bool> old_;
-  std::set<ValueId> total_;
+  std::map<ValueId, Lack> shown_lacks_;
+  mutable std::vector<Lack> lacks_;
   std::unordered_multimap<size_t, std::pair<Node, int>> operations_;
   std::unordered_multimap<std::vector<int>, NodeId, KeyHash> nodes_;
   std::unordered_map<Tensor, ValueId, TensorHash> literals_;

@@ -16,19 +16,9 @@
 
 #include "core/ir/tensor.h"
 #include "core/support/error.h"
+#include "core/support/rejected.h"
 
 namespace passproof::kernel {
-
-/// A step that the kernel does not accept, or work that has outgrown its budget. Never a proof.
-class Rejected : public Error {
- public:
-  using Error::Error;
-};
-
-template <class... Args>
-void demand(bool holds, fmt::format_string<Args...> message, Args&&... args) {
-  if (!holds) throw Rejected(message, std::forward<Args>(args)...);
-}
 
 using Rational = mpq_class;
 Rational rational(Wide number);
@@ -85,11 +75,13 @@ struct Symbol {  // NOLINT(clang-analyzer-optin.performance.Padding): there are 
   Sort sort;
   std::vector<Sort> operands;
   std::string meaning;  ///< The user's name for it, or the operator of a function.
-  Wide least = 0;       ///< Of an integer.
+  Wide least = 0;       ///< Of an integer. Of a table of reals, these two are the signs in it.
   Wide most = 0;
   Tensor table;
+
   DType from = DType::Unknown;  ///< Of a cast.
   DType to = DType::Unknown;    ///< Of a cast; of a stored constant, the type in which it was rounded.
+  bool has_no_zero = false;     ///< Of a table of reals.
 };
 
 class Terms;
@@ -149,6 +141,7 @@ class Terms {
   Term make(Kind kind, TermList args, int64_t tag = 0);
   /// From now on, only this many more terms may be asked for.
   void allow(int64_t count) { allowance_ = count; }
+  int64_t allowance() const { return allowance_; }
   size_t count() const { return nodes_.size(); }
 
   Term number(Sort sort, Rational value);
@@ -162,6 +155,11 @@ class Terms {
   const std::deque<Symbol>& symbols() const { return symbols_; }
   /// A function from reals to a real, such as "Exp". Nothing is known of one that has no laws.
   Term call(const std::string& name, const TermList& operands);
+  /// The symbol of this name, or else `call`.
+  Term named(const std::string& name, TermList args) {
+    return knows(name) ? make(Kind::Apply, std::move(args), symbol_numbers_.at(name)) : call(name, args);
+  }
+  bool knows(const std::string& name) const { return symbol_numbers_.contains(name); }
 
  private:
   friend class Lowering;
@@ -208,6 +206,9 @@ inline Term implies(Term a, Term b) { return opposite(both(a, opposite(b))); }
 inline Term non_negative(Term a) { return at_most(number_like(a, 0), a); }
 inline Term positive(Term a) { return opposite(at_most(a, number_like(a, 0))); }
 inline Term nonzero(Term a) { return opposite(equal(a, number_like(a, 0))); }
+/// The term itself, or its arguments if it is of this kind.
+inline TermList parts_of(Term term, Kind kind) { return term->is(kind) ? term->args : TermList{term}; }
+
 /// 0 <= index < extent.
 Term within(Term index, Term extent);
 
@@ -217,6 +218,7 @@ Term reduction(Kind kind, const TermList& variables, Term body);
 std::pair<TermList, Term> unnested(Term reduction);
 
 using Renaming = std::map<Term, Term>;
+
 /// Replaces free variables, all at once. Throws Rejected if a reduction would capture a variable.
 Term substitute(Term term, const Renaming& renaming);
 /// Each subterm once, arguments first.

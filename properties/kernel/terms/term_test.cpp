@@ -1,6 +1,7 @@
 // Terms, and the text that Z3 gets for them, against exact evaluation.
 
-#include "properties/kernel/testing.h"
+#include "core/testing.h"
+#include "fuzz/attack/terms.h"
 
 namespace passproof::kernel {
 namespace {

@@ -1,11 +1,11 @@
-#include "properties/kernel/opening.h"
+#include "properties/extensions/extensions.h"
 
 #include <algorithm>
 
-#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/infer.h"
-#include "properties/kernel/masks.h"
+#include "core/ops/parts.h"
+#include "properties/extensions/masks.h"
 
 namespace passproof::kernel {
 namespace {
@@ -22,42 +22,14 @@ class Opener : MaskSplitter {
   Opener(Opening opening, bool assumes_masks) : MaskSplitter(assumes_masks), opening_(opening) {}
 
   std::optional<Opened> run(const Graph& source, const Facts& arguments) && {
-    std::vector<ValueId> inputs;
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const Input& input = source.inputs[i];
-      inputs.push_back(typed_.add_input(source.values[input.value].name, arguments[i]));
-      typed_.graph.values[inputs[i]].declared = source.values[input.value].declared;
-      (typed_.graph.inputs[i] = input).value = inputs[i];
-      infinite_inputs_[inputs[i]] = !is_finite(input.fallback);
-    }
-    std::vector<ValueId> values = add_all(source, inputs, "");
-    if (!is_changed_) return std::nullopt;
-    Graph& result = typed_.graph;
-    result.opset = source.opset;
-    result.outputs = source.outputs;
-    for (Output& output : result.outputs) output.value = values[output.value];
-    // Nodes keep their order, and so do values.
-    const std::vector<bool> removed = unread_replaced_nodes();
-    std::vector<ValueId> kept(result.values.size(), kNone);
-    for (ValueId value = 0, next = 0; value < result.value_count(); ++value)
-      kept[value] = removed[producer(value)] ? kNone : next++;
-    for (ValueId& value : values) value = kept[value];
-    return Opened{compact(std::move(result), removed), std::move(values)};
+    std::vector<ValueId> values = add_all(source, add_inputs(source, arguments), "");
+    if (extensions_.empty()) return std::nullopt;
+    auto [result, numbers] = finish(source, values);
+    for (ValueId& value : values) value = numbers[value];
+    return Opened{std::move(result), std::move(values), std::move(extensions_)};
   }
 
  private:
-  std::vector<bool> unread_replaced_nodes() const {
-    std::vector<bool> removed(graph().nodes.size());
-    for (const NodeId id : replaced_) removed[id] = true;
-    for (const Output& output : graph().outputs) removed[producer(output.value)] = false;
-    for (NodeId id = graph().node_count() - 1; id >= 0; --id) {
-      for (const ValueId operand : node(id).operands) {
-        if (operand != kNone && !removed[id]) removed[producer(operand)] = false;
-      }
-    }
-    return removed;
-  }
-
   /// Returns where each value went.
   std::vector<ValueId> add_all(const Graph& source, const std::vector<ValueId>& arguments,
                                const std::string& prefix) {
@@ -65,23 +37,20 @@ class Opener : MaskSplitter {
     for (size_t i = 0; i < arguments.size(); ++i) values[source.inputs[i].value] = arguments[i];
     for (const Node& original : source.nodes) {
       if (original.is_parameter()) continue;
-      Node copy = original;
-      copy.results.clear();
-      for (ValueId& operand : copy.operands) operand = operand == kNone ? kNone : values[operand];
-      const NodeId id = typed_.add(std::move(copy), original.data_result_count());
+      const NodeId id = add_copy(original, values);
       if (original.is_borrowed) return_if_plain(id);
       std::vector<std::string> names;
       for (size_t i = 0; i < original.results.size(); ++i) {
         const std::string& own = source.values[original.results[i]].name;
-        typed_.graph.values[node(id).results[i]].name =
-            names.emplace_back(prefix + (own.empty() && !prefix.empty() ? original.op : own));
+        name(node(id).results[i],
+             names.emplace_back(prefix + (own.empty() && !prefix.empty() ? original.op : own)));
       }
       const std::vector<ValueId> results =
           original.results.empty() ? original.results : opened_results(id, names[0] + "/");
       for (size_t i = 0; i < results.size(); ++i) {
         values[original.results[i]] = results[i];
-        is_changed_ = is_changed_ || producer(results[i]) != id;
-        if (producer(results[i]) > id) typed_.graph.values[results[i]].name = names[i];
+
+        if (producer(results[i]) > id) name(results[i], names[i]);
       }
     }
     return values;
@@ -130,9 +99,11 @@ class Opener : MaskSplitter {
       std::erase(operands, kNone);
       if (constraints(id).empty()) replaced_.insert(id);
       typed_.graph.nodes[id].attributes.emplace(kOpenedMark, 1);
+      extensions_.insert("opening");
       return outputs_of(parts(id)->graph(), operands, prefix);
     }
     const ValueId other = opening_.layers ? without_masks(id) : kNone;
+    if (other != kNone) extensions_.insert("masks");
     return other == kNone ? node(id).results : std::vector{other};
   }
 
@@ -171,18 +142,18 @@ class Opener : MaskSplitter {
   std::vector<ValueId> unrolled(NodeId id, const std::string& prefix) {
     const Node loop = node(id);
     replaced_.insert(id);
+    extensions_.insert("opening");
     std::vector<ValueId> arguments = loop.operands;
-    if (arguments[1] == kNone) arguments[1] = typed_.add_constant(Tensor::scalar(DType::Bool, 1));
+    if (arguments[1] == kNone) arguments[1] = constant(Tensor::scalar(DType::Bool, 1));
     const int64_t states = std::ssize(arguments) - 2 - loop.capture_count;
     std::vector<std::vector<ValueId>> pieces(loop.results.size() - states);
     for (int64_t turn = 0; turn < fact(loop.operands[0]).value.index(0); ++turn) {
-      arguments[0] = typed_.add_constant(Tensor::list({turn}).reshaped({}));
+      arguments[0] = constant(Tensor::list({turn}).reshaped({}));
       const std::vector<ValueId> outputs =
           outputs_of(*loop.bodies[0].graph, arguments, fmt::format("{}{}/", prefix, turn));
       std::copy_n(outputs.begin() + 1, states, arguments.begin() + 2);
       for (size_t i = 0; i < pieces.size(); ++i)
-        pieces[i].push_back(
-            make("Unsqueeze", {outputs[1 + states + i], typed_.add_constant(Tensor::list({0}))}));
+        pieces[i].push_back(make("Unsqueeze", {outputs[1 + states + i], constant(Tensor::list({0}))}));
     }
     std::vector results(arguments.begin() + 2, arguments.begin() + 2 + states);
     for (std::vector<ValueId>& stacked : pieces)
@@ -191,17 +162,10 @@ class Opener : MaskSplitter {
   }
 
   Opening opening_;
-  bool is_changed_ = false;
+  std::set<std::string> extensions_;
 };
 
 }  // namespace
-
-bool may_draw(const Node& node) {
-  const bool is_inert = node.is("Dropout") && node.operands.size() < 3;
-  return (node.def != nullptr && node.def->draws != nullptr && !is_inert) ||
-         std::ranges::any_of(
-             node.bodies, [](const Body& body) { return std::ranges::any_of(body.graph->nodes, may_draw); });
-}
 
 std::optional<Opened> opened(const Graph& graph, const Facts& arguments, Opening opening,
                              bool assumes_masks) {

@@ -45,8 +45,8 @@ class Solver {
   explicit Solver(Path dump_folder = {}, std::string prefix = "")
       : folder_(std::move(dump_folder)), prefix_(std::move(prefix)) {}
 
-  Decision decide(const Query& query);
-  /// From now on, a hard query that takes longer is left undecided.
+  Decision decide(const Query& query) const;
+  /// From now on, a hard query that computes for longer is left undecided.
   void allow(double seconds) { seconds_ = seconds; }
 
   void dump(const Query& query);

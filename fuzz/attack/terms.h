@@ -1,11 +1,11 @@
-// For tests: what terms mean, written down a second time, and random terms to try that on.
+// What terms mean, written down a second time, and random terms to try that on.
 #pragma once
 
 #include <cmath>
 #include <functional>
 
+#include "core/formats/text/text.h"
 #include "core/support/random.h"
-#include "core/testing.h"
 #include "properties/kernel/kernel.h"
 #include "properties/kernel/smt.h"
 
@@ -22,6 +22,9 @@ class Meaning {
   std::function<Rational(Term, const Numbers&)> read;
   std::map<Term, Rational> variables;
   bool is_approximate = false;
+  /// Everything is exact, in one model of the laws: Exp and Log are to the base 2, and what the laws leave
+  /// open is 7. Only a function whose value is no fraction is then Open.
+  bool is_a_model = false;
 
   static Rational floor_of(const Rational& number) {
     mpz_class whole = number.get_num() / number.get_den();
@@ -40,7 +43,7 @@ class Meaning {
     }
     if (term->is_reduction()) {
       const Numbers all = elements_of(term);
-      if (all.empty() && !term->is(Kind::Sum)) throw Open();
+      if (all.empty() && !term->is(Kind::Sum)) return is_a_model ? 7 : throw Open();
       return operation(term->is(Kind::Sum)        ? Kind::Add
                        : term->is(Kind::Greatest) ? Kind::Max
                                                   : Kind::Min,
@@ -67,8 +70,8 @@ class Meaning {
         return x[0] == 0 ? x[0] : 1 / x[0];
       case Kind::Quotient:
       case Kind::Remainder:
-        if (x[1] <= 0) throw Open();
-        total = floor_of(x[0] / x[1]);
+        if (x[1] <= 0 && !is_a_model) throw Open();
+        total = x[1] <= 0 ? 7 : floor_of(x[0] / x[1]);
         return kind == Kind::Quotient ? total : x[0] - total * x[1];
       case Kind::Wrap: {
         Tensor element(static_cast<DType>(tag), {});
@@ -113,6 +116,17 @@ class Meaning {
     return all;
   }
 
+  static Rational in_the_model(Term term, const Rational& x) {
+    if (!term->calls("Exp") && x <= 0) return term->calls("Log") ? 7 : 0;
+    if (term->calls("Sqrt")) {
+      const Rational root(sqrt(x.get_num()), sqrt(x.get_den()));
+      return root * root == x ? root : throw Open();
+    }
+    if (term->calls("Exp")) return x.get_den() == 1 && abs(x) < 60 ? std::exp2(x.get_d()) : throw Open();
+    const double exponent = std::round(std::log2(x.get_d()));
+    return Rational(std::exp2(exponent)) == x ? exponent : throw Open();
+  }
+
   Rational applied(Term term, const Numbers& args) {
     if (term->is_a(kTable)) {
       const Tensor& table = term->symbol().table;
@@ -123,6 +137,7 @@ class Meaning {
       return is_float(table.dtype()) ? Rational(table.real(at)) : rational(table.integer(at));
     }
     if (!term->calls("Exp") && !term->calls("Log") && !term->calls("Sqrt")) return read(term, args);
+    if (is_a_model) return in_the_model(term, args[0]);
     const double x = args[0].get_d();
     const double value = term->calls("Exp") ? std::exp(x) : term->calls("Log") ? std::log(x) : std::sqrt(x);
     if (!std::isfinite(value) || (term->calls("Exp") && std::abs(x) > 12)) throw Open();
@@ -151,6 +166,7 @@ class RandomTerms {
   }
 
   Random random;
+  Solver solver;
   Meaning meaning;
   std::shared_ptr<Lemma> lemma;
   Term size;
@@ -209,9 +225,8 @@ class RandomTerms {
                  sort == kInt ? place : number});
   }
 
-  const Graph graph_ = valid_graph("input x: f32[N]; input n: i8[N]; output x");
-  Solver solver_;
-  Kernel kernel_{graph_, graph_, {EmptyDims::Included}, solver_};
+  const Graph graph_ = parse_graph("input x: f32[N]; input n: i8[N]; output x");
+  Kernel kernel_{graph_, graph_, {EmptyDims::Included}, solver};
 };
 
 }  // namespace passproof::kernel

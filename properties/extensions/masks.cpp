@@ -1,4 +1,4 @@
-#include "properties/kernel/masks.h"
+#include "properties/extensions/masks.h"
 
 #include <algorithm>
 #include <array>
@@ -14,6 +14,8 @@ namespace passproof::kernel {
 namespace {
 
 constexpr int kFarthestMask = 64;
+/// An assumed mask that has been scaled or shifted to above this hides too little.
+constexpr double kWeakestMask = -500;
 
 bool is_all(const Tensor& tensor, double number) {
   for (int64_t at = 0; at < tensor.size(); ++at) {
@@ -24,22 +26,14 @@ bool is_all(const Tensor& tensor, double number) {
 
 }  // namespace
 
-ValueId MaskSplitter::make(std::string_view op, std::vector<ValueId> operands, Attributes attributes) {
-  return node(typed_.add(make_node(op, std::move(operands), std::move(attributes), kNewestOpset))).results[0];
-}
-
-bool MaskSplitter::is_mask(double number) const {
-  return number <= (assumes_masks_ ? kMaskLevel : -HUGE_VAL);
-}
-
-bool MaskSplitter::holds_mask(const Tensor& tensor) const {
+double MaskSplitter::weakest_mask(const Tensor& tensor) const {
+  double weakest = NAN;
   // Every weight of a model comes through here, and nearly all are done with by their peak.
-  if (!is_float(tensor.dtype())) return false;
-  if (const double largest = peak(tensor); !std::isnan(largest) && !is_mask(-largest)) return false;
-  for (int64_t at = 0; at < tensor.size(); ++at) {
-    if (is_mask(tensor.real(at))) return true;
+  const double largest = is_float(tensor.dtype()) ? peak(tensor) : 0;
+  for (int64_t at = 0; (std::isnan(largest) || is_mask(-largest)) && at < tensor.size(); ++at) {
+    if (is_mask(tensor.real(at))) weakest = std::fmax(weakest, tensor.real(at));
   }
-  return false;
+  return std::fmin(weakest, 0);
 }
 
 /// The operands whose masked elements are masked in the result too.
@@ -49,8 +43,8 @@ std::vector<int> MaskSplitter::carrying_slots(const Node& node) const {
   const bool scales = (node.is("Mul") || node.is("Div")) && fact(node.operands[1]).value.size() == 1 &&
                       std::isnormal(fact(node.operands[1]).value.real(0)) &&
                       fact(node.operands[1]).value.real(0) > 0;
-  if (scales || node.is("Sub") || (node.is("Cast") && !is_narrow(fact(node.results[0]).type.dtype)) ||
-      node.is("CastLike"))
+  if (scales || (node.is("Sub") && !reached_.contains(node.operands[1])) ||
+      (node.is("Cast") && !is_narrow(fact(node.results[0]).type.dtype)) || node.is("CastLike"))
     return {0};
   if (!node.is("Add") && !node.is("Where") && !node.def->has(kMoves | kKeepsOrder)) return slots;
   for (int slot = 0; slot < std::ssize(node.operands); ++slot) {
@@ -63,7 +57,7 @@ std::vector<int> MaskSplitter::carrying_slots(const Node& node) const {
 bool MaskSplitter::scales_a_mask(const Node& node) const {
   return assumes_masks_ && node.is("Mul") && std::ranges::count_if(node.operands, [&](ValueId operand) {
                                                return fact(operand).value.size() == 1 &&
-                                                      holds_mask(fact(operand).value) &&
+                                                      weakest_mask(fact(operand).value) < 0 &&
                                                       is_finite(fact(operand).value);
                                              }) == 1;
 }
@@ -78,7 +72,7 @@ std::pair<Tensor, Tensor> MaskSplitter::split_tensor(const Tensor& tensor) const
 }
 
 ValueId MaskSplitter::in_full(const Split& part) {
-  const ValueId masked = part.masked != kNone ? part.masked : typed_.add_constant(Tensor(DType::Bool, {}));
+  const ValueId masked = part.masked != kNone ? part.masked : constant(Tensor(DType::Bool, {}));
   const std::optional<Dims>& dims = fact(part.rest).type.dims;
   return dims && fact(masked).type.dims == dims ? masked
                                                 : make("Expand", {masked, make("Shape", {part.rest})});
@@ -89,30 +83,29 @@ ValueId MaskSplitter::either(ValueId a, ValueId b) {
 }
 
 MaskSplitter::Split MaskSplitter::split(ValueId value) {
-  if (distance_to_mask(value) == 0) return {value};
+  if (!reached_.contains(value)) return {value};
   if (!splits_.contains(value)) splits_.emplace(value, split_anew(value));
   return splits_.at(value);
 }
 
 MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
-  if (holds_mask(fact(value).value)) {
+  if (weakest_mask(fact(value).value) < 0) {
     const auto [rest, masked] = split_tensor(fact(value).value);
-    return {typed_.add_constant(rest), typed_.add_constant(masked)};
+    return {constant(rest), constant(masked)};
   }
   const Node original = graph().producer(value);
   if (original.is("ConstantOfShape")) {
     const auto [rest, masked] = split_tensor(*original.attribute<Tensor>("value"));
-    return {make(original.op, original.operands, {{"value", rest}}),
-            typed_.add_constant(masked.reshaped({}))};
+    return {make(original.op, original.operands, {{"value", rest}}), constant(masked.reshaped({}))};
   }
   if (scales_a_mask(original)) {
-    const ValueId factor = original.operands[holds_mask(fact(original.operands[0]).value) &&
+    const ValueId factor = original.operands[weakest_mask(fact(original.operands[0]).value) < 0 &&
                                                      fact(original.operands[0]).value.size() == 1
                                                  ? 1
                                                  : 0];
     const DType type = fact(value).type.dtype;
-    const ValueId masked = make("Equal", {factor, typed_.add_constant(Tensor::scalar(type, 1))});
-    return {make("Where", {masked, typed_.add_constant(Tensor(type, {})), value}), masked};
+    const ValueId masked = make("Equal", {factor, constant(Tensor::scalar(type, 1))});
+    return {make("Where", {masked, constant(Tensor(type, {})), value}), masked};
   }
   Node rest = original;
   Node masked = original;
@@ -123,8 +116,7 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
     rest.operands[slot] = part.rest;
     if (moves) masked.operands[slot] = in_full(part);
     if (original.is("Where"))
-      masked.operands[slot] =
-          part.masked != kNone ? part.masked : typed_.add_constant(Tensor(DType::Bool, {}));
+      masked.operands[slot] = part.masked != kNone ? part.masked : constant(Tensor(DType::Bool, {}));
     if (!moves && !original.is("Where")) any = either(any, part.masked);
   }
   replaced_.insert(producer(value));
@@ -154,7 +146,7 @@ ValueId MaskSplitter::masked_softmax(NodeId id) {
   if (constraints(id).empty()) replaced_.insert(id);
   if (scores.masked == kNone) return make("Softmax", {scores.rest});
   // A masked score becomes 0, however the mask was applied. One that has no value still has none.
-  const ValueId zero = typed_.add_constant(Tensor(fact(scores.rest).type.dtype, {}));
+  const ValueId zero = constant(Tensor(fact(scores.rest).type.dtype, {}));
   const ValueId masked = in_full(scores);
   const ValueId level = make("Where", {masked, make("Mul", {scores.rest, zero}), scores.rest});
   const int64_t empty_rows = assumes_masks_          ? static_cast<int64_t>(EmptyRows::Excluded)
@@ -222,10 +214,29 @@ ValueId MaskSplitter::safe_softmax(NodeId id) {
     return kNone;
   std::ranges::copy_if(passed, std::inserter(replaced_, replaced_.end()),
                        [&](NodeId one) { return constraints(one).empty(); });
-  const ValueId shares = make("MaskedSoftmax", {scores->second, typed_.add_constant(Tensor(DType::Bool, {}))},
+  const ValueId shares = make("MaskedSoftmax", {scores->second, constant(Tensor(DType::Bool, {}))},
                               {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
   const ValueId without = masked_softmax(producer(shares));
   return without != kNone ? without : shares;
+}
+
+void MaskSplitter::follow_masks(const Node& added) {
+  const auto* filler = added.is("ConstantOfShape") ? added.attribute<Tensor>("value") : nullptr;
+  const double own = weakest_mask(filler != nullptr ? *filler : fact(added.results[0]).value);
+  if (own < 0 || scales_a_mask(added))
+    return void(reached_[added.results[0]] = {1, std::min(own, kMaskLevel)});
+  Reach reach;
+  for (const int slot : carrying_slots(added)) {
+    if (!reached_.contains(added.operands[slot])) continue;
+    auto [distance, level] = reached_.at(added.operands[slot]);
+    const Tensor& other = fact(added.operands[added.operands.size() == 2 ? 1 - slot : slot]).value;
+    if (added.is("Mul") || added.is("Div")) level *= added.is("Mul") ? other.real(0) : 1 / other.real(0);
+    if ((added.is("Add") || added.is("Sub")) && other && weakest_mask(other) == 0) level += peak(other);
+
+    reach = {std::max(reach.distance, distance + 1), level <= reach.level ? reach.level : level};
+  }
+  if (reach.distance > 0 && reach.distance <= kFarthestMask && reach.level <= kWeakestMask)
+    reached_[added.results[0]] = reach;
 }
 
 ValueId MaskSplitter::without_masks(NodeId id) {
@@ -242,13 +253,7 @@ ValueId MaskSplitter::without_masks(NodeId id) {
     if (is_over_rows) scores_[shares != kNone ? shares : result] = scores;
     return shares;
   }
-  const auto* filler = added.is("ConstantOfShape") ? added.attribute<Tensor>("value") : nullptr;
-  int distance = holds_mask(filler != nullptr ? *filler : fact(result).value) || scales_a_mask(added) ? 1 : 0;
-  for (const int slot : carrying_slots(added)) {
-    if (const int earlier = distance_to_mask(added.operands[slot]); earlier > 0)
-      distance = std::max(distance, earlier + 1);
-  }
-  if (distance > 0 && distance <= kFarthestMask) distances_[result] = distance;
+  follow_masks(added);
   if (!added.is("Where")) return kNone;
   const ValueId guarded = guarded_softmax(id);
   return guarded != kNone ? guarded : safe_softmax(id);

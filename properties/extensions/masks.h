@@ -8,21 +8,17 @@
 #include <map>
 #include <set>
 
-#include "properties/kernel/terms/scope.h"
+#include "core/ops/assumptions.h"
+#include "core/ops/rebuilder.h"
 
 namespace passproof::kernel {
 
-class MaskSplitter : public Scope {
+class MaskSplitter : public Rebuilder {
  protected:
   explicit MaskSplitter(bool assumes_masks) { assumes_masks_ = assumes_masks; }
 
   /// Call it for each node as it is added. Returns what takes the place of its first result, or kNone.
   ValueId without_masks(NodeId id);
-  /// Adds an operator with one result.
-  ValueId make(std::string_view op, std::vector<ValueId> operands, Attributes attributes = {});
-
-  /// Nodes that can go if nothing reads them, since others fail wherever they do.
-  std::set<NodeId> replaced_;
 
  private:
   struct Split {
@@ -30,9 +26,10 @@ class MaskSplitter : public Scope {
     ValueId masked = kNone;  ///< It broadcasts to the rest. kNone if nothing is masked.
   };
 
-  bool is_mask(double number) const;
-  int distance_to_mask(ValueId value) const { return distances_.contains(value) ? distances_.at(value) : 0; }
-  bool holds_mask(const Tensor& tensor) const;
+  bool is_mask(double number) const { return number <= (assumes_masks_ ? kMaskLevel : -HUGE_VAL); }
+  /// The largest of its elements that are masks; 0 if there is none.
+  double weakest_mask(const Tensor& tensor) const;
+  void follow_masks(const Node& added);
   std::vector<int> carrying_slots(const Node& node) const;
   bool scales_a_mask(const Node& node) const;
   Split split(ValueId value);
@@ -47,7 +44,11 @@ class MaskSplitter : public Scope {
   ValueId scores_in_test_for_empty_rows(ValueId test, std::set<NodeId>& passed) const;
   ValueId safe_softmax(NodeId id);
 
-  std::map<ValueId, int> distances_;  ///< Counted in operators, from 1 for the constant itself.
+  struct Reach {
+    int distance = 0;          ///< Counted in operators.
+    double level = -HUGE_VAL;  ///< What the weakest mask has become.
+  };
+  std::map<ValueId, Reach> reached_;
   std::map<ValueId, Split> splits_;
   std::map<ValueId, ValueId> scores_;  ///< By the value that stands for a Softmax over the last axis.
 };

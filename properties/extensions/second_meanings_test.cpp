@@ -1,7 +1,8 @@
 // The kernel is given the suggestions that a faulty search might make, with no run to refute them first.
-#include "properties/kernel/erasure.h"
+#include "properties/extensions/extensions.h"
 
 #include "core/testing.h"
+#include "properties/search/grids.h"
 #include "properties/search/prove.h"
 
 namespace passproof {
@@ -9,13 +10,14 @@ namespace {
 
 const kernel::Erasing kFirstIsFirst{.sources = {{0, {0}}}};
 
-Proof without_roundings(const std::string& before, const std::string& after,
-                        const kernel::Erasing& erasing = {}) {
+Proof without_roundings(const std::string& before, const std::string& after, kernel::Erasing erasing = {}) {
   Solver solver;
   const auto graph = [](const std::string& body) {
     return valid_graph("opset 21; input x: f32[N,2]; " + body + "; output y");
   };
-  return prove(graph(before), graph(after), {.floats = Floats::Real, .erasing = erasing}, solver);
+  erasing.grids = search::guess_grids(graph(after));
+  return prove(graph(before), graph(after),
+               {.floats = Floats::Real, .erasing = std::array{kernel::Erasing(), erasing}}, solver);
 }
 
 bool approximates(const std::string& before, const std::string& after, const kernel::Erasing& erasing = {}) {
@@ -81,6 +83,49 @@ TEST(Erasure, AWeightIsWithinOneStepOfItsOriginal) {
   EXPECT_FALSE(moved.theorem);
   EXPECT_EQ(moved.moved.value_or(WeightCheck()).moved, 1);
   EXPECT_FALSE(approximates(before, stored("10, -7")));
+}
+
+TEST(Erasure, AStepMustSuitTheRangeOfTheOriginal) {
+  const std::string before = "y = Mul(x, f32[2] {1.04, -0.52})";
+  EXPECT_FALSE(
+      approximates(before, "w = DequantizeLinear(i8[2] {0, 0}, f32 {50}); y = Mul(x, w)", kFirstIsFirst));
+  EXPECT_FALSE(
+      approximates(before, "w = DequantizeLinear(i8[2] {1, 0}, f32 {1.04}); y = Mul(x, w)", kFirstIsFirst));
+}
+
+TEST(Erasure, AWeightThatTheGraphQuantizesIsCheckedToo) {
+  const auto quantized = [](const char* scale) {
+    return fmt::format(
+        "q = QuantizeLinear(f32[2] {{1.04, -0.05}}, f32 {{{0}}}, i8 {{0}}); w = DequantizeLinear(q, f32 "
+        "{{{0}}}); y = Mul(x, w)",
+        scale);
+  };
+  EXPECT_TRUE(approximates("y = Mul(x, f32[2] {1.04, -0.05})", quantized("0.01"), kFirstIsFirst));
+  EXPECT_FALSE(approximates("y = Mul(x, f32[2] {1.04, -0.05})", quantized("0.001"), kFirstIsFirst));
+}
+
+TEST(Erasure, AScaleOnTheSummedAxisStaysInTheSum) {
+  const auto product = [](const char* scale) {
+    return fmt::format(
+        "s = {}; q = QuantizeLinear(x, s); t = Transpose(q); p = MatMulInteger(q, t); f = Cast(p, to=f32); k "
+        "= Mul(s, s); y = Mul(f, k)",
+        scale);
+  };
+  EXPECT_TRUE(approximates("t = Transpose(x); y = MatMul(x, t)", product("f32 {0.1}")));
+  EXPECT_FALSE(approximates("t = Transpose(x); y = MatMul(x, t)", product("f32[2] {0.1, 0.2}")));
+}
+
+TEST(Erasure, CodesThatAreAddedWrap) {
+  EXPECT_FALSE(
+      approximates("y = Add(x, x)",
+                   "q = QuantizeLinear(x, f32 {0.1}); t = Add(q, q); y = DequantizeLinear(t, f32 {0.1})"));
+}
+
+TEST(Erasure, FailuresAreNotErased) {
+  EXPECT_FALSE(approximates("y = Relu(x)",
+                            "s = f32[2] {0.1, 0.1}; q = QuantizeLinear(x, s, axis=0); d = "
+                            "DequantizeLinear(q, s, axis=0); y = Relu(d)"));
+  EXPECT_FALSE(approximates("y = Relu(x)", "y = Relu(x); dead = Gather(x, i64 {100})"));
 }
 
 TEST(Erasure, OnlyWhatTheTypeCannotHoldMayBeCutOff) {

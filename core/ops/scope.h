@@ -1,4 +1,4 @@
-// A graph whose composites can be opened: the miter, or the parts of one composite.
+// A graph whose composites can be opened: the miter of a proof, or the parts of one composite.
 #pragma once
 
 #include <map>
@@ -7,10 +7,22 @@
 #include "core/ops/op_call.h"
 #include "core/ops/typed_graph.h"
 
-namespace passproof::kernel {
+namespace passproof {
+
+/// It can tell a NaN from an infinity, or a number from the next, by a jump or by a result that is no float.
+bool decides(const Node& node, const Facts& facts);
+
+/// Even a draw with a seed gives other numbers on each turn of a Loop.
+bool may_draw(const Node& node);
 
 class Scope {
  public:
+  /// Of an input.
+  struct Nature {
+    bool may_be_infinite = false;
+    bool varies = true;
+  };
+
   const Graph& graph() const { return typed_.graph; }
   const Node& node(NodeId id) const { return graph().nodes[id]; }
   NodeId producer(ValueId value) const { return graph().values[value].producer; }
@@ -24,6 +36,11 @@ class Scope {
   std::vector<Constraint> constraints(NodeId id) const;
   /// An infinite constant may reach it, so the laws of arithmetic may not hold for it.
   bool may_be_infinite(ValueId value) const;
+  /// It depends on the elements of an input, and not only on constants and sizes.
+  bool varies(ValueId value) const;
+  /// On operands that are reals it may have no value, as a quotient has none at 0.
+  bool has_pole(NodeId id) const;
+  bool decides(NodeId id) const { return passproof::decides(node(id), typed_.facts); }
 
   // Of parts.
   const Scope* outer() const { return outer_; }
@@ -35,7 +52,7 @@ class Scope {
 
  protected:
   TypedGraph typed_;
-  std::map<ValueId, bool> infinite_inputs_;
+  std::map<ValueId, Nature> inputs_;
   bool assumes_masks_ = false;
 
  private:
@@ -51,7 +68,8 @@ class Scope {
 
   mutable std::map<NodeId, std::unique_ptr<Scope>> parts_;
   mutable std::vector<bool> infinite_;
+  mutable std::vector<bool> varying_;
   mutable Evaluation inference_;
 };
 
-}  // namespace passproof::kernel
+}  // namespace passproof

@@ -1,13 +1,14 @@
-#include "properties/kernel/terms/scope.h"
+#include "core/ops/scope.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
+#include "core/ir/queries.h"
 #include "core/ops/parts.h"
 #include "core/ops/signature.h"
 
-namespace passproof::kernel {
+namespace passproof {
 namespace {
 
 /// Over the reals, its results are finite if its operands are.
@@ -28,6 +29,12 @@ bool keeps_finite(const Node& node) {
          (result != nullptr && !result->allows(DType::F32) && std::has_single_bit(result->dtypes));
 }
 
+bool may_have_pole(const Node& node) {
+  const auto in_body = [](const Body& body) { return std::ranges::any_of(body.graph->nodes, may_have_pole); };
+  return node.def == nullptr || node.def->parts != nullptr || std::ranges::any_of(node.bodies, in_body) ||
+         (node.def->has(kElementwise) && node.def->has(kRounds) && !node.def->has(kTotal));
+}
+
 /// The identity of a Max or a Min, as in a Clip that is open on one side.
 bool always_loses(const Node& reader, const Tensor& constant) {
   return (reader.is("Max") || reader.is("Min")) && reader.operands.size() == 2 && constant.size() == 1 &&
@@ -35,6 +42,19 @@ bool always_loses(const Node& reader, const Tensor& constant) {
 }
 
 }  // namespace
+
+bool decides(const Node& node, const Facts& facts) {
+  return node.def == nullptr || node.def->has(kStep | kWatchesNan) ||
+         std::ranges::any_of(node.results,
+                             [&](ValueId result) { return !is_float(facts[result].type.dtype); });
+}
+
+bool may_draw(const Node& node) {
+  const bool is_inert = node.is("Dropout") && node.operands.size() < 3;
+  return (node.def != nullptr && node.def->draws != nullptr && !is_inert) ||
+         std::ranges::any_of(
+             node.bodies, [](const Body& body) { return std::ranges::any_of(body.graph->nodes, may_draw); });
+}
 
 OpCall Scope::call(NodeId id) const {
   std::vector<const Fact*> operands;
@@ -129,13 +149,35 @@ bool Scope::may_be_infinite(ValueId value) const {
   return infinite_[value];
 }
 
+bool Scope::varies(ValueId value) const {
+  for (auto next = static_cast<ValueId>(varying_.size()); next <= value; ++next) {
+    const Node& source = graph().producer(next);
+    bool found = !source.is_parameter() ? has_identity(source)
+                 : outer_ != nullptr    ? outer_->varies(outer_->node(owner_).operands[slot_of(next)])
+                                        : inputs_.at(next).varies;
+    for (size_t slot = 0; !found && slot < source.operands.size(); ++slot)
+      found = source.operands[slot] != kNone && source.def->parsed->operand(slot).value_relevant &&
+              varying_[source.operands[slot]];
+    varying_.push_back(found);
+  }
+  return varying_[value];
+}
+
+bool Scope::has_pole(NodeId id) const {
+  const Scope* inner = parts(id);
+  for (NodeId part = 0; inner != nullptr && part < inner->graph().node_count(); ++part) {
+    if (inner->has_pole(part)) return true;
+  }
+  return inner == nullptr && may_have_pole(node(id));
+}
+
 bool Scope::find_infinite(ValueId value) const {
   const Node& source = graph().producer(value);
   const DType type = fact(value).type.dtype;
   if (is_integer(type) || type == DType::Bool) return false;
   if (source.is_parameter()) {
     return outer_ != nullptr ? outer_->may_be_infinite(outer_->node(owner_).operands[slot_of(value)])
-                             : infinite_inputs_.contains(value) && infinite_inputs_.at(value);
+                             : inputs_.at(value).may_be_infinite;
   }
   if (source.is_constant())
     return unrounded(value) ? !std::isfinite(*unrounded(value)) : !is_finite(source.payload());
@@ -158,4 +200,4 @@ bool Scope::find_infinite(ValueId value) const {
   return false;
 }
 
-}  // namespace passproof::kernel
+}  // namespace passproof

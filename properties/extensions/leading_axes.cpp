@@ -1,4 +1,5 @@
-#include "properties/kernel/leading_axes.h"
+// A value is *led* if its shape begins with the leading dimensions of an input of open rank.
+#include "properties/extensions/extensions.h"
 
 #include <algorithm>
 #include <set>
@@ -9,7 +10,7 @@
 #include "core/ops/op_call.h"
 #include "core/ops/signature.h"
 #include "core/ops/validate.h"
-#include "properties/kernel/terms/term.h"
+#include "core/support/rejected.h"
 
 namespace passproof::kernel {
 namespace {

@@ -1,0 +1,43 @@
+// What can be said of a term's values without a solver, while each of its variables is within its extent.
+#pragma once
+
+#include "properties/kernel/rules.h"
+
+namespace passproof::kernel {
+
+struct Bounds {
+  long double least = -HUGE_VALL;
+  long double most = HUGE_VALL;
+};
+
+struct Sign {
+  bool non_negative = false;
+  bool nonzero = false;
+  bool is_positive() const { return non_negative && nonzero; }
+};
+
+class Ranges {
+ public:
+  /// Only a search may `trust_divisors` to be positive.
+  explicit Ranges(const Folds& folds, bool trusts_divisors = false)
+      : folds_(&folds), trusts_divisors_(trusts_divisors) {}
+
+  /// Of an integer.
+  Bounds bounds(Term term) {
+    return bounds_.contains(term) ? bounds_[term] : bounds_[term] = find_bounds(term);
+  }
+  Sign sign(Term term) { return signs_.contains(term) ? signs_[term] : signs_[term] = find_sign(term); }
+  /// The statement follows from the signs in it.
+  bool settles(Term statement);
+
+ private:
+  Bounds find_bounds(Term term);
+  Sign find_sign(Term term);
+
+  const Folds* folds_;
+  bool trusts_divisors_;
+  std::map<Term, Bounds> bounds_;
+  std::map<Term, Sign> signs_;
+};
+
+}  // namespace passproof::kernel
