@@ -137,4 +137,21 @@ void tidy_control(Node& node) {
   node.control.erase(std::unique(node.control.begin(), node.control.end()), node.control.end());
 }
 
+namespace {
+
+void number_nodes(Graph& graph, int& next) {
+  for (Node& node : graph.nodes) {
+    node.origin = next++;
+    edit_bodies(node, [&](Graph& body) { number_nodes(body, next); });
+  }
+}
+
+}  // namespace
+
+Graph with_origins(Graph graph) {
+  int next = 0;
+  number_nodes(graph, next);
+  return graph;
+}
+
 }  // namespace passproof

@@ -35,6 +35,9 @@ void edit_bodies(Node& node, Change change) {
   }
 }
 
+/// Numbers every node, at any depth, so that its copies can be recognized after a pass.
+Graph with_origins(Graph graph);
+
 /// Sorts the control predecessors of a node and removes repeats.
 void tidy_control(Node& node);
 

@@ -124,4 +124,12 @@ bool same_graph(const Graph& a, const Graph& b, Names names) {
          std::ranges::equal(a.outputs, b.outputs, same_output);
 }
 
+size_t nodes_at_any_depth(const Graph& graph) {
+  size_t count = graph.nodes.size();
+  for (const Node& node : graph.nodes) {
+    for (const Body& body : node.bodies) count += nodes_at_any_depth(*body.graph);
+  }
+  return count;
+}
+
 }  // namespace passproof

@@ -45,4 +45,6 @@ enum class Names : uint8_t { Compare, Ignore };
 /// Node for node the same. Hints, origins and shape-relevance flags are not compared.
 bool same_graph(const Graph& a, const Graph& b, Names names = Names::Compare);
 
+size_t nodes_at_any_depth(const Graph& graph);
+
 }  // namespace passproof

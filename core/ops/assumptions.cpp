@@ -288,6 +288,16 @@ Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions, EmptyDi
   return inputs;
 }
 
+Facts pinned(Facts arguments, const Sizes& sizes) {
+  for (Fact& argument : arguments) {
+    for (size_t axis = 0; argument.type.dims && axis < argument.type.dims->size(); ++axis) {
+      Dim& dim = (*argument.type.dims)[axis];
+      if (const std::optional<int64_t> size = evaluate(dim, sizes)) dim = *size;
+    }
+  }
+  return arguments;
+}
+
 bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs,
                        const Assumptions& assumptions) {
   if (!assumptions.limits_sizes() && assumptions.ranges.empty()) return true;

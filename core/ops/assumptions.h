@@ -59,6 +59,9 @@ Assumptions applicable_to(const Graph& graph, Assumptions assumptions);
 Facts assumed_inputs(const Graph& graph, const Assumptions& assumptions,
                      EmptyDims empty = EmptyDims::Excluded);
 
+/// With these sizes for their symbols.
+Facts pinned(Facts arguments, const Sizes& sizes);
+
 /// Whether these inputs have the assumed dimensions and ranges.
 bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions);
 

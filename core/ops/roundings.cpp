@@ -37,6 +37,12 @@ bool carries_codes(const Node& node) {
          node.bodies.empty() && (node.def->has(kMoves | kKeepsOrder | kExtreme) || picks);
 }
 
+bool ignores_scale(const Node& node) {
+  const auto* mode = node.attribute<std::string>("coordinate_transformation_mode");
+  return node.is("MaxPool") || node.is("Transpose") || (node.def != nullptr && node.def->has(kKeepsOrder)) ||
+         (node.is("Resize") && (mode == nullptr || *mode != "tf_crop_and_resize"));
+}
+
 Attributes layout_of(const Node& node) {
   Attributes layout = node.attributes;
   std::erase_if(layout,

@@ -18,6 +18,8 @@ bool dequantizes(const Node& node);
 bool is_integer_product(const Node& node);
 /// It moves or picks elements, and so would do the same to codes that were not rounded.
 bool carries_codes(const Node& node);
+/// It gives the same, if its data is scaled by a positive number and shifted, and its result is scaled back.
+bool ignores_scale(const Node& node);
 /// The attributes that say which elements share a scale.
 Attributes layout_of(const Node& node);
 

@@ -92,8 +92,10 @@ TermList RandomSteps::arguments_of(Rule rule) {
   const auto real = [&] { return any(kReal, static_cast<int>(random_.between(0, 2))); };
   if (rule == Rule::Instance) {
     TermList arguments{known_.empty() ? any(kBool, 2) : one_of(known_)};
-    for (const Term own : TermList(arguments[0]->variables)) {
-      if (chance(75)) arguments.insert(arguments.end(), {own, index()});
+    const TermList free = arguments[0]->variables;
+    const Term alias = !free.empty() && chance(30) ? one_of(free) : Term();
+    for (const Term own : free) {
+      if (chance(80)) arguments.insert(arguments.end(), {own, alias ? alias : index()});
     }
     return arguments;
   }
@@ -140,12 +142,13 @@ Step RandomSteps::consequence() {
   const Term b = any(sort, 1);
   const TermList parts = subterms(step.premises);
   const Term part = parts.empty() ? a : one_of(parts);
-  const Term statement = one_of({any(kBool, 2), any(kBool, 2), terms_.truth(false),
-                                 equal((a + b) * a, a * a + b * (chance(70) ? a : b)),
-                                 non_negative(any(sort, 2)), positive(any(sort, 2)), nonzero(any(sort, 2)),
-                                 part->sort == kBool             ? part
-                                 : kernel::is_number(part->sort) ? equal(part, any(part->sort, 0))
-                                                                 : opposite(equal(a, b))});
+  const Term statement =
+      one_of({any(kBool, 2), any(kBool, 2), terms_.truth(false), opposite(equal(variable(), leaf(kInt))),
+              equal((a + b) * a, a * a + b * (chance(70) ? a : b)), non_negative(any(sort, 2)),
+              positive(any(sort, 2)), nonzero(any(sort, 2)),
+              part->sort == kBool             ? part
+              : kernel::is_number(part->sort) ? equal(part, any(part->sort, 0))
+                                              : opposite(equal(a, b))});
   step.terms = {statement};
   if (chance(20)) step.terms.push_back(part);
   return step;

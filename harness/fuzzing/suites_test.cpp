@@ -1,3 +1,4 @@
+#include "core/ir/edit.h"
 #include "core/ops/registry.h"
 #include "core/ops/signature.h"
 #include "core/testing.h"
@@ -6,7 +7,6 @@
 #include "harness/fuzzing/fuzz_inputs.h"
 #include "harness/passes/catalog.h"
 #include "harness/testing.h"
-#include "properties/kernel/flatten.h"
 #include "properties/suites/slot_marks.h"
 
 namespace passproof {

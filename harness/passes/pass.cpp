@@ -1,8 +1,8 @@
 #include "harness/passes/pass.h"
 
+#include "core/ir/edit.h"
 #include "core/support/strings.h"
 #include "harness/passes/runtimes.h"
-#include "properties/kernel/flatten.h"
 
 namespace passproof {
 namespace {

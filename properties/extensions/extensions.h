@@ -8,7 +8,9 @@
 //               at them, then what holds with one of them, of any size, holds with any number.
 // erasure       Some operators have a second meaning, on reals in place of codes. A narrow float is an f32.
 //               Quantizing is x / scale + zero, and dequantizing is its inverse. An operator that moves,
-//               picks or multiplies codes does the same to those reals. A dynamic quantizer's scale is some
+//               picks or multiplies codes does the same to those reals, and one positive scale passes through
+//               a
+// MaxPool, a Resize or a change of shape. A dynamic quantizer's scale is some
 //               positive number. A quantizer is a Clip too, to bounds that its saturation implies. A constant
 //               in fewer bits is a *weight*, and may be read as an original that it fits (weight.h).
 #pragma once

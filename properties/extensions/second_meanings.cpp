@@ -141,15 +141,25 @@ class Eraser : Rebuilder {
     }
     const bool reads_any_type = (original.is("Cast") && is_float(type_of(result))) || original.is("Shape");
     if (!reads_any_type && !carries_codes(original)) return kNone;
+    const Node writer =
+        graph().producer(reals_.contains(original.operands[0]) ? reals_.at(original.operands[0]) : 0);
+    const bool commutes = writer.is("QuantizeExactly") && ignores_scale(original) &&
+                          contents(writer.operands[1]).size() == 1 &&
+                          contents(writer.operands[1]).real(0) > 0;
     std::vector<ValueId> operands;
     for (int slot = 0; slot < std::ssize(twin.operands); ++slot) {
       ValueId& operand = twin.operands[slot];
       if (operand == kNone) continue;
-      operands.push_back(reads_any_type || shares_result_type(original, slot) ? reals_of(operand)
-                                                                              : values_[operand]);
+      operands.push_back(commutes && slot == 0                                  ? writer.operands[0]
+                         : reads_any_type || shares_result_type(original, slot) ? reals_of(operand)
+                                                                                : values_[operand]);
       operand = static_cast<ValueId>(operands.size()) - 1;
     }
     const ValueId reals = named_like(original, node(add_copy(std::move(twin), operands)).results[0]);
+    if (commutes) {
+      replaced_.insert(copies_.at(result));
+      return spare(make("QuantizeExactly", {reals, writer.operands[1], writer.operands[2]}, {{"axis", 0}}));
+    }
     if (original.is("Shape")) return replaced_.insert(producer(std::exchange(values_[result], reals))), kNone;
     for (size_t i = 1; original.def->has(kMoves) && i < original.results.size(); ++i)
       reals_[original.results[i]] = node(producer(reals)).results[i];
@@ -230,7 +240,8 @@ class Eraser : Rebuilder {
     };
     const bool undoes = writer.is("QuantizeExactly") && is_same(writer.operands[1], scale) &&
                         is_same(writer.operands[2], zero) &&
-                        (identical(writer.attributes, grid.layout) || fact(scale).type.dims == Dims{}) &&
+                        (identical(writer.attributes, grid.layout) || fact(scale).type.dims == Dims{} ||
+                         grid.scale.size() == 1) &&
                         (!grid.scale || is_finite(computed("Reciprocal", {grid.scale})[0]));
     return named_like(original, undoes ? make("Identity", {writer.operands[0]})
                                        : make("DequantizeExactly", {reals, scale, zero}, grid.layout));

@@ -2,38 +2,10 @@
 // a bound on the error that an optimizer makes if it evaluates the same term in floats.
 #pragma once
 
-#include <mpfi.h>
-
 #include "properties/kernel/terms/term.h"
+#include "properties/solver/interval.h"
 
 namespace passproof::kernel {
-
-class Interval {
- public:
-  explicit Interval(double value = 0) {
-    mpfi_init2(bounds_, kBits);
-    mpfi_set_d(bounds_, value);
-  }
-  Interval(const Interval& other) : Interval() { *this = other; }
-  Interval& operator=(const Interval& other) {
-    if (this != &other) mpfi_set(bounds_, other.bounds_);
-    return *this;
-  }
-  ~Interval() { mpfi_clear(bounds_); }
-
-  mpfi_ptr get() { return bounds_; }
-  mpfi_srcptr get() const { return bounds_; }
-  double least() const { return mpfr_get_d(&bounds_->left, MPFR_RNDD); }
-  double most() const { return mpfr_get_d(&bounds_->right, MPFR_RNDU); }
-  /// At least the magnitude of each number in it.
-  double magnitude() const { return std::max(-least(), most()); }
-  /// At least the distance of `number` from each number in it.
-  double distance(double number) const;
-
- private:
-  static constexpr int kBits = 192;
-  mpfi_t bounds_;
-};
 
 struct Enclosure {
   Interval value;

@@ -1,6 +1,5 @@
 #include "properties/kernel/flatten.h"
 
-#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/ops/fact.h"
 #include "core/ops/signature.h"
@@ -13,14 +12,6 @@ void drop_defaults(Node& node) {
   while (!node.operands.empty() && node.operands.back() == kNone && node.bodies.empty())
     node.operands.pop_back();
   drop_default_attributes(node);
-}
-
-size_t nodes_at_any_depth(const Graph& graph) {
-  size_t count = graph.nodes.size();
-  for (const Node& node : graph.nodes) {
-    for (const Body& body : node.bodies) count += nodes_at_any_depth(*body.graph);
-  }
-  return count;
 }
 
 class Flattener {
@@ -135,21 +126,8 @@ class Flattener {
   Flat flat_;
 };
 
-void number_nodes(Graph& graph, int& next) {
-  for (Node& node : graph.nodes) {
-    node.origin = next++;
-    edit_bodies(node, [&](Graph& body) { number_nodes(body, next); });
-  }
-}
-
 }  // namespace
 
 Flat flatten(const Graph& graph) { return Flattener().run(graph); }
-
-Graph with_origins(Graph graph) {
-  int next = 0;
-  number_nodes(graph, next);
-  return graph;
-}
 
 }  // namespace passproof

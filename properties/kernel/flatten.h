@@ -39,7 +39,4 @@ struct Flat {
 
 Flat flatten(const Graph& graph);
 
-/// Numbers every node, at any depth, so that its copies can be recognized after a pass.
-Graph with_origins(Graph graph);
-
 }  // namespace passproof

@@ -16,16 +16,6 @@ namespace {
 
 bool is_index(int index, size_t count) { return index >= 0 && static_cast<size_t>(index) < count; }
 
-Facts pinned(Facts arguments, const Sizes& sizes) {
-  for (Fact& argument : arguments) {
-    for (size_t axis = 0; argument.type.dims && axis < argument.type.dims->size(); ++axis) {
-      Dim& dim = (*argument.type.dims)[axis];
-      if (const std::optional<int64_t> size = evaluate(dim, sizes)) dim = *size;
-    }
-  }
-  return arguments;
-}
-
 }  // namespace
 
 Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)

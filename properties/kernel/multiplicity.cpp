@@ -126,13 +126,6 @@ std::vector<bool> counted_nodes(const Frame& frame) {
   return counted;
 }
 
-std::string describe(const Frame& frame, const Element& element) {
-  const int slot = element.identity.back();
-  const std::string reader =
-      element.node == kNone ? "the graph's outputs" : describe(frame.graph, element.node);
-  return slot == kNone ? reader : fmt::format("the edge into slot {} of {}", slot, reader);
-}
-
 std::map<int, Elements> elements_of(const Frame& before, const Frame& after, bool regroups) {
   std::map<int, Elements> regions{{0, {}}};
   for (const Side side : {kBefore, kAfter}) {
@@ -172,6 +165,7 @@ Answer Obligations::same_multisets(const Frame& before, const Frame& after, bool
   for (auto& [number, elements] : elements_of(before, after, regroups)) {
     // A dump shows the whole obligation.
     if (!solver_.is_dumping()) cancel_common_terms({&before, &after}, elements);
+    if (elements[kBefore].empty() && elements[kAfter].empty() && !regroups) continue;
     Sums sums(solver_.is_dumping());
     sums.define("before", before, elements[kBefore]);
     sums.define("after", after, elements[kAfter]);

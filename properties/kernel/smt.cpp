@@ -12,7 +12,6 @@ namespace {
 
 using enum Kind;
 
-constexpr int64_t kLargestSpelledTable = 64;
 // Z3 takes a few tenths of a second to read this much.
 constexpr size_t kLongestQuery = 200'000;
 // Outside IEEE 754 a float is a code. Codes are ordered as Max and Min order floats, and no number has this

@@ -12,6 +12,8 @@
 
 namespace passproof::kernel {
 
+constexpr int64_t kLargestSpelledTable = 64;
+
 enum class Arithmetic : uint8_t {
   Polynomial,  ///< Floats are only put in order.
   Linear,      ///< The same, but a product of unknowns is uninterpreted, and small tables are spelled out.

@@ -125,6 +125,8 @@ class WideRunner {
     History history{(flags & FE_OVERFLOW) != 0 && has_infinity, !node.is_parameter(), flags != 0 && has_zero};
     const bool swallows = !may_drop_nan(node) && std::ranges::none_of(results, has<FP_NAN>);
     const bool decides = swallows && is_step(node, results);
+    // IEEE 754 says what a comparison with NaN gives.
+    const bool compares = !results.empty() && results[0].type.dtype == DType::Bool;
     for (const ValueId operand : node.operands) {
       if (operand == kNone) continue;
       const History& earlier = histories_[graph_.values[operand].producer];
@@ -132,8 +134,8 @@ class WideRunner {
           history.left_range || earlier.left_range || ((decides || has_infinity) && earlier.underflowed);
       history.underflowed = history.underflowed || (earlier.underflowed && has_zero);
       history.is_fixed = history.is_fixed && (earlier.is_fixed || only_measures(node));
-      history.is_doubtful =
-          history.is_doubtful || earlier.is_doubtful || (swallows && has<FP_NAN>(facts_[operand]));
+      history.is_doubtful = history.is_doubtful || earlier.is_doubtful ||
+                            (swallows && !compares && has<FP_NAN>(facts_[operand]));
     }
     return history;
   }

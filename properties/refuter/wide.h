@@ -9,8 +9,8 @@ struct WideRun {
   RunResult result;
   Facts values;
   /// By output: doubles are no guide to it. On the way one overflowed, or an underflow decided a comparison
-  /// or gave an infinity, or an operator turned a NaN into a number: over the reals that has no value, and
-  /// ONNX seldom says what it gives.
+  /// or gave an infinity, or an operator other than a comparison turned a NaN into a number: over the reals
+  /// that has no value, and ONNX seldom says what it gives.
   std::vector<bool> is_doubtful;
   std::vector<bool> left_range;  ///< For the first two of those reasons.
   bool fails = false;            ///< A node does, read or not, and not for those two reasons.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "properties/kernel/smt.h"
 #include "properties/search/conditions.h"
 #include "properties/search/folds.h"
 
@@ -27,6 +28,18 @@ std::set<Term> outer_reductions(Term term) {
       std::ranges::copy(next->args, std::back_inserter(pending));
   }
   return found;
+}
+
+/// Each side has a large table of floats that the other lacks.
+bool have_other_weights(const Lemma& lemma) {
+  const std::array sides{tables_in(lemma.old_element()), tables_in(lemma.new_element())};
+  return std::ranges::all_of(std::array{0, 1}, [&](int side) {
+    return std::ranges::any_of(sides[side], [&](int64_t tag) {
+      const Symbol& symbol = lemma.terms().symbols()[tag];
+      return is_float(symbol.sort) && symbol.table.size() > kLargestSpelledTable &&
+             !sides[1 - side].contains(tag);
+    });
+  });
 }
 
 /// Without a choice or an index, two polynomials that differ are not equal.
@@ -63,6 +76,9 @@ Cuts Equation::cuts() const {
 
 bool Equation::applies() const {
   if (method_.cuts_sums) return !cuts().empty();
+  // Bit for bit, one weight is never another.
+  if (lemma_.claim().floats == Floats::Exact && !method_.takes_each_position && have_other_weights(lemma_))
+    return false;
   const TermList parts = subterms({lemma_.old_element(), lemma_.new_element()});
   const auto has = [&](auto holds) { return std::ranges::any_of(parts, holds); };
   const bool rounds = has([](Term part) { return is_float(part->sort) && part->is_a(kFunction); });

@@ -30,6 +30,12 @@ class GridFinder {
   }
 
  private:
+  /// As lists, which is how a certificate has them.
+  void add(ValueId codes, const Tensor& scale, const Tensor& zero, int64_t axis) {
+    grids_[codes] = {
+        scale.reshaped({scale.size()}), zero ? zero.reshaped({zero.size()}) : zero, {{"axis", axis}}};
+  }
+
   Tensor numbers(ValueId value) {
     return constants_.of(value) ? constants_.of(value).converted(DType::F32) : Tensor();
   }
@@ -39,7 +45,7 @@ class GridFinder {
 
   void follow_codes(ValueId codes, const Grid& grid) {
     if (!followed_.insert(codes).second) return;
-    if (constants_.of(codes).size() > 1) grids_[codes] = grid;
+    if (constants_.of(codes).size() > 1) add(codes, grid.scale, grid.zero, 0);
     const Node& source = graph_.producer(codes);
     for (int slot = 0; !constants_.of(codes) && carries_codes(source) && slot < std::ssize(source.operands);
          ++slot) {
@@ -76,8 +82,7 @@ class GridFinder {
     const bool is_conv = product.is("ConvInteger");
     const Shape shape = constants_.of(product.operands[slot]).shape();
     if (scale.size() == 1 || (slot == 1 && scale.size() == (is_conv ? shape.front() : shape.back())))
-      grids_[product.operands[slot]] = {
-          scale.reshaped({scale.size()}), zero_in(product, slot + 2), {{"axis", is_conv ? 0 : -1}}};
+      add(product.operands[slot], scale, zero_in(product, slot + 2), is_conv ? 0 : -1);
   }
 
   const Graph graph_;

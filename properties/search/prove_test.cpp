@@ -2,6 +2,7 @@
 
 #include "properties/search/prove.h"
 
+#include "core/ir/edit.h"
 #include "core/testing.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/search/twins.h"

@@ -63,7 +63,8 @@ def test_every_proof_is_replayed(passproof, recheck, tmp_path, confirmed_queries
     printed = recheck("proof", before, after, "--dump-smt", "smt").stdout
     assert printed.startswith(f"PROVED ({result['level']})")
     queries = sorted(tmp_path.glob("smt/*.smt2"))
-    assert len(queries) == result["proof"]["queries"]
+    # A dump also has the obligations on edges in which all terms cancel.
+    assert len(queries) >= max(result["proof"]["queries"], 1)
     for file in queries:
         if (text := re.sub(r";.*", "", file.read_text())) not in confirmed_queries:
             assert answer_of_cvc5(file) == "unsat", file.read_text()

@@ -35,5 +35,16 @@ def test_a_layer_includes_no_later_one(includes):
             assert LAYERS.index(other.split("/")[0]) <= LAYERS.index(own.split("/")[0]), (own, other)
 
 
-def test_the_kernel_includes_only_the_core(includes):
-    assert {other.split("/")[0] for other in includes["properties/kernel"]} == {"core"}
+def test_what_is_trusted_includes_nothing_else(includes):
+    trusted = {"properties/kernel", "properties/extensions", "properties/solver"}
+    for folder in trusted:
+        assert all(other.startswith("core/") or other in trusted for other in includes[folder])
+
+
+def test_what_is_trusted_stays_small(root):
+    def lines(folder):
+        files = [file for file in (root / folder).rglob("*.*") if not file.stem.endswith("_test")]
+        return sum(len(file.read_text().splitlines()) for file in files)
+
+    assert lines("properties/kernel") - lines("properties/kernel/lowering") <= 4000
+    assert lines("properties/extensions") <= 1200

@@ -45,6 +45,7 @@ TYPES_BY_NAME = {
     "i32": torch.int32,
     "i64": torch.int64,
 }
+NUDGE = 1 + 2**-22
 OUTCOMES = ("agree", "unsupported", "undefined", "not run", "wrong")
 FAILURES = {2: "undefined", 3: "unsupported"}
 
@@ -153,8 +154,13 @@ def case_of_program(text: str, model: torch.nn.Module) -> Case | str:
     try:
         with torch.no_grad():
             results = model(*given)
+            nudged = model(
+                *(one * NUDGE if one.is_floating_point() else one.clone() for one in inputs.values())
+            )
     except Exception as error:
         return f"PyTorch refuses it: {error}"
+    if any(difference(one.numpy(), other.numpy()) for one, other in zip(results, nudged, strict=True)):
+        return "a rounding error in its inputs changes its results"
     expected = [tensor.detach().numpy() for tensor in (*results, *(one for one in given if one._version > 0))]
     is_view = any(
         result is one or result._base is one or result.is_set_to(one) for result in results for one in given

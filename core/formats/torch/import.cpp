@@ -8,8 +8,10 @@
 #include "core/formats/torch/signature.h"
 #include "core/formats/torch/torch.h"
 #include "core/ir/edit.h"
+#include "core/ir/queries.h"
 #include "core/ops/aten/memory.h"
 #include "core/ops/aten/schema.h"
+#include "core/ops/infer.h"
 #include "core/ops/validate.h"
 #include "core/support/error.h"
 #include "core/support/limits.h"
@@ -103,6 +105,7 @@ class ProgramReader {
     read_inputs();
     read_nodes(module_.at("graph"));
     read_outputs();
+    check_asserted_types();
   }
 
   Graph& graph() { return graph_; }
@@ -240,8 +243,18 @@ class ProgramReader {
     return true;
   }
 
+  /// A pass may leave the recorded types stale, so only inference can tell that an assertion holds.
+  void check_asserted_types() const {
+    const Facts facts = asserted_types_.empty() ? Facts() : infer(graph_);
+    for (const auto& [value, type] : asserted_types_) {
+      if (const DType inferred = facts[value].type.dtype; inferred != DType::Unknown && inferred != type)
+        throw InvalidGraph("_assert_tensor_metadata wants '{}' to be {}, but it is {}",
+                           describe_value(graph_, value), to_string(type), to_string(inferred));
+    }
+  }
+
   /// It asserts a type that the archive records anyway, or only informs the tracer.
-  static bool only_restates(const Json& call, const Json& graph) {
+  bool only_restates(const Json& call, const Json& graph) {
     if (call.at("target") == "torch.ops.aten.sym_constrain_range_for_size.default")
       return call.at("inputs").size() == 1;
     if (call.at("target") != "torch.ops.aten._assert_tensor_metadata.default") return false;
@@ -250,6 +263,8 @@ class ProgramReader {
     return std::ranges::all_of(call.at("inputs"), [&](const Json& input) {
       const auto [kind, value] = variant_of(input.at("arg"));
       const std::string name = input.at("name");
+      if (const auto type = kind == "as_scalar_type" ? pt2::dtype_in_schema(value) : std::nullopt)
+        asserted_types_.emplace_back(value_of(call.at("inputs").at(0).at("arg")), *type);
       return kind == "as_tensor" || kind == "as_none" || name == "device" ||
              (meta.contains(name) && meta.at(name) == value);
     });
@@ -389,6 +404,7 @@ class ProgramReader {
   Graph graph_;
   std::map<std::string, ValueId> values_;
   std::map<std::string, std::string> placeholders_;  ///< By the names of parameters and buffers.
+  std::vector<std::pair<ValueId, DType>> asserted_types_;
   std::set<std::string> read_;
   std::string device_;
 };

@@ -94,27 +94,38 @@ ValueId Call::scalar(double value, DType to) {
 ValueId Call::number(double value, ValueId like) { return scalar(value, dtype(like)); }
 
 bool Call::fits(std::string_view name, DType type) {
-  if (given(name) == nullptr || type == DType::Bool) return true;
-  const double value = number_of(attribute(name)).real(0);
-  if (is_float(type)) return !std::isfinite(value) || std::abs(value) <= largest_finite(type);
-  return value >= static_cast<double>(lowest_integer(type)) &&
-         value <= static_cast<double>(highest_integer(type));
+  if (!is_number(name) || !has(name) || type == DType::Bool) return true;
+  const double most = is_float(type) ? largest_finite(type) : static_cast<double>(highest_integer(type));
+  const double least = is_float(type) ? -most : static_cast<double>(lowest_integer(type));
+  const auto holds = [&](double value) {
+    return (is_float(type) && !std::isfinite(value)) || (value >= least && value <= most);
+  };
+  if (given(name) != nullptr) return holds(number_of(attribute(name)).real(0));
+  // A size, or an item of a tensor, must fit whatever it is.
+  const Fact& number = parts_.fact(tensor(name));
+  if (number.value) return holds(number.value.real(0));
+  if (number.elements)
+    return holds(static_cast<double>(number.elements->front().least())) &&
+           holds(static_cast<double>(number.elements->front().most()));
+  return number.type.dtype == DType::Bool || type == DType::I64 || (is_float(type) && byte_width(type) > 2);
 }
 
 void Call::require_fits(std::string_view name, DType type) {
-  OpCall::require(fits(name, type) || !is_float(type), "'{}' does not fit in {}", name, to_string(type));
+  OpCall::require(given(name) == nullptr || fits(name, type) || !is_float(type), "'{}' does not fit in {}",
+                  name, to_string(type));
 }
 
 ValueId Call::unrounded(std::string_view name, DType to) {
+  op().contest(!fits(name, is_float(to) && to != DType::F64 ? DType::F32 : to), beyond_its_type());
   if (given(name) == nullptr) return cast(tensor(name), to);
   const Tensor value = number_of(attribute(name));
-  op().contest(!fits(name, is_float(to) && to != DType::F64 ? DType::F32 : to), beyond_its_type());
   return is_float(to) ? scalar(value.real(0), to) : cast(parts_.constant(value), to);
 }
 
 ValueId Call::converted(std::string_view name, DType to) {
-  if (given(name) == nullptr || !is_float(to) || byte_width(to) > 2) return unrounded(name, to);
+  if (!is_float(to) || byte_width(to) > 2) return unrounded(name, to);
   op().contest(!fits(name, to), beyond_its_type());
+  if (given(name) == nullptr) return unrounded(name, to);
   return scalar(round_to(to, round_to(DType::F32, real(name))), to);
 }
 
@@ -122,8 +133,6 @@ ValueId Call::as(std::string_view name, DType to) {
   if (!is_number(name))
     check(dtype(tensor(name)) == to, "'{}' must be {}, not {}", name, to_string(to),
           to_string(dtype(tensor(name))));
-  // Whether a size fits, only a run can tell.
-  if (is_number(name) && given(name) == nullptr && is_integer(to) && byte_width(to) < 4) op().may_fail();
   return converted(name, to);
 }
 

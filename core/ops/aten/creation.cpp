@@ -9,7 +9,7 @@ namespace {
 /// What a tensor is filled with is rounded to its type, however it is computed with later.
 ValueId stored(Call& call, std::string_view name, DType type) {
   // Only to contest a number that does not fit.
-  if (call.op().has(name)) call.as(name, type);
+  if (call.is_number(name)) call.as(name, type);
   call.op().contest(
       !call.is_number(name) && promote_types(type, call.dtype(call.tensor(name))) != type,
       "aten.masked_fill, aten.fill: the value is a tensor of a wider type, and may not fit"_contested);

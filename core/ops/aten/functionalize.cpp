@@ -170,7 +170,7 @@ class Functionalizer {
     const Node& view = source_.producer(value);
     const ViewKind kind =
         operator_of(view)->storage == Storage::Written ? ViewKind::Same : kind_of_view(view);
-    if (kind == ViewKind::Same) return fresh;
+    if (kind == ViewKind::Same && !may_overlap(view, memory_.facts()[value].type)) return fresh;
     const ValueId base = read(view.operands[0]);
     const std::optional<Dims>& from = memory_.facts()[view.operands[0]].type.dims;
     const std::optional<Dims>& to = memory_.facts()[value].type.dims;
@@ -178,7 +178,7 @@ class Functionalizer {
       return Unsupported("{} writes through {}, whose elements passproof cannot trace",
                          describe(source_, writer), describe(source_, source_.values[value].producer));
     };
-    if (kind == ViewKind::Other || !from || !to) throw refusal();
+    if (kind == ViewKind::Same || kind == ViewKind::Other || !from || !to) throw refusal();
     if (kind == ViewKind::Expanded && product(*from, 0, from->size()) != product(*to, 0, to->size()))
       throw refusal();
     if (kind == ViewKind::Reshaped || kind == ViewKind::Expanded) return make("reshape_as", {fresh, base});

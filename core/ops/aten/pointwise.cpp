@@ -201,6 +201,7 @@ Results power(Call& call) {
   if (!is_float(type)) {
     OpCall::require(!call.op().has("exponent") || call.real("exponent") >= 0,
                     "integers have no negative powers");
+    if (call.is_number("exponent") && !call.op().has("exponent")) call.op().may_fail();
     const ValueId whole = call.cast(base, DType::I64);
     const ValueId exponent = call.cast(call.converted("exponent", type), DType::I64);
     // A negative power of 0 is 0, as one of 2 is.
@@ -550,7 +551,14 @@ Operators python_operators() {
       binary("add", promoted(on_numbers("Add"))),
       binary("sub", promoted(on_numbers("Sub"))),
       binary("mul", promoted(on_numbers("Mul"))),
-      binary("truediv", promoted(on_numbers("Div"), true)),
+      binary("truediv",
+             [](Call& call) {
+               const Fact& divisor = call->fact(call.tensor("other"));
+               OpCall::require(!divisor.value || divisor.value.real(0) != 0, "division by zero");
+               if (!divisor.value && !(divisor.elements && divisor.elements->front().least() > 0))
+                 call.op().may_fail();
+               return promoted(on_numbers("Div"), true)(call);
+             }),
       binary("floordiv", promoted(&Call::floor_divide)),
       binary("mod", promoted(on_numbers("Mod"))),
       binary("pow", promoted(on_numbers("Pow"))),

@@ -54,9 +54,11 @@ Memory::Memory(const Graph& graph, const Facts& arguments, LayoutNumbers& number
 
 std::string Memory::call_of(const Node& node, LayoutNumbers& numbers) const {
   return std::to_string(numbers.of(node)) + join(node.operands, "", [&](ValueId operand) {
-           return operand == kNone
-                      ? " _"
-                      : fmt::format(" {}={}", numbers_[operand], key_of(facts_[operand].integers()));
+           if (operand == kNone) return std::string(" _");
+           // An unknown operator may ask for an aligned start.
+           const std::string offset =
+               node.def == nullptr ? layouts_[operand].offset.value_or(Dim(-1)).key() : "";
+           return fmt::format(" {}={}+{}", numbers_[operand], key_of(facts_[operand].integers()), offset);
          });
 }
 
@@ -143,6 +145,15 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",
                                 describe(graph_, id)));
+  if (node.is("aten::detach_") && parents_[node.operands[0]] != kNone)
+    doubts_.emplace(numbers.of(call_of(node, numbers)),
+                    fmt::format("{} refuses a view", describe(graph_, id)));
+  const bool keeps_strides =
+      node.def != nullptr && (packet_of(node.op).ends_with("_scatter") || node.is("aten::copy"));
+  for (ValueId base = keeps_strides ? node.operands[0] : kNone; base != kNone; base = parents_[base]) {
+    if (may_overlap(graph_.producer(base), facts_[base].type))
+      throw Unsupported("{} keeps the strides of a tensor whose elements may overlap", describe(graph_, id));
+  }
   if (node.is("aten::as_strided") &&
       (parents_[node.operands[0]] != kNone || !layouts_[node.operands[0]].is_standard ||
        family(node.operands[0]) != node.operands[0] ||

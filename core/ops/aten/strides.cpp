@@ -358,6 +358,23 @@ bool are_disjoint(const Type& a, const Layout& at_a, const Type& b, const Layout
          std::ranges::none_of(*first, [&](int64_t address) { return second->contains(address); });
 }
 
+bool may_overlap(const Node& node, const Type& result) {
+  if (node.is("aten::unfold"))
+    return node.attribute<int64_t>("step") == nullptr || node.attribute<int64_t>("size") == nullptr ||
+           *node.attribute<int64_t>("step") < *node.attribute<int64_t>("size");
+  if (!node.is("aten::as_strided") && !node.is("torch::with_strides")) return false;
+  const auto* strides = node.attribute<Ints>("stride");
+  if (strides == nullptr || !result.dims || strides->size() != result.dims->size()) return true;
+  std::multimap<int64_t, Dim> sizes;
+  for (size_t axis = 0; axis < strides->size(); ++axis) sizes.emplace((*strides)[axis], (*result.dims)[axis]);
+  Dim reach = 0;
+  for (const auto& [stride, size] : sizes) {
+    if (size.most() > 1 && reach.most() >= stride) return true;
+    reach = reach + (size - 1) * stride;
+  }
+  return false;
+}
+
 ViewKind kind_of_view(const Node& node) {
   static const std::map<std::string_view, ViewKind> kinds = [] {
     std::map<std::string_view, ViewKind> all;

@@ -35,6 +35,9 @@ Placement place(const Node& node, int result, const Facts& facts, const std::vec
 /// Whether two views of one tensor have no element in common. False if that is not known.
 bool are_disjoint(const Type& a, const Layout& at_a, const Type& b, const Layout& at_b);
 
+/// The node makes a view in which two elements may have one address, other than by an expand.
+bool may_overlap(const Node& node, const Type& result);
+
 /// The kinds of view, each of which has one way to be written through.
 enum class ViewKind : uint8_t { Same, Reshaped, Permuted, Sliced, Selected, Diagonal, Expanded, Other };
 ViewKind kind_of_view(const Node& node);

@@ -158,9 +158,10 @@ void attention(Parts& parts) {
   for (const ValueId data : {key, value})
     op.require_equal(parts.dims(data)[0], parts.dims(query)[0], "the batch sizes");
   op.require_equal(parts.dims(key)[1], parts.dims(value)[1], "the heads of the keys and of the values");
-  if (op.has(kPastKey) && op.flag("is_causal") && parts.dims(query)[2] == 1)
-    op.contest(
-        op.dims(kKey).end()[-2] != 1,
+  const Dim new_keys = op.dims(kKey).end()[-2];
+  if (op.has(kPastKey) && op.flag("is_causal") && new_keys != 1 && new_keys != parts.dims(query)[2])
+    op.contest_below(
+        parts.dims(query)[2], 2,
         "Attention: one causal query follows a past and several new keys, all of which onnxruntime lets it see"_contested);
   // Runtimes round halves only at the end.
   const DType wide = op.dtype(0) == DType::F64 ? DType::F64 : DType::F32;

@@ -2,6 +2,7 @@
 
 #include "core/ops/onnx/quantize.h"
 #include "core/ops/families.h"
+#include "core/ops/kernel.h"
 #include "core/ops/parts.h"
 
 namespace passproof {
@@ -174,12 +175,14 @@ void conv_integer(Parts& parts) {
 
 void quantized_matmul(Parts& parts) {
   contest_quantized_product(parts, 0, 3, {1, 2, 6, 7}, {4, 5});
+  contest_a_full_accumulator(parts.op(), -1, kNone);
   const ValueId left = dequantized(parts, 0, parts.op().rank(0) > 1 ? -2 : 0);
   parts.yield({quantized(parts, parts("MatMul", {left, dequantized(parts, 3, -1)}), 6)});
 }
 
 void quantized_conv(Parts& parts) {
   for (const int slot : {1, 2, 6, 7}) contest_unless_single(parts, slot);
+  contest_a_full_accumulator(parts.op(), 0, 8);
   std::vector operands{dequantized(parts, 0), dequantized(parts, 3, 0)};
   if (parts.op().has(8))
     operands.push_back(dequantized_bias(parts, 8, parts("Mul", {parts.operand(1), parts.operand(4)})));
@@ -215,6 +218,30 @@ void contest_quantized_product(Parts& parts, int left, int right, const std::vec
     op.contest_unequal(product(op.dims(slot)), count.value_or(product(op.dims(slot))), point);
     count = product(op.dims(slot));
   }
+}
+
+void contest_a_full_accumulator(OpCall& op, int channel_axis, int bias_slot) {
+  constexpr double kWidestStep = 255;
+  const Tensor& weights = op.operand(3).value;
+  const Tensor& zeros = op.has(5) ? op.operand(5).value : Tensor();
+  const Tensor& bias = bias_slot != kNone && op.has(bias_slot) ? op.operand(bias_slot).value : Tensor();
+  if (weights.size() == 0 || weights.rank() < 2 || !is_integer(weights.dtype())) return;
+  const int axis = normalize_axis(channel_axis, weights.rank());
+  const int64_t channels = weights.shape()[axis];
+  std::vector<double> sums(channels);
+  for (int64_t at = 0; at < bias.size(); ++at)
+    sums[at % channels] = std::max(sums[at % channels], std::abs(bias.real(at)));
+  if (bias.size() == 1) std::ranges::fill(sums, sums[0]);
+  const int64_t depth = weights.size() / channels;
+  if (std::ranges::max(sums) + static_cast<double>(depth) * kWidestStep * kWidestStep <= INT32_MAX) return;
+  const int64_t stride = strides_of(weights.shape())[axis];
+  for (int64_t at = 0; at < weights.size(); ++at) {
+    const int64_t channel = at / stride % channels;
+    sums[channel] += kWidestStep *
+                     std::abs(weights.real(at) - (zeros.size() > 0 ? zeros.real(channel % zeros.size()) : 0));
+  }
+  op.contest(std::ranges::max(sums) > INT32_MAX,
+             "Quantized products: with its bias, a sum may wrap at 32 bits"_contested);
 }
 
 ValueId dequantized(Parts& parts, int slot, int64_t axis) {

@@ -13,9 +13,13 @@ ValueId dequantized_bias(Parts& parts, int slot, ValueId scale);
 ValueId quantized(Parts& parts, ValueId value, int scale_slot, DType unless_given = DType::U8);
 
 /// An operand, if it is given, should be a scalar or a list of one.
+
 void contest_unless_single(Parts& parts, int slot);
 /// Of a product of the operands `left` and `right`: which others are `singles`, and which may be `by_column`.
 void contest_quantized_product(Parts& parts, int left, int right, const std::vector<int>& singles,
                                const std::vector<int>& by_column);
+
+/// For constant weights in slot 3, with their zero point in slot 5. `bias_slot` may be kNone.
+void contest_a_full_accumulator(OpCall& op, int channel_axis, int bias_slot);
 
 }  // namespace passproof

@@ -124,6 +124,8 @@ void shape_of(OpCall& op) {
 void size_of(OpCall& op) {
   op.set_dims(0, {});
   op.set_elements(0, {product(op.dims(0))});
+  // Of a list of sizes, onnxruntime's loader takes the product.
+  op.mislead_loader(op.dtype(0) == DType::I64 && op.rank(0) == 1 && op.operand(0).integers());
 }
 
 }  // namespace

@@ -309,6 +309,9 @@ void require_what_the_kernel_takes(Parts& parts, const Layer& layer) {
   op.require(op.rank(kTotalLength) <= 1, "the total length must be one number");
   const Dim total = op.scalar(kTotalLength);
   op.require_at_least(total - query[2], 0, "the total length, less the queries,");
+  if (rotates)
+    op.contest_below(op.dims(kCosines)[0], total,
+                     "GroupQueryAttention: the rotary tables are shorter than the total length"_contested);
   op.require_equal(min(min(query[0], query[2]) - 1, total - query[2]), 0,
                    "with several queries after a past, the batch size and 1");
   if (op.has(kOldKeys)) {

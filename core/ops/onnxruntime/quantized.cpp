@@ -111,6 +111,7 @@ void quantized_gemm(Parts& parts) {
   op.dims(0, 2);
   for (const int slot : {1, 2, 7, 8}) contest_unless_single(parts, slot);
   op.require_same_dims(op.dims(4), op.dims(5), "the weights' scale and zero point");
+  contest_a_full_accumulator(op, op.flag("transB") ? 0 : 1, 6);
   std::vector operands{dequantized(parts, 0), dequantized(parts, 3, op.flag("transB") ? 0 : 1)};
   if (op.has(6))
     operands.push_back(dequantized_bias(parts, 6, parts("Mul", {parts.operand(1), parts.operand(4)})));

@@ -65,7 +65,7 @@ class Lowering {
   Term number(DType type, double value);
   bool is_total(const Scope& scope, ValueId value) const;
   bool reads_bits() const { return reads_bits_; }
-  bool is_erased() const { return miter_.is_erased; }
+
   /// A function of which only congruence is known, and the laws that its name has.
   Term function(const std::string& op, DType type, TermList operands, const Attributes& attributes = {});
   Term cast_function(DType from, DType to, Term operand);

@@ -287,23 +287,8 @@ Term pool(Site& site, Kind kind) {
       [&](const TermList& step) { return taps.inside(step); });
 }
 
-/// Without dilation, a tap in the padding may as well read the nearest element, which is in its window. That
-/// needs no infinity, so a scale can pass through.
-Term largest_nearby(Site& site) {
-  const Taps taps{site, pooling_window(site.op)};
-  if (std::ranges::any_of(taps.window, [](const WindowAxis& axis) { return axis.dilation != 1; }))
-    return pool(site, Greatest);
-  return site.reduce(Greatest, taps.kernel(), [&](const TermList& step) {
-    TermList position{site.at[0], site.at[1]};
-    for (size_t axis = 0; axis < step.size(); ++axis)
-      position.push_back(minimum(maximum(taps.along(axis, step), site.terms.index(0)),
-                                 site.size(site.op.dims(0)[2 + axis] - 1)));
-    return site.operand(0, position);
-  });
-}
-
 Term max_pool(Site& site) {
-  if (site.result == 0) return site.lowering.is_erased() ? largest_nearby(site) : pool(site, Greatest);
+  if (site.result == 0) return pool(site, Greatest);
   if (site.op.flag("storage_order") || (is_float(site.op.dtype(0)) && !site.is_real())) throw NotStatic();
   // Where in the whole operand the first tap is that no other beats.
   const Taps taps{site, pooling_window(site.op)};

@@ -1,8 +1,10 @@
-// Terms as people read them, in comments and messages. No proof depends on this.
+// Terms, edges and proofs as people read them, in comments and messages. No proof depends on this.
 
 #include <bit>
 
+#include "core/ir/queries.h"
 #include "core/support/strings.h"
+#include "properties/kernel/multiplicity.h"
 #include "properties/kernel/smt.h"
 #include "properties/kernel/theorem.h"
 
@@ -32,6 +34,13 @@ std::string text_within(Term term, int& room) {
 }
 
 }  // namespace
+
+std::string describe(const Frame& frame, const Element& element) {
+  const int slot = element.identity.back();
+  const std::string reader =
+      element.node == kNone ? "the graph's outputs" : describe(frame.graph, element.node);
+  return slot == kNone ? reader : fmt::format("the edge into slot {} of {}", slot, reader);
+}
 
 std::string to_text(Term term) {
   int room = kMostPrintedTerms;
