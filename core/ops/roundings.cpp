@@ -1,6 +1,7 @@
 #include "core/ops/roundings.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/ops/infer.h"
 #include "core/ops/signature.h"
@@ -48,6 +49,40 @@ Attributes layout_of(const Node& node) {
   std::erase_if(layout,
                 [](const auto& entry) { return entry.first != "axis" && entry.first != "block_size"; });
   return layout;
+}
+
+std::vector<bool> bears_on_form(const Graph& graph, const Facts& facts) {
+  const auto reads = [](const Node& node, size_t slot) {
+    return node.operands[slot] != kNone && node.def != nullptr &&
+           node.def->parsed->operand(slot).value_relevant;
+  };
+  std::vector<bool> varies(facts.size());
+  for (const Node& node : graph.nodes) {
+    bool found = node.is_parameter() || node.def == nullptr;
+    for (size_t slot = 0; slot < node.operands.size(); ++slot)
+      found = found || (reads(node, slot) && varies[node.operands[slot]]);
+    for (const ValueId result : node.results) varies[result] = found;
+  }
+  std::vector<bool> bears(facts.size());
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    const bool passes_on = std::ranges::any_of(node.results, [&](ValueId result) { return bears[result]; });
+    for (size_t slot = 0; !node.results.empty() && slot < node.operands.size(); ++slot) {
+      if (!reads(node, slot)) continue;
+      const ValueId operand = node.operands[slot];
+      const Fact& result = facts[node.results[0]];
+      const DType type = facts[operand].type.dtype;
+      const bool is_checked =
+          (type == DType::I32 || type == DType::I64) && !dequantizes(node) &&
+          (!node.bodies.empty() || (slot > 0 && (result.conditional || node.def->has(kChecksElements))));
+      // Whatever the floats are, a comparison or an ArgMax gives a result in its range.
+      const bool is_in_range =
+          is_float(type) && varies[operand] &&
+          !(passes_on && (is_float(result.type.dtype) || node.is("Cast") || node.is("CastLike")));
+      if (!is_in_range && (passes_on || is_checked || node.def->parsed->operand(slot).shape_relevant))
+        bears[operand] = true;
+    }
+  }
+  return bears;
 }
 
 bool has_roundings(const Graph& graph) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/ir/graph.h"
+#include "core/ops/fact.h"
 
 namespace passproof {
 
@@ -22,6 +23,10 @@ bool carries_codes(const Node& node);
 bool ignores_scale(const Node& node);
 /// The attributes that say which elements share a scale.
 Attributes layout_of(const Node& node);
+
+/// For each value: rounding it may change a size, an index or a divisor. A size that is counted among the
+/// floats of an input, as NonZero counts it, is taken for a value.
+std::vector<bool> bears_on_form(const Graph& graph, const Facts& facts);
 
 /// The graph has a narrow float or a quantizer, or reads a quantized tensor.
 bool has_roundings(const Graph& graph);

@@ -171,6 +171,28 @@ bool Scope::has_pole(NodeId id) const {
   return inner == nullptr && may_have_pole(node(id));
 }
 
+bool Scope::divides(NodeId id) const {
+  const Node& own = node(id);
+  const Scope* inner = parts(id);
+  for (NodeId part = 0; inner != nullptr && part < inner->graph().node_count(); ++part) {
+    if (inner->divides(part)) return true;
+  }
+  if (!own.is("Div") && !own.is("Pow")) return own.is("Reciprocal") || (!own.bodies.empty() && has_pole(id));
+  const Tensor& second = fact(own.operands[1]).value;
+  return is_float(fact(own.results[0]).type.dtype) && !(second.size() == 1 && second.real(0) > 0);
+}
+
+bool Scope::drops_signs(NodeId id) const {
+  const Node& own = node(id);
+  if (own.is("Mul")) return own.operands[0] == own.operands[1];
+  if (own.is("Pow")) {
+    const Tensor& exponent = fact(own.operands[1]).value;
+    return exponent.size() == 1 && exponent.real(0) == 2;
+  }
+  constexpr std::array kEven{"Abs", "Exp", "ReduceL1", "ReduceL2", "ReduceSumSquare", "Sigmoid", "Softmax"};
+  return std::ranges::any_of(kEven, [&](const char* op) { return own.is(op); });
+}
+
 bool Scope::find_infinite(ValueId value) const {
   const Node& source = graph().producer(value);
   const DType type = fact(value).type.dtype;

@@ -40,6 +40,10 @@ class Scope {
   bool varies(ValueId value) const;
   /// On operands that are reals it may have no value, as a quotient has none at 0.
   bool has_pole(NodeId id) const;
+  /// It may give an infinity whose sign is that of a zero.
+  bool divides(NodeId id) const;
+  /// Its result is the same whichever signs the zeros among its operands have.
+  bool drops_signs(NodeId id) const;
   bool decides(NodeId id) const { return passproof::decides(node(id), typed_.facts); }
 
   // Of parts.

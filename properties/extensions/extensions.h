@@ -9,10 +9,10 @@
 // erasure       Some operators have a second meaning, on reals in place of codes. A narrow float is an f32.
 //               Quantizing is x / scale + zero, and dequantizing is its inverse. An operator that moves,
 //               picks or multiplies codes does the same to those reals, and one positive scale passes through
-//               a
-// MaxPool, a Resize or a change of shape. A dynamic quantizer's scale is some
-//               positive number. A quantizer is a Clip too, to bounds that its saturation implies. A constant
-//               in fewer bits is a *weight*, and may be read as an original that it fits (weight.h).
+//               a MaxPool, a Resize or a change of shape. A dynamic quantizer's scale is some positive
+//               number. A quantizer is a Clip too, to bounds that its saturation implies. A constant in fewer
+//               bits is a *weight*, and may be read as an original that it fits (weight.h). What may change a
+//               size, an index or a divisor keeps its roundings.
 #pragma once
 
 #include <array>
@@ -58,8 +58,8 @@ struct Erasing {
   };
   std::map<int, Source> sources;
   std::map<int, std::pair<double, double>> clips;
-  /// For constant codes that are scaled later, by their values in `with_quantized_parts`. Any grid is right,
-  /// since the codes are read as what they stand for, quantized again.
+  /// For constant codes that are scaled later, by their values in `with_quantized_parts`. Any grid of
+  /// ordinary numbers is right, since the codes are read as what they stand for, quantized again.
   std::map<ValueId, Grid> grids;
 };
 

@@ -44,7 +44,7 @@ std::vector<int> MaskSplitter::carrying_slots(const Node& node) const {
                       std::isnormal(fact(node.operands[1]).value.real(0)) &&
                       fact(node.operands[1]).value.real(0) > 0;
   if (scales || (node.is("Sub") && !reached_.contains(node.operands[1])) ||
-      (node.is("Cast") && !is_narrow(fact(node.results[0]).type.dtype)) || node.is("CastLike"))
+      ((node.is("Cast") || node.is("CastLike")) && !is_narrow(fact(node.results[0]).type.dtype)))
     return {0};
   if (!node.is("Add") && !node.is("Where") && !node.def->has(kMoves | kKeepsOrder)) return slots;
   for (int slot = 0; slot < std::ssize(node.operands); ++slot) {

@@ -68,14 +68,17 @@ class Eraser : Rebuilder {
     if (!is_rounded_float(stored.dtype())) return;
     const Weight weight{value.name, stored, stored.converted(DType::F32)};
     const auto original = std::ranges::find(originals_, value.name, &Original::name);
-    const bool has_original = original != originals_.end() && original->numbers.shape() == stored.shape();
+    const bool has_original = !bears_on_form_[source_.inputs[input].value] && original != originals_.end() &&
+                              original->numbers.shape() == stored.shape();
     if (has_original) result_.checks.push_back(weight.compare(*original));
     stored = has_original ? original->numbers : weight.numbers;
   }
 
   void take(ValueId value, ValueId erased) {
     values_[value] = erased;
-    if (is_rounded_float(type_of(value))) result_.roundings.push_back({erased, type_of(value)});
+    if (!is_rounded_float(type_of(value))) return;
+    if (!bears_on_form_[value]) return result_.roundings.push_back({erased, type_of(value)});
+    values_[value] = as_f32(make("Cast", {erased}, {{"to", static_cast<int64_t>(type_of(value))}}));
   }
 
   ValueId named_like(const Node& original, ValueId value) {
@@ -96,7 +99,7 @@ class Eraser : Rebuilder {
     widen(copy);
     const auto* stored = original.def != nullptr ? original.attribute<Tensor>("value") : nullptr;
     const bool is_weight = stored != nullptr && is_rounded_float(stored->dtype());
-    if (is_weight)
+    if (is_weight && !bears_on_form_[result])
       copy.attributes["value"] =
           restored({describe_value(source_, result), *stored, stored->converted(DType::F32)});
     // Codes that are floats have been widened, so only the twin can write or read them.
@@ -111,7 +114,9 @@ class Eraser : Rebuilder {
     if (result == kNone || original.def == nullptr) return;
     if (id != kNone) copies_[result] = id;
     const Fact& own = constants_.facts[result];
-    const ValueId twin = own.contested || own.undefined ? kNone : second_meaning(original, std::move(copy));
+    const ValueId twin = own.contested || own.undefined || bears_on_form_[result]
+                             ? kNone
+                             : second_meaning(original, std::move(copy));
     demand(!has_float_codes || (twin != kNone && !own.conditional), "'{}' may fail",
            describe_value(source_, result));
     if (twin == kNone) return;
@@ -186,6 +191,10 @@ class Eraser : Rebuilder {
   ValueId reals_of(ValueId codes) {
     if (!reals_.contains(codes) && erasing_.grids.contains(codes) && constants_.of(codes)) {
       const Grid& grid = erasing_.grids.at(codes);
+      // Within these limits, f32 gives the codes back.
+      demand(peak(grid.scale) < 1e30 && peak(computed("Reciprocal", {grid.scale})[0]) < 1e30 &&
+                 (!grid.zero || peak(grid.zero) <= 0x1p16),
+             "the grid is out of range");
       const ValueId numbers = weight(codes, grid, DType::F32);
       const ValueId scale = constant(grid.scale);
       reals_[codes] =
@@ -285,6 +294,7 @@ class Eraser : Rebuilder {
   const Erasing& erasing_;
   const std::vector<Original>& originals_;
   Constants constants_{source_};
+  const std::vector<bool> bears_on_form_ = bears_on_form(source_, constants_.facts);
   std::vector<ValueId> values_ = std::vector(source_.values.size(), kNone);
   std::map<ValueId, ValueId> reals_;  ///< What codes are under the second meanings.
   std::map<ValueId, ValueId> parameters_;

@@ -1,6 +1,7 @@
 #include "properties/kernel/algebra.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "properties/kernel/terms/polynomial.h"
@@ -71,7 +72,98 @@ class NormalForm {
   Renaming done_;
 };
 
+/// A long double holds each integer below 2^64. Beyond that, a bound is given up.
+Bounds outward(long double least, long double most) {
+  constexpr long double kExact = 0x1p64L;
+  return {least > -kExact ? std::min(least, kExact / 2) : -HUGE_VALL,
+          most < kExact ? std::max(most, -kExact / 2) : HUGE_VALL};
+}
+
+Bounds times(Bounds a, Bounds b) {
+  const auto by = [](long double x, long double y) { return x == 0 || y == 0 ? 0 : x * y; };
+  return std::apply(outward, std::minmax({by(a.least, b.least), by(a.least, b.most), by(a.most, b.least),
+                                          by(a.most, b.most)}));
+}
+
+Bounds between(Wide least, Wide most) {
+  return {static_cast<long double>(least), static_cast<long double>(most)};
+}
+
 }  // namespace
+
+Bounds Ranges::find_bounds(Term term) {
+  using enum Kind;
+  const auto of = [&](size_t i) { return bounds(term->args[i]); };
+  Bounds total = term->is(Mul) ? Bounds{1, 1} : Bounds{0, 0};
+  if (term->value)
+    return mpz_size(term->value->get_num_mpz_t()) <= 1 ? between(whole(term), whole(term)) : Bounds();
+  if (term->is(Variable)) return {0, std::max(of(0).most - 1, 0.0L)};
+  if (term->is(Apply)) return between(term->symbol().least, term->symbol().most);
+  if (term->is(Wrap))
+    return between(lowest_integer(static_cast<DType>(term->tag)),
+                   highest_integer(static_cast<DType>(term->tag)));
+  if (term->is(Max)) return {std::max(of(0).least, of(1).least), std::max(of(0).most, of(1).most)};
+  if (term->is(Min)) return {std::min(of(0).least, of(1).least), std::min(of(0).most, of(1).most)};
+  if (term->is(Choose)) return {std::min(of(1).least, of(2).least), std::max(of(1).most, of(2).most)};
+  if ((term->is(Quotient) || term->is(Remainder)) && (trusts_divisors_ || of(1).least > 0)) {
+    const long double smallest = std::max(of(1).least, 1.0L);
+    if (term->is(Remainder)) return {0, std::max(of(1).most - 1, 0.0L)};
+    return {std::min(std::floor(of(0).least / smallest), 0.0L),
+            std::max(std::floor(of(0).most / smallest), 0.0L)};
+  }
+  if (!term->is(Add) && !term->is(Mul)) return {};
+  for (size_t i = 0; i < term->args.size(); ++i)
+    total = term->is(Mul) ? times(total, of(i)) : outward(total.least + of(i).least, total.most + of(i).most);
+  return total;
+}
+
+Sign Ranges::find_sign(Term term) {
+  using enum Kind;
+  const auto of = [&](size_t i) { return sign(term->args[i]); };
+  const auto all = [&](bool Sign::* member) {
+    return std::ranges::all_of(term->args, [&](Term arg) { return sign(arg).*member; });
+  };
+  const auto has_positive = [&] {
+    return std::ranges::any_of(term->args, [&](Term arg) { return sign(arg).is_positive(); });
+  };
+  if (term->value) return {*term->value >= 0, *term->value != 0};
+  if (term->sort == kInt) return {bounds(term).least >= 0, bounds(term).least > 0 || bounds(term).most < 0};
+  if (term->sort != kReal) return {};
+  if (term->is_a(kTable)) return {term->symbol().least >= 0, term->symbol().has_no_zero};
+  if (term->is_a(kStored) && folds_->contains(term->tag)) return sign(unfolded(term, *folds_));
+  if (term->calls("Exp") || term->calls("Cosh")) return {true, true};
+  if (term->calls("Sqrt")) return {true, of(0).is_positive()};
+  if (term->calls("Pow")) return {of(0).is_positive(), of(0).is_positive()};
+  if (term->is_a(kFunction) && term->symbol().from != DType::Unknown)
+    return {of(0).non_negative,
+            of(0).nonzero && (term->symbol().to == DType::F64 || term->args[0]->sort == kInt)};
+  if (term->is(Inverse) || term->is(ToReal)) return of(0);
+  if (term->is(Add)) return {all(&Sign::non_negative), all(&Sign::non_negative) && has_positive()};
+  if (term->is(Mul))
+    return {all(&Sign::non_negative) || (term->args.size() == 2 && term->args[0] == term->args[1]),
+            all(&Sign::nonzero)};
+  if (term->is(Max)) return {of(0).non_negative || of(1).non_negative, has_positive() || all(&Sign::nonzero)};
+  if (term->is(Min)) return {all(&Sign::non_negative), all(&Sign::nonzero)};
+  if (term->is(Choose)) return {of(1).non_negative && of(2).non_negative, of(1).nonzero && of(2).nonzero};
+  if (term->is(Sum))
+    return {of(0).non_negative, of(0).is_positive() && bounds(term->args[1]->args[0]).least > 0};
+  return {};
+}
+
+bool Ranges::settles(Term statement) {
+  const bool is_denied = statement->is(Kind::Not);
+  const Term core = is_denied ? statement->args[0] : statement;
+  if (core->is(Kind::And)) {
+    return is_denied ? std::ranges::any_of(core->args, [&](Term arg) { return settles(opposite(arg)); })
+                     : std::ranges::all_of(core->args, [&](Term arg) { return settles(arg); });
+  }
+  if (!core->is(Kind::AtMost) && !(core->is(Kind::Equal) && is_denied)) return statement->is_literal(1);
+  const Term subject = core->args[is_denied ? 0 : 1];
+  if (!core->args[is_denied ? 1 : 0]->is_literal(0)) return false;
+  return core->is(Kind::Equal) ? sign(subject).nonzero
+         : is_denied           ? sign(subject).is_positive()
+                               : sign(subject).non_negative;
+}
 
 Renaming definitions_among(const TermList& premises) {
   Renaming definitions;

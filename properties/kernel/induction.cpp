@@ -41,13 +41,18 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
     }
   }
   // That a state stays finite is part of the induction.
+  const bool meets_a_pole =
+      miter_.has_pole(old_miter_loop) || std::ranges::any_of(first.operands, [&](ValueId operand) {
+        return operand != kNone && miter_.lack(operand) == Lack::NanOrPole;
+      });
   std::vector<ValueId> shared;
   shared.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i) {
     shared.push_back(miter_.add_input(
         "", {types[i]},
         {i >= 2 && miter_.may_be_infinite(first.operands[i]), i >= 2 && miter_.varies(first.operands[i])}));
-    if (i >= 2) miter_.set_lack(shared[i], miter_.lack(first.results[i - 2]));
+    if (i >= 2)
+      miter_.set_lack(shared[i], meets_a_pole ? Lack::NanOrPole : miter_.lack(first.results[i - 2]));
   }
 
   const int body = static_cast<int>(frames_.size());
@@ -84,8 +89,10 @@ void Kernel::leave_loops(int number) {
            "the Loops' results have different types");
   }
   outer.nodes[new_loop] = after.loops[kBefore];
-  for (size_t i = 0; i < old_loop.results.size(); ++i)
+  for (size_t i = 0; i < old_loop.results.size(); ++i) {
     outer.values[outer.graph.nodes[new_loop].results[i]] = old_loop.results[i];
+    outer.is_loose[outer.graph.nodes[new_loop].results[i]] = true;
+  }
   record({Move::Verb::LeaveLoops, {number}});
 }
 

@@ -90,6 +90,7 @@ void Kernel::add_frame(const Graph& graph, const std::vector<ValueId>& arguments
   frame.values.assign(frame.graph.values.size(), kNone);
   frame.nodes.assign(frame.graph.nodes.size(), kNone);
   frame.tokens.assign(frame.graph.nodes.size(), kNone);
+  frame.is_loose.assign(frame.graph.values.size(), frames_.size() > 2 && frames_.size() % 2 == 0);
   frame.outer_guard = outer_guard;
   for (size_t i = 0; i < arguments.size(); ++i) frame.values[frame.graph.inputs[i].value] = arguments[i];
 }
@@ -191,6 +192,9 @@ void Kernel::place(int number, NodeId id) {
     demand(operand == kNone || frame.values[operand] != kNone, "an operand has not been placed");
     if (operand != kNone) operand = frame.values[operand];
   }
+  const auto is_loose = [&](ValueId value) { return value != kNone && frame.is_loose[value]; };
+  for (const ValueId result : node.results)
+    frame.is_loose[result] = std::ranges::any_of(node.operands, is_loose);
   for (const ValueId result : std::span(node.results).subspan(node.data_result_count()))
     frame.values[result] = miter_.literal(scratch_fact().value);
 
@@ -227,6 +231,11 @@ void Kernel::place(int number, NodeId id) {
   for (int i = 0; i < node.data_result_count(); ++i) {
     const ValueId result = miter_.node(placed).results[i];
     frame.values[node.results[i]] = settled(result, !miter_.is_old(placed) || evaluated_.contains(placed));
+    if (miter_.drops_signs(placed)) frame.is_loose[node.results[i]] = false;
+    const bool has_loose_divisor = is_loose(node.is("Div") ? node.operands[1] : node.results[i]);
+    if (has_loose_divisor && miter_.is_old(placed) && miter_.divides(placed) &&
+        sensitivity(number, node.results[i]).is_watched)
+      signed_poles_.insert(result);
   }
   if (placed == count) newest_ = placed;
 }
@@ -285,16 +294,16 @@ std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
     const ValueId own = frame.values[claim.place];
     demand(is_sure(miter_.producer(own), guard) && is_sure(miter_.producer(claim.subject), guard),
            "it may fail where BEFORE does not");
-    const auto [watch, is_rigid] =
+    const auto [is_watched, is_rigid] =
         claim.floats == Floats::Real ? sensitivity(claim.frame, claim.place) : Sensitivity();
-    demand(!is_rigid || !is_float(miter_.fact(own).type.dtype),
+    const bool would_be_rigid = is_watched && miter_.varies(own) && !miter_.varies(claim.subject);
+    demand(!(is_rigid || would_be_rigid) || !is_float(miter_.fact(own).type.dtype),
            "it decides a step or a size, so it must be kept bit for bit");
     demand(miter_.is_old(miter_.producer(claim.subject)) || miter_.is_literal(claim.subject),
            "only a value of BEFORE can take its place");
     lemma->description_ = describe(frame.graph, frame.graph.values[claim.place].producer);
     lemma->replaced_ = own;
-
-    lemma->state_equation(claim.subject, own, watch);
+    lemma->state_equation(claim.subject, own, is_watched);
   } else if (claim.topic == Topic::Defined) {
     demand(has_sure_operands(claim.subject, guard), "an operand may fail where BEFORE does not");
     lemma->description_ = describe(miter_.graph(), claim.subject) + " not to fail";
@@ -322,9 +331,19 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
     check_against_bits(exact.at(constant, position), position, miter_.fact(constant).value);
     near_their_bits_.insert(constant);
   }
-  if (claim.topic == Topic::Equal && claim.floats == Floats::Exact && lemma->guard_ == kAlways)
-    replacements_.emplace(lemma->replaced_, claim.subject);
-  if (claim.topic == Topic::Equal) frames_[claim.frame].values[claim.place] = claim.subject;
+  if (claim.topic == Topic::Equal) {
+    Frame& frame = frames_[claim.frame];
+    const bool is_exact = claim.floats == Floats::Exact;
+    if (is_exact && lemma->guard_ == kAlways) replacements_.emplace(lemma->replaced_, claim.subject);
+    for (const ValueId value : is_exact&& frame.is_loose[claim.place] ? claim.opened : std::set<ValueId>()) {
+      const NodeId id = is_index(value, miter_.graph().values.size()) ? miter_.producer(value) : kNone;
+      if (id != kNone && miter_.is_old(id) && miter_.divides(id)) signed_poles_.insert(value);
+    }
+    frame.values[claim.place] = claim.subject;
+    if (!is_exact) frame.is_loose[claim.place] = true;
+    summary_.level = std::min(summary_.level, claim.floats);
+  }
+  if (std::ranges::count(lemma->steps(), Rule::Z3Ieee, &Step::rule) > 0) rests_on_rounding_ = true;
   if (claim.topic == Topic::Defined) make_sure(claim.subject, lemma->guard_);
   if (lemma->lack_ != Lack::NanOrPole && lemma->guard_ == kAlways &&
       lemma->lack_ < miter_.lack(claim.subject))
@@ -332,7 +351,6 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
   if (claim.topic == Topic::Accepts) accepts_inputs_ = true;
 
   summary_.add(lemma->summary_);
-  if (claim.topic == Topic::Equal) summary_.level = std::min(summary_.level, claim.floats);
   summary_.steps += std::ssize(lemma->steps());
   for (const Query& query : lemma->queries_) solver_.dump(query);
   record({Move::Verb::Use, {}, lemma});
@@ -377,6 +395,13 @@ std::string Kernel::gap() {
   for (NodeId id = 0; id < before.graph.node_count(); ++id) {
     if (before.nodes[id] == kNone && !before.graph.nodes[id].is_parameter())
       return "not all of BEFORE has been placed";
+  }
+  if (rests_on_rounding_ && summary_.level == Floats::Real)
+    return "one step holds only in floats, and another only over the reals";
+  for (const ValueId value : summary_.level == Floats::Real ? signed_poles_ : std::set<ValueId>()) {
+    if (miter_.lack(value) == Lack::NanOrPole || miter_.may_be_infinite(value))
+      return fmt::format("{} may divide by a zero of another sign",
+                         describe(miter_.graph(), miter_.producer(value)));
   }
   if (may_refuse_inputs()) return "AFTER refuses input shapes on which BEFORE was not shown to fail";
   return gap_in(kAfter);

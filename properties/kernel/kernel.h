@@ -21,7 +21,7 @@
 #include "core/ops/assumptions.h"
 #include "core/ops/infer.h"
 #include "properties/extensions/extensions.h"
-#include "properties/kernel/frame.h"
+#include "properties/kernel/flatten.h"
 #include "properties/kernel/lemma.h"
 
 namespace passproof::kernel {
@@ -89,6 +89,8 @@ class Kernel {
 
   /// AFTER declares narrower inputs, and BEFORE has not been shown to fail on the others.
   bool may_refuse_inputs();
+  /// Values of BEFORE that must be shown to meet no pole, since the sign of its infinity would matter.
+  const std::set<ValueId>& signed_poles() const { return signed_poles_; }
   /// Why the outputs are not proved yet; empty if they are.
   std::string gap();
   Conclusion conclude();
@@ -119,7 +121,7 @@ class Kernel {
   std::string gap_in(int after_frame);
   std::pair<Dims, Dims> accepted_sizes() const;
   struct Sensitivity {
-    Watch watch = Watch::Nothing;
+    bool is_watched = false;
     bool is_rigid = false;
   };
   Sensitivity sensitivity(int number, ValueId value);
@@ -146,6 +148,8 @@ class Kernel {
   NodeId newest_ = kNone;
   bool accepts_inputs_ = false;
   bool is_admitted_ = false;
+  bool rests_on_rounding_ = false;
+  std::set<ValueId> signed_poles_;
   ProofSummary summary_;
   std::vector<Move> moves_;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "properties/kernel/algebra.h"
 #include "properties/kernel/smt.h"
 
 namespace passproof::kernel {
@@ -34,7 +33,7 @@ void Lemma::state_equal_sizes(const Dims& a, const Dims& b) {
   }
 }
 
-void Lemma::state_equation(ValueId old_value, ValueId new_value, Watch watch) {
+void Lemma::state_equation(ValueId old_value, ValueId new_value, bool is_watched) {
   const Type& old_type = miter_.fact(old_value).type;
   const Type& new_type = miter_.fact(new_value).type;
   demand(old_type.dims && new_type.dims && !old_type.is_sequence && !new_type.is_sequence,
@@ -59,17 +58,16 @@ void Lemma::state_equation(ValueId old_value, ValueId new_value, Watch watch) {
       lowering_.bits_of(stored_.emplace_back(part));
   }
 
-  const Term has_value = claim_.floats == Floats::Real ? state_conditions(watch) : terms_.truth(true);
+  const Term has_value = claim_.floats == Floats::Real ? state_conditions(is_watched) : terms_.truth(true);
   goals_.push_back(implies(has_value, equal(old_element_, new_element_)));
 }
 
 // That BEFORE's element has no value excuses AFTER's only if no ordinary result can come of it. Returns the
 // condition that there is no such excuse.
-Term Lemma::state_conditions(Watch watch) {
+Term Lemma::state_conditions(bool is_watched) {
   const std::array sides{lowering_.conditions(old_element_), lowering_.conditions(new_element_)};
   const auto excuses = [&](const Condition& condition) {
-    return condition.otherwise == Lack::Nan ||
-           (condition.otherwise == Lack::NanOrPole && watch == Watch::Nothing);
+    return condition.otherwise == Lack::Nan || (condition.otherwise == Lack::NanOrPole && !is_watched);
   };
   const auto assume = [&](const std::vector<Condition>& conditions, const std::string& name) {
     const Term all = std::ranges::any_of(conditions, excuses) ? lowering_.condition_named(name, position_)
@@ -81,8 +79,7 @@ Term Lemma::state_conditions(Watch watch) {
   };
   const Term has_value = assume(sides[0], "valued");
   // Where NaN can be told from a number, AFTER's element must be NaN if BEFORE's is.
-  const Term is_no_nan =
-      watch == Watch::Nans && !has_value->is_literal(1) ? assume(sides[1], "valued.after") : Term();
+  const Term is_no_nan = is_watched && !has_value->is_literal(1) ? assume(sides[1], "valued.after") : Term();
   lack_ = Lack::Never;
   for (const Condition& condition : sides[0]) {
     if (excuses(condition)) lack_ = std::max(lack_, condition.otherwise);

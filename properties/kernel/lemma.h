@@ -4,9 +4,9 @@
 // for the proof then offers steps, and each is checked. A lemma that is not finished has no effect.
 #pragma once
 
+#include "properties/kernel/algebra.h"
 #include "properties/kernel/fold.h"
 #include "properties/kernel/lowering/lowering.h"
-#include "properties/kernel/ranges.h"
 #include "properties/kernel/theorem.h"
 #include "properties/solver/solver.h"
 
@@ -23,10 +23,6 @@ enum class Topic : uint8_t {
   Accepts,  ///< AFTER accepts the input shapes on which BEFORE is defined.
 };
 constexpr std::array<std::string_view, 4> kTopicWords{"equal", "defined", "total", "accepts"};
-
-/// What an operator that a value reaches may turn into an ordinary result. One that can do it to NaN can do
-/// it to a pole.
-enum class Watch : uint8_t { Nothing, Poles, Nans };
 
 struct Claim {
   Topic topic = Topic::Equal;
@@ -73,8 +69,8 @@ class Lemma {
   friend class Kernel;
   Lemma(const Miter& miter, Claim claim, Solver& solver);
 
-  void state_equation(ValueId old_value, ValueId new_value, Watch watch);
-  Term state_conditions(Watch watch);
+  void state_equation(ValueId old_value, ValueId new_value, bool is_watched);
+  Term state_conditions(bool is_watched);
   void state_total(ValueId value);
   void state_equal_sizes(const Dims& a, const Dims& b);
   void fold(const TermList& terms);

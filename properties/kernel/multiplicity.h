@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "properties/kernel/frame.h"
+#include "properties/kernel/flatten.h"
 #include "properties/solver/solver.h"
 
 namespace passproof::kernel {

@@ -1,6 +1,6 @@
 // Two kinds of value of AFTER need more than equality over the reals.
 //
-// One is watched: an operator that it reaches may turn an infinity, or even a NaN, into an ordinary result.
+// One is watched: an operator that it reaches may turn an infinity or a NaN into an ordinary result.
 // The other is rigid: it depends on no input's elements and decides a step or a size, so it means its bits.
 #include <algorithm>
 
@@ -15,11 +15,10 @@ bool reads_contents(const Node& node, size_t slot) {
          (node.def == nullptr || node.def->parsed->operand(slot).value_relevant);
 }
 
-Watch watch_by(const Node& node, size_t slot, const Facts& facts) {
-  if (!node.bodies.empty() || decides(node, facts)) return Watch::Nans;
-  return node.def->has(kMoves | kKeepsOrder | kChooses | kKeepsPoles) || (node.is("Div") && slot == 0)
-             ? Watch::Nothing
-             : Watch::Poles;
+bool watches(const Node& node, size_t slot, const Facts& facts) {
+  return !node.bodies.empty() || node.results.empty() || decides(node, facts) ||
+         is_minifloat(facts[node.results[0]].type.dtype) ||
+         !(node.def->has(kMoves | kKeepsOrder | kChooses | kKeepsPoles) || (node.is("Div") && slot == 0));
 }
 
 }  // namespace
@@ -45,19 +44,19 @@ Kernel::Sensitivity Kernel::sensitivity(int number, ValueId value) {
   found.resize(graph.values.size());
   // What a body gives back is read by the next turn, and by whatever reads the Loop.
   for (const Output& output : frame.parent != kNone ? graph.outputs : std::vector<Output>())
-    found[output.value] = {Watch::Nans, !varies[output.value]};
+    found[output.value] = {true, !varies[output.value]};
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     Sensitivity later;
     for (const ValueId result : node->results)
-      later = {std::max(later.watch, found[result].watch), later.is_rigid || found[result].is_rigid};
+      later = {later.is_watched || found[result].is_watched, later.is_rigid || found[result].is_rigid};
     for (size_t slot = 0; slot < node->operands.size(); ++slot) {
       if (!reads_contents(*node, slot) || miter_.has_arbitrary_scale(*node)) continue;
       Sensitivity& own = found[node->operands[slot]];
-      const bool sizes = node->def != nullptr && node->def->parsed->operand(slot).shape_relevant;
-      own.watch = std::max({own.watch, later.watch, watch_by(*node, slot, facts)});
-      own.is_rigid = !varies[node->operands[slot]] &&
-                     (own.is_rigid || later.is_rigid || sizes || !node->bodies.empty() ||
-                      (node->def != nullptr && decides(*node, facts)));
+      const bool is_decisive = !node->bodies.empty() || (node->is("Pow") && slot == 1) ||
+                               (node->def != nullptr &&
+                                (node->def->parsed->operand(slot).shape_relevant || decides(*node, facts)));
+      own.is_watched = own.is_watched || later.is_watched || watches(*node, slot, facts);
+      own.is_rigid = !varies[node->operands[slot]] && (own.is_rigid || later.is_rigid || is_decisive);
     }
   }
   return found[value];

@@ -3,16 +3,17 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <array>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "core/ir/dim.h"
 #include "properties/extensions/weight.h"
-#include "properties/kernel/terms/floats.h"
 
 namespace passproof {
+
+enum class Floats : uint8_t { Real, Exact };
+constexpr std::array<std::string_view, 2> kFloatsNames{"real", "exact"};
+inline std::string to_string(Floats floats) { return std::string(kFloatsNames[static_cast<size_t>(floats)]); }
 
 /// How far a constant that AFTER stores is from the exact expression that it stands for.
 struct Deviation {

@@ -77,9 +77,9 @@ TEST(OverTheReals, ANarrowingCastStillCounts) {
                         "input x: f32; y = Identity(x); output y"));
 }
 
-TEST(OverTheReals, AComparisonWithNaNHasNoValue) {
-  EXPECT_FALSE(differ_on("f32 {-1}", "input x: f32; t = Sqrt(x); u = Less(t, x); y = Not(u); output y",
-                         "input x: f32; t = Sqrt(x); y = GreaterOrEqual(t, x); output y"));
+TEST(OverTheReals, AComparisonWithNaNIsAnOrdinaryResult) {
+  EXPECT_TRUE(differ_on("f32 {-1}", "input x: f32; t = Sqrt(x); u = Less(t, x); y = Not(u); output y",
+                        "input x: f32; t = Sqrt(x); y = GreaterOrEqual(t, x); output y"));
 }
 
 TEST(OverTheReals, AnUnselectedNaNHidesNothing) {

@@ -1,7 +1,7 @@
 // The kernel's ranges, as facts that steps can use.
 #pragma once
 
-#include "properties/kernel/ranges.h"
+#include "properties/kernel/algebra.h"
 #include "properties/search/plan.h"
 
 namespace passproof::search {

@@ -58,6 +58,8 @@ class Matcher {
 
   void run(Proof& proof) && {
     place_frames(kBefore);
+    for (const ValueId pole : gaps_.empty() ? kernel_.signed_poles() : std::set<ValueId>())
+      tactics_.make_total(pole);
     if (gaps_.empty() && kernel_.may_refuse_inputs() && !tactics_.accept_inputs())
       gaps_.push_back({{}, "AFTER refuses input shapes on which BEFORE was not proved undefined"});
     proof.candidates = std::move(candidates_.found);

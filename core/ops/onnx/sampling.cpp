@@ -259,7 +259,7 @@ OpList sampling_ops() {
           20,
           {"GridSample", "T:any, float -> T",
            "align_corners:int=0 mode:string=bilinear@19- mode:string=linear@20+ padding_mode:string=zeros",
-           grid_sample_shape, grid_sample, kRounds | kNeedsElements, 16}),
+           grid_sample_shape, grid_sample, kRounds | kStep | kNeedsElements, 16}),
       {"AffineGrid", "T:float, i64! -> T", "align_corners:int=0", affine_grid_shape, affine_grid, kRounds,
        20},
       changed_in(16,

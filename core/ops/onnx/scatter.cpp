@@ -211,7 +211,8 @@ OpList scatter_ops() {
                       scatter_elements_shape, scatter_elements, kRounds | kCountsAxis, 11}),
       changed_in(29, {"ScatterND", "T:any, index, T -> T", "reduction:string=none@16+", scatter_nd_shape,
                       scatter_nd, kRounds, 11}),
-      changed_in(11, {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite, 9}),
+      changed_in(
+          11, {"OneHot", "num, num!, T:any -> T", "axis:int=-1", one_hot_shape, one_hot, kFinite | kStep, 9}),
       composite("TensorScatter", "T:any, T, i64? -> T", "axis:int=-2 mode:string=linear", tensor_scatter, 24,
                 kNeedsElements),
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/registry.h"
+#include "properties/kernel/enclosure.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
@@ -11,20 +12,48 @@ namespace {
 constexpr size_t kMostConditions = 4096;
 
 Lack lack_of(const Symbol& function) {
-  const OpDef* def = find_op("", function.name, kNewestOpset);
+  const OpDef* def = find_op("", function.meaning, kNewestOpset);
   const auto is_marked = [&](std::string_view mark) { return function.name.find(mark) != std::string::npos; };
-  if (function.from != DType::Unknown || is_marked(".bits") || (def != nullptr && def->has(kTotal)))
-    return Lack::Never;
   // To these, an infinity is a value.
-  return is_marked(".extended") || function.meaning == "Real" ? Lack::Nan : Lack::NanOrPole;
+  if ((is_marked(".extended") && !is_marked(".bits")) || function.meaning == "Real") return Lack::Nan;
+  return function.from != DType::Unknown || (def != nullptr && (def->has(kTotal) || !def->has(kRounds)))
+             ? Lack::Never
+             : Lack::NanOrPole;
+}
+
+/// Even where an infinity is a value, its sign may be that of a zero, which reals do not have.
+bool may_divide_by_zero(Term term) {
+  if (!term->is_a(kFunction) || term->args.empty()) return false;
+  const std::string& op = term->symbol().meaning;
+  const Term last = term->args.back();
+  return (op == "Div" || op == "Reciprocal" || op == "Pow") &&
+         term->symbol().name.find(".extended") != std::string::npos && !(positive(last)->is_literal(1));
 }
 
 /// It is not finite if an argument is not.
 bool keeps_poles(Term term) {
   constexpr std::array kFunctions{"Ceil", "Cos", "Floor", "Log", "Round", "Sin", "Sqrt"};
+  if (term->sort == kInt || term->sort == kBool) return false;
   return term->is(Kind::Add) || term->is(Kind::Mul) || term->is(Kind::Sum) || term->is(Kind::Choose) ||
          std::ranges::any_of(kFunctions, [&](const char* name) { return term->calls(name); }) ||
          (term->is_a(kFunction) && term->symbol().from != DType::Unknown);
+}
+
+/// Runtimes differ in whether an extreme does, and any number to the power 0 is 1.
+bool keeps_nan(Term term) {
+  return keeps_poles(term) || term->is(Kind::Inverse) ||
+         (term->is_a(kFunction) && term->sort != kInt && term->sort != kBool &&
+          term->symbol().meaning != "Pow");
+}
+
+/// Of the functions whose domains the conditions do not spell out.
+bool is_finite_constant(Term term) try {
+  if (!term->is_a(kFunction) || !term->variables.empty() || (term->roles & ~(kTable | kFunction)) != 0)
+    return false;
+  Evaluator(*term->pool, DType::F64).real(term);
+  return true;
+} catch (const Rejected&) {
+  return false;
 }
 
 Term condition_on_sizes(const Constraint& constraint, Lowering& lowering) {
@@ -46,15 +75,21 @@ Term for_each(Term variable, Term statement) {
 }  // namespace
 
 Condition Lowering::own_condition(Term term) {
-  if (term->is(Kind::Inverse)) return {nonzero(term->args[0]), Lack::NanOrPole};
-  if (term->calls("Sqrt")) return {non_negative(term->args[0]), Lack::NanOrPole};
-  if (term->calls("Log")) return {positive(term->args[0]), Lack::NanOrPole};
+  const auto applies = [&](const char* op) {
+    return term->is_a(kFunction) && term->symbol().meaning == op &&
+           lack_of(term->symbol()) == Lack::NanOrPole;
+  };
+  if (term->sort != kReal || is_finite_constant(term)) return {terms.truth(true), Lack::Never};
+  if (term->is(Kind::Inverse) || applies("Div")) return {nonzero(term->args.back()), Lack::NanOrPole};
+  if (applies("Sqrt")) return {non_negative(term->args[0]), Lack::NanOrPole};
+  if (applies("Log")) return {positive(term->args[0]), Lack::NanOrPole};
   const ValueId read = term->is_a(kValue) ? value_of(term->tag) : kNone;
-  const Lack lack = read != kNone           ? miter_.lack(read)
-                    : term->is_a(kValue)    ? Lack::Nan
-                    : term->is_a(kFunction) ? lack_of(term->symbol())
-                                            : Lack::Never;
-  if (lack == Lack::Never || term->sort != kReal) return {terms.truth(true), Lack::Never};
+  const Lack lack = read != kNone              ? miter_.lack(read)
+                    : term->is_a(kValue)       ? Lack::Nan
+                    : may_divide_by_zero(term) ? Lack::NanOrPole
+                    : term->is_a(kFunction)    ? lack_of(term->symbol())
+                                               : Lack::Never;
+  if (lack == Lack::Never) return {terms.truth(true), Lack::Never};
   const Symbol& subject = term->symbol();
   const Term has_value = symbol({kValue, "has." + subject.name, kBool, {}, "has_value " + subject.meaning},
                                 DType::Bool, term->args);
@@ -83,8 +118,7 @@ const std::vector<Condition>& Lowering::conditions(Term term) {
         holds = implies(i == 1 ? term->args[0] : opposite(term->args[0]), holds);
       if (term->is(Kind::And)) holds = implies(make(Kind::And, sure_conjuncts), holds);
       if (term->is_reduction()) holds = for_each(term->args[1], holds);
-      const bool is_lost = may_stray || term->sort == kBool || term->sort == kInt ||
-                           (otherwise == Lack::NanOrPole && !keeps_poles(term));
+      const bool is_lost = may_stray || !(otherwise == Lack::Nan ? keeps_nan(term) : keeps_poles(term));
       add({holds, is_lost ? Lack::Never : otherwise});
     }
   }

@@ -281,7 +281,7 @@ Term Lowering::operand(const Scope& scope, NodeId reader, int slot, const TermLi
   const Node& source = scope.graph().producer(value);
   const DType type = scope.fact(value).type.dtype;
   if (floats == Floats::Real && !reads_bits_ && is_float(type) && scope.parts(reader) == nullptr &&
-      scope.decides(reader) && !scope.varies(value)) {
+      (scope.decides(reader) || !may_fold) && !scope.varies(value)) {
     const Setting setting(reads_bits_, true);
     return at(scope, value, position);
   }
@@ -338,20 +338,16 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
   }
   if (scope.outer() != nullptr) return by_rule(scope, value, position);
   if (!opened_.contains(value)) {
-    const Term read = symbol(
-        {kValue, name_for('v', std::to_string(value)), kReal, {}, describe_value(scope.graph(), value)}, type,
-        position);
+    // Its bits need not be the real that it stands for.
+    const std::string key = std::to_string(value) + (reads_bits_ && is_float(type) ? ".bits" : "");
+    const Term read =
+        symbol({kValue, name_for('v', key), kReal, {}, describe_value(scope.graph(), value)}, type, position);
     values_[read->tag] = value;
     return miter_.ranges.contains(value) ? within_range(read, type, miter_.ranges.at(value)) : read;
   }
-  const bool is_exact_constant = fact.value && floats == Floats::Real && !is_in_a_constant_;
+  if (fact.value && floats == Floats::Real && !is_in_a_constant_) exact_constants.insert(value);
   const Setting setting(is_in_a_constant_, static_cast<bool>(fact.value));
   const Term element = by_rule(scope, value, position);
-  // The kernel evaluates it, which shows that it has a value.
-  if (is_exact_constant) {
-    exact_constants.insert(value);
-    conditions_[element] = {};
-  }
   if (source.def->has(kBounded) && trusts_bounds) bounded_.insert(element);
   // Under `exact`, only the same operator on the same terms is known to give the same bits.
   if (floats != Floats::Exact || !rounds_as_it_likes(scope, scope.producer(value))) return element;

@@ -5,9 +5,9 @@
 // laws in arithmetic.cpp, which hold bit for bit.
 #pragma once
 
-#include "properties/kernel/terms/floats.h"
 #include "properties/kernel/terms/miter.h"
 #include "properties/kernel/terms/term.h"
+#include "properties/kernel/theorem.h"
 
 namespace passproof::kernel {
 

@@ -21,10 +21,6 @@ bool has_optional_results(const Node& node) {
 
 }  // namespace
 
-size_t Miter::KeyHash::operator()(const std::vector<int>& key) const {
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(key.data()), key.size() * sizeof(int)});
-}
-
 void Miter::note_node(int operation, bool is_old) {
   operations_of_.push_back(operation);
   old_.push_back(is_old);
@@ -104,8 +100,8 @@ NodeId Miter::intern(const Graph& source, NodeId original, std::vector<ValueId> 
     node.attributes["axis"] = axis < 0 && axis >= -rank ? axis + rank : axis;
   }
   const int operation = number_operation(node, result_count);
-  std::vector<int> key = std::move(operands);
-  key.insert(key.end(), {operation, token});
+  operands.insert(operands.end(), {operation, token});
+  std::u32string key(operands.begin(), operands.end());  // Which, unlike a vector, has a hash.
   for (auto [entry, end] = nodes_.equal_range(key); entry != end; ++entry) {
     if (std::ssize(this->node(entry->second).results) >= result_count) return entry->second;
   }

@@ -45,10 +45,6 @@ class Miter : public Scope {
   std::vector<Weight> weights;
 
  private:
-  struct KeyHash {
-    size_t operator()(const std::vector<int>& key) const;
-  };
-
   int number_operation(const Node& node, int result_count);
   void compute(NodeId id);
   void note_node(int operation, bool is_old);
@@ -58,7 +54,7 @@ class Miter : public Scope {
   std::map<ValueId, Lack> shown_lacks_;
   mutable std::vector<Lack> lacks_;
   std::unordered_multimap<size_t, std::pair<Node, int>> operations_;
-  std::unordered_multimap<std::vector<int>, NodeId, KeyHash> nodes_;
+  std::unordered_multimap<std::u32string, NodeId> nodes_;
   std::unordered_map<Tensor, ValueId, TensorHash> literals_;
   std::map<std::string, ValueId> expressions_;
 };
