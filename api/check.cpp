@@ -2,13 +2,13 @@
 
 #include "api/graph_state.h"
 #include "api/judge.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "core/support/strings.h"
 #include "harness/campaign/campaign.h"
 #include "harness/cases/finding_text.h"
+#include "harness/cases/given_pair.h"
 #include "harness/cases/replay.h"
-#include "harness/passes/runtimes.h"
 #include "harness/reports/verification_report.h"
 #include "harness/triage/diagnosis.h"
 
@@ -86,28 +86,25 @@ Result check_saved(std::string_view name, const Judge& judge, const Path& corpus
 Result verify(const Graph& before, const Graph& after, const VerifyOptions& options) {
   return publicly([&] {
     const own::Verdict weakest = required(options.require);
-    const own::Graph old_graph = GraphState::of(before).finished();
-    const own::Graph new_graph = GraphState::of(after).finished();
+    own::Graph old_graph = GraphState::of(before).finished();
+    own::Graph new_graph = GraphState::of(after).finished();
+    GivenPair::match(old_graph, new_graph);
     own::VerifyOptions settings{.contract = contract_of(options.floats, options.rtol, options.atol),
                                 .explain = true,
                                 .seconds = options.time > 0 ? options.time : HUGE_VAL};
     if (options.max_error && !(settings.contract.is_lossy && *options.max_error >= 0))
       throw InputError("max_error must be a number from 0 up, and needs Floats::Lossy");
     settings.contract.limit_error(options.max_error);
-    settings.contract = settings.contract.for_a_given_model();
+
     Assumptions& assumptions = settings.contract.assumptions;
     for (const std::string& text : options.assume) assumptions.add(text);
     for (const std::string& text : options.dim) assumptions.add_dim(text);
     check_assumptions(old_graph, assumptions);
     if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
-    const OptimizerSettings worker = settings_of(options.python, options.runtime);
-    const auto runtime = runtime_for(dialect_of(old_graph), worker);
-    settings.runtime = runtime.get();
-    Verification verification = own::verify(old_graph, new_graph, settings);
-    const std::string missing_runtime = why_missing(runtime.get(), worker, verification);
-    if (!missing_runtime.empty()) verification.warnings.push_back(missing_runtime);
+    GivenPair pair(old_graph, settings_of(options.python, options.runtime));
+    const Verification verification = pair.verify(old_graph, new_graph, settings);
     Ledger ledger;
-    ledger.add_pair(verification, {}, missing_runtime);
+    ledger.add_pair(verification, {}, pair.missing_runtime());
     Result result{
         .holds = ledger.conclude(weakest).holds(),
         .verdict = to_public(verification.verdict),

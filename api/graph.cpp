@@ -2,10 +2,10 @@
 
 #include "api/graph_state.h"
 #include "api/watch.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/onnx/onnx.h"
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
+#include "core/files/graph_file.h"
+#include "dialects/onnx/files/onnx.h"
 #include "harness/passes/pass.h"
 
 namespace passproof::v1 {
@@ -114,7 +114,7 @@ Attributes Node::attributes() const {
 std::optional<Attribute> Node::find_attribute(std::string_view name, const Attribute& of_kind) const {
   reach(__builtin_return_address(0));
   const own::Node& node = graph_->raw().nodes[id_];
-  const AttributeSpec* spec = node.def != nullptr ? node.def->parsed->attribute(name, node.opset) : nullptr;
+  const Parameter* spec = node.def != nullptr ? node.def->parsed->parameter(name, node.opset) : nullptr;
   std::optional<own::Attribute> stored = spec != nullptr ? spec->fallback : std::nullopt;
   if (const auto given = node.attributes.find(name); given != node.attributes.end()) stored = given->second;
   std::optional<Attribute> found = stored ? publicly([&] { return to_public(*stored); }) : std::nullopt;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/eval/infer.h"
+#include "core/eval/signature.h"
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/signature.h"
-#include "core/ops/validate.h"
 #include "core/support/limits.h"
 #include "generators/reduce/steps.h"
 

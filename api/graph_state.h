@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "api/conversions.h"
-#include "core/ops/typed_graph.h"
+#include "core/eval/typed_graph.h"
 
 namespace passproof::v1::detail {
 

@@ -7,10 +7,10 @@
 #include <list>
 
 #include "api/graph_state.h"
+#include "core/eval/parts.h"
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
 
 namespace passproof::v1 {
 namespace {
@@ -109,9 +109,10 @@ Operator::Operator(std::string_view name, Definition definition, const Attribute
   op.name = op.name_text;
   Signature signature = parse_signature(op);
   for (const auto& entry : op.defaults) {
-    signature.attributes.push_back({.name = entry.first,
-                                    .kind = kind_of(entry.second),
-                                    .fallback = publicly([&] { return to_own(entry.second); })});
+    Parameter& parameter = signature.parameters.emplace_back(
+        parse_parameters(fmt::format("_:{}?", kind_of(entry.second))).front());
+    parameter.name = entry.first;
+    parameter.fallback = publicly([&] { return to_own(entry.second); });
   }
   op.parsed = std::make_shared<const Signature>(std::move(signature));
   add_op(op);

@@ -91,7 +91,7 @@ own::Property keeps_each_group(const Partitioning& partitioning) {
   const auto check = [partitioning](Trial& trial) -> Outcome {
     Outcome outcome;
     for (const own::Node& call : trial.after.nodes) {
-      if (!partitioning.backend || !call.is("Call") || call.origin != kNone) continue;
+      if (!partitioning.backend || !call.is(prim::Call) || call.origin != kNone) continue;
       const Graph group = alone(*call.bodies[0].graph);
       try {
         const Verification result =
@@ -140,7 +140,7 @@ Pass partition_pass(Partitioning partitioning) {
   own::Suite suite = partition_suite(
       [partitioning](const own::Graph& graph) { return partitioned(graph, partitioning, false); });
   suite.properties.push_back(keeps_each_group(partitioning));
-  suite.mix = suite.mix.onnx_only();
+  suite.mix = suite.mix.portable();
   return detail::OwnSuite::attach(
       [partitioning = std::move(partitioning)](const Graph& graph) { return partition(graph, partitioning); },
       std::move(suite));

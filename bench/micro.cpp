@@ -5,8 +5,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 #include "generators/generate.h"

@@ -7,11 +7,11 @@
 #include <random>
 
 #include "cli/commands.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
-#include "generators/aten/programs.h"
+#include "generators/phrases/recipes.h"
 #include "harness/cases/finding_text.h"
 #include "harness/worker/sources.h"
 
@@ -65,7 +65,7 @@ uint64_t seed_of(const Arguments& arguments) {
 
 InputHints hints_for(const Arguments& arguments, const Graph& graph) {
   InputHints hints{.special_floats = arguments.floats == "exact",
-                   .empty_dims = arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+                   .empty_dims = contract_of(arguments).empty_dims};
   for (const std::string& text : arguments.shapes) {
     const auto [name, shape] = named_numbers<int64_t>(text, ',', "NAME=2,8");
     if (std::ranges::any_of(shape, [](int64_t dim) { return dim < 0; }))
@@ -86,7 +86,9 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph) {
 }
 
 Contract contract_of(const Arguments& arguments) {
-  Contract contract{.rtol = arguments.rtol, .atol = arguments.atol};
+  Contract contract{.rtol = arguments.rtol,
+                    .atol = arguments.atol,
+                    .empty_dims = arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
   contract.limit_error(arguments.max_error);
   contract.set_name(arguments.floats);
   if (arguments.max_error && !contract.is_lossy)
@@ -98,8 +100,12 @@ Contract contract_of(const Arguments& arguments) {
 
 Profile profile_of(const Arguments& arguments) {
   Profile profile{arguments.nodes, {arguments.ops.begin(), arguments.ops.end()}, arguments.opset};
-  const bool is_pytorchs = !profile.ops.empty() && std::ranges::all_of(profile.ops, aten::is_generated);
-  check_profile(is_pytorchs ? Profile{profile.nodes} : profile);
+  const auto has_them = [&](const Recipes* recipes) {
+    return recipes->has_phrases() &&
+           std::ranges::all_of(profile.ops, [&](const std::string& op) { return recipes->generates(op, 0); });
+  };
+  check_profile(!profile.ops.empty() && std::ranges::any_of(all_recipes(), has_them) ? Profile{profile.nodes}
+                                                                                     : profile);
   return profile;
 }
 
@@ -132,8 +138,13 @@ Path destination_for(const Arguments& arguments, std::string_view option, const 
 Path report_destination(const Arguments& arguments, std::string_view option, const Path& path) {
   if (path.empty()) return path;
   Path target = destination_for(arguments, option, path);
-  constexpr std::array kData{".onnx", ".pt2", ".ppg", ".npz", ".npy", ".pb", ".data", ".onnx_data", ".bin"};
-  if (std::ranges::count(kData, extension_of(path)) + std::ranges::count(kData, extension_of(target)) > 0)
+  const auto is_data = [](const Path& file) {
+    constexpr std::array kData{".ppg", ".npz", ".npy", ".pb", ".data", ".bin"};
+    const std::string extension = extension_of(file);
+    return dialect_reading(file) != nullptr || std::ranges::count(kData, extension) > 0 ||
+           extension.ends_with("_data");
+  };
+  if (is_data(path) || is_data(target))
     throw InputError("{} {}: that is the name of a graph or of its data; this needs a file of its own",
                      option, path.string());
   return target;

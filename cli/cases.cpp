@@ -2,7 +2,7 @@
 
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/ir/queries.h"
 #include "harness/cases/finding_text.h"
 #include "harness/reports/json.h"
@@ -117,7 +117,7 @@ ExitStatus reduce(const Arguments& arguments) {
   const Document document = load_document(arguments.paths.front());
   const Graph& graph = document.graph;
   const Path out = arguments.out;
-  if (out.extension() == ".ppg" || out.extension() == ".onnx") destination_for(arguments, "--out", out);
+  if (out.extension() == ".ppg" || dialect_writing(out) != nullptr) destination_for(arguments, "--out", out);
   CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph)},
                      .model_file = arguments.paths.front(),
                      .contract = contract_of(arguments),

@@ -6,7 +6,7 @@
 #include "cli/conclusion.h"
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/shards.h"
 #include "harness/cases/finding_text.h"

@@ -1,9 +1,8 @@
 // The commands that make and run graphs without judging them: run and gen.
 
 #include "cli/commands.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
-#include "core/ops/aten/memory.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "generators/generate.h"
 #include "generators/mutate/mutate.h"
 #include "harness/campaign/source.h"
@@ -27,7 +26,7 @@ Graph graph_to_write(const Pipeline& pipeline, const Profile& profile, const std
 ExitStatus run(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
   Graph graph = load_graph(path);
-  if (aten::has_writes(graph)) graph = aten::without_writes(graph);
+  if (has_writes(graph)) graph = dialect_of(graph).without_writes(graph);
   const RunOptions options{arguments.seed ? Draws::Independent : Draws::Refused, arguments.seed.value_or(0)};
   const std::vector<std::vector<Tensor>> samples = load_samples(graph, arguments.inputs);
   if (samples.size() > 1)
@@ -63,8 +62,8 @@ ExitStatus gen(const Arguments& arguments) {
   std::ranges::transform(arguments.paths, models.begin(), load_graph);
   if (profile.ops.empty() && profile.opset == 0 && models.empty()) {
     if (pipeline.empty() && arguments.format == "ppg") profile.mix.emplace();
-    if (!pipeline.empty() && all_have(pipeline, &Pass::has_postconditions) && arguments.format == "onnx")
-      profile.mix = std::exchange(pipeline, {}).front()->mix.value_or(Mix()).onnx_only();
+    if (!pipeline.empty() && all_have(pipeline, &Pass::has_postconditions) && arguments.format != "ppg")
+      profile.mix = std::exchange(pipeline, {}).front()->mix.value_or(Mix()).portable();
   }
   const uint64_t seed = seed_of(arguments);
   std::vector<std::vector<std::string>> files;

@@ -1,12 +1,10 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/contested.h"
-#include "core/ops/registry.h"
-#include "generators/aten/programs.h"
+#include "core/eval/contested.h"
+#include "core/eval/registry.h"
 #include "generators/features.h"
-#include "generators/recipes/table.h"
+#include "generators/phrases/recipes.h"
 #include "harness/cases/check.h"
 #include "harness/passes/optimizer.h"
 #include "harness/reports/json.h"
@@ -25,8 +23,10 @@ struct Table {
 Table passes() {
   Table table{{"pass", "summary"}};
   for (const Suite& suite : builtin_suites()) table.rows.push_back({suite.name, suite.summary});
-  for (const NamedOptimizer& optimizer : named_optimizers())
-    table.rows.push_back({std::string(optimizer.name), std::string(optimizer.summary)});
+  for (const Tools* tools : all_tools()) {
+    for (const NamedOptimizer& optimizer : tools->optimizers)
+      table.rows.push_back({std::string(optimizer.name), std::string(optimizer.summary)});
+  }
   return table;
 }
 
@@ -55,17 +55,16 @@ Table ops() {
   Table table{{"op", "since", "run", "generate", "prove"}};
   for (const OpDef& def : all_ops()) {
     const std::string name = qualified_name(def.domain, def.name);
+    const Dialect& dialect = dialect_of(make_node(name));
     const bool is_source = def.name == "Input" || def.name == "Data" || def.name == "Constant";
-    table.rows.push_back({name,
-                          def.has(kNative)                              ? "passproof"
-                          : aten::operator_of({.def = &def}) != nullptr ? "PyTorch"
-                                                                        : std::to_string(def.since),
-                          def.parts != nullptr ? "by parts" : "yes",
-                          is_source || generated.contains(name) || find_operator(name) != nullptr ||
-                                  (def.domain == "aten" && aten::is_generated(def.name))
-                              ? "yes"
-                              : "no",
-                          std::string(kernel::proof_support(def))});
+    table.rows.push_back(
+        {name,
+         def.has(kNative)               ? "passproof"
+         : &dialect != &usual_dialect() ? std::string(dialect.name)
+                                        : std::to_string(def.since),
+         def.parts != nullptr ? "by parts" : "yes",
+         is_source || generated.contains(name) || recipes_for(dialect).generates(name, 0) ? "yes" : "no",
+         std::string(kernel::proof_support(def))});
   }
   return table;
 }

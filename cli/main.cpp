@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "core/eval/dialect.h"
 #include "core/support/error.h"
 #include "harness/cases/finding_text.h"
 #include "harness/passes/runtimes.h"
@@ -110,7 +111,7 @@ class Parser {
     option(sub, "--nodes", arguments_.nodes, "K", "Operators in a generated graph (default 10)")
         ->check(CLI::Range(1, 2'000'000));
   }
-  void onnx_profile(CLI::App& sub) {
+  void profile_options(CLI::App& sub) {
     option(sub, "--ops", arguments_.ops, "A,B", "Generate ONNX graphs of these operators")->delimiter(',');
     option(sub, "--opset", arguments_.opset, "N", "Generate ONNX graphs of this opset (default: several)")
         ->check(CLI::Range(1, 1000));
@@ -224,7 +225,7 @@ class Parser {
         ->excludes(cases);
     seed(sub, "Repeat an earlier run");
     nodes(sub);
-    onnx_profile(sub);
+    profile_options(sub);
     sub.add_flag("--generate", arguments_.generate, "Generate graphs after the given ones");
     sub.add_flag("--keep-going", arguments_.keep_going, "Go on after a refutation");
     jobs(sub);
@@ -330,11 +331,12 @@ class Parser {
         ->required()
         ->check(CLI::Range(int64_t{1}, INT64_MAX));
     nodes(generate);
-    onnx_profile(generate);
+    profile_options(generate);
     seed(generate, "Repeat an earlier run");
     pass(generate, "Write the graphs that 'check' gives this pass")->expected(1);
-    option(generate, "--format", arguments_.format, "onnx|ppg", "Default ppg")
-        ->check(CLI::IsMember({"onnx", "ppg"}));
+    const std::string usual(usual_dialect().extension.substr(1));
+    option(generate, "--format", arguments_.format, (usual + "|ppg").c_str(), "Default ppg")
+        ->check(CLI::IsMember(std::vector<std::string>{usual, "ppg"}));
     option(generate, "--out", arguments_.out, "DIR", "The folder")->required();
 
     option(command("list", "List the passes, the operators, the properties or what is contested", list),

@@ -1,8 +1,7 @@
 #include <cmath>
 
 #include "cli/commands.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/torch/torch.h"
+#include "core/files/graph_file.h"
 #include "core/passes/linearize.h"
 #include "core/support/strings.h"
 #include "harness/reports/dot.h"
@@ -17,14 +16,13 @@ void check_destination(const Arguments& arguments) {
   const Path path = arguments.out;
   destination_for(arguments, "--out", path);
   const std::string extension = extension_of(path);
-  if (extension != ".onnx" && extension != ".ppg" && extension != ".py" && extension != ".dot" &&
-      extension != ".svg")
-    throw InputError("{}: --out ends in .onnx, .ppg, .py, .dot or .svg", path.string());
+  if (dialect_writing(path) == nullptr && extension != ".ppg" && extension != ".dot" && extension != ".svg")
+    throw InputError("{}: --out ends in {}, .ppg, .dot or .svg", path.string(),
+                     extensions_in_words(&Dialect::written_extension));
 }
 
 void save(const Graph& graph, const Path& path, const Path& source) {
   const std::string extension = extension_of(path);
-  if (extension == ".py") return write_file(path, "import torch\n\n" + torch_module(graph));
   if (extension != ".dot" && extension != ".svg") return save_graph(graph, path, source);
   std::string text = reports::draw(reports::figure_of(graph), reports::Extent::Whole).dot;
   try {

@@ -2,19 +2,14 @@
 
 #include "cli/report_files.h"
 #include "cli/terminal.h"
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
-#include "core/ir/edit.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "core/ir/queries.h"
-#include "core/ops/aten/memory.h"
-#include "core/ops/aten/programs.h"
-#include "core/ops/aten/schema.h"
 #include "core/support/clock.h"
 #include "core/support/jobs.h"
 #include "core/support/strings.h"
-#include "generators/dialect.h"
 #include "harness/cases/finding_text.h"
-#include "harness/passes/runtimes.h"
+#include "harness/cases/given_pair.h"
 #include "harness/reports/verification_report.h"
 #include "properties/certificate/certificate.h"
 #include "properties/solver/solver.h"
@@ -28,9 +23,9 @@ constexpr int64_t kMostBytesCopied = 64 << 20;
 Path out_folder(const Arguments& arguments) { return arguments.out.empty() ? "findings" : arguments.out; }
 
 /// Fills in `after` if that graph is valid.
-Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* runtime, SearchProfile& profile,
+Verification verify_file(Graph& before, std::optional<Graph>& after, GivenPair& pair, SearchProfile& profile,
                          const Arguments& arguments) {
-  VerifyOptions options{.contract = contract_of(arguments).for_a_given_model(),
+  VerifyOptions options{.contract = contract_of(arguments),
                         .dump_smt = arguments.dump_smt,
                         .explain = true,
                         .wants_certificate = !arguments.certificate.empty(),
@@ -40,7 +35,7 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* ru
                             [](std::string_view stage) {
                               show_progress(fmt::format("{}; Ctrl-C gives the best verdict so far", stage));
                             },
-                        .runtime = runtime,
+
                         .written = {{{arguments.paths[0]}, {arguments.paths[1]}}}};
   options.sampling.seed = arguments.seed.value_or(0);
   try {
@@ -48,11 +43,10 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* ru
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
-  aten::match_programs(before, *after);
-  share_constants(*after, before);
+  pair.match(before, *after);
   options.sampling.hints = hints_for(arguments, before);
   try {
-    return passproof::verify(before, *after, options);
+    return pair.verify(before, *after, options);
   } catch (const FalseProof& fault) {
     const Path folder = out_folder(arguments) / "false-proof";
     save_graph(before, folder / "before.ppg");
@@ -67,23 +61,18 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, Runtime* ru
 
 /// The region of a conversion has no roundings left.
 std::string contract_flags(const Arguments& arguments, const Graph& region, const Graph& before) {
-  const std::string floats = arguments.floats == "lossy" ? "real" : arguments.floats;
-  std::string flags = floats.empty() ? "" : " --floats " + floats;
-  for (const std::string& flag :
-       applicable_to(region, with_stated(contract_of(arguments).assumptions, before)).flags())
-    flags +=
-        fmt::format(" {} {}", flag.substr(0, flag.find(' ')), shell_word(flag.substr(flag.find(' ') + 1)));
-  if (arguments.empty_dims) flags += " --empty-dims";
-  if (arguments.rtol != 0) flags += fmt::format(" --rtol {}", arguments.rtol);
-  if (arguments.atol != 0) flags += fmt::format(" --atol {}", arguments.atol);
-  return flags;
+  Contract contract = contract_of(arguments);
+  if (contract.is_lossy) contract.set_name("real");
+  contract.assumptions = applicable_to(region, with_stated(contract.assumptions, before));
+  return contract.flags();
 }
 
 /// Returns the command that verifies it.
 std::string save_region(const Location& location, const Graph& whole, const Arguments& arguments) {
   const Path folder = Path(arguments.out) / "region";
   const auto save = [&](const Graph& graph, const std::string& stem) {
-    if (std::ranges::all_of(arguments.paths, [](const Path& path) { return extension_of(path) == ".onnx"; }))
+    if (std::ranges::all_of(arguments.paths,
+                            [](const Path& path) { return dialect_writing(path) != nullptr; }))
       return folder / save_portably(graph, folder, stem);
     save_graph(graph, folder / (stem + ".ppg"));
     return folder / (stem + ".ppg");
@@ -112,17 +101,18 @@ Path save_contradiction(const std::vector<Tensor>& inputs, const Graph& before, 
   return folder;
 }
 
-Asked asked_by(const Arguments& arguments) {
-  const Contract contract = contract_of(arguments);
-  return {contract.floats, contract.is_lossy,
-          arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded, contract.assumptions};
+/// A proof has no tolerances.
+std::string recheck_flags(const Arguments& arguments) {
+  Contract contract = contract_of(arguments);
+  contract.rtol = contract.atol = 0;
+  return contract.flags();
 }
 
 /// With the question of the certificate that --reprove names.
 Arguments with_its_question(Arguments arguments) try {
   if (arguments.reprove.empty()) return arguments;
-  const Asked asked = question_of(read_file(arguments.reprove));
-  if (arguments.floats.empty()) arguments.floats = asked.is_lossy ? "lossy" : to_string(asked.floats);
+  const Contract asked = question_of(read_file(arguments.reprove));
+  if (arguments.floats.empty()) arguments.floats = asked.name();
   arguments.empty_dims = arguments.empty_dims || asked.empty_dims == EmptyDims::Included;
   for (const std::string& flag : asked.assumptions.flags())
     (flag.starts_with("--dim") ? arguments.dims : arguments.assumptions)
@@ -146,18 +136,16 @@ ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
                      arguments.out);
   clear_dumped_queries(arguments);
   Graph before = load_graph(arguments.paths[0]);
-  const std::unique_ptr<PythonRuntime> runtime = runtime_for(dialect_of(before), arguments.optimizer);
+  GivenPair pair(before, arguments.optimizer);
   std::optional<Graph> after;
   catch_interrupts();
   SearchProfile profile;
-  Verification result = verify_file(before, after, runtime.get(), profile, arguments);
+  Verification result = verify_file(before, after, pair, profile, arguments);
   show_progress("");
   for (const auto& [name, row] : profile.rows)
     fmt::print(stderr, "{:>24}  {:7} tries  {:7} successes  {:8.3f} s\n", name, row.tries, row.successes,
                row.seconds);
-  const std::string missing_runtime = why_missing(runtime.get(), arguments.optimizer, result);
-  if (!missing_runtime.empty()) result.warnings.push_back(missing_runtime);
-  record.total.add_pair(result, features_of(before), missing_runtime);
+  record.total.add_pair(result, features_of(before), pair.missing_runtime());
   const ExitStatus status = status_of(conclusion_of(record.total, arguments, Verdict::Proved));
 
   reports::Entry& entry = record.entries.emplace_back(reports::Entry{
@@ -177,7 +165,7 @@ ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
     say(arguments,
         section("recheck", fmt::format("{}-recheck {} {} {}{}", arguments.program,
                                        shell_word(arguments.certificate), shell_word(arguments.paths[0]),
-                                       shell_word(arguments.paths[1]), asked_by(arguments).flags())));
+                                       shell_word(arguments.paths[1]), recheck_flags(arguments))));
   } else if (!arguments.certificate.empty()) {
     warn(
         fmt::format("only the verdicts 'proved' and 'approximates' have a certificate, so {} was not written",

@@ -27,9 +27,13 @@ endfunction()
 
 # libFuzzer steers by the coverage of these files. Instrumenting the checkers too would only slow it down.
 function(passproof_guide_fuzzer pattern)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TARGET_DIRECTORY "")
+  if(arg_TARGET_DIRECTORY)
+    set(scope TARGET_DIRECTORY ${arg_TARGET_DIRECTORY})
+  endif()
   if(PASSPROOF_SANITIZE)
     list(FILTER sources INCLUDE REGEX ${pattern})
-    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link ${ARGN})
+    set_property(SOURCE ${sources} ${scope} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link ${arg_UNPARSED_ARGUMENTS})
   endif()
 endfunction()
 

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/text/literals.h"
-#include "core/formats/text/text.h"
-#include "core/ops/run.h"
-#include "core/ops/validate.h"
+#include "core/eval/run.h"
+#include "core/eval/validate.h"
 #include "core/support/strings.h"
+#include "core/text/literals.h"
+#include "core/text/text.h"
 
 namespace passproof {
 

@@ -4,7 +4,7 @@ if(NOT PASSPROOF_TESTS)
   list(FILTER sources EXCLUDE REGEX "/rapidcheck\\.cpp$")
 endif()
 passproof_unite(sources recipes/a_to_i "recipes/[a-i].*")
-foreach(folder aten recipes motifs mutate reduce)
+foreach(folder phrases recipes motifs mutate reduce)
   passproof_unite(sources ${folder}/all "${folder}/.*")
 endforeach()
 # RapidCheck's glue stays apart, so that a program that does not use it need not link RapidCheck.

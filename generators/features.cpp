@@ -34,11 +34,11 @@ void collect(const Graph& graph, bool in_case, Features& features) {
     note(kOperands, node.operands.size() > 1 && has_repeat(node.operands));
     note(kResults, node.data_result_count() > 1);
     note(kControl, !node.control.empty());
-    note(kVersions, node.is("Assign"));
+    note(kVersions, node.is(prim::Assign));
     note(kVolatile, node.scratch_count > 0);
-    note(kCases, node.is("Case"));
-    note(kNested, node.is("Case") && in_case);
-    for (const Body& body : node.bodies) collect(*body.graph, in_case || node.is("Case"), features);
+    note(kCases, node.is(prim::Case));
+    note(kNested, node.is(prim::Case) && in_case);
+    for (const Body& body : node.bodies) collect(*body.graph, in_case || node.is(prim::Case), features);
   }
 }
 

@@ -63,7 +63,7 @@ Graph mixed_graph(Choices& choices, const Profile& profile, const Mix& mix) {
   grow(draft, std::max(profile.nodes, is_large ? choices.between(kLargeGraph, kLargeGraph + 60) : 0));
   const std::vector<ValueId> outputs = loose_outputs(draft);
   // Flags left by an earlier analysis, which need not be right.
-  for (Input& input : draft.graph().inputs) input.shape_relevant = !mix.is_onnx && choices.chance(15);
+  for (Input& input : draft.graph().inputs) input.shape_relevant = !mix.is_portable && choices.chance(15);
   return finish(draft, outputs);
 }
 

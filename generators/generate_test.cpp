@@ -2,8 +2,8 @@
 // RapidCheck's header needs GoogleTest's first.
 #include <rapidcheck/gtest.h>
 
-#include "core/formats/onnx/onnx.h"
 #include "core/ir/queries.h"
+#include "dialects/onnx/files/onnx.h"
 #include "generators/features.h"
 #include "generators/inputs/inputs.h"
 #include "generators/mutate/mutate.h"
@@ -55,7 +55,7 @@ RC_GTEST_PROP(Semantics, TheTextFormIsLossless, ()) {
 }
 
 RC_GTEST_PROP(Semantics, OnnxKeepsTheMeaningAndThenTheGraph, ()) {
-  const Graph graph = *graphs(Mix().onnx_only());
+  const Graph graph = *graphs(Mix().portable());
   const Graph imported = import_onnx(export_onnx(graph));
   const std::optional<Sample> sample = InputFinder(graph, kNoHints, 1).next();
   RC_PRE(sample.has_value());
@@ -99,7 +99,7 @@ RC_GTEST_PROP(Generator, EveryGraphHasValidMutants, ()) {
 
 TEST(Generator, ShrinksToAFewOperators) {
   const auto has_version = [](const Graph& graph) {
-    return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.is("Assign"); });
+    return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.is(prim::Assign); });
   };
   uint64_t seed = 0;
   while (!has_version(graphs()(rc::Random(seed), 100).value())) ++seed;

@@ -5,7 +5,7 @@
 
 #include <ostream>
 
-#include "core/formats/text/text.h"
+#include "core/text/text.h"
 #include "generators/generate.h"
 
 namespace passproof {

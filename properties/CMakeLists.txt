@@ -2,9 +2,9 @@ passproof_find_sources()
 
 # A library of its own, so that passproof-recheck cannot link the search.
 set(kernel_sources ${sources})
-list(FILTER kernel_sources INCLUDE REGEX "/properties/(kernel|extensions|solver|certificate)/")
+list(FILTER kernel_sources INCLUDE REGEX "/properties/((kernel|extensions|solver|certificate)/|contract)")
 list(REMOVE_ITEM sources ${kernel_sources})
-passproof_unite(kernel_sources extensions/all "(extensions|solver)/.*")
+passproof_unite(kernel_sources extensions/all "((extensions|solver)/.*|contract)")
 foreach(folder certificate kernel/lowering kernel)
   passproof_unite(kernel_sources ${folder}/all "${folder}/.*")
 endforeach()

@@ -2,8 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/formats/graph_file.h"
-#include "core/ops/aten/programs.h"
+#include "core/files/graph_file.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
@@ -21,8 +20,8 @@ struct Request {
 
 int recheck(const Request& request) {
   const auto& [file, old_file, new_file] = request.files;
-  Asked asked{request.floats == "exact" ? Floats::Exact : Floats::Real, request.floats == "lossy",
-              request.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+  Contract asked{.empty_dims = request.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+  asked.set_name(request.floats);
   for (const std::string& text : request.dims) asked.assumptions.add_dim(text);
   for (const std::string& text : request.assumptions) asked.assumptions.add(text);
   const std::string text = read_file(file);
@@ -30,7 +29,7 @@ int recheck(const Request& request) {
   try {
     Solver solver(request.dump_smt);
     Graph after = load_graph(new_file);
-    aten::match_programs(before, after);
+    dialect_of(before, after).match(before, after);
     check_assumptions(before, asked.assumptions);
     const ProofSummary proof =
         replay_certificate(text, before, after, solver, Seals::Checked, asked).summary();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include "core/support/error.h"
 
 namespace passproof {
 namespace {
@@ -36,6 +38,25 @@ size_t hash_attributes(const Attributes& attributes) {
     }
   }
   return hash;
+}
+
+Attribute float_attribute(double value) {
+  const auto narrow = static_cast<float>(round_to(DType::F32, value));
+  if (!std::isfinite(value) || number_of(narrow).real(0) == value) return narrow;
+  return Tensor::scalar(DType::F64, value);
+}
+
+Tensor number_of(const Attribute& attribute) {
+  if (const auto* whole = std::get_if<int64_t>(&attribute)) return Tensor::list({*whole}).reshaped({});
+  if (const auto* real = std::get_if<float>(&attribute))
+    return Tensor::scalar(DType::F64, std::strtod(fmt::format("{}", *real).c_str(), nullptr));
+  const auto* tensor = std::get_if<Tensor>(&attribute);
+  if (tensor == nullptr || tensor->size() != 1 || !is_computable(tensor->dtype()))
+    throw InvalidGraph("a number is expected");
+  const DType dtype = tensor->dtype();
+  return tensor->reshaped({}).converted(is_float(dtype)     ? DType::F64
+                                        : is_integer(dtype) ? DType::I64
+                                                            : dtype);
 }
 
 }  // namespace passproof

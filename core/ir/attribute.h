@@ -26,4 +26,9 @@ bool identical(const Attribute& a, const Attribute& b);
 bool identical(const Attributes& a, const Attributes& b);
 size_t hash_attributes(const Attributes& attributes);
 
+/// A double as an attribute: a float if its shortest spelling gives the number back, otherwise an f64.
+Attribute float_attribute(double value);
+/// The number that an attribute stands for, as a bool, an i64 or an f64 scalar.
+Tensor number_of(const Attribute& attribute);
+
 }  // namespace passproof

@@ -18,7 +18,7 @@ struct Calling {
   /// trees, and the program then takes and returns plain lists.
   std::map<std::string, Item> arguments;
   std::map<std::string, Item> results;
-  /// Without these it raises. They are in the form of core/ops/guards.h, as far as they could be read.
+  /// Without these it raises. They are in the form of core/eval/guards.h, as far as they could be read.
   std::vector<std::string> conditions;
   std::vector<std::string> unread_conditions;
 

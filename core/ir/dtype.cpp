@@ -98,7 +98,7 @@ std::optional<DType> parse_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-DType dtype_from_onnx(int64_t number) {
+DType dtype_numbered(int64_t number) {
   if (number < 1 || number >= std::ssize(kDescriptions)) {
     throw InvalidGraph("{} is not an ONNX element type", number);
   }

@@ -80,6 +80,6 @@ std::string to_string(DType dtype);
 std::string numpy_name(DType dtype);
 std::optional<DType> parse_dtype(std::string_view name);
 /// Throws InvalidGraph if ONNX cannot have such a number.
-DType dtype_from_onnx(int64_t number);
+DType dtype_numbered(int64_t number);
 
 }  // namespace passproof

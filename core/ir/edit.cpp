@@ -70,7 +70,9 @@ Graph compact(Graph graph, const std::vector<bool>& removed) {
 
   Graph result{.name = std::move(graph.name),
                .opset = graph.opset,
+               .assumed = std::move(graph.assumed),
                .flaws = std::move(graph.flaws),
+               .dialect = graph.dialect,
                .calling = std::move(graph.calling)};
   result.nodes.reserve(order.size());
   result.values.reserve(graph.values.size());
@@ -152,6 +154,20 @@ Graph with_origins(Graph graph) {
   int next = 0;
   number_nodes(graph, next);
   return graph;
+}
+
+Node& Copies::copy(NodeId id, Graph& into) {
+  Node& node = into.nodes[nodes[id] = into.add_copy(source, id)];
+  for (ValueId& operand : node.operands) operand = operand == kNone ? kNone : values[operand];
+  for (NodeId& earlier : node.control) earlier = nodes[earlier];
+  std::erase(node.control, kNone);
+  for (size_t i = 0; i < node.results.size(); ++i) values[source.nodes[id].results[i]] = node.results[i];
+  return node;
+}
+
+void Copies::copy_interface(Graph& into) const {
+  for (const Input& input : source.inputs) into.inputs.emplace_back(input).value = values[input.value];
+  for (const Output& output : source.outputs) into.outputs.emplace_back(output).value = values[output.value];
 }
 
 }  // namespace passproof

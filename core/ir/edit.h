@@ -25,6 +25,19 @@ void redirect(Graph& graph, const std::vector<ValueId>& target);
 /// costs nothing.
 void share_constants(Graph& graph, const Graph& other);
 
+/// Where the values and the nodes of one graph have gone in another: kNone if nowhere yet.
+struct Copies {
+  const Graph& source;
+  std::vector<ValueId> values = std::vector(source.values.size(), kNone);
+  std::vector<NodeId> nodes = std::vector(source.nodes.size(), kNone);
+
+  /// Appends a node, whose results keep their names. It reads the copies of its operands, and follows those
+  /// of its control predecessors that have been copied.
+  Node& copy(NodeId id, Graph& into);
+  /// Gives `into` the inputs and the outputs of the source.
+  void copy_interface(Graph& into) const;
+};
+
 /// Bodies are shared, so each is changed as a copy.
 template <class Change>
 void edit_bodies(Node& node, Change change) {

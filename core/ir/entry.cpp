@@ -7,7 +7,7 @@ std::vector<Entry> entries_of(const Graph& graph) {
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     const Node& node = graph.nodes[id];
     for (const ValueId result : node.results) entries[result] = {id, graph.values[result].index, 0};
-    if (node.is("Assign")) {
+    if (node.is(prim::Assign)) {
       entries[node.results[0]] = entries[node.operands[0]];
       ++entries[node.results[0]].version;
     }

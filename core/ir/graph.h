@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "core/ir/attribute.h"
+#include "core/ir/op_def.h"
+#include "core/ir/prim.h"
 #include "core/ir/type.h"
 
 namespace passproof {
@@ -26,7 +28,7 @@ constexpr int kDefaultOpset = 18;
 
 struct Calling;
 struct Graph;
-struct OpDef;
+class Dialect;
 
 struct Body {
   std::string name;
@@ -57,15 +59,10 @@ struct Node {
   /// contested.
   bool is_borrowed = false;
 
-  /// `known_op` is a name, or DOMAIN::NAME.
-  bool is(std::string_view known_op) const {
-    if (def == nullptr || domain.empty()) return def != nullptr && op == known_op;
-    return known_op.size() == domain.size() + 2 + op.size() && known_op.ends_with(op) &&
-           known_op.starts_with(domain);
-  }
+  bool is(Op known) const { return def != nullptr && def->id == known.id(); }
   /// An Input or a Data.
-  bool is_parameter() const { return is("Input") || is("Data"); }
-  bool is_constant() const { return is("Constant"); }
+  bool is_parameter() const { return is(prim::Input) || is(prim::Data); }
+  bool is_constant() const { return is(prim::Constant); }
   /// Anything but a parameter or a constant.
   bool is_operator() const { return operands.empty() ? !is_parameter() && !is_constant() : true; }
 
@@ -121,6 +118,8 @@ struct Graph {
   std::vector<std::string> assumed;  ///< The `assume` lines of its text form.
   /// What a runtime would refuse in the file that it was read from, by keys that name the kind of flaw.
   std::map<std::string, std::string> flaws;
+  /// That of the file which it was read from, if any. `dialect_of` also asks its operators.
+  const Dialect* dialect = nullptr;
   /// How a program of PyTorch's is called, and what it returns. Null if it takes and returns a plain list.
   std::shared_ptr<const Calling> calling;
   /// All that it does to memory has been made an output, so only values count. No file can say so.

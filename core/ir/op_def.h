@@ -73,6 +73,9 @@ constexpr Traits kUnchecked = 1U << 24;
 constexpr Traits kAnyAttribute = 1U << 25;
 /// What it computes from an element that is not finite is not finite.
 constexpr Traits kKeepsPoles = 1U << 26;
+/// It has the operands and the meaning of QuantizeLinear, or of DequantizeLinear.
+constexpr Traits kQuantizes = 1U << 27;
+constexpr Traits kDequantizes = 1U << 28;
 
 struct OpDef {
   std::string_view name;
@@ -91,9 +94,10 @@ struct OpDef {
   /// - `^` it holds axes
   std::string_view signature;
 
-  /// Space-separated `name:kind`, with kinds int, float, string, tensor, ints, floats and strings, or
-  /// number for an int, a float or a tensor. Suffixes: `!` required, `=value` a default, `@12-` or `@13+`
-  /// only up to or from that opset.
+  /// Its named parameters, as space-separated `name:kind`, where the kind is a ParameterKind in lower case.
+  /// Suffixes: `?` optional, `=value` a default, `@12-` or `@13+` only up to or from that opset. A leading
+  /// `~` marks one that changes no value. With no kind it is an operand, and `signature` then lists only
+  /// results.
   std::string_view attributes;
 
   /// Checks the constraints and sets the results' shapes. It runs before the kernel too, on concrete facts.
@@ -120,12 +124,17 @@ struct OpDef {
   /// The last opset in which a node's meaning changed; 0 if it never did. The definition sees no later one.
   int changed = 0;
 
-  std::shared_ptr<const Signature> parsed;  ///< Filled in by the registry.
+  /// An attribute that asks for roundings inside the operator, which erasure leaves out.
+  std::string_view rounding_switch;
+
+  // Filled in by the registry.
+  std::shared_ptr<const Signature> parsed;
+  uint64_t id = 0;  ///< That of its handle.
 
   bool has(Traits any_of) const { return (traits & any_of) != 0; }
 };
 
-/// Null if passproof does not know what the operator means in that opset. The table is in core/ops.
+/// Null if passproof does not know what the operator means in that opset. The table is in core/eval.
 const OpDef* find_op(std::string_view domain, std::string_view name, int opset);
 
 }  // namespace passproof

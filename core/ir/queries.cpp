@@ -59,7 +59,7 @@ std::vector<NodeId> predecessors(const Graph& graph, NodeId id) {
 
 int parent_slot(const Graph& body, NodeId parameter) {
   const Node& node = body.nodes[parameter];
-  if (node.is("Data")) {
+  if (node.is(prim::Data)) {
     const auto* slot = node.attribute<int64_t>("parent_index");
     return slot != nullptr && *slot >= 0 && *slot <= INT32_MAX ? static_cast<int>(*slot) : kNone;
   }
@@ -69,10 +69,12 @@ int parent_slot(const Graph& body, NodeId parameter) {
   return static_cast<int>(std::ranges::find(body.inputs, value, &Input::value) - body.inputs.begin());
 }
 
-bool is_transparent(const Node& node) { return node.is("Call") || node.is("Case") || node.is("If"); }
+bool is_transparent(const Node& node) {
+  return node.is(prim::Call) || node.is(prim::Case) || node.is(prim::If);
+}
 
 ValueId outer_operand(const Node& owner, const Graph& body, NodeId parameter) {
-  return owner.operands[parent_slot(body, parameter) + (owner.is("If") ? 1 : 0)];
+  return owner.operands[parent_slot(body, parameter) + (owner.is(prim::If) ? 1 : 0)];
 }
 
 int64_t stored_bytes(const Graph& graph) {

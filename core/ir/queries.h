@@ -47,4 +47,7 @@ bool same_graph(const Graph& a, const Graph& b, Names names = Names::Compare);
 
 size_t nodes_at_any_depth(const Graph& graph);
 
+/// An operator without its overload: "add" for "add.Tensor".
+inline std::string_view packet_of(std::string_view name) { return name.substr(0, name.find('.')); }
+
 }  // namespace passproof

@@ -3,8 +3,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/eval/infer.h"
 #include "core/ir/uses.h"
-#include "core/ops/infer.h"
 #include "core/passes/partition.h"
 
 namespace passproof {

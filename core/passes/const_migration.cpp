@@ -38,7 +38,7 @@ class Branch {
       const Node& node = graph_.nodes[id];
       const std::span<const NodeId> later = uses.control_successors(id);
       state_.push_back({{later.begin(), later.end()}, !node.is_operator() && uses.is_read(node.results[0])});
-      if (node.is("Data")) data_of_slot_[slot_of(id)] = id;
+      if (node.is(prim::Data)) data_of_slot_[slot_of(id)] = id;
       if (node.is_constant() && state_[id].read)
         add_key(id, uses, number, std::move(returned[node.results[0]]));
     }
@@ -59,7 +59,7 @@ class Branch {
 
   bool follows_only_data(NodeId constant) const {
     return std::ranges::all_of(node(constant).control,
-                               [&](NodeId earlier) { return node(earlier).is("Data"); });
+                               [&](NodeId earlier) { return node(earlier).is(prim::Data); });
   }
 
   bool has_unread_data(int slot) const {
@@ -163,7 +163,7 @@ class Migration {
   Graph run() && {
     for (NodeId id = 0, count = root_.node_count(); id < count; ++id) {
       const auto* mark =
-          root_.nodes[id].is("Case") ? root_.nodes[id].attribute<int64_t>("multi_batch") : nullptr;
+          root_.nodes[id].is(prim::Case) ? root_.nodes[id].attribute<int64_t>("multi_batch") : nullptr;
       if (mark == nullptr || *mark == 0) continue;
       if (root_.nodes[id].bodies.empty()) continue;
       migrate_case(id);

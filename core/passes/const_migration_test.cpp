@@ -107,7 +107,7 @@ TEST(ConstMigration, AProducerWithSideEffectsStays) {
   const Graph result =
       migrate_constants(root_around("p = RandomUniform(shape=[1])\n" + multi_batch(", p", branch, branch)));
   EXPECT_EQ(case_of(result).operands.size(), 3);
-  EXPECT_TRUE(result.producer(named(result, "p")).is("RandomUniform"));
+  EXPECT_TRUE(result.producer(named(result, "p")).is(prim::RandomUniform));
 }
 
 TEST(ConstMigration, LeavesUnmarkedCasesAndNestedGraphsAlone) {

@@ -7,7 +7,7 @@ namespace passproof {
 namespace {
 
 bool supported(const Node& node) {
-  return node.is("Add") || node.is("Exp") || node.is("Sin") || node.is("Neg");
+  return node.is(prim::Add) || node.is(prim::Exp) || node.is(prim::Sin) || node.is(prim::Neg);
 }
 
 template <class Chosen = OpKindSelector>
@@ -23,7 +23,7 @@ Graph on_x(const std::string& statements) { return valid_graph("input x: f32[2]\
 std::vector<std::string> calls_in(const Graph& graph) {
   std::vector<std::string> calls;
   for (const Node& node : graph.nodes) {
-    if (!node.is("Call")) continue;
+    if (!node.is(prim::Call)) continue;
     std::string& text = calls.emplace_back();
     for (const Node& inner : node.bodies[0].graph->nodes) text += inner.is_operator() ? inner.op + " " : "";
     text += fmt::format("{}>{}", node.operands.size(), node.results.size());
@@ -109,7 +109,7 @@ TEST(Partition, WhatTheFilterLeavesIsRegrouped) {
   struct DroppingTheMiddle : OpKindSelector {
     using OpKindSelector::OpKindSelector;
     std::vector<NodeId> filter(const Graph& graph, std::vector<NodeId> members) override {
-      std::erase_if(members, [&](NodeId id) { return graph.nodes[id].is("Neg"); });
+      std::erase_if(members, [&](NodeId id) { return graph.nodes[id].is(prim::Neg); });
       return members;
     }
   };

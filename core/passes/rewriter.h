@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/ops/typed_graph.h"
+#include "core/eval/typed_graph.h"
 
 namespace passproof {
 

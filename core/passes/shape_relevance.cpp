@@ -4,9 +4,9 @@
 #include <deque>
 #include <map>
 
+#include "core/eval/infer.h"
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/signature.h"
 
 namespace passproof {
 namespace {
@@ -107,7 +107,7 @@ class Analysis {
         const std::vector<Scope*>& bodies = bodies_of(*scope, id);
         for (Scope* body : bodies)
           pending.push_back({body, body->graph->outputs[scope->graph->values[value].index].value});
-        if (!node.is("Call"))
+        if (!node.is(prim::Call))
           follow_slot(walk, {scope, node.operands[0]}, {!same_static_shapes(bodies), true}, pending);
       } else if (first_visit && !is_transparent(node)) {
         for (int slot = 0; slot < std::ssize(node.operands); ++slot) {

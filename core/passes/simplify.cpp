@@ -28,25 +28,26 @@ bool is_filled_with(const Graph& graph, ValueId value, double number) {
 /// The value that the operator returns unchanged, provided that it has the result's type and shape.
 ValueId unchanged_operand(const Graph& graph, const Node& node) {
   const std::vector<ValueId>& operands = node.operands;
-  if (node.def->has(kKeepsOrder) || node.is("Expand") || node.is("Cast")) {
+  if (node.def->has(kKeepsOrder) || node.is(prim::Expand) || node.is(prim::Cast)) {
     const auto droppable = [&](ValueId value) { return is_free_constant(graph, value); };
     return std::all_of(operands.begin() + 1, operands.end(), droppable) ? operands[0] : kNone;
   }
-  if (node.is("Neg") || node.is("Not")) {
+  if (node.is(prim::Neg) || node.is(prim::Not)) {
     const Node& inner = graph.producer(operands[0]);
     return inner.def == node.def && inner.control.empty() ? inner.operands[0] : kNone;
   }
-  if (!node.is("Add") && !node.is("Sub") && !node.is("Mul") && !node.is("Div")) return kNone;
+  if (!node.is(prim::Add) && !node.is(prim::Sub) && !node.is(prim::Mul) && !node.is(prim::Div)) return kNone;
   // Adding +0 would turn a float -0 into +0. An integer has only one zero.
-  const double neutral = node.is("Add") ? -0.0 : node.is("Sub") ? 0.0 : 1.0;
+  const double neutral = node.is(prim::Add) ? -0.0 : node.is(prim::Sub) ? 0.0 : 1.0;
   if (is_filled_with(graph, operands[1], neutral)) return operands[0];
-  return (node.is("Add") || node.is("Mul")) && is_filled_with(graph, operands[0], neutral) ? operands[1]
-                                                                                           : kNone;
+  return (node.is(prim::Add) || node.is(prim::Mul)) && is_filled_with(graph, operands[0], neutral)
+             ? operands[1]
+             : kNone;
 }
 
 ValueId identity_source(const TypedGraph& typed, const Node& node) {
   const ValueId source = node.control.empty() ? unchanged_operand(typed.graph, node) : kNone;
-  if (source == kNone || node.is("Identity")) return source;
+  if (source == kNone || node.is(prim::Identity)) return source;
   const Fact& result = typed.facts[node.results[0]];
   const bool same_type =
       result.type.dims && is_computable(result.type.dtype) && result.type == typed.facts[source].type;

@@ -2,8 +2,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
 
 namespace {
 
@@ -19,8 +19,8 @@ json described(const std::vector<Slot>& slots, int opset) {
   return list;
 }
 
-json described(const AttributeSpec& spec) {
-  json fields{{"kind", spec.kind}, {"required", spec.required}};
+json described(const Parameter& spec) {
+  json fields{{"kind", spec.stored_as()}, {"required", !spec.is_optional}};
   const auto add = [&]<class Value>(const Value& value) {
     if constexpr (std::is_constructible_v<json, Value>) fields["default"] = value;
   };
@@ -39,7 +39,7 @@ int main() try {
                 {"attributes", json::object()},
                 {"operands", described(def.parsed->operands, opset)},
                 {"results", described(def.parsed->results, opset)}};
-      for (const AttributeSpec& spec : def.parsed->attributes) {
+      for (const Parameter& spec : def.parsed->parameters) {
         if (spec.opsets.contains(opset)) line["attributes"][std::string(spec.name)] = described(spec);
       }
       std::cout << line << '\n';

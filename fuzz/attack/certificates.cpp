@@ -1,7 +1,7 @@
 #include "fuzz/attack/certificates.h"
 
-#include "core/formats/text/text.h"
 #include "core/support/strings.h"
+#include "core/text/text.h"
 #include "fuzz/attack/steps.h"
 #include "generators/mutate/mutate.h"
 #include "properties/certificate/replay.h"
@@ -48,7 +48,7 @@ bool is_accepted(const std::vector<Line>& lines, const Graph& before, const Grap
                  CertificateTally& tally) {
   Solver solver;
   solver.allow(kSecondsForALine);
-  Replay replay(before, after, solver, Seals::Ignored, Asked());
+  Replay replay(before, after, solver, Seals::Ignored, Contract());
   for (const Line& line : lines) {
     ++tally.lines;
     try {

@@ -1,6 +1,6 @@
 // Right rewrites under the contracts and in the dialects that a chain of hostile stages does not reach.
 
-#include "core/formats/text/text.h"
+#include "core/text/text.h"
 #include "fuzz/attack/mutants.h"
 #include "generators/inputs/values.h"
 

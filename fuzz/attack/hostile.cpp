@@ -4,8 +4,8 @@
 #include <map>
 #include <regex>
 
-#include "core/formats/text/text.h"
 #include "core/support/error.h"
+#include "core/text/text.h"
 #include "fuzz/attack/mutants.h"
 #include "generators/inputs/values.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/ops/infer.h"
+#include "core/eval/infer.h"
 #include "core/support/error.h"
 #include "properties/refuter/errors.h"
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/ops/run.h"
+#include "core/eval/run.h"
 #include "fuzz/attack/wide_run.h"
 #include "properties/verdict.h"
 

@@ -8,11 +8,10 @@
 
 #include <algorithm>
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/support/clock.h"
 #include "core/support/error.h"
 #include "core/support/scratch_folder.h"
-#include "generators/dialect.h"
 #include "harness/passes/runtimes.h"
 #include "properties/refuter/interface.h"
 #include "properties/verify/verify.h"
@@ -46,15 +45,14 @@ std::vector<GraphPair> pairs_below(std::span<char*> folders) {
 }
 
 Prover prover_of(const std::string& program) {
-  return [=](const Graph& before, const Graph& after, const Asked& question, const Inputs&) {
+  return [=](const Graph& before, const Graph& after, const Contract& question, const Inputs&) {
     const ScratchFolder folder;
     save_graph(before, folder.path() / "before.ppg");
     save_graph(after, folder.path() / "after.ppg");
-    const std::string command = fmt::format("{0} verify {1}/before.ppg {1}/after.ppg {2} >/dev/null 2>&1",
-                                            shell_word(program), shell_word(folder.path().string()),
-                                            question.is_lossy || question.floats == Floats::Exact
-                                                ? question.flags()
-                                                : "--floats real" + question.flags());
+    const std::string command =
+        fmt::format("{0} verify {1}/before.ppg {1}/after.ppg {2} >/dev/null 2>&1", shell_word(program),
+                    shell_word(folder.path().string()),
+                    (question.name().empty() ? "--floats real" : "") + question.flags());
     return std::system(command.c_str()) == 0;
   };
 }
@@ -62,9 +60,9 @@ Prover prover_of(const std::string& program) {
 Referee referee_in(const std::string& python) {
   const auto runtimes = std::make_shared<std::map<const Dialect*, std::unique_ptr<PythonRuntime>>>();
   return [=](const GraphPair& pair, const Graph& after) -> std::string {
-    const Dialect* dialect = dialect_of(pair.before);
+    const Dialect* dialect = dialect_of(pair.before).holds(pair.before) ? &dialect_of(pair.before) : nullptr;
     if (!runtimes->contains(dialect))
-      (*runtimes)[dialect] = runtime_for(dialect, {.python = python, .runtime = RuntimeUse::Required});
+      (*runtimes)[dialect] = runtime_for(pair.before, {.python = python, .runtime = RuntimeUse::Required});
     VerifyOptions options{.contract = {.floats = pair.question.floats,
                                        .assumptions = pair.question.assumptions,
                                        .is_lossy = pair.question.is_lossy,

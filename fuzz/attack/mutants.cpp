@@ -1,7 +1,7 @@
 #include "fuzz/attack/mutants.h"
 
-#include "core/formats/text/text.h"
 #include "core/ir/ranks.h"
+#include "core/text/text.h"
 #include "fuzz/attack/judge.h"
 #include "fuzz/attack/unfolding.h"
 #include "generators/mutate/mutate.h"
@@ -27,7 +27,7 @@ GraphPair generate_pair(Choices& choices) {
   return {std::move(before), std::move(after)};
 }
 
-Proof prove_as_asked(const Graph& before, const Graph& after, const Asked& question, const Inputs& sample,
+Proof prove_as_asked(const Graph& before, const Graph& after, const Contract& question, const Inputs& sample,
                      bool wants_certificate) try {
   ProofOptions options{.floats = question.floats,
                        .assumptions = question.assumptions,
@@ -49,7 +49,7 @@ Proof prove_as_asked(const Graph& before, const Graph& after, const Asked& quest
   return {};
 }
 
-bool is_proved(const Graph& before, const Graph& after, const Asked& question, const Inputs& sample) {
+bool is_proved(const Graph& before, const Graph& after, const Contract& question, const Inputs& sample) {
   return prove_as_asked(before, after, question, sample).theorem.has_value();
 }
 

@@ -23,7 +23,7 @@ struct GraphPair {
   std::string context = "ordinary";
   /// Inputs on which a difference would show, although sampling would not find them.
   std::vector<std::vector<Tensor>> telling_inputs;
-  Asked question;
+  Contract question;
   /// It rounds, or has infinities, so only a gross difference in an ordinary run tells a mutant apart.
   bool is_judged_in_floats = false;
 };
@@ -38,11 +38,11 @@ GraphPair generate_hostile_pair(Choices& choices);
 GraphPair generate_pair_in_a_context(Choices& choices);
 
 /// The search and the kernel, with no run that could refute first. `sample` is an input of BEFORE, or empty.
-Proof prove_as_asked(const Graph& before, const Graph& after, const Asked& question, const Inputs& sample,
+Proof prove_as_asked(const Graph& before, const Graph& after, const Contract& question, const Inputs& sample,
                      bool wants_certificate = false);
-using Prover =
-    std::function<bool(const Graph& before, const Graph& after, const Asked& question, const Inputs& sample)>;
-bool is_proved(const Graph& before, const Graph& after, const Asked& question, const Inputs& sample);
+using Prover = std::function<bool(const Graph& before, const Graph& after, const Contract& question,
+                                  const Inputs& sample)>;
+bool is_proved(const Graph& before, const Graph& after, const Contract& question, const Inputs& sample);
 /// What a runtime has against a pair; empty if nothing.
 using Referee = std::function<std::string(const GraphPair& pair, const Graph& after)>;
 

@@ -1,6 +1,6 @@
 #include "fuzz/attack/mutants.h"
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/testing.h"
 #include "fuzz/attack/certificates.h"
 #include "fuzz/attack/steps.h"
@@ -64,7 +64,7 @@ TEST(Soundness, NoChangedCertificateProvesAWrongPair) {
 }
 
 TEST(Soundness, AProverThatBelievesItsSampleIsCaught) {
-  const Prover gullible = [](const Graph& before, const Graph& after, const Asked&,
+  const Prover gullible = [](const Graph& before, const Graph& after, const Contract&,
                              const std::vector<Tensor>& sample) {
     return !sample.empty() && outputs_of(before, sample) == outputs_of(after, sample);
   };

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <functional>
 
-#include "core/formats/text/text.h"
 #include "core/support/random.h"
+#include "core/text/text.h"
 #include "properties/kernel/kernel.h"
 #include "properties/kernel/smt.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/eval/parts.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
-#include "core/ops/signature.h"
 
 namespace passproof::soundness {
 namespace {

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/ops/op_call.h"
-#include "core/ops/signature.h"
-#include "core/ops/typed_graph.h"
+#include "core/eval/op_call.h"
+#include "core/eval/signature.h"
+#include "core/eval/typed_graph.h"
 #include "fuzz/attack/wide_ops.h"
 
 namespace passproof::soundness {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <map>
 
-#include "core/ops/onnx/einsum.h"
-#include "core/ops/onnx/reduce.h"
-#include "core/ops/onnx/window.h"
+#include "core/prim/einsum.h"
+#include "core/prim/reduce.h"
+#include "core/prim/window.h"
 
 namespace passproof::soundness {
 namespace {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "core/eval/fact.h"
 #include "core/ir/graph.h"
-#include "core/ops/fact.h"
 #include "fuzz/attack/interval.h"
 
 namespace passproof::soundness {

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <map>
 
+#include "core/eval/parts.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
 
 namespace passproof::soundness {
 namespace {
@@ -91,7 +91,7 @@ class WideRunner {
       } else if (node.is_constant()) {
         results = {stored(graph.values[node.results[0]].name, node.payload(), enclosure)};
       } else if (!node.bodies.empty()) {
-        results = node.is("Loop") ? loop(call) : branch(call);
+        results = node.is(prim::Loop) ? loop(call) : branch(call);
       } else {
         call.inferred = inferred(graph, id, facts);
         results = operate(call, enclosure);
@@ -155,8 +155,8 @@ class WideRunner {
       return std::ranges::any_of(call.operands,
                                  [&](const WideValue* v) { return v != nullptr && holds(*v); });
     };
-    const bool measures = node.is("Shape") || node.is("Size");
-    const bool casts = node.is("Cast") || node.is("CastLike");
+    const bool measures = node.is(prim::Shape) || node.is(prim::Size);
+    const bool casts = node.is(prim::Cast) || node.is(prim::CastLike);
     const bool is_constant =
         measures || (casts && call.operands[0]->is_constant) ||
         (!node.op.starts_with("Random") && !any_operand([](const WideValue& v) { return !v.is_constant; }));
@@ -205,7 +205,7 @@ class WideRunner {
   WideValues compute(const WideCall& call, const Enclosure* enclosure) {
     const Node& node = call.node;
     if (node.def->parts != nullptr) return by_parts(call, enclosure);
-    if (node.is("Dropout") && node.operands.size() < 3 && node.results.size() == 1)
+    if (node.is(prim::Dropout) && node.operands.size() < 3 && node.results.size() == 1)
       return {*call.operands[0]};
     if (const auto* filler = node.attribute<Tensor>("value"); filler != nullptr && call.inferred[0].value) {
       const bool is_kept = original_ == nullptr || original_->has("", *filler);
@@ -218,7 +218,7 @@ class WideRunner {
         draw.attributes["seed"] = static_cast<float>(Random(std::bit_cast<uint32_t>(*seed), turn).unit());
       return by_interpreter({draw, call.operands, call.inferred});
     }
-    if (node.is("IsNaN") || node.is("IsInf"))
+    if (node.is(prim::IsNaN) || node.is(prim::IsInf))
       run_.watched_a_pole |= std::ranges::any_of(*call.operands[0]->reals, &Interval::valueless);
     if (std::optional<WideValue> result = by_arithmetic(call)) return {*std::move(result)};
     return by_interpreter(call);
@@ -265,8 +265,8 @@ class WideRunner {
 
   WideValues branch(const WideCall& call) {
     const std::vector<Body>& bodies = call.node.bodies;
-    if (call.node.is("Call")) return outputs_of(*bodies[0].graph, operands_from(call, 0));
-    if (!call.node.is("If")) throw Unsupported("the judge does not run {}", call.node.op);
+    if (call.node.is(prim::Call)) return outputs_of(*bodies[0].graph, operands_from(call, 0));
+    if (!call.node.is(prim::If)) throw Unsupported("the judge does not run {}", call.node.op);
     return outputs_of(*bodies[is_true(*call.operands[0]) ? 1 : 0].graph, operands_from(call, 1));
   }
 

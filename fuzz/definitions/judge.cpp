@@ -9,18 +9,17 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/formats/onnx/onnx.h"
-#include "core/formats/torch/torch.h"
+#include "core/eval/interface.h"
+#include "core/eval/registry.h"
+#include "core/eval/run.h"
+#include "core/eval/validate.h"
+#include "core/files/graph_file.h"
 #include "core/ir/edit.h"
-#include "core/ops/aten/memory.h"
-#include "core/ops/aten/programs.h"
-#include "core/ops/aten/sharing.h"
-#include "core/ops/interface.h"
-#include "core/ops/registry.h"
-#include "core/ops/run.h"
-#include "core/ops/validate.h"
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
 #include "core/support/packing.h"
+#include "core/support/strings.h"
+#include "harness/passes/tools.h"
 #include "properties/refuter/compare.h"
 #include "properties/search/prove.h"
 #include "properties/verify/verify.h"
@@ -30,8 +29,13 @@ namespace {
 
 using Message = std::vector<std::string>;
 
-Graph read_model(const std::string& bytes) {
-  return bytes.starts_with("PK") ? import_pt2(bytes) : import_onnx(bytes);
+/// A model is packed with the extension of its dialect.
+Graph read_model(const std::string& packed) {
+  const Message fields = unpack(packed);
+  const Dialect* dialect = dialect_reading("model" + fields.at(0));
+  Graph graph = dialect->read(fields.at(1), {});
+  graph.dialect = dialect;
+  return graph;
 }
 
 Graph returning_a_constant(Graph graph) {
@@ -88,23 +92,6 @@ std::string wrong_inference(const Graph& graph, const Sizes& sizes, const Facts&
   return fmt::format("inference takes it to be invalid: {}", error.what());
 }
 
-/// For each output, its strides and the input that it is a view of. A "?" stands for what is not claimed. Of
-/// ONNX, only whether its own inference is taken to be wrong.
-std::string placements(const Graph& graph) {
-  if (!aten::is_aten(graph))
-    return std::ranges::any_of(infer(graph), &Fact::misleads_loader) ? "misleads" : "";
-  aten::LayoutNumbers numbers;
-  const aten::Memory memory(graph, input_facts(graph), numbers);
-  const std::vector<std::optional<int>> viewed = aten::viewed_inputs(graph);
-  std::vector<std::string> words;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const std::optional<Dims>& strides = memory.layout(graph.outputs[i].value).strides;
-    words.push_back(fmt::format("{}|{}", strides ? to_string(*strides) : "?",
-                                viewed[i] ? std::to_string(*viewed[i]) : "?"));
-  }
-  return join(words, ";");
-}
-
 /// Proofs rely on them even where the elements are contested.
 std::string inferred_shapes(const Graph& graph, const std::vector<Tensor>& inputs) try {
   const Facts facts = infer(graph, facts_of(inputs));
@@ -134,10 +121,10 @@ bool is_unspecified(const Graph& graph, const std::vector<Tensor>& inputs) {
 Message run_model(const Graph& graph, const std::vector<Tensor>& inputs) try {
   const std::string refusal = new_refusal(inputs_alone(graph), graph, validate(graph));
   if (!refusal.empty()) return {"fails", refusal};
-  const std::string placed = placements(graph);
-  if (const std::string doubt = aten::is_aten(graph) ? aten::doubt_about_memory(graph) : ""; !doubt.empty())
-    return {"open", doubt};
-  const Graph plain = aten::has_writes(graph) ? aten::without_writes(graph) : graph;
+  const Tools& tools = tools_for(dialect_of(graph));
+  const std::string placed = tools.claims_about(graph);
+  if (const std::string doubt = tools.doubt_about(graph); !doubt.empty()) return {"open", doubt};
+  const Graph plain = has_writes(graph) ? tools.dialect.without_writes(graph) : graph;
   const RunResult result = run(plain, inputs, {.draws = Draws::Shared, .is_strict = true});
   if (result.failure)
     return {result.failure->unsupported || is_unspecified(plain, inputs) ? "open" : "fails",
@@ -179,7 +166,7 @@ Message judge_pair(const Message& request) try {
   validate(before);
   try {
     Graph after = read_model(request[2]);
-    aten::match_programs(before, after);
+    dialect_of(before, after).match(before, after);
     const Verification result = verify(before, after);
     return {to_string(result.verdict), result.failure ? result.failure->message : result.blocker};
   } catch (const InvalidGraph& error) {

@@ -2,24 +2,21 @@
 # that are applied to a copy of one source file. Linked before the library, the copy displaces the original,
 # which gives a whole passproof program with that one fault, build/faults/NAME.
 
+include(anchors.cmake)
 add_custom_target(faults)
 set(manifest "")
 
 # fault(NAME SMALLEST FILE OLD NEW [OLD NEW]...) belongs to the pass that the variable `pass` names. SMALLEST
-# is the number of operators in the specification's smallest graph. Each OLD must occur exactly once in FILE.
+# is the number of operators in the specification's smallest graph. Each OLD must occur exactly once in FILE,
+# which may be anywhere in core/.
 function(fault name smallest file)
-  set(original ${PROJECT_SOURCE_DIR}/core/passes/${file})
+  file(GLOB_RECURSE original ${PROJECT_SOURCE_DIR}/core/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
   file(READ ${original} text)
   math(EXPR last "${ARGC} - 1")
   foreach(old RANGE 3 ${last} 2)
     math(EXPR new "${old} + 1")
-    string(FIND "${text}" "${ARGV${old}}" first)
-    string(FIND "${text}" "${ARGV${old}}" final REVERSE)
-    if(first EQUAL -1 OR NOT first EQUAL final)
-      message(FATAL_ERROR "fault ${name}: ${file} must contain this exactly once: ${ARGV${old}}")
-    endif()
-    string(REPLACE "${ARGV${old}}" "${ARGV${new}}" text "${text}")
+    replace_once(text ${name} "${ARGV${old}}" "${ARGV${new}}")
   endforeach()
   file(CONFIGURE OUTPUT sources/${name}.cpp CONTENT "@text@" @ONLY)
 

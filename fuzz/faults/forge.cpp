@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/formats/text/text.h"
 #include "core/support/error.h"
 #include "core/support/worker.h"
+#include "core/text/text.h"
 #include "fuzz/attack/mutants.h"
 #include "fuzz/faults/planted.h"
 #include "properties/search/twins.h"
@@ -38,7 +38,7 @@ Pairs collect_pairs(size_t mutants) {
     // The first question is about the pair itself, and the others about mutants that the judge has told
     // apart.
     attack(generate_hostile_pair(choices), 4, choices, tally,
-           [&](const Graph& before, const Graph& after, const Asked&, const std::vector<Tensor>&) {
+           [&](const Graph& before, const Graph& after, const Contract&, const std::vector<Tensor>&) {
              if (tally.mutants > 0) pairs.wrong.emplace_back(before, after);
              return tally.mutants == 0;
            });

@@ -12,15 +12,10 @@ endforeach()
 set(search_faults "")
 
 function(search_edit name old new)
-  string(FIND "${search_text}" "${old}" first)
-  string(FIND "${search_text}" "${old}" final REVERSE)
-  if(first EQUAL -1 OR NOT first EQUAL final)
-    message(FATAL_ERROR "fault ${name}: properties/search must contain this exactly once: ${old}")
-  endif()
   string(REPLACE "FAULT" "(passproof::planted_fault == \"${name}\")" new "${new}")
-  string(REPLACE "OLD" "${old}" new "${new}")
-  string(REPLACE "${old}" "${new}" text "${search_text}")
-  set(search_text "${text}" PARENT_SCOPE)
+  string(REPLACE "OLD" "@OLD@" new "${new}")
+  replace_once(search_text "${name}" "${old}" "${new}")
+  set(search_text "${search_text}" PARENT_SCOPE)
 endfunction()
 
 function(search_fault name old new)
@@ -66,7 +61,7 @@ search_fault(assumes-what-it-shows "regions_.add_checks(claim);" "OLD if (FAULT)
 search_fault(trusts-a-candidate "if (tactics_.replace(number, own, candidate, "
              "if (FAULT) return kernel_.admit(number, own, candidate); OLD")
 search_fault(skips-loop-bodies "place_frames(body);" "if (!FAULT) OLD")
-search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAULT && kernel_.frame(number).graph.nodes[id].is(\"Reshape\")) return;")
+search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAULT && kernel_.frame(number).graph.nodes[id].is(prim::Reshape)) return;")
 search_fault(pairs-a-draw-twice "kernel.pair(*partner, id);" "if (FAULT) kernel.pair(*partner, id); OLD")
 
 # The fold finder.

@@ -5,13 +5,13 @@ fault(stale-flag-kept 1 shape_relevance.cpp
   [[analysis.is_relevant(input.value);]] [[analysis.is_relevant(input.value) || input.shape_relevant;]])
 
 # The data of a split is marked instead of its axis.
-fault(split-marks-wrong-slot 1 shape_relevance.cpp "${marks}" "if (node.is(\"SplitAlong\")) return {slot == 0, true}; ${marks}")
+fault(split-marks-wrong-slot 1 shape_relevance.cpp "${marks}" "if (node.is(prim::SplitAlong)) return {slot == 0, true}; ${marks}")
 
 # The lengths of a split are marked only value-relevant.
-fault(wrong-mark-kind 1 shape_relevance.cpp "${marks}" "if (node.is(\"Split\")) return {false, true}; ${marks}")
+fault(wrong-mark-kind 1 shape_relevance.cpp "${marks}" "if (node.is(prim::Split)) return {false, true}; ${marks}")
 
 # The data of a broadcast is marked too.
-fault(data-slot-overmarked 1 shape_relevance.cpp "${marks}" "if (node.is(\"Expand\")) return {true, true}; ${marks}")
+fault(data-slot-overmarked 1 shape_relevance.cpp "${marks}" "if (node.is(prim::Expand)) return {true, true}; ${marks}")
 
 # An operator that no output needs makes a root.
 fault(dead-reader-roots 1 shape_relevance.cpp

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/formats/onnx/onnx.h"
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
-#include "core/ops/signature.h"
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
 
@@ -42,7 +42,7 @@ std::vector<bool> feeds_a_shape(const Graph& graph) {
     for (size_t slot = 0; slot < node.operands.size(); ++slot) {
       if (node.operands[slot] == kNone || node.def == nullptr) continue;
       const Slot& marks = node.def->parsed->operand(slot);
-      if (marks.shape_relevant || node.is("Loop") || (passes_on && marks.value_relevant))
+      if (marks.shape_relevant || node.is(prim::Loop) || (passes_on && marks.value_relevant))
         feeds[node.operands[slot]] = true;
     }
   }
@@ -54,11 +54,11 @@ std::vector<int64_t> indexed_rows(const Graph& graph) {
   std::vector<int64_t> rows(graph.values.size());
   for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
     const Node& node = graph.nodes[id];
-    if (node.is("Gather") && graph.producer(node.operands[0]).is_constant()) {
+    if (node.is(prim::Gather) && graph.producer(node.operands[0]).is_constant()) {
       const Shape& table = graph.producer(node.operands[0]).payload().shape();
       const auto* axis = node.attribute<int64_t>("axis");
       if (!table.empty() && (axis == nullptr || *axis == 0)) rows[node.operands[1]] = table[0];
-    } else if (node.def != nullptr && (node.def->has(kMoves | kKeepsOrder) || node.is("Cast"))) {
+    } else if (node.def != nullptr && (node.def->has(kMoves | kKeepsOrder) || node.is(prim::Cast))) {
       rows[node.operands[0]] = std::max(rows[node.operands[0]], rows[node.results[0]]);
     }
   }

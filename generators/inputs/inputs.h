@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "core/ops/assumptions.h"
-#include "core/ops/infer.h"
-#include "core/ops/run.h"
+#include "core/eval/assumptions.h"
+#include "core/eval/infer.h"
+#include "core/eval/run.h"
 #include "generators/inputs/values.h"
 
 namespace passproof {

@@ -55,7 +55,7 @@ NodeId any_node(Choices& choices, const Graph& graph, Predicate predicate) {
   return found.empty() ? kNone : choices.one_of(found);
 }
 
-bool is_data(const Node& node) { return node.is("Data"); }
+bool is_data(const Node& node) { return node.is(prim::Data); }
 
 /// Adds the control edges and unread constants that the steps of migration are about.
 void entangle(Choices& choices, Graph& branch) {

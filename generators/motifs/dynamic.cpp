@@ -48,7 +48,7 @@ void split_by_lengths(Draft& draft) {
 }
 
 void split_along_axis(Draft& draft) {
-  if (draft.profile.mix->is_onnx) return;
+  if (draft.profile.mix->is_portable) return;
   const ValueId x = draft.of_type(DType::F32, {2, 2});
   draft.add("SplitAlong", {x, free_list(draft, {1})}, {}, 2);
 }

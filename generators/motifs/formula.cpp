@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/ops/parts.h"
+#include "core/eval/parts.h"
 #include "core/support/strings.h"
 
 namespace passproof {
@@ -178,7 +178,7 @@ class FormulaBuilder {
     require(latest_.contains(&op));
     const ValueId earlier = latest_.at(&op);
     Node node = draft_.graph().producer(earlier);
-    require(node.bodies.empty() && node.is(op.name));
+    require(node.bodies.empty() && node.is(Op(op.name)));
     const int index = draft_.graph().values[earlier].index;
     const int count = node.data_result_count();
     node.operands[0] = operand;

@@ -34,7 +34,7 @@ Graph multi_batch_form(Graph graph) {
     return !type.is_sequence && type.dims && !type.dims->empty() && !type.dims->front().is_constant();
   });
   const auto is_multi_batch = [](const Node& node) {
-    return node.is("Case") && node.attributes.contains("multi_batch");
+    return node.is(prim::Case) && node.attributes.contains("multi_batch");
   };
   if (batched == graph.inputs.end() || std::ranges::any_of(graph.nodes, is_multi_batch)) return graph;
 

@@ -28,7 +28,7 @@ ValueId after(Draft& draft, ValueId x, const Operator& op, bool directly) {
 
 Stretch operators_between(const Profile& profile, Usage least, Usage most) {
   Stretch found;
-  for (const Operator& op : onnx_operators()) {
+  for (const Operator& op : prim_recipes()) {
     const bool wanted =
         profile.ops.empty() ? op.usage >= least && op.usage <= most : profile.ops.contains(op.name);
     if (wanted && (profile.opset == 0 || op.exists_in(profile.opset))) found.push_back(&op);

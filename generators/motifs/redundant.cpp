@@ -36,7 +36,7 @@ void same_shape_again(Draft& draft) {
 
 void repeat_operator(Draft& draft) {
   const Node& node = draft.graph().producer(draft.operand({.any_shape = true}));
-  require(node.is_operator() && !node.is("Assign"));
+  require(node.is_operator() && !node.is(prim::Assign));
   Node copy = node;
   copy.control.clear();
   draft.add(std::move(copy), node.data_result_count());

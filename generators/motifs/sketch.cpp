@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
-#include "core/ops/signature.h"
 #include "generators/recipes/draft.h"
 #include "generators/recipes/finish.h"
 
@@ -59,7 +59,7 @@ class SketchBuilder {
           operand_for(wanted.operands[slot], node.operands[slot], node.def->parsed->operand(slot), data);
     if (draft_.choices.chance(40))
       std::erase_if(node.attributes, [&](const auto& entry) {
-        return !node.def->parsed->attribute(entry.first, node.opset)->required && draft_.choices.chance(70);
+        return node.def->parsed->parameter(entry.first, node.opset)->is_optional && draft_.choices.chance(70);
       });
     for (const auto& [name, attribute] : wanted.attributes) node.attributes[name] = attribute;
     const NodeId id = draft_.add(std::move(node), static_cast<int>(wanted.results.size()));

@@ -2,6 +2,7 @@
 // serve every dialect. An edit need not give a valid graph, and throws Error if it does not apply.
 #pragma once
 
+#include "generators/phrases/recipes.h"
 #include "generators/recipes/draft.h"
 
 namespace passproof {
@@ -13,6 +14,7 @@ struct EditSite {
   NodeId id;
   Choices& choices;
   const Profile& profile;
+  const Recipes& recipes;
 
   Node& node() const { return graph.nodes[id]; }
   Dims dims(ValueId value) const { return facts[value].type.dims.value_or(Dims{}); }
@@ -20,33 +22,18 @@ struct EditSite {
   size_t any_slot() const;
 };
 
-struct Edit {
-  enum class Target : uint8_t { Operator, Constant, Input, Whole };
-  enum class Reach : uint8_t {
-    Inside,     ///< Inputs and outputs stay as they are.
-    Interface,  ///< They may change.
-    Recipes,    ///< It draws from the recipes, in more ways than can be listed.
-  };
-  enum class Speaks : uint8_t { Any, Onnx, Aten };
-  void (*apply)(EditSite& site);
-  Target target;
-  Reach reach;
-  int weight;
-  Speaks speaks = Speaks::Any;
-};
-
 /// Of attributes, constants, types and opsets.
 std::vector<Edit> value_edits();
 /// Of operators and edges.
 std::vector<Edit> wiring_edits();
-/// Of PyTorch's operators.
-std::vector<Edit> aten_edits();
+/// Of arguments that have names.
+std::vector<Edit> argument_edits();
 
 /// One edit that reaches no further than this, in a valid graph. The result is sorted, but may be invalid.
 Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile);
 
 void change_attribute(EditSite& site);
-/// The same for one of PyTorch's operators.
+/// The same for an argument that has a name.
 void change_argument(EditSite& site);
 /// Only the first `count` nodes are rewired, so that new ones may go on reading `old`.
 void replace_reads(Graph& graph, ValueId old, ValueId by, NodeId count);

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/formats/text/text.h"
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/validate.h"
-#include "generators/dialect.h"
+#include "core/text/text.h"
 #include "generators/inputs/inputs.h"
 #include "generators/mutate/edits.h"
 #include "generators/recipes/finish.h"
@@ -25,25 +23,23 @@ constexpr int64_t kUsualElements = 256;
 /// Only a graph with large bodies has more.
 constexpr int kMostEdits = 20'000;
 
-const Edit& any_edit(Edit::Reach reach, Edit::Speaks dialect, Choices& choices, const Profile& profile) {
-  static const std::vector<Edit> edits = [] {
-    std::vector<Edit> all = value_edits();
-    for (const auto more : {wiring_edits, aten_edits}) std::ranges::copy(more(), std::back_inserter(all));
-    return all;
-  }();
-  std::vector<const Edit*> tickets;
-  for (const Edit& edit : edits) {
-    const int weight = edit.weight * (profile.favours_growth && edit.reach == Edit::Reach::Recipes ? 8 : 1);
-    if (edit.reach <= reach && (edit.speaks == dialect || edit.speaks == Edit::Speaks::Any))
-      tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : weight, &edit);
+Edit any_edit(Edit::Reach reach, const Recipes& recipes, Choices& choices, const Profile& profile) {
+  std::vector<Edit> tickets;
+  for (const std::vector<Edit>& edits : {value_edits(), wiring_edits(), argument_edits(), recipes.edits()}) {
+    for (const Edit& edit : edits) {
+      const int weight = edit.weight * (profile.favours_growth && edit.reach == Edit::Reach::Recipes ? 8 : 1);
+      if (edit.reach <= reach &&
+          edit.needs != (recipes.has_phrases() ? Edit::Needs::Prim : Edit::Needs::Names))
+        tickets.insert(tickets.end(), choices.is_exhaustive() ? 1 : weight, edit);
+    }
   }
-  return *choices.one_of(tickets);
+  return choices.one_of(tickets);
 }
 
 bool is_target(const Node& node, Edit::Target target) {
   return target == Edit::Target::Operator   ? node.is_operator() && node.def != nullptr
          : target == Edit::Target::Constant ? node.is_constant()
-                                            : node.is("Input");
+                                            : node.is(prim::Input);
 }
 
 /// What a mutant may not have more of than its parent.
@@ -51,8 +47,8 @@ struct Burden {
   int64_t faults = 0;
   int64_t elements = kUsualElements;
 
-  Burden(const Graph& graph, const Facts& facts, const Dialect* dialect)
-      : faults(dialect != nullptr ? dialect->faults(graph, facts) : 0) {
+  Burden(const Graph& graph, const Facts& facts, const Recipes* recipes)
+      : faults(recipes != nullptr ? recipes->faults(graph, facts) : 0) {
     for (const Node& node : graph.nodes) faults += may_divide_by_zero(graph, node, facts) ? 1 : 0;
     for (const Fact& fact : facts) {
       faults += fact.undefined ? 1 : 0;
@@ -77,7 +73,7 @@ class Parent {
   }
 
   bool is_usable(const Graph& mutant, bool must_be_finite) const try {
-    const Burden burden(mutant, validate(mutant), dialect_);
+    const Burden burden(mutant, validate(mutant), recipes_);
     if (burden.faults > burden_.faults || burden.elements > 2 * burden_.elements) return false;
     const InputHints no_hints;
     const std::optional<Sample> sample = InputFinder(mutant, no_hints, 0).next();
@@ -95,22 +91,22 @@ class Parent {
   const Graph graph_;
   const Profile profile_;
   const Facts facts_ = infer(graph_);
-  const Dialect* dialect_ = dialect_of(graph_);
-  const Burden burden_{graph_, facts_, dialect_};
+  const Recipes* recipes_ = recipes_binding(graph_);
+  const Burden burden_{graph_, facts_, recipes_};
 };
 
 }  // namespace
 
 Graph edited(Graph graph, const Facts& facts, Edit::Reach reach, Choices& choices, const Profile& profile) {
-  const Edit& edit =
-      any_edit(reach, aten::is_aten(graph) ? Edit::Speaks::Aten : Edit::Speaks::Onnx, choices, profile);
+  const Recipes& recipes = recipes_for(dialect_of(graph));
+  const Edit edit = any_edit(reach, recipes, choices, profile);
   std::vector<NodeId> targets;
   for (NodeId id = 0; id < graph.node_count(); ++id) {
     if (edit.target == Edit::Target::Whole ? id == 0 : is_target(graph.nodes[id], edit.target))
       targets.push_back(id);
   }
   require(!targets.empty());
-  EditSite site{graph, facts, choices.one_of(targets), choices, profile};
+  EditSite site{graph, facts, choices.one_of(targets), choices, profile, recipes};
   edit.apply(site);
   return compact(std::move(graph));
 }
@@ -120,7 +116,7 @@ Graph mutate_graph(const Graph& graph, Choices& choices, const Profile& profile)
   for (int tries = 0; tries < kMutationTries; ++tries) {
     std::optional<Graph> mutant = parent.mutant(Edit::Reach::Recipes, choices);
     if (!mutant || !parent.is_usable(*mutant, tries < kStrictTries)) continue;
-    if (!profile.mix && !aten::is_aten(graph)) decorate(*mutant, choices);
+    if (!profile.mix) recipes_for(dialect_of(graph)).decorate(*mutant, choices);
     return *std::move(mutant);
   }
   return graph;

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/op_def.h"
 #include "core/ir/queries.h"
 #include "core/ir/uses.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/validate.h"
-#include "generators/dialect.h"
 #include "generators/inputs/inputs.h"
 #include "generators/mutate/mutate.h"
+#include "generators/phrases/recipes.h"
 #include "generators/recipes/draft.h"
 #include "generators/reduce/global_edits.h"
 #include "generators/reduce/steps.h"
@@ -31,13 +30,13 @@ bool may_be_cut_out(const Node& node, const Facts& facts, const Profile& profile
   const auto is_plain = [&](ValueId value) { return value == kNone || is_plain_tensor(facts[value]); };
   return node.is_operator() && node.def != nullptr && !node.def->has(kNative) && !has_effects(node) &&
          node.control.empty() && node.scratch_count == 0 &&
-         (profile.ops.empty() || profile.ops.contains(aten::packet_of(node.op)) ||
-          profile.ops.contains(node.op)) &&
+         (profile.ops.empty() || profile.ops.contains(packet_of(node.op)) || profile.ops.contains(node.op)) &&
          std::ranges::all_of(node.operands, is_plain) && std::ranges::all_of(node.results, is_plain);
 }
 
 /// Grows from `seed` along edges in both directions, and includes the constants that it reads.
-std::vector<bool> region_around(const Scope& scope, NodeId seed, Choices& choices, const Profile& profile) {
+std::vector<bool> region_around(const TypedBody& scope, NodeId seed, Choices& choices,
+                                const Profile& profile) {
   const Graph& graph = scope.graph;
   const Uses uses(graph);
   std::vector<bool> inside(graph.nodes.size());
@@ -63,7 +62,7 @@ std::vector<bool> region_around(const Scope& scope, NodeId seed, Choices& choice
 }
 
 /// As an input, such a value would be free of the sizes that it stands for.
-bool reads_a_computed_shape(const Scope& scope, const std::vector<bool>& outside) {
+bool reads_a_computed_shape(const TypedBody& scope, const std::vector<bool>& outside) {
   const auto is_cut_shape = [&](ValueId value) {
     return value != kNone && outside[scope.graph.values[value].producer] && scope.facts[value].elements &&
            !scope.facts[value].value;
@@ -93,15 +92,15 @@ Graph with_modest_sizes(Graph graph, Choices& choices) {
 }
 
 /// Throws Error if the choices lead to no region that can be run.
-Graph cut_piece(const Scope& scope, Choices& choices, const Profile& profile) {
+Graph cut_piece(const TypedBody& scope, Choices& choices, const Profile& profile) {
   std::vector<NodeId> seeds;
   for (NodeId id = 0; id < scope.graph.node_count(); ++id) {
     const Node& node = scope.graph.nodes[id];
-    if (node.is("Call") || may_be_cut_out(node, scope.facts, profile)) seeds.push_back(id);
+    if (node.is(prim::Call) || may_be_cut_out(node, scope.facts, profile)) seeds.push_back(id);
   }
   require(!seeds.empty());
   const NodeId seed = choices.one_of(seeds);
-  if (const Node& call = scope.graph.nodes[seed]; call.is("Call")) {
+  if (const Node& call = scope.graph.nodes[seed]; call.is(prim::Call)) {
     const Graph& body = *call.bodies[0].graph;
     return cut_piece({body, infer_body(call, body, scope.facts), true}, choices, profile);
   }
@@ -146,8 +145,7 @@ Graph piece_of(const Graph& model, Choices& choices, const Profile& profile) {
       }
     }
   }
-  return dialect_of(model) == &torch_dialect() ? torch_dialect().generate(choices, profile)
-                                               : generate_graph(choices, profile);
+  return recipes_for(dialect_of(model)).generate(choices, profile);
 }
 
 }  // namespace passproof

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/eval/parts.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
-#include "core/ops/signature.h"
 #include "generators/mutate/edits.h"
 #include "generators/recipes/forms.h"
 #include "generators/reduce/global_edits.h"
@@ -65,22 +65,22 @@ Ints new_list(int64_t rank, Choices& choices) {
   return list;
 }
 
-Attribute other_value(const AttributeSpec& spec, const Attribute* now, int64_t rank, Choices& choices) {
-  if (spec.kind == "int" && (spec.name == "to" || spec.name == "dtype")) {
+Attribute other_value(const Parameter& spec, const Attribute* now, int64_t rank, Choices& choices) {
+  if (spec.stored_as() == "int" && (spec.name == "to" || spec.name == "dtype")) {
     using enum DType;
     return static_cast<int64_t>(choices.one_of({F32, F16, F64, I64, I32, I8, U8, Bool}));
   }
-  if (spec.kind == "int") return nudged(now != nullptr ? std::get<int64_t>(*now) : 0, rank, choices);
-  if (spec.kind == "float")
+  if (spec.stored_as() == "int") return nudged(now != nullptr ? std::get<int64_t>(*now) : 0, rank, choices);
+  if (spec.stored_as() == "float")
     return static_cast<float>(nudged(now != nullptr ? std::get<float>(*now) : 1.0, DType::F32, choices));
-  if (spec.kind == "string") {
+  if (spec.stored_as() == "string") {
     return std::string(choices.one_of(
         {"constant", "reflect", "edge", "wrap",       "SAME_UPPER",    "SAME_LOWER", "VALID",  "DCR",
          "CRD",      "tanh",    "none", "add",        "mul",           "max",        "linear", "nearest",
          "floor",    "trunc",   "ceil", "asymmetric", "align_corners", "LEFT",       "RIGHT"}));
   }
-  require(spec.kind == "ints" || (spec.kind == "tensor" && now != nullptr));
-  if (spec.kind == "tensor") return nudged(std::get<Tensor>(*now), rank, choices);
+  require(spec.stored_as() == "ints" || (spec.stored_as() == "tensor" && now != nullptr));
+  if (spec.stored_as() == "tensor") return nudged(std::get<Tensor>(*now), rank, choices);
   if (now == nullptr || choices.chance(20)) return new_list(rank, choices);
   return nudged(Tensor::list(std::get<Ints>(*now)), rank, choices).indices();
 }
@@ -321,7 +321,7 @@ void change_opset(EditSite& site) {
     require(node.def != nullptr && node.bodies.empty() && node.domain.empty());
     for (const char* list : {"axes", "split"}) {
       const auto* numbers = node.attribute<Ints>(list);
-      if (numbers == nullptr || node.def->parsed->attribute(list, graph.opset) != nullptr) continue;
+      if (numbers == nullptr || node.def->parsed->parameter(list, graph.opset) != nullptr) continue;
       node.operands.push_back(graph.add_constant(Tensor::list(*numbers)));
     }
     graph.nodes[id] = in_opset_form(std::move(node), graph);
@@ -332,8 +332,8 @@ void change_opset(EditSite& site) {
 
 void change_attribute(EditSite& site) {
   Node& node = site.node();
-  require(!node.def->parsed->attributes.empty());
-  const AttributeSpec& spec = site.choices.one_of(node.def->parsed->attributes);
+  require(!node.def->parsed->parameters.empty());
+  const Parameter& spec = site.choices.one_of(node.def->parsed->parameters);
   require(spec.opsets.contains(node.opset));
   const auto given = node.attributes.find(spec.name);
   if (given != node.attributes.end() && site.choices.chance(10)) {
@@ -351,9 +351,9 @@ void change_attribute(EditSite& site) {
 std::vector<Edit> value_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
-  constexpr auto kOnnx = Edit::Speaks::Onnx;
+  constexpr auto kPrim = Edit::Needs::Prim;
   return {
-      {change_attribute, Operator, Inside, 20, kOnnx},
+      {change_attribute, Operator, Inside, 20, kPrim},
       {change_element, Constant, Inside, 14},
       {fill_constant, Constant, Inside, 8},
       {reshape_constant, Constant, Inside, 5},
@@ -362,13 +362,13 @@ std::vector<Edit> value_edits() {
       {change_one_rank, Input, Interface, 2},
       {change_all_ranks, Whole, Interface, 1},
       {change_a_size, Whole, Interface, 2},
-      {make_sizes_symbolic, Whole, Interface, 1, kOnnx},
+      {make_sizes_symbolic, Whole, Interface, 1, kPrim},
       {change_element_type, Whole, Interface, 3},
-      {change_opset, Whole, Interface, 1, kOnnx},
+      {change_opset, Whole, Interface, 1, kPrim},
       {read_a_new_constant, Operator, Interface, 5},
-      {lengthen_lists, Operator, Interface, 2, kOnnx},
-      {read_a_shape, Operator, Interface, 1, kOnnx},
-      {permute_anew, Whole, Interface, 1, kOnnx},
+      {lengthen_lists, Operator, Interface, 2, kPrim},
+      {read_a_shape, Operator, Interface, 1, kPrim},
+      {permute_anew, Whole, Interface, 1, kPrim},
       {swap_dimensions, Input, Interface, 1},
   };
 }

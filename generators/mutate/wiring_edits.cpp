@@ -1,10 +1,9 @@
 #include <algorithm>
 
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
 #include "generators/mutate/edits.h"
 #include "generators/recipes/table.h"
 
@@ -30,7 +29,7 @@ void change_operator(EditSite& site) {
                                                    (slots.back().repeated && node.operands.size() > 1))
                               : !node.attributes.empty() && find_operator(def.name) != nullptr &&
                                     std::ranges::all_of(node.attributes, [&](const auto& given) {
-                                      return def.parsed->attribute(given.first, node.opset) != nullptr;
+                                      return def.parsed->parameter(given.first, node.opset) != nullptr;
                                     });
     if (is_alike && &def != node.def && !def.has(kNative) &&
         find_op(node.domain, def.name, node.opset) == &def &&
@@ -100,9 +99,8 @@ void expose_result(EditSite& site) {
   ValueId value = site.choices.one_of(site.node().results);
   if (site.choices.chance(40)) {
     const bool is_bool = site.facts[value].type.dtype == DType::Bool;
-    value = site.graph.add_value(aten::is_aten(site.node())
-                                     ? aten::make_aten(is_bool ? "logical_not" : "abs", {value})
-                                     : make_node(is_bool ? "Not" : "Abs", {value}, {}, site.graph.opset));
+    value = site.graph.add_value(site.recipes.node(
+        is_bool ? site.recipes.plain.logical_not : site.recipes.plain.magnitude, {value}, site.graph.opset));
   }
   add_named_output(site.graph, value);
 }
@@ -124,10 +122,10 @@ void repeat_operator(EditSite& site) {
   const NodeId id = site.graph.add_copy(site.graph, site.id);
   Facts facts = site.facts;
   for (const ValueId result : site.node().results) facts.push_back(site.facts[result]);
-  EditSite copy{site.graph, facts, id, site.choices, site.profile};
+  EditSite copy{site.graph, facts, id, site.choices, site.profile, site.recipes};
   copy.node().name.clear();
   add_named_output(site.graph, copy.node().results[0]);
-  if (site.choices.chance(70)) aten::is_aten(copy.node()) ? change_argument(copy) : change_attribute(copy);
+  if (site.choices.chance(70)) site.recipes.has_phrases() ? change_argument(copy) : change_attribute(copy);
 }
 
 /// Moves a node that reads only captures out of a body, where it may not have run at all, or have run often.
@@ -205,23 +203,16 @@ void narrow_operand(EditSite& site) {
   site.node().operands[slot] = back;
 }
 
-/// What an operator's recipe makes of `data`: of `op`, or if that is null of any.
-ValueId applied_to(EditSite& site, const Operator* op, ValueId data) {
-  const NodeId count = site.graph.node_count();
-  Draft draft(site.choices, site.profile, TypedGraph{site.graph, site.facts});
-  const auto fits = [&](const Operator& any) { return draft.fits(any, data); };
-  const ValueId result = draft.apply(op != nullptr ? *op : draft.choose_operator(fits), data);
-  site.graph = std::move(draft.graph());
-  // The names that a draft makes up may be taken.
-  for (size_t position = 0; position < site.graph.inputs.size(); ++position) {
-    Value& input = site.graph.values[site.graph.inputs[position].value];
-    if (input.producer >= count) input.name = fmt::format("other{}", position);
-  }
+/// What an operator's recipe makes of `data`: of `op`, or if that is empty of any.
+ValueId applied_to(EditSite& site, std::string_view op, ValueId data) {
+  TypedGraph typed{site.graph, site.facts};
+  const ValueId result = site.recipes.add_call(typed, op, data, site.choices, site.profile);
+  site.graph = std::move(typed.graph);
   return result;
 }
 
 /// Readers of `old` get that.
-void graft(EditSite& site, const Operator* op, ValueId data, ValueId old) {
+void graft(EditSite& site, std::string_view op, ValueId data, ValueId old) {
   const NodeId count = site.graph.node_count();
   const ValueId result = applied_to(site, op, data);
   replace_reads(site.graph, old, result, count);
@@ -232,17 +223,16 @@ void derive_operand(EditSite& site) {
   const size_t slot = site.any_slot();
   const ValueId data = site.choices.chance(70) ? site.node().operands[site.any_slot()]
                                                : site.choices.pick(site.graph.value_count());
-  const ValueId result = applied_to(site, nullptr, data);
+  const ValueId result = applied_to(site, "", data);
   site.node().operands[slot] = result;
 }
 
 /// The same operator on the same data, with all else drawn anew.
 void redraw(EditSite& site) {
-  const Operator* op = find_operator(site.node().op);
   const ValueId data = site.node().operands[site.any_slot()];
-  require(op != nullptr && !site.graph.producer(data).is_constant());
+  require(!site.node().results.empty() && !site.graph.producer(data).is_constant());
   const Node node = site.node();
-  graft(site, op, data, node.results[0]);
+  graft(site, node.op, data, node.results[0]);
   std::vector<bool> removed(site.graph.nodes.size());
   removed[site.id] = node.results.size() == 1;
   site.graph = rebuilt(std::move(site.graph), {}, std::move(removed));
@@ -252,7 +242,7 @@ void insert_operator(EditSite& site) {
   require(!site.node().results.empty());
   const ValueId value =
       site.choices.chance(50) ? site.node().results[0] : site.node().operands[site.any_slot()];
-  graft(site, nullptr, value, value);
+  graft(site, "", value, value);
 }
 
 }  // namespace
@@ -271,24 +261,24 @@ size_t EditSite::any_slot() const {
 std::vector<Edit> wiring_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
-  constexpr auto kOnnx = Edit::Speaks::Onnx;
+  constexpr auto kPrim = Edit::Needs::Prim;
   return {
       {swap_or_share_operands, Operator, Inside, 5},
       {expose_result, Operator, Interface, 5},
-      {give_or_drop_optional_operand, Operator, Inside, 3, kOnnx},
+      {give_or_drop_optional_operand, Operator, Inside, 3, kPrim},
       {ask_for_another_result, Operator, Interface, 1},
       {read_a_new_input, Operator, Interface, 2},
       {read_another_value, Operator, Inside, 4},
       {leave_out, Operator, Inside, 4},
-      {change_operator, Operator, Inside, 7, kOnnx},
+      {change_operator, Operator, Inside, 7, kPrim},
       {repeat_operator, Operator, Interface, 3},
-      {hoist, Operator, Inside, 6, kOnnx},
-      {edit_body, Operator, Inside, 6, kOnnx},
-      {narrow_operand, Operator, Inside, 2, kOnnx},
-      {add_dead_node, Whole, Inside, 1, kOnnx},
-      {redraw, Operator, Recipes, 16, kOnnx},
-      {insert_operator, Operator, Recipes, 10, kOnnx},
-      {derive_operand, Operator, Recipes, 16, kOnnx},
+      {hoist, Operator, Inside, 6, kPrim},
+      {edit_body, Operator, Inside, 6, kPrim},
+      {narrow_operand, Operator, Inside, 2, kPrim},
+      {add_dead_node, Whole, Inside, 1, kPrim},
+      {redraw, Operator, Edit::Reach::Recipes, 16},
+      {insert_operator, Operator, Edit::Reach::Recipes, 10},
+      {derive_operand, Operator, Edit::Reach::Recipes, 16},
   };
 }
 

@@ -53,7 +53,7 @@ Draft::Draft(Choices& stream, const Profile& wanted, TypedGraph start)
 
 void Draft::name_and_offer(ValueId value, char prefix) {
   // Inputs keep distinct names, since those belong to the interface.
-  const bool namesake = profile.mix && !graph().producer(value).is("Input") && value > 0 &&
+  const bool namesake = profile.mix && !graph().producer(value).is(prim::Input) && value > 0 &&
                         choices.chance(profile.mix->namesake_rate);
   graph().values[value].name =
       namesake ? graph().values[choices.pick(value)].name : fmt::format("{}{}", prefix, value);
@@ -125,7 +125,7 @@ void Draft::check_added(const Node& added, const Operator* op) {
     require(!fact(result).undefined && !fact(result).contested && type.dims && type.dims->size() <= 5 &&
             typical_elements(type) <= most_elements);
   }
-  if (op != nullptr && (!profile.mix || profile.mix->is_onnx)) require(is_portable(added, typed_.facts));
+  if (op != nullptr && (!profile.mix || profile.mix->is_portable)) require(is_portable(added, typed_.facts));
   // Whether the operands broadcast must not depend on the sizes of symbols.
   const bool broadcasts = op != nullptr && op->family >= Family::Binary && op->family <= Family::Logic;
   for (const ValueId a : added.operands) {
@@ -165,7 +165,7 @@ const Operator& Draft::choose_operator(const std::function<bool(const Operator&)
     if (const Operator* op = choices.one_of(operator_tickets()); qualifies(op)) return *op;
   }
   std::vector<const Operator*> tickets;
-  for (const Operator& op : onnx_operators()) {
+  for (const Operator& op : prim_recipes()) {
     if (qualifies(&op)) tickets.insert(tickets.end(), static_cast<size_t>(op.usage), &op);
   }
   require(!tickets.empty());

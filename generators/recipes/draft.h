@@ -6,8 +6,8 @@
 
 #include <functional>
 
-#include "core/ops/op_call.h"
-#include "core/ops/typed_graph.h"
+#include "core/eval/op_call.h"
+#include "core/eval/typed_graph.h"
 #include "generators/choices/choices.h"
 #include "generators/recipes/probes.h"
 #include "generators/recipes/profile.h"
@@ -45,6 +45,7 @@ class Draft {
   int64_t most_elements = 256;
 
   Graph& graph() { return typed_.graph; }
+  TypedGraph release() && { return std::move(typed_); }
   int opset() const { return typed_.graph.opset; }
   const Fact& fact(ValueId value) const { return typed_.facts[value]; }
   DType dtype(ValueId value) const { return fact(value).type.dtype; }

@@ -118,7 +118,7 @@ ValueId where(Draft& draft, std::string_view op, ValueId x) {
 
 ValueId cast(Draft& draft, std::string_view op, ValueId x) {
   const Node& producer = draft.graph().producer(x);
-  const bool returns = producer.is("Cast") && !draft.choices.chance(40);
+  const bool returns = producer.is(prim::Cast) && !draft.choices.chance(40);
   const DType to = returns ? draft.dtype(producer.operands[0])
                    : is_float(draft.dtype(x))
                        ? draft.choices.one_of({I64, I32, F64, F16, F16, F32, Bool, I8, U8})

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ops/op_call.h"
-#include "core/ops/signature.h"
+#include "core/eval/op_call.h"
+#include "core/eval/signature.h"
 #include "core/support/error.h"
 #include "generators/recipes/table.h"
 
@@ -54,12 +54,12 @@ Node in_opset_form(Node node, const Graph& graph) {
     if (!list.is_constant() || list.payload().dtype() != DType::I64)
       throw Unsupported("{} needs an attribute in opset {}", node.op, node.opset);
     if (list.payload().size() > 0)
-      node.attributes[node.is("Split") ? "split" : "axes"] = list.payload().indices();
+      node.attributes[node.is(prim::Split) ? "split" : "axes"] = list.payload().indices();
     node.operands[1] = kNone;
   }
   while (!node.operands.empty() && node.operands.back() == kNone) node.operands.pop_back();
   std::erase_if(node.attributes,
-                [&](const auto& entry) { return signature.attribute(entry.first, node.opset) == nullptr; });
+                [&](const auto& entry) { return signature.parameter(entry.first, node.opset) == nullptr; });
   return node;
 }
 
@@ -81,7 +81,7 @@ bool may_divide_by_zero(const Graph& graph, const Node& node, const Facts& facts
     return facts[value].value == Tensor::scalar(divisor.type.dtype, 1);
   };
   return is_integer(divisor.type.dtype) && !divisor.value &&
-         !(producer.is("Max") && std::ranges::any_of(producer.operands, is_one));
+         !(producer.is(prim::Max) && std::ranges::any_of(producer.operands, is_one));
 }
 
 }  // namespace passproof

@@ -1,8 +1,8 @@
 // What ONNX's checker and onnxruntime demand of a node, beyond the constraints that give it a meaning.
 #pragma once
 
+#include "core/eval/fact.h"
 #include "core/ir/graph.h"
-#include "core/ops/fact.h"
 
 namespace passproof {
 

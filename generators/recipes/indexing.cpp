@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ops/kernel.h"
-#include "core/ops/parts.h"
+#include "core/eval/parts.h"
+#include "core/prim/loops.h"
 #include "generators/recipes/draft.h"
 #include "generators/recipes/forms.h"
 
@@ -194,7 +194,7 @@ bool writes_once(const Form& form) {
   const Node& scatter = form.node;
   const Tensor& indices = form.facts[scatter.operands[1]].value;
   if (!indices || indices.rank() == 0) return false;
-  const bool by_rows = scatter.is("ScatterND");
+  const bool by_rows = scatter.is(prim::ScatterND);
   const auto* axis = scatter.attribute<int64_t>("axis");
   const Rows rows(indices.shape(),
                   by_rows ? indices.rank() - 1 : normalize_axis(axis != nullptr ? *axis : 0, indices.rank()));

@@ -178,7 +178,7 @@ ValueId shape(Draft& draft, std::string_view op, ValueId x) {
 }
 
 ValueId constant_of_shape(Draft& draft, std::string_view op, ValueId x) {
-  const bool is_shape = draft.graph().producer(x).is("Shape");
+  const bool is_shape = draft.graph().producer(x).is(prim::Shape);
   ValueId dims = is_shape ? x : draft.tentatively([&] { return draft.add("Shape", {x}); });
   if (dims == kNone) dims = draft.list(draft.shape(x));
   const Tensor value =

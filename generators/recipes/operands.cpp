@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/parts.h"
+#include "core/eval/parts.h"
 #include "generators/recipes/draft.h"
 
 namespace passproof {

@@ -5,8 +5,8 @@
 #include <array>
 #include <span>
 
+#include "core/eval/fact.h"
 #include "core/ir/graph.h"
-#include "core/ops/fact.h"
 
 namespace passproof {
 

@@ -29,12 +29,12 @@ struct Mix {
   /// Graphs that cross a pass's thresholds, with hundreds of operators or a dozen branches.
   int large_rate = 2;
 
-  bool is_onnx = false;  ///< Set by onnx_only.
+  bool is_portable = false;  ///< Set by portable.
 
   /// Without what ONNX cannot express.
-  Mix onnx_only() const {
+  Mix portable() const {
     Mix mix = *this;
-    mix.is_onnx = true;
+    mix.is_portable = true;
     mix.stateful_weight = mix.multi_batch_weight = mix.control_rate = mix.scratch_rate = 0;
     return mix;
   }

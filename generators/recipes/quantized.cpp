@@ -24,7 +24,7 @@ ValueId zero_points(Draft& draft, DType dtype, const Shape& shape) {
 
 ValueId quantize(Draft& draft, std::string_view op, ValueId x) {
   const Node producer = draft.graph().producer(x);
-  const bool reverses = producer.is(op == "QuantizeLinear" ? "DequantizeLinear" : "QuantizeLinear");
+  const bool reverses = producer.is(op == "QuantizeLinear" ? prim::DequantizeLinear : prim::QuantizeLinear);
   if (reverses && !draft.choices.chance(20)) {
     std::vector<ValueId> operands = producer.operands;
     operands[0] = x;

@@ -17,7 +17,7 @@ bool Operator::takes(const Type& type, int opset) const {
          std::ssize(*type.dims) <= accepts.most_rank;
 }
 
-const Operators& onnx_operators() {
+const Operators& prim_recipes() {
   static const Operators all = [] {
     Operators joined;
     for (const auto part : {elementwise_operators, layout_operators, indexing_operators, reducing_operators,
@@ -33,7 +33,7 @@ const Operators& onnx_operators() {
 const std::vector<const Operator*>& operator_tickets() {
   static const auto tickets = [] {
     std::vector<const Operator*> all;
-    for (const Operator& op : onnx_operators()) all.insert(all.end(), static_cast<size_t>(op.usage), &op);
+    for (const Operator& op : prim_recipes()) all.insert(all.end(), static_cast<size_t>(op.usage), &op);
     return all;
   }();
   return tickets;
@@ -42,7 +42,7 @@ const std::vector<const Operator*>& operator_tickets() {
 const Operator* find_operator(std::string_view name) {
   static const auto by_name = [] {
     std::map<std::string_view, const Operator*> index;
-    for (const Operator& op : onnx_operators()) index[op.name] = &op;
+    for (const Operator& op : prim_recipes()) index[op.name] = &op;
     return index;
   }();
   const auto found = by_name.find(name);

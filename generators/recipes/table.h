@@ -74,7 +74,7 @@ struct Operator {
 using Operators = std::vector<Operator>;
 
 /// The first is the simplest.
-const Operators& onnx_operators();
+const Operators& prim_recipes();
 const std::vector<const Operator*>& operator_tickets();
 /// Null if it is not generated.
 const Operator* find_operator(std::string_view name);

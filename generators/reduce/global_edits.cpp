@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/eval/dialect.h"
 #include "core/ir/op_def.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "core/support/error.h"
 
 namespace passproof {
@@ -24,7 +24,7 @@ void for_each_source(Graph& graph, Visit visit) {
 void forget_shapes(Graph& body) {
   body = without_hints(std::move(body));
   for (Value& value : body.values) {
-    if (body.nodes[value.producer].is("Data")) value.declared.reset();
+    if (body.nodes[value.producer].is(prim::Data)) value.declared.reset();
     if (value.declared && value.declared->dims != Dims{}) value.declared->dims.reset();
   }
 }
@@ -66,7 +66,7 @@ Graph with_size_replaced(Graph graph, int64_t from, int64_t to, bool in_lists) {
     if (in_lists && groups != nullptr && *groups == from) node.attributes["group"] = to;
     for (auto& [name, attribute] : node.attributes) {
       auto* sizes = std::get_if<std::vector<int64_t>>(&attribute);
-      if (in_lists && sizes != nullptr && aten::is_aten(node) && !name.starts_with("dim"))
+      if (in_lists && sizes != nullptr && &dialect_of(node) != &usual_dialect() && !name.starts_with("dim"))
         std::ranges::replace(*sizes, from, to);
     }
   }
@@ -130,7 +130,7 @@ Graph without_hints(Graph graph) {
     if (!graph.nodes[value.producer].is_parameter()) value.declared.reset();
   }
   for (Node& node : graph.nodes) {
-    if (node.is("Case") || node.is("If") || node.is("Loop")) edit_bodies(node, forget_shapes);
+    if (node.is(prim::Case) || node.is(prim::If) || node.is(prim::Loop)) edit_bodies(node, forget_shapes);
   }
   return graph;
 }

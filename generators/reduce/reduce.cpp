@@ -5,11 +5,11 @@
 #include <cmath>
 #include <span>
 
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/validate.h"
 #include "core/support/error.h"
-#include "generators/dialect.h"
+#include "generators/phrases/recipes.h"
 #include "generators/reduce/global_edits.h"
 #include "generators/reduce/steps.h"
 
@@ -41,7 +41,7 @@ void measure(const Graph& graph, Complexity& total) {
     total[3] += std::ssize(node.operands) + std::ssize(node.results) + std::ssize(node.control) +
                 std::ssize(node.attributes) + (node.name.empty() ? 0 : 1);
     for (const Body& body : node.bodies) measure(*body.graph, total);
-    if (node.is_operator() || node.is("Data")) continue;
+    if (node.is_operator() || node.is(prim::Data)) continue;
     const Type type = node.is_constant() ? Type::of(node.payload())
                                          : graph.values[node.results[0]].declared.value_or(Type{});
     for (const Dim& dim : type.dims.value_or(Dims{})) total[4] += 1 + std::min(dim.most(), kLargestDim);
@@ -87,7 +87,7 @@ class Reducer {
         best_(std::move(graph)),
         facts_(infer(best_)),
         complexity_(complexity(best_)),
-        dialect_(dialect_of(best_)) {}
+        recipes_(recipes_binding(best_)) {}
 
   Graph run() && {
     if (Graph bare = without_hints(best_); still_fails_(bare)) {
@@ -111,7 +111,7 @@ class Reducer {
       attempt([&] { return with_opset(best_, kDefaultOpset); });
     }
     if (Graph renamed = with_short_names(best_);
-        dialect_ != nullptr && !should_stop_() && still_fails_(renamed))
+        recipes_ != nullptr && !should_stop_() && still_fails_(renamed))
       return renamed;
     return std::move(best_);
   }
@@ -129,7 +129,7 @@ class Reducer {
       candidate = make();
       if (!candidate || !(complexity(*candidate) < complexity_)) return false;
       facts = validate(*candidate);
-      if (dialect_ != nullptr && dialect_->faults(*candidate, facts) > dialect_->faults(best_, facts_))
+      if (recipes_ != nullptr && recipes_->faults(*candidate, facts) > recipes_->faults(best_, facts_))
         return false;
     } catch (const Error&) {
       return false;
@@ -210,7 +210,7 @@ class Reducer {
     bool mirrored;
   };
 
-  static std::optional<Graph> edited(const Scope& scope, std::span<const std::pair<NodeId, size_t>> route,
+  static std::optional<Graph> edited(const TypedBody& scope, std::span<const std::pair<NodeId, size_t>> route,
                                      const Edit& edit) {
     if (route.empty()) return edit.apply(scope, edit.id, edit.way);
     const auto [owner_id, chosen] = route.front();
@@ -268,7 +268,7 @@ class Reducer {
   Graph best_;
   Facts facts_;
   Complexity complexity_;
-  const Dialect* dialect_;
+  const Recipes* recipes_;
   std::vector<Graph> passed_;
 };
 

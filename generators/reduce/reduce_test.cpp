@@ -1,6 +1,6 @@
 #include "generators/reduce/reduce.h"
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/ir/queries.h"
 #include "core/testing.h"
 
@@ -9,14 +9,14 @@ namespace {
 
 bool has(const Graph& graph, std::string_view op) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return node.is(op) ||
+    return node.is(Op(op)) ||
            std::ranges::any_of(node.bodies, [&](const Body& body) { return has(*body.graph, op); });
   });
 }
 
 bool softmax_feeds_matmul(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return node.is("MatMul") && graph.producer(node.operands[0]).is("Softmax");
+    return node.is(prim::MatMul) && graph.producer(node.operands[0]).is(prim::Softmax);
   });
 }
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
+#include "core/eval/infer.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
 #include "generators/reduce/global_edits.h"
 
 namespace passproof {
@@ -30,7 +30,7 @@ std::string unused_name(const Graph& graph, std::string name) {
   return name;
 }
 
-ValueId stand_in(Graph& graph, const Scope& scope, ValueId value) {
+ValueId stand_in(Graph& graph, const TypedBody& scope, ValueId value) {
   const Fact& fact = scope.facts[value];
   const std::string& name = scope.graph.values[value].name;
   if (fact.value && !is_float(fact.type.dtype)) return graph.add_constant(fact.value, name);
@@ -38,12 +38,12 @@ ValueId stand_in(Graph& graph, const Scope& scope, ValueId value) {
   return graph.add_constant(filled(fact.type.dtype, fact.type.static_shape().value_or(Shape{}), 1), name);
 }
 
-std::optional<Graph> cut(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> cut(const TypedBody& scope, NodeId id, int way) {
   return way == 0 ? std::optional(cut_nodes(scope, only(scope.graph, id))) : std::nullopt;
 }
 
 /// Unlike a cut, this keeps a float that is known a constant.
-std::optional<Graph> fold(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> fold(const TypedBody& scope, NodeId id, int way) {
   const Node& node = scope.graph.nodes[id];
   if (way > 0 || !node.is_operator() || node.results.size() != 1 || !scope.facts[node.results[0]].value)
     return std::nullopt;
@@ -55,7 +55,7 @@ std::optional<Graph> fold(const Scope& scope, NodeId id, int way) {
 }
 
 /// Readers get an operand instead.
-std::optional<Graph> bypass(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> bypass(const TypedBody& scope, NodeId id, int way) {
   const Node& node = scope.graph.nodes[id];
   if (way >= std::ssize(node.operands) || node.operands[way] == kNone) return std::nullopt;
   std::vector<ValueId> replacement(scope.graph.values.size(), kNone);
@@ -70,7 +70,7 @@ std::optional<Graph> bypass(const Scope& scope, NodeId id, int way) {
 }
 
 /// Readers of a source, or of an operator, get one of the first few sources instead.
-std::optional<Graph> merge_into_source(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> merge_into_source(const TypedBody& scope, NodeId id, int way) {
   const std::vector<Node>& nodes = scope.graph.nodes;
   if (way >= std::min(id, 3) || nodes[way].is_operator() || nodes[id].results.empty()) return std::nullopt;
   std::vector<ValueId> replacement(scope.graph.values.size(), kNone);
@@ -78,7 +78,7 @@ std::optional<Graph> merge_into_source(const Scope& scope, NodeId id, int way) {
   return rebuilt(scope.graph, replacement, only(scope.graph, id));
 }
 
-std::optional<Graph> return_alone(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> return_alone(const TypedBody& scope, NodeId id, int way) {
   const std::vector<ValueId>& results = scope.graph.nodes[id].results;
   if (!scope.is_root || way >= std::ssize(results)) return std::nullopt;
   Graph graph = scope.graph;
@@ -88,37 +88,29 @@ std::optional<Graph> return_alone(const Scope& scope, NodeId id, int way) {
 }
 
 /// The outputs of a body that come before those which are its owner's results.
-int leading_outputs(const Node& owner) { return owner.is("Loop") ? 1 : 0; }
+int leading_outputs(const Node& owner) { return owner.is(prim::Loop) ? 1 : 0; }
 
 /// A Loop becomes one iteration, in which the count of trips stands for the counter.
-std::optional<Graph> inline_body(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> inline_body(const TypedBody& scope, NodeId id, int way) {
   const Node& owner = scope.graph.nodes[id];
   if (!has_editable_bodies(owner) || way >= std::ssize(owner.bodies)) return std::nullopt;
   const Graph& body = *owner.bodies[way].graph;
   Graph graph = scope.graph;
-  std::vector<ValueId> outer(body.values.size(), kNone);
-  std::vector<NodeId> copies(body.nodes.size(), kNone);
+  Copies copies{body};
   for (NodeId inner = 0; inner < body.node_count(); ++inner) {
-    const std::vector<ValueId>& results = body.nodes[inner].results;
-    if (body.nodes[inner].is_parameter()) {
-      outer[results[0]] = outer_operand(owner, body, inner);
-      continue;
-    }
-    Node& copy = graph.nodes[copies[inner] = graph.add_copy(body, inner)];
-    for (ValueId& operand : copy.operands) operand = operand == kNone ? kNone : outer[operand];
-    for (NodeId& earlier : copy.control) earlier = copies[earlier];
-    std::erase(copy.control, kNone);
-    for (size_t i = 0; i < results.size(); ++i) outer[results[i]] = copy.results[i];
+    const Node& node = body.nodes[inner];
+    if (node.is_parameter()) copies.values[node.results[0]] = outer_operand(owner, body, inner);
+    if (!node.is_parameter()) copies.copy(inner, graph);
   }
   std::vector<ValueId> replacement(scope.graph.values.size(), kNone);
   for (size_t i = leading_outputs(owner); i < body.outputs.size(); ++i)
-    replacement[owner.results[i - leading_outputs(owner)]] = outer[body.outputs[i].value];
+    replacement[owner.results[i - leading_outputs(owner)]] = copies.values[body.outputs[i].value];
   return rebuilt(std::move(graph), replacement, only(scope.graph, id));
 }
 
 /// A copy of the graph in which `change` has edited the node.
 template <class Change>
-std::optional<Graph> with_node(const Scope& scope, NodeId id, bool applicable, Change change) {
+std::optional<Graph> with_node(const TypedBody& scope, NodeId id, bool applicable, Change change) {
   if (!applicable) return std::nullopt;
   Graph graph = scope.graph;
   change(graph.nodes[id]);
@@ -126,14 +118,14 @@ std::optional<Graph> with_node(const Scope& scope, NodeId id, bool applicable, C
 }
 
 /// From the last, since the names in a multi-batch branch hold its number.
-std::optional<Graph> drop_branch(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_branch(const TypedBody& scope, NodeId id, int way) {
   const Node& node = scope.graph.nodes[id];
   const int count = static_cast<int>(node.bodies.size());
-  return with_node(scope, id, node.is("Case") && way < count,
+  return with_node(scope, id, node.is(prim::Case) && way < count,
                    [&](Node& owner) { owner.bodies.erase(owner.bodies.end() - 1 - way); });
 }
 
-std::optional<Graph> drop_operand(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_operand(const TypedBody& scope, NodeId id, int way) {
   return with_node(scope, id, way < std::ssize(scope.graph.nodes[id].operands), [&](Node& node) {
     const int from_end = static_cast<int>(node.operands.size()) - way;
     node.operands.erase(node.operands.begin() + way);
@@ -144,10 +136,10 @@ std::optional<Graph> drop_operand(const Scope& scope, NodeId id, int way) {
       });
     }
 
-    if (!node.is("Case")) return;
+    if (!node.is(prim::Case)) return;
     edit_bodies(node, [&](Graph& branch) {
       for (NodeId data = 0; data < branch.node_count(); ++data) {
-        const int slot = branch.nodes[data].is("Data") ? parent_slot(branch, data) : kNone;
+        const int slot = branch.nodes[data].is(prim::Data) ? parent_slot(branch, data) : kNone;
         // A Data of the dropped slot gets an index that no valid graph has.
         const int moved = slot == way ? 0 : slot - 1;
         if (slot >= way) branch.nodes[data].attributes = {{"parent_index", moved}, {"index", moved - 1}};
@@ -157,7 +149,7 @@ std::optional<Graph> drop_operand(const Scope& scope, NodeId id, int way) {
 }
 
 /// Its readers get the first result instead.
-std::optional<Graph> drop_result(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_result(const TypedBody& scope, NodeId id, int way) {
   const Node& old_node = scope.graph.nodes[id];
   if (way >= std::ssize(old_node.results) || (old_node.results.size() == 1 && old_node.bodies.empty()))
     return std::nullopt;
@@ -182,23 +174,23 @@ std::optional<Graph> drop_result(const Scope& scope, NodeId id, int way) {
   return rebuilt(std::move(graph), replacement, only(scope.graph, id));
 }
 
-std::optional<Graph> drop_control_edge(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_control_edge(const TypedBody& scope, NodeId id, int way) {
   return with_node(scope, id, way < std::ssize(scope.graph.nodes[id].control),
                    [&](Node& node) { node.control.erase(node.control.begin() + way); });
 }
 
-std::optional<Graph> drop_attribute(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_attribute(const TypedBody& scope, NodeId id, int way) {
   const Node& old_node = scope.graph.nodes[id];
   return with_node(scope, id, old_node.is_operator() && way < std::ssize(old_node.attributes),
                    [&](Node& node) { node.attributes.erase(std::next(node.attributes.begin(), way)); });
 }
 
-std::optional<Graph> drop_name(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> drop_name(const TypedBody& scope, NodeId id, int way) {
   return with_node(scope, id, way == 0 && !scope.graph.nodes[id].name.empty(),
                    [](Node& node) { node.name.clear(); });
 }
 
-std::optional<Graph> simplify_constant(const Scope& scope, NodeId id, int way) {
+std::optional<Graph> simplify_constant(const TypedBody& scope, NodeId id, int way) {
   const Node& old_node = scope.graph.nodes[id];
   if (!old_node.is_constant() || way >= 4 + old_node.payload().rank() || old_node.payload().size() == 0)
     return std::nullopt;
@@ -213,8 +205,8 @@ std::optional<Graph> simplify_constant(const Scope& scope, NodeId id, int way) {
   return with_node(scope, id, true, [&](Node& node) { node.attributes["value"] = simpler; });
 }
 
-std::optional<Graph> simplify_input(const Scope& scope, NodeId id, int way) {
-  if (!scope.is_root || !scope.graph.nodes[id].is("Input")) return std::nullopt;
+std::optional<Graph> simplify_input(const TypedBody& scope, NodeId id, int way) {
+  if (!scope.is_root || !scope.graph.nodes[id].is(prim::Input)) return std::nullopt;
   const ValueId value = scope.graph.nodes[id].results[0];
   Type type = scope.graph.values[value].declared.value_or(Type{});
   const int rank = type.dims ? static_cast<int>(type.dims->size()) : 0;
@@ -257,7 +249,7 @@ const std::vector<NodeEdit>& node_edits() {
   return edits;
 }
 
-Graph cut_nodes(const Scope& scope, std::vector<bool> removed) {
+Graph cut_nodes(const TypedBody& scope, std::vector<bool> removed) {
   const Graph& old_graph = scope.graph;
   Graph graph = old_graph;
   const auto is_gone = [&](ValueId value) { return removed[old_graph.values[value].producer]; };

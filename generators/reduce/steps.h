@@ -4,20 +4,20 @@
 #include <optional>
 #include <vector>
 
+#include "core/eval/fact.h"
 #include "core/ir/graph.h"
-#include "core/ops/fact.h"
 
 namespace passproof {
 
 /// The root graph, or a body.
-struct Scope {
+struct TypedBody {
   const Graph& graph;
   const Facts& facts;
   bool is_root;
 };
 
 /// Edits one node in one of several ways, numbered from 0. Nothing if there is no such way.
-using NodeEdit = std::optional<Graph> (*)(const Scope& scope, NodeId id, int way);
+using NodeEdit = std::optional<Graph> (*)(const TypedBody& scope, NodeId id, int way);
 
 /// The more drastic come first.
 const std::vector<NodeEdit>& node_edits();
@@ -26,6 +26,6 @@ const std::vector<NodeEdit>& node_removals();
 
 /// Removes the marked nodes. Their results that are still read become inputs, or constants if they are known
 /// or lie in a body. In the root, what they read becomes an output.
-Graph cut_nodes(const Scope& scope, std::vector<bool> removed);
+Graph cut_nodes(const TypedBody& scope, std::vector<bool> removed);
 
 }  // namespace passproof

@@ -18,7 +18,7 @@ std::unique_ptr<Pass> harming_sines(const std::function<void(Node&)>& harm) {
   suite.apply = [harm](const Graph& graph) {
     Rewrite rewrite{graph, true};
     for (Node& node : rewrite.after.nodes) {
-      if (node.is("Sin")) harm(node);
+      if (node.is(prim::Sin)) harm(node);
     }
     return rewrite;
   };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/eval/infer.h"
+#include "core/eval/validate.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/validate.h"
 #include "core/support/clock.h"
 #include "core/support/strings.h"
 #include "generators/recipes/draft.h"

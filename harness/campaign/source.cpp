@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include "core/ir/queries.h"
+#include "generators/generate.h"
 #include "generators/motifs/sketch.h"
 #include "generators/mutate/mutate.h"
+#include "generators/phrases/recipes.h"
 #include "generators/recipes/table.h"
 #include "harness/triage/retrial.h"
 
@@ -56,9 +58,9 @@ Profile profile_for(const Pipeline& pipeline, Profile profile, int64_t number) {
 }  // namespace
 
 Graph new_graph(const Pipeline& pipeline, const Profile& profile, uint64_t seed, int64_t number) {
-  const auto outside = std::ranges::find_if(pipeline, &Pass::dialect);
+  const auto outside = std::ranges::find_if(pipeline, &Pass::tools);
   Choices choices(seed, number);
-  return outside != pipeline.end() ? (*outside)->dialect->generate(choices, profile)
+  return outside != pipeline.end() ? recipes_for((*outside)->tools->dialect).generate(choices, profile)
                                    : generate_graph(choices, profile_for(pipeline, profile, number));
 }
 
@@ -142,8 +144,8 @@ Profile Source::profile_from_clues(Choices& choices, int64_t number) const {
   if (!options_.feedback) return profile;
   profile.numbers = clues.numbers;
   const auto is_generated = [&](std::string_view name) {
-    const Dialect* dialect = pipeline_.front()->dialect;
-    return (dialect != nullptr ? *dialect : onnx_dialect()).generates(name, profile.opset);
+    const Tools* tools = pipeline_.front()->tools;
+    return recipes_for(tools != nullptr ? tools->dialect : usual_dialect()).generates(name, profile.opset);
   };
   std::set<std::string, std::less<>> named;
   for (const auto* words : {&clues.words, &asked_ops_})
@@ -238,7 +240,7 @@ void Source::learn_traits(const Graph& graph, const std::vector<uint64_t>& trait
     if (is_new || operator_count(graph) <= operator_count(*trait.example)) trait.example = example;
     if (!is_new) continue;
     graphs_since_a_new_trait_ = 0;
-    for (const Operator& op : onnx_operators()) {
+    for (const Operator& op : prim_recipes()) {
       if (hash == place_of_asking_for(op.name)) asked_ops_.emplace(op.name);
     }
   }

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
 #include "harness/passes/catalog.h"

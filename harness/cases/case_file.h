@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "core/support/files.h"
 #include "harness/cases/check.h"
 

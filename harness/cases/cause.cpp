@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/ops/aten/schema.h"
-#include "core/ops/registry.h"
+#include "core/eval/dialect.h"
+#include "core/eval/registry.h"
+#include "core/ir/queries.h"
 #include "core/support/strings.h"
 
 namespace passproof {
@@ -51,9 +52,12 @@ bool explains(const Cause& known, const Cause& found) {
 
 std::string gist_of(std::string_view message, const Graph& graph) {
   std::set<std::string_view> particular{"bool", "float", "double"};
+  // Many operators are also ordinary words, so only the graph's own dialect counts.
+  const std::vector<std::string_view>& domains = dialect_of(graph).domains;
   for (const OpDef& def : all_ops()) {
-    // Many of PyTorch's operators are also ordinary words.
-    if (def.domain != "python" && (def.domain != "aten" || aten::is_aten(graph))) particular.insert(def.name);
+    if (&dialect_of(Node{.domain = std::string(def.domain)}) == &usual_dialect() ||
+        (!domains.empty() && def.domain == domains.front()))
+      particular.insert(def.name);
   }
   for (const Node& node : graph.nodes) particular.insert(node.name);
   for (const Value& value : graph.values) particular.insert(value.name);
@@ -70,7 +74,7 @@ std::string gist_of(std::string_view message, const Graph& graph) {
 std::string family_of(const Node& node) {
   if (node.def != nullptr && node.def->draws != nullptr && node.def->draws(node))
     return std::string(kRandomFamily);
-  if (aten::is_aten(node)) return std::string(aten::packet_of(node.op));
+  if (&dialect_of(node) != &usual_dialect()) return std::string(packet_of(node.op));
   if (node.op.starts_with("Reduce")) return "Reduce";
   return node.op == "ArgMin" ? "ArgMax" : node.op;
 }

@@ -158,7 +158,7 @@ class Stage {
                             fmt::format("{} fails, so the chosen properties cannot be checked", broken.name));
     }
     // An optimizer's crash counts only on a graph that has a meaning, and its reproducer needs inputs.
-    if (!failure.witness && pass_.dialect != nullptr) {
+    if (!failure.witness && pass_.tools != nullptr) {
       require_defined(samples_);
       if (samples_.at(0) != nullptr) failure.witness = samples_.at(0)->inputs;
     }

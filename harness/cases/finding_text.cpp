@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/formats/text/text.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
+#include "core/text/text.h"
 
 namespace passproof {
 

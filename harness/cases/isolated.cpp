@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/formats/onnx/onnx.h"
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
 #include "core/support/packing.h"
 

@@ -2,13 +2,11 @@
 
 #include <cstdlib>
 
-#include "core/formats/onnx/onnx.h"
-#include "core/formats/text/text.h"
-#include "core/formats/torch/torch.h"
-#include "core/formats/zip.h"
+#include "core/eval/validate.h"
 #include "core/ir/queries.h"
-#include "core/ops/validate.h"
 #include "core/support/strings.h"
+#include "core/text/text.h"
+#include "generators/generate.h"
 #include "generators/mutate/mutate.h"
 #include "harness/cases/finding_text.h"
 #include "harness/passes/catalog.h"
@@ -79,32 +77,16 @@ std::optional<std::string> fuzz_text_parser(FuzzBytes bytes) {
   return graph ? text_round_trip(*graph) : std::nullopt;
 }
 
-std::optional<std::string> fuzz_onnx_importer(FuzzBytes bytes) {
-  const std::optional<Graph> graph = read_valid([&] { return import_onnx(as_text(bytes)); });
+std::optional<std::string> fuzz_reader(const Dialect& dialect, std::string_view bytes) {
+  const std::optional<Graph> graph = read_valid([&] { return dialect.read(bytes, {}); });
   if (!graph) return std::nullopt;
   try {
     // What we write, we must be able to read.
-    validate(import_onnx(export_onnx(*graph)));
+    if (dialect.written_extension == dialect.extension) validate(dialect.read(dialect.write(*graph, {}), {}));
   } catch (const Unsupported&) {
     return text_round_trip(*graph);
   }
   return text_round_trip(*graph);
-}
-
-std::optional<std::string> fuzz_pt2_importer(FuzzBytes bytes) {
-  std::vector<std::string_view> parts = split(as_text(bytes), kPartSeparator);
-  parts.resize(3, R"({"config": {}})");
-  constexpr std::string_view kElements = "0123456789abcdef";
-  const std::string archive = zipped({{"a/archive_format", "pt2"},
-                                      {"a/archive_version", "0"},
-                                      {"a/models/model.json", parts[0]},
-                                      {"a/data/weights/model_weights_config.json", parts[1]},
-                                      {"a/data/weights/weight_0", kElements},
-                                      {"a/data/weights/weight_1", kElements},
-                                      {"a/data/constants/model_constants_config.json", parts[2]},
-                                      {"a/data/constants/tensor_0", kElements}});
-  const std::optional<Graph> graph = read_valid([&] { return import_pt2(archive); });
-  return graph ? text_round_trip(*graph) : std::nullopt;
 }
 
 std::optional<std::string> fuzz_certificate(FuzzBytes bytes) try {
@@ -127,7 +109,7 @@ std::optional<std::string> fuzz_certificate(FuzzBytes bytes) try {
 }
 
 std::optional<std::string> fuzz_verifier(FuzzBytes bytes) {
-  const std::optional<Graph> graph = read_valid([&] { return import_onnx(as_text(bytes)); });
+  const std::optional<Graph> graph = read_valid([&] { return usual_dialect().read(as_text(bytes), {}); });
   if (!graph) return std::nullopt;
   Choices choices(Random(stable_hash(as_text(bytes))));
   VerifyOptions options{.contract = {choices.chance(10) ? Floats::Exact : Floats::Real}, .explain = true};

@@ -28,10 +28,7 @@ FuzzCase decode_fuzz_case(std::string_view target, FuzzBytes bytes);
 /// Each returns what went wrong, or nothing. Rejecting a damaged file with an error is right.
 std::optional<std::string> fuzz_passes(std::string_view target, FuzzBytes bytes);
 std::optional<std::string> fuzz_text_parser(FuzzBytes bytes);
-std::optional<std::string> fuzz_onnx_importer(FuzzBytes bytes);
-/// The parts are the JSON files of an archive: the model, its weights and its constants. A zip's checksums
-/// would reject nearly every mutant.
-std::optional<std::string> fuzz_pt2_importer(FuzzBytes bytes);
+std::optional<std::string> fuzz_reader(const Dialect& dialect, std::string_view bytes);
 /// The parts are BEFORE, AFTER and a certificate. If its steps hold, no run may tell the graphs apart.
 std::optional<std::string> fuzz_certificate(FuzzBytes bytes);
 /// The bytes are an ONNX model, which is verified against a mutant, or else against itself.

@@ -1,6 +1,6 @@
 #include "harness/fuzzing/seeds.h"
 
-#include "core/formats/graph_file.h"
+#include "core/files/graph_file.h"
 #include "generators/generate.h"
 #include "harness/fuzzing/fuzz_inputs.h"
 
@@ -11,15 +11,21 @@ constexpr int kGeneratedSeeds = 400;
 constexpr int kLongestGraph = 4096;
 constexpr int kLongestOfSeveralFiles = 16384;
 
-void write_generated(bool onnx, const Path& folder) {
+void write_generated(std::string_view extension, const Path& folder) {
   for (int number = 0; number < kGeneratedSeeds; ++number) {
     // The five passes' graphs have calls and effects, and the others have most kinds of operator.
     Profile profile{.nodes = 1 + number % 3};
-    if (number % 8 == 0) profile.mix = onnx ? Mix{.large_rate = 0}.onnx_only() : Mix{.large_rate = 0};
+    if (number % 8 == 0)
+      profile.mix = extension != kTextExtension ? Mix{.large_rate = 0}.portable() : Mix{.large_rate = 0};
     Choices choices(0, number);
-    save_graph(generate_graph(choices, profile),
-               folder / fmt::format("seed-{}.{}", number, onnx ? "onnx" : "ppg"));
+    save_graph(generate_graph(choices, profile), folder / fmt::format("seed-{}{}", number, extension));
   }
+}
+
+/// Whether the target reads a dialect that passproof cannot write. Its seeds are then in the corpus.
+bool has_stored_seeds(const std::string& target) {
+  const Path file = "seed." + target.substr(0, target.find("-importer"));
+  return dialect_reading(file) != nullptr && dialect_writing(file) == nullptr;
 }
 
 void write_certified(const Path& rules, const Path& folder) {
@@ -36,14 +42,14 @@ void write_certified(const Path& rules, const Path& folder) {
 }  // namespace
 
 int longest_file_for(const std::string& target) {
-  if (target == "pt2-importer" || target == "certificate") return kLongestOfSeveralFiles;
-  return target == "text-parser" || target == "onnx-importer" || target == "verifier" ? kLongestGraph : 0;
+  if (has_stored_seeds(target) || target == "certificate") return kLongestOfSeveralFiles;
+  return target == "text-parser" || target.ends_with("-importer") || target == "verifier" ? kLongestGraph : 0;
 }
 
 void write_seeds(const std::string& target, const Path& examples, const Path& folder) {
-  if (target == "pt2-importer") return std::filesystem::copy(examples / "seeds", folder);
+  if (has_stored_seeds(target)) return std::filesystem::copy(examples / "seeds", folder);
   if (target == "certificate") return write_certified(examples / "rules", folder);
-  write_generated(target != "text-parser", folder);
+  write_generated(target == "text-parser" ? kTextExtension : usual_dialect().extension, folder);
 }
 
 }  // namespace passproof

@@ -1,6 +1,6 @@
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
 #include "core/testing.h"
 #include "harness/campaign/campaign.h"
 #include "harness/campaign/source.h"

@@ -18,22 +18,14 @@ constexpr size_t kGraphsForOneAlone = 32;
 std::string prefix_of(size_t position) { return fmt::format("g{}_", position); }
 
 void append(Graph& whole, const Graph& part, const std::string& prefix) {
-  const ValueId first_value = whole.value_count();
-  const NodeId first_node = whole.node_count();
-  for (Node node : part.nodes) {
-    for (ValueId& operand : node.operands) operand += operand == kNone ? 0 : first_value;
-    for (ValueId& result : node.results) result += first_value;
+  Copies copies{part};
+  for (NodeId id = 0; id < part.node_count(); ++id) {
+    Node& node = copies.copy(id, whole);
     if (!node.name.empty()) node.name.insert(0, prefix);
-    whole.nodes.push_back(std::move(node));
+    for (const ValueId result : node.results) whole.values[result].name.insert(0, prefix);
   }
-  for (Value value : part.values) {
-    value.producer += first_node;
-    value.name.insert(0, prefix);
-    whole.values.push_back(std::move(value));
-  }
-  for (const Input& input : part.inputs) whole.inputs.emplace_back(input).value += first_value;
-  for (const Output& output : part.outputs)
-    whole.outputs.push_back({output.value + first_value, prefix + output.name});
+  copies.copy_interface(whole);
+  for (Output& output : std::span(whole.outputs).last(part.outputs.size())) output.name.insert(0, prefix);
 }
 
 /// What bears the prefix, with all that it reads.
@@ -114,7 +106,7 @@ class Batches {
   }
 
   Attempt attempt_at(const Graph& graph, const Call& call) {
-    return optimizer_.optimize(dialect_.write(graph), call);
+    return optimizer_.optimize(tools_.hand_over(graph), call);
   }
 
   void call_alone(size_t position) {
@@ -139,14 +131,14 @@ class Batches {
   void call_together(const std::vector<size_t>& batch) {
     Graph whole{.opset = graphs_[batch[0]].opset};
     for (const size_t position : batch)
-      append(whole, dialect_.read(dialect_.write(graphs_[position])), prefix_of(position));
+      append(whole, tools_.take_back(tools_.hand_over(graphs_[position])), prefix_of(position));
     try {
       // A call that failed has left no model, which the importer refuses.
-      const Graph result = dialect_.read(timed_call(whole).model);
+      const Graph result = tools_.take_back(timed_call(whole).model);
       if (!std::ranges::equal(whole.outputs, result.outputs, {}, &Output::name, &Output::name))
         throw InvalidGraph("the outputs have changed");
       for (const size_t position : batch)
-        attempts_[position] = {.model = dialect_.write(part_of(result, prefix_of(position)))};
+        attempts_[position] = {.model = tools_.hand_over(part_of(result, prefix_of(position)))};
     } catch (const Unavailable&) {
       throw;
     } catch (const Error&) {
@@ -156,7 +148,7 @@ class Batches {
   }
 
   Optimizer& optimizer_;
-  const Dialect& dialect_ = *optimizer_.dialect;
+  const Tools& tools_ = *optimizer_.tools;
   std::span<const Graph> graphs_;
   const Call& call_;
   std::vector<std::optional<Attempt>> attempts_;

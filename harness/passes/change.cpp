@@ -5,9 +5,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
 #include "core/ir/uses.h"
-#include "core/ops/signature.h"
 #include "core/support/error.h"
 #include "core/support/random.h"
 #include "core/support/strings.h"

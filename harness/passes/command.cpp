@@ -8,7 +8,6 @@
 
 #include "core/support/files.h"
 #include "core/support/scratch_folder.h"
-#include "harness/passes/onnx_passes.h"
 #include "harness/passes/refusals.h"
 
 namespace passproof {
@@ -39,7 +38,7 @@ class Command : public Optimizer {
       : words_(std::move(words)), settings_(std::move(settings)) {
     std::vector<std::string> tool{"command"};
     tool.insert(tool.end(), words_.begin(), words_.end());
-    add_onnx_triage(*this, tool, settings_);
+    tools->add_triage(*this, tool, settings_);
     starts_anew = is_the_users = true;
   }
 
@@ -55,7 +54,7 @@ class Command : public Optimizer {
   Attempt optimize(std::string_view model, const Call& call) override {
     start_workers(1);
     const Path folder = scratch_->path() / std::to_string(getpid());
-    write_file(folder / "in.onnx", model);
+    write_file(file_in(folder, "in"), model);
     Attempt attempt = run_in(folder, call.timeout, settings_.memory_gib_for(model.size()));
     std::filesystem::remove_all(folder);
     // The folder's name differs from run to run, and a finding should not.
@@ -64,11 +63,15 @@ class Command : public Optimizer {
   }
 
  private:
+  Path file_in(const Path& folder, std::string_view stem) const {
+    return folder / fmt::format("{}{}", stem, tools->dialect.extension);
+  }
+
   Attempt run_in(const Path& folder, double seconds, double memory_gib) const {
-    const Path out = folder / "out.onnx";
+    const Path out = file_in(folder, "out");
     std::vector<std::string> words = words_;
     for (std::string& word : words) {
-      replace_all(word, "{in}", folder / "in.onnx");
+      replace_all(word, "{in}", file_in(folder, "in"));
       replace_all(word, "{out}", out);
     }
     Worker program(quiet_program(std::move(words)));

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/ops/validate.h"
+#include "core/eval/validate.h"
 #include "harness/passes/change.h"
 
 namespace passproof {
@@ -35,18 +35,18 @@ const Property& same_meaning() {
   return property;
 }
 
-Optimizer::Optimizer(const Dialect& spoken) {
-  dialect = &spoken;
+Optimizer::Optimizer(const Tools& spoken) {
+  tools = &spoken;
   essentials = {same_meaning()};
 }
 
 Subject Optimizer::receive(Graph graph, bool /*is_model*/, const Path& file) const {
-  if (std::optional<std::string> bytes = dialect->whole_file(file))
+  if (std::optional<std::string> bytes = tools->whole_file(file))
     return {std::move(graph), *std::move(bytes)};
-  std::string bytes = dialect->write(graph);
-  if (dialect->extension.empty()) return {std::move(graph), std::move(bytes)};
+  std::string bytes = tools->hand_over(graph);
+  if (!tools->exchanges_files) return {std::move(graph), std::move(bytes)};
   // Writing may rename a value or add an Identity, for which the optimizer must not be blamed.
-  return {dialect->read(bytes), std::move(bytes)};
+  return {tools->take_back(bytes), std::move(bytes)};
 }
 
 std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call, Attempt& attempt) {
@@ -56,14 +56,13 @@ std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call
   if (attempt.model == subject.bytes) return Rewrite{.after = subject.graph, .traits = attempt.reached};
   Rewrite rewrite;
   try {
-    rewrite.after = dialect->read(attempt.model);
+    rewrite.after = tools->take_back(attempt.model);
   } catch (const InputError& error) {
     throw InvalidGraph("{}", error.what());
   }
   // Python gets a buffer that is written to as an input like any other.
   for (size_t i = 0;
-       dialect->extension.empty() && i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size());
-       ++i)
+       !tools->exchanges_files && i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size()); ++i)
     rewrite.after.inputs[i].fallback = subject.graph.inputs[i].fallback;
   validate(rewrite.after);
   Change change = change_between(subject.graph, rewrite.after);

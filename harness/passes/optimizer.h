@@ -11,7 +11,7 @@ namespace passproof {
 
 class Optimizer : public Pass {
  public:
-  explicit Optimizer(const Dialect& spoken = onnx_dialect());
+  explicit Optimizer(const Tools& spoken = tools_for(usual_dialect()));
 
   Subject receive(Graph graph, bool is_model, const Path& file) const final;
   std::optional<Rewrite> apply(const Subject& subject, const Call& call, Attempt& attempt) final;

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/dialect.h"
+#include "harness/passes/tools.h"
 #include "harness/worker/attempt.h"
 #include "properties/suites/suite.h"
 
@@ -71,7 +71,7 @@ class Pass {
   void stop(int lane);
 
   std::string name;
-  const Dialect* dialect = nullptr;  ///< Null if it works on passproof's own IR.
+  const Tools* tools = nullptr;      ///< Null if it works on passproof's own IR.
   std::optional<Mix> mix;            ///< Under which it usually has work to do.
   std::vector<Property> essentials;  ///< Checked first, and whatever --only says.
   std::vector<Property> properties;

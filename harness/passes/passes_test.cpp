@@ -84,7 +84,7 @@ TEST(Batches, EachOperatorAlsoGoesAloneAndEachGraphComesBack) {
   tool.starts_anew = true;
   size_t next = 0;
   optimize_each(tool, graphs, {.times_alone = 1}, [&](const Attempt& attempt) {
-    EXPECT_FALSE(change_between(graphs.at(next++), onnx_dialect().read(attempt.model)).any);
+    EXPECT_FALSE(change_between(graphs.at(next++), tools_for(usual_dialect()).take_back(attempt.model)).any);
   });
   EXPECT_EQ(next, graphs.size());
   EXPECT_EQ(alone.count("Abs"), 1);

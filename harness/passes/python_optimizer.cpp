@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/formats/text/text.h"
 #include "core/support/packing.h"
+#include "core/text/text.h"
 #include "harness/passes/refusals.h"
 #include "harness/worker/python_worker.h"
 
@@ -27,7 +27,7 @@ Clues clues_in(std::string_view packed) {
 
 class PythonOptimizer : public Optimizer {
  public:
-  PythonOptimizer(std::vector<std::string> role, const Dialect& spoken, OptimizerSettings settings)
+  PythonOptimizer(std::vector<std::string> role, const Tools& spoken, OptimizerSettings settings)
       : Optimizer(spoken), role_(std::move(role)), settings_(std::move(settings)) {}
 
   void start_workers(int lanes) override {
@@ -81,38 +81,38 @@ class PythonOptimizer : public Optimizer {
 
 }  // namespace
 
-FunctionName::FunctionName(std::string_view name) {
+std::unique_ptr<Optimizer> python_function(std::string_view name, const Tools& tools,
+                                           const OptimizerSettings& settings) {
   const std::vector<std::string_view> parts = split(name, ':');
   if (parts.size() != 3) throw InputError("'{}' is not of the form {}:MODULE:FUNCTION", name, parts.front());
-  std::tie(kind, module, function) = std::tie(parts[0], parts[1], parts[2]);
-}
-
-std::unique_ptr<Optimizer> python_function(const FunctionName& name, const Dialect& dialect,
-                                           const OptimizerSettings& settings) {
-  auto pass = std::make_unique<PythonOptimizer>(
-      std::vector<std::string>{"optimizing", name.kind, name.module, name.function,
-                               settings.is_trusted ? "here" : ""},
-      dialect, settings);
-  const std::string framework = name.kind == "fx" ? "torch" : "onnx";
+  const std::string module(parts[1]);
+  const std::string function(parts[2]);
+  auto pass =
+      std::make_unique<PythonOptimizer>(std::vector<std::string>{"optimizing", std::string(parts[0]), module,
+                                                                 function, settings.is_trusted ? "here" : ""},
+                                        tools, settings);
   pass->is_the_users = true;
-  pass->advice = fmt::format("it needs {}, and a module that is installed or on PYTHONPATH{}", framework,
-                             settings.is_trusted ? "" : ", or with --trust in the current folder");
+  pass->advice =
+      fmt::format("it needs {}, and a module that is installed or on PYTHONPATH{}", tools.framework,
+                  settings.is_trusted ? "" : ", or with --trust in the current folder");
   // Only the program that made a script's function or a closure can call it.
-  if (name.module != "__main__" && name.function.find('<') == std::string::npos)
-    pass->packages = {framework, name.module.substr(0, name.module.find('.'))};
+  if (module != "__main__" && function.find('<') == std::string::npos)
+    pass->packages = {std::string(tools.framework), module.substr(0, module.find('.'))};
+  tools.add_triage(*pass, {"function", module, function}, settings);
   return pass;
 }
 
-std::unique_ptr<Optimizer> python_tool(std::string_view package, const std::vector<std::string>& tool,
-                                       bool has_known_refusals, const Dialect& dialect,
+std::unique_ptr<Optimizer> python_tool(const NamedOptimizer& optimizer, const Tools& tools,
                                        OptimizerSettings settings) {
-  std::vector<std::string> role{"optimizing", std::string(package)};
-  role.insert(role.end(), tool.begin(), tool.end());
+  std::vector<std::string> role{"optimizing", std::string(optimizer.package)};
+  role.insert(role.end(), optimizer.tool.begin(), optimizer.tool.end());
   settings.host.clear();
-  auto pass = std::make_unique<PythonOptimizer>(std::move(role), dialect, settings);
-  pass->has_known_refusals = has_known_refusals;
-  pass->advice = fmt::format("install it with '{} -m pip install {} {}'", settings.python,
-                             package == "torch" ? "numpy" : "onnx", package);
+  auto pass = std::make_unique<PythonOptimizer>(std::move(role), tools, settings);
+  pass->has_known_refusals = optimizer.has_known_refusals;
+  pass->is_lossy = optimizer.is_lossy;
+  pass->advice = fmt::format("install it with '{} -m pip install {} {}'", settings.python, tools.companion,
+                             optimizer.package);
+  tools.add_triage(*pass, optimizer.tool, settings);
   return pass;
 }
 

@@ -7,23 +7,11 @@
 
 namespace passproof {
 
-/// py:MODULE:FUNCTION or fx:MODULE:FUNCTION.
-struct FunctionName {
-  /// Throws InputError if it has another form.
-  explicit FunctionName(std::string_view name);
-
-  std::string kind;
-  std::string module;
-  std::string function;
-};
-
-std::unique_ptr<Optimizer> python_function(const FunctionName& name, const Dialect& dialect,
+/// `name` is such as py:MODULE:FUNCTION. Throws InputError if it has another form.
+std::unique_ptr<Optimizer> python_function(std::string_view name, const Tools& tools,
                                            const OptimizerSettings& settings);
 
-/// `tool` is a module of onnx_tools or torch_tools, and its arguments. With `has_known_refusals`, it may
-/// decline in other words than NotImplementedError.
-std::unique_ptr<Optimizer> python_tool(std::string_view package, const std::vector<std::string>& tool,
-                                       bool has_known_refusals, const Dialect& dialect,
+std::unique_ptr<Optimizer> python_tool(const NamedOptimizer& optimizer, const Tools& tools,
                                        OptimizerSettings settings);
 
 }  // namespace passproof

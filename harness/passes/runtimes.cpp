@@ -1,10 +1,8 @@
 #include "harness/passes/runtimes.h"
 
 #include <csignal>
-#include "core/formats/onnx/onnx.h"
-#include "core/formats/torch/torch.h"
+#include "core/eval/interface.h"
 #include "core/ir/queries.h"
-#include "core/ops/interface.h"
 #include "core/support/packing.h"
 
 namespace passproof {
@@ -12,8 +10,6 @@ namespace {
 
 constexpr double kSecondsForASmallModel = 10;
 constexpr double kBytesInASecond = 2e6;
-/// Python spells each byte of a weight in two letters, and has to parse them.
-constexpr int64_t kMostBytesInPython = 256 << 20;
 
 /// As _worker/runtime_wire.py reads it.
 std::string packed_tensor(const Tensor& tensor) {
@@ -56,12 +52,10 @@ std::string pack_each(const Items& items, Function packed) {
 
 }  // namespace
 
-PythonRuntime::PythonRuntime(const Dialect& dialect, const OptimizerSettings& settings)
-    : is_onnx_(&dialect == &onnx_dialect()),
+PythonRuntime::PythonRuntime(const Tools& tools, const OptimizerSettings& settings)
+    : tools_(tools),
       python_(settings.python),
-      worker_({is_onnx_ ? "onnx_runtime" : "torch_runtime"}, {settings.python, settings.memory_gib}) {}
-
-std::string PythonRuntime::name() const { return is_onnx_ ? "onnxruntime" : "torch"; }
+      worker_({std::string(tools.runtime_role)}, {settings.python, settings.memory_gib}) {}
 
 void PythonRuntime::launch() {
   if (excuse_.empty()) worker_.launch();
@@ -84,20 +78,13 @@ std::vector<RuntimeRun> PythonRuntime::run(const Graph& graph, const Written& wr
                                            double seconds) try {
   if (!version()) throw Unsupported("{}", excuse_);
   const int64_t stored = stored_bytes(graph);
-  if (!is_onnx_ && stored > kMostBytesInPython) throw Unsupported("its weights take more than 256 MiB");
-  const bool is_file =
-      is_onnx_ && extension_of(written.file) == ".onnx" && std::filesystem::is_regular_file(written.file);
-  const std::string made = is_file                              ? written.file.string()
-                           : is_onnx_ && !written.bytes.empty() ? std::string(written.bytes)
-                           : is_onnx_                           ? export_onnx(graph)
-                                                                : torch_module(graph);
+  const auto [form, made] = tools_.for_runtime(graph, written);
   const std::string names = encode(input_names(graph));
   const std::string inputs =
       pack_each(samples, [](const std::vector<Tensor>& sample) { return pack_each(sample, packed_tensor); });
   const double timeout =
       kSecondsForASmallModel + static_cast<double>(stored + std::ssize(inputs)) / kBytesInASecond;
-  const auto answer =
-      worker_.ask({is_file ? "file" : "", made, names, fmt::format("{}", seconds), inputs}, timeout, stored);
+  const auto answer = worker_.ask({form, made, names, fmt::format("{}", seconds), inputs}, timeout, stored);
   std::vector<RuntimeRun> runs;
   for (const std::string& packed : answer.value_or(std::vector<std::string>()))
     runs.push_back(unpacked_run(packed));
@@ -116,25 +103,14 @@ std::vector<RuntimeRun> PythonRuntime::run(const Graph& graph, const Written& wr
   return {samples.size(), {.message = error.what()}};
 }
 
-std::unique_ptr<PythonRuntime> runtime_for(const Dialect* dialect, const OptimizerSettings& settings) {
-  // PyTorch takes seconds to start.
-  if (dialect == nullptr || settings.runtime == RuntimeUse::None ||
-      (dialect != &onnx_dialect() && settings.runtime != RuntimeUse::Required))
+std::unique_ptr<PythonRuntime> runtime_for(const Graph& before, const OptimizerSettings& settings) {
+  const Tools& tools = tools_for(dialect_of(before));
+  if (tools.runtime.empty() || !tools.dialect.holds(before) || settings.runtime == RuntimeUse::None ||
+      (!tools.starts_quickly && settings.runtime != RuntimeUse::Required))
     return nullptr;
-  auto runtime = std::make_unique<PythonRuntime>(*dialect, settings);
+  auto runtime = std::make_unique<PythonRuntime>(tools, settings);
   runtime->launch();
   return runtime;
-}
-
-std::string why_missing(const PythonRuntime* runtime, const OptimizerSettings& settings,
-                        const Verification& result) {
-  if (settings.runtime != RuntimeUse::Required || result.failure ||
-      (result.runtime && !result.runtime->was_stopped))
-    return "";
-  return "a runtime is required, and " + (runtime == nullptr ? "none runs passproof's own operators"
-                                          : runtime->excuse().empty()
-                                              ? "it was stopped before it had an opinion"
-                                              : runtime->excuse());
 }
 
 void RuntimeLanes::launch(int lanes) {
@@ -149,10 +125,10 @@ void RuntimeLanes::await(int lanes) {
   }
 }
 
-std::shared_ptr<RuntimeLanes> runtimes_for(const Dialect* dialect, const OptimizerSettings& settings) {
-  return dialect == nullptr || settings.runtime == RuntimeUse::None
+std::shared_ptr<RuntimeLanes> runtimes_for(const Tools* tools, const OptimizerSettings& settings) {
+  return tools == nullptr || tools->runtime.empty() || settings.runtime == RuntimeUse::None
              ? nullptr
-             : std::make_shared<RuntimeLanes>(*dialect, settings);
+             : std::make_shared<RuntimeLanes>(*tools, settings);
 }
 
 }  // namespace passproof

@@ -15,14 +15,16 @@ class FakeOptimizer : public Optimizer {
   explicit FakeOptimizer(Body body) : body_(std::move(body)) { name = "py:fake:run"; }
 
   Attempt optimize(std::string_view model, const Call& call) override {
-    return body_(dialect->read(model), call);
+    return body_(tools->take_back(model), call);
   }
 
  private:
   Body body_;
 };
 
-inline Attempt finished_with(const Graph& graph) { return {.model = onnx_dialect().write(graph)}; }
+inline Attempt finished_with(const Graph& graph) {
+  return {.model = tools_for(usual_dialect()).hand_over(graph)};
+}
 
 /// Always with the same complaint, unless its step "guilty" is off.
 inline FakeOptimizer crashing_on(const std::set<std::string>& ops) {

@@ -5,9 +5,9 @@
 #include <map>
 #include <numeric>
 
-#include "core/formats/text/literals.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
+#include "core/text/literals.h"
 
 namespace passproof::reports {
 namespace {
@@ -46,7 +46,7 @@ struct Side {
     edges.push_back(static_cast<int>(edges.size()));
     for (const ValueId operand : node.operands)
       edges.push_back(operand == kNone ? kNone : as_before[operand]);
-    return {hash_operation(node), node.is("Input") ? input_forms[id] : "", std::move(edges)};
+    return {hash_operation(node), node.is(prim::Input) ? input_forms[id] : "", std::move(edges)};
   }
 
   void keep(NodeId id) {

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "core/eval/infer.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
 #include "generators/inputs/inputs.h"
 #include "properties/refuter/closeness.h"
 #include "properties/refuter/interface.h"

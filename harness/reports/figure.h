@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "core/ops/fact.h"
+#include "core/eval/fact.h"
 #include "harness/reports/changes.h"
 #include "properties/refuter/locate.h"
 

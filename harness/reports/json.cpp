@@ -1,7 +1,7 @@
 #include "harness/reports/json.h"
 
-#include "core/formats/onnx/onnx.h"
 #include "core/ir/queries.h"
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
 #include "harness/reports/json_values.h"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/formats/onnx/onnx.h"
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
 
 namespace passproof {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/formats/text/literals.h"
 #include "core/support/error.h"
 #include "core/support/strings.h"
+#include "core/text/literals.h"
 #include "harness/reports/markup.h"
 
 namespace passproof::reports {
@@ -127,7 +127,7 @@ std::string name_text(const Figure& figure, ValueId value) { return end_of(figur
 std::string operation_label(const Figure& figure, NodeId id) {
   const Node& node = figure.graph.nodes[id];
   if (node.is_constant()) return label_line("constant", kMuted);
-  if (node.is("Input")) {
+  if (node.is(prim::Input)) {
     const auto input = std::ranges::find(figure.graph.inputs, node.results.front(), &Input::value);
     return label_line(input->shape_relevant ? "input, shape-relevant" : "input", kMuted) +
            (input->fallback ? label_line("default " + brief(input->fallback, kWidth - 8), kMuted) : "");

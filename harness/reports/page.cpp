@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/ops/registry.h"
+#include "core/eval/registry.h"
 #include "core/support/strings.h"
 #include "harness/reports/ledger_text.h"
 #include "harness/reports/markup.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/formats/text/text.h"
 #include "core/support/strings.h"
+#include "core/text/text.h"
 #include "harness/cases/finding_text.h"
 
 namespace passproof {
@@ -33,15 +33,15 @@ std::string markdown(const Finding& finding) {
   std::string text = fmt::format("# {} {}", optimizer, headline(finding.symptom.kind));
   if (!finding.cause.ops.empty()) text += ": " + join(finding.cause.ops, ", ", code_span);
   text += "\n" + code_block("What goes wrong:", finding.failure.message);
-  const bool is_from_torch = finding.pass->dialect == &torch_dialect();
-  text +=
-      code_block(is_from_torch ? "The program, `before.ppg`:"
-                               : fmt::format("The model, `before.onnx` (opset {}):", finding.before.opset),
-                 to_excerpt(finding.before));
+  const Tools& tools = *finding.pass->tools;
+  const std::string_view extension = tools.exchanges_files ? tools.dialect.extension : ".ppg";
+  text += code_block(!tools.exchanges_files
+                         ? "The program, `before.ppg`:"
+                         : fmt::format("The model, `before{}` (opset {}):", extension, finding.before.opset),
+                     to_excerpt(finding.before));
   if (finding.after)
-    text +=
-        code_block(fmt::format("What the optimizer makes of it, `after.{}`:", is_from_torch ? "ppg" : "onnx"),
-                   to_excerpt(*finding.after));
+    text += code_block(fmt::format("What the optimizer makes of it, `after{}`:", extension),
+                       to_excerpt(*finding.after));
   text += code_block("The inputs, `input_N.pb`, and what passproof's interpreter computes from them:",
                      evidence(finding.failure, finding.before));
   text += code_block("What graphs one change away show:", finding.observation);
@@ -49,20 +49,17 @@ std::string markdown(const Finding& finding) {
   text += code_block("The optimizer's last output:", finding.attempt.log);
   if (!finding.cause.guilty.empty())
     text += fmt::format("\nThe failure goes away with {} switched off.\n", code_span(finding.cause.guilty));
-  text +=
-      fmt::format("\nTo reproduce it, {}, and fails while the bug is there.\n\nVersions: {}",
-                  is_from_torch ? "run `python repro.py`. That needs torch and the pass"
-                                : "keep the files of this folder together and run `python repro.py`. That "
-                                  "needs onnx, onnxruntime and the optimizer",
-                  optimizer);
+  text += fmt::format("\nTo reproduce it, {}, and fails while the bug is there.\n\nVersions: {}",
+                      tools.how_to_reproduce, optimizer);
   return text + (finding.opinion.versions.empty() ? "" : ", " + finding.opinion.versions) + ".\n";
 }
 
 }  // namespace
 
 void save_bug_report(const Finding& finding, const Path& folder) {
-  if (finding.attempt.end == Attempt::End::Finished && !finding.pass->dialect->extension.empty())
-    write_file(folder / fmt::format("after{}", finding.pass->dialect->extension), finding.attempt.model);
+  if (finding.attempt.end == Attempt::End::Finished && finding.pass->tools->exchanges_files)
+    write_file(folder / fmt::format("after{}", finding.pass->tools->dialect.extension),
+               finding.attempt.model);
   write_file(folder / "repro.py",
              finding.pass->reproducer(finding.before, finding.failure, finding.contract.floats));
   write_file(folder / "report.md", markdown(finding));

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/formats/text/literals.h"
+#include "core/eval/infer.h"
+#include "core/eval/op_call.h"
+#include "core/eval/signature.h"
 #include "core/ir/uses.h"
-#include "core/ops/infer.h"
-#include "core/ops/op_call.h"
-#include "core/ops/signature.h"
+#include "core/text/literals.h"
 
 namespace passproof {
 namespace {
@@ -56,7 +56,7 @@ class Describer {
     const Signature& signature = *node.def->parsed;
     std::optional<Ints> axes =
         node.attribute<Ints>("axes") != nullptr ? std::optional(*node.attribute<Ints>("axes")) : std::nullopt;
-    const AttributeSpec* spec = signature.attribute("axis", node.opset);
+    const Parameter* spec = signature.parameter("axis", node.opset);
     if (spec != nullptr && (node.attributes.contains("axis") || spec->fallback))
       axes = Ints{
           std::get<int64_t>(node.attributes.contains("axis") ? node.attributes.at("axis") : *spec->fallback)};
@@ -121,7 +121,7 @@ class Describer {
   }
 
   void add_attributes(const Node& node, const std::string& name) {
-    for (const AttributeSpec& spec : node.def->parsed->attributes) {
+    for (const Parameter& spec : node.def->parsed->parameters) {
       if (!spec.opsets.contains(node.opset)) continue;
       const std::string subject = fmt::format("{} of {}", spec.name, name);
       const auto given = node.attributes.find(spec.name);
@@ -153,7 +153,7 @@ class Describer {
       const Node& source = graph_.producer(operand);
       either(source.is_constant(), subject, "a constant");
       either(
-          source.is("Input") &&
+          source.is(prim::Input) &&
               graph_.inputs[std::ranges::find(graph_.inputs, operand, &Input::value) - graph_.inputs.begin()]
                   .fallback,
           subject, "an initializer that can be overridden");

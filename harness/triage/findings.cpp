@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/formats/graph_file.h"
-#include "core/formats/samples.h"
+#include "core/files/graph_file.h"
+#include "core/files/samples.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
 #include "harness/cases/finding_text.h"
@@ -38,7 +38,7 @@ void write_finding(const Finding& finding, const std::string& text, const Path& 
   save_portably(finding.before, folder, "before");
   if (finding.pass->reproducer && finding.expect == Verdict::Refuted) {
     save_bug_report(finding, folder);
-    if (finding.after && finding.pass->dialect->extension.empty())
+    if (finding.after && !finding.pass->tools->exchanges_files)
       save_graph(*finding.after, folder / "after.ppg");
   } else if (finding.after) {
     save_portably(*finding.after, folder, "after");
@@ -70,8 +70,9 @@ Path publish(const Path& out, const std::string& name, const std::function<void(
 
 std::string save_portably(const Graph& graph, const Path& folder, const std::string& stem) {
   try {
-    save_graph(graph, folder / (stem + ".onnx"));
-    return stem + ".onnx";
+    const std::string name = stem + std::string(dialect_of(graph).extension);
+    save_graph(graph, folder / name);
+    return name;
   } catch (const Unsupported&) {
     save_graph(graph, folder / (stem + ".ppg"));
     return stem + ".ppg";
@@ -104,18 +105,20 @@ Path copy_finding(const Path& case_file, const Path& out) {
 
 SavedFinding saved_at(const Path& case_file, Finding finding) {
   const auto beside = [&](const std::string& stem) {
-    for (const char* extension : {".onnx", ".ppg"}) {
-      if (Path file = case_file.parent_path() / (stem + extension); std::filesystem::exists(file))
+    for (const std::string_view extension : {dialect_of(finding.before).extension, kTextExtension}) {
+      if (Path file = case_file.parent_path() / (stem + std::string(extension));
+          std::filesystem::exists(file))
         return file;
     }
     return Path();
   };
   const int nodes = operator_count(finding.before);
-  return {std::move(finding), nodes, 1, case_file, beside("before"), beside("after")};
+  const std::array files{beside("before"), beside("after")};
+  return {std::move(finding), nodes, 1, case_file, files[0], files[1]};
 }
 
 SavedFinding save_finding_as(Finding finding, int original_nodes, const Path& path) {
-  if (path.extension() != ".ppg" && path.extension() != ".onnx")
+  if (path.extension() != ".ppg" && dialect_writing(path) == nullptr)
     return save_finding(std::move(finding), original_nodes, path);
   const bool as_case = path.extension() == ".ppg";
   if (as_case) {

@@ -1,7 +1,7 @@
 // From a failure to a small case on disk.
 #pragma once
 
-#include "core/ops/interface.h"
+#include "core/eval/interface.h"
 #include "core/support/files.h"
 #include "harness/cases/case_file.h"
 
@@ -42,7 +42,7 @@ SavedFinding saved_at(const Path& case_file, Finding finding);
 /// Writes a case file if `path` ends in .ppg, just the graph if it ends in .onnx, and else a folder under it.
 SavedFinding save_finding_as(Finding finding, int original_nodes, const Path& path);
 
-/// Writes STEM.onnx if ONNX can express the graph, or else STEM.ppg. Returns the file's name.
+/// Writes a file of its dialect if that can express the graph, or else STEM.ppg. Returns the file's name.
 std::string save_portably(const Graph& graph, const Path& folder, const std::string& stem);
 
 }  // namespace passproof

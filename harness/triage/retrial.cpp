@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/formats/text/text.h"
 #include "core/ir/queries.h"
 #include "core/support/clock.h"
+#include "generators/phrases/recipes.h"
 #include "harness/cases/isolated.h"
 #include "harness/triage/substitutes.h"
 
@@ -46,9 +46,11 @@ std::optional<Finding> Retrial::failure_on(const Graph& graph, const Finding& li
 
 /// Every candidate that still hangs costs the whole wait, so it is cut to a few ordinary calls.
 void Retrial::shorten_patience(const Finding& finding) {
-  const Graph trivial =
-      parse_graph(finding.pass->dialect == &torch_dialect() ? "input x: f32[1]; y = aten::neg(x); output y"
-                                                            : "input x: f32[1]; y = Identity(x); output y");
+  const Recipes& recipes = recipes_for(dialect_of(finding.before));
+  Graph trivial;
+  trivial.add_output(trivial.add_value(
+      recipes.node(recipes.plain.negation, {trivial.add_input("x", {DType::F32, Dims{1}})}, trivial.opset),
+      "y"));
   // The first call may start a worker.
   failure_on(trivial, finding);
   const Stopwatch ordinary;

@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/op_def.h"
-#include "core/ops/validate.h"
 #include "core/support/error.h"
 #include "generators/reduce/steps.h"
 #include "harness/cases/cause.h"
@@ -45,14 +45,14 @@ std::vector<Graph> with_negations(const Graph& graph, std::string_view family, S
       const DType dtype = facts[node.operands[slot]].type.dtype;
       const bool can_negate = which == Substitute::Usual && family != unary_substitute(graph) &&
                               (is_float(dtype) || is_signed(dtype));
-      if (aten::is_aten(node)) {
-        const std::string_view op = dtype == DType::Bool ? "logical_not" : can_negate ? "neg" : "sign";
-        return aten::make_aten(op == family ? "abs" : op, {node.operands[slot]});
-      }
-      const std::string_view op = dtype == DType::Bool ? "Not" : can_negate ? "Neg" : "Sign";
-      if ((op == family || which == Substitute::Other) && dtype == DType::Bool)
-        return make_node("Or", {node.operands[slot], node.operands[slot]}, {}, node.opset);
-      return make_node(op == family ? "Abs" : op, {node.operands[slot]}, {}, node.opset);
+      const Recipes& recipes = recipes_for(dialect_of(node));
+      const PlainOperators& plain = recipes.plain;
+      const std::string_view op = dtype == DType::Bool ? plain.logical_not
+                                  : can_negate         ? plain.negation
+                                                       : plain.sign;
+      if (!recipes.has_phrases() && (op == family || which == Substitute::Other) && dtype == DType::Bool)
+        return recipes.node("Or", {node.operands[slot], node.operands[slot]}, node.opset);
+      return recipes.node(op == family ? plain.magnitude : op, {node.operands[slot]}, node.opset);
     };
     add_replaced(graph, family, negation, graphs);
   }
@@ -78,15 +78,12 @@ std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family,
     if (node.operands.size() != 2 || node.def == nullptr || !node.def->has(kElementwise) ||
         family == binary_substitute(graph))
       return std::nullopt;
-    if (aten::is_aten(node))
-      return aten::make_aten(which == Substitute::Usual ? "sub.Tensor"
-                             : family == "mul"          ? "add.Tensor"
-                                                        : "mul.Tensor",
-                             node.operands);
-    return make_node(which == Substitute::Usual ? "Sub"
-                     : family == "Mul"          ? "Add"
-                                                : "Mul",
-                     node.operands, {}, node.opset);
+    const Recipes& recipes = recipes_for(dialect_of(node));
+    const PlainOperators& plain = recipes.plain;
+    return recipes.node(which == Substitute::Usual           ? plain.difference
+                        : family == packet_of(plain.product) ? plain.sum
+                                                             : plain.product,
+                        node.operands, node.opset);
   };
   add_replaced(graph, family, subtraction, graphs);
   return graphs;

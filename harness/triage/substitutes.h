@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "core/ir/graph.h"
-#include "core/ops/aten/schema.h"
+#include "core/ir/queries.h"
+#include "generators/phrases/recipes.h"
 
 namespace passproof {
 
@@ -23,7 +24,11 @@ std::vector<Graph> with_subtraction(const Graph& graph, std::string_view family,
 /// input. None if there is no such input.
 std::vector<Graph> without_overridables(const Graph& graph);
 
-inline std::string_view unary_substitute(const Graph& graph) { return aten::is_aten(graph) ? "neg" : "Neg"; }
-inline std::string_view binary_substitute(const Graph& graph) { return aten::is_aten(graph) ? "sub" : "Sub"; }
+inline std::string_view unary_substitute(const Graph& graph) {
+  return recipes_for(dialect_of(graph)).plain.negation;
+}
+inline std::string_view binary_substitute(const Graph& graph) {
+  return packet_of(recipes_for(dialect_of(graph)).plain.difference);
+}
 
 }  // namespace passproof

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/formats/zip.h"
+#include "core/files/zip.h"
 #include "core/support/strings.h"
 
 namespace passproof {

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "properties/contract.h"
 #include "properties/kernel/kernel.h"
 
 namespace passproof {
@@ -13,19 +14,8 @@ namespace passproof {
 constexpr std::string_view kCertificateWord = "passproof-certificate";
 constexpr int kCertificateVersion = 2;
 
-/// The contract that a proof is to meet.
-struct Asked {
-  Floats floats = Floats::Real;
-  bool is_lossy = false;
-  EmptyDims empty_dims = EmptyDims::Excluded;
-  Assumptions assumptions;
-
-  /// As a command line has them, each with a space before it.
-  std::string flags() const;
-};
-
 /// What a certificate of any version says that it proves. Throws kernel::Rejected.
-Asked question_of(std::string_view text);
+Contract question_of(std::string_view text);
 
 /// The kernel must have recorded its moves.
 std::string write_certificate(const kernel::Kernel& kernel, const kernel::Question& question,
@@ -38,7 +28,7 @@ enum class Seals : uint8_t { Checked, Ignored };
 /// graphs must be valid.
 kernel::Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after,
                                    Solver& solver, Seals seals = Seals::Checked,
-                                   const std::optional<Asked>& asked = {});
+                                   const std::optional<Contract>& asked = {});
 
 /// These tell a damaged certificate, or one for other graphs, from a wrong one. No proof rests on them.
 std::string fingerprint(const Graph& graph);

@@ -2,7 +2,7 @@
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
 
-#include "core/formats/text/text.h"
+#include "core/text/text.h"
 
 namespace passproof {
 namespace {

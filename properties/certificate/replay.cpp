@@ -3,7 +3,7 @@
 #include <charconv>
 #include <functional>
 
-#include "core/ops/aten/memory.h"
+#include "core/eval/dialect.h"
 #include "core/support/strings.h"
 #include "properties/certificate/replay.h"
 
@@ -52,6 +52,14 @@ class Words {
 };
 
 namespace {
+
+Contract contract_of(const kernel::Question& question, Floats floats, bool is_lossy) {
+  return {.floats = floats,
+          .assumptions = question.assumptions,
+          .is_lossy = is_lossy,
+          .hazards = Hazards::AreMentioned,
+          .empty_dims = question.empty_dims};
+}
 
 std::string unescaped(std::string word) {
   for (size_t at = word.find('%'); at != std::string::npos; at = word.find('%', at + 1))
@@ -168,7 +176,7 @@ void Replay::start() {
 void Replay::read_move(Words& words) {
   if (words.skip("graphs")) {
     // A proof is of the graphs in which writes have become outputs.
-    const auto observed = aten::observe(before_, after_).graphs;
+    const auto observed = dialect_of(before_, after_).observe(before_, after_).graphs;
     is_for_other_graphs_ = words.take() != fingerprint(observed ? (*observed)[0] : before_);
     is_for_other_graphs_ =
         words.take() != fingerprint(observed ? (*observed)[1] : after_) || is_for_other_graphs_;
@@ -201,13 +209,12 @@ void Replay::conclude(const std::string& sum) {
   }
   if (asked_) {
     const ProofSummary& proof = conclusion.theorem->summary();
-    const Asked shown{proof.level, proof.is_without_roundings, question_.empty_dims, question_.assumptions};
+    const Contract shown = contract_of(question_, proof.level, proof.is_without_roundings);
     const bool is_enough =
         proof.level >= asked_->floats && (asked_->is_lossy || !shown.is_lossy) &&
         (shown.empty_dims == EmptyDims::Included || asked_->empty_dims == EmptyDims::Excluded) &&
         follow_from(shown.assumptions, with_stated(asked_->assumptions, before_));
-    demand(is_enough, "it proves less than was asked: it holds with{}",
-           shown.flags().empty() ? " --floats real" : shown.flags());
+    demand(is_enough, "it proves less than was asked: it holds with{}", shown.flags());
   }
   theorem = std::move(conclusion.theorem);
 }
@@ -265,15 +272,7 @@ Term Replay::defined(Words& words) {
   return terms.named(symbol, std::move(args));
 }
 
-std::string Asked::flags() const {
-  std::string text = is_lossy ? " --floats lossy" : floats == Floats::Exact ? " --floats exact" : "";
-  for (const std::string& flag : assumptions.flags())
-    text +=
-        fmt::format(" {} {}", flag.substr(0, flag.find(' ')), shell_word(flag.substr(flag.find(' ') + 1)));
-  return empty_dims == EmptyDims::Included ? text + " --empty-dims" : text;
-}
-
-Asked question_of(std::string_view text) {
+Contract question_of(std::string_view text) {
   Question question;
   int version = 0;
   bool is_read = false;
@@ -285,12 +284,12 @@ Asked question_of(std::string_view text) {
     is_real = is_real || line[0] == "open" || (line.size() > 2 && line[1] == "equal" && line[2] == "real");
   });
   demand(is_read, "it ends before its line 'sizes'");
-  return {is_real || question.erasing ? Floats::Real : Floats::Exact, question.erasing.has_value(),
-          question.empty_dims, question.assumptions};
+  return contract_of(question, is_real || question.erasing ? Floats::Real : Floats::Exact,
+                     question.erasing.has_value());
 }
 
 Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver,
-                           Seals seals, const std::optional<Asked>& asked) {
+                           Seals seals, const std::optional<Contract>& asked) {
   Replay replay(before, after, solver, seals, asked);
   const int lines = read_lines(text, [&](const std::vector<std::string>& words) {
     try {

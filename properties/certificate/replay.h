@@ -10,7 +10,7 @@ class Words;
 class Replay {
  public:
   Replay(const Graph& before, const Graph& after, Solver& solver, Seals seals,
-         std::optional<Asked> asked = {})
+         std::optional<Contract> asked = {})
       : before_(before), after_(after), solver_(solver), seals_(seals), asked_(std::move(asked)) {}
 
   std::optional<kernel::Theorem> theorem;
@@ -35,7 +35,7 @@ class Replay {
   const Graph& after_;
   Solver& solver_;
   Seals seals_;
-  std::optional<Asked> asked_;
+  std::optional<Contract> asked_;
   int version_ = 0;
   kernel::Question question_;
   std::optional<kernel::Kernel> kernel_;

@@ -19,8 +19,8 @@
 #include <map>
 #include <set>
 
+#include "core/eval/fact.h"
 #include "core/ir/graph.h"
-#include "core/ops/fact.h"
 #include "properties/extensions/weight.h"
 
 namespace passproof::kernel {
@@ -35,6 +35,7 @@ struct Opened {
   Graph graph;
   std::vector<ValueId> values;  ///< For each value of the original graph; kNone if it is gone.
   std::set<std::string> extensions;
+  std::vector<ValueId> unguarded;  ///< Scores that have lost a guard, and so must be shown to have no pole.
 };
 
 /// Of the root graph, for inputs with these facts. Nothing if there is nothing to open.

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <set>
 
+#include "core/eval/interface.h"
+#include "core/eval/op_call.h"
+#include "core/eval/signature.h"
+#include "core/eval/validate.h"
 #include "core/ir/queries.h"
 #include "core/ir/ranks.h"
-#include "core/ops/interface.h"
-#include "core/ops/op_call.h"
-#include "core/ops/signature.h"
-#include "core/ops/validate.h"
 #include "core/support/rejected.h"
 
 namespace passproof::kernel {
@@ -77,15 +77,15 @@ class LedValues {
   /// Each axis is counted from the end, and is none of the leading ones. To name none mostly means all.
   bool names_own_axes(const Node& node, int64_t own_axes) const {
     const Signature& signature = *node.def->parsed;
-    const auto is_about_axes = [](const AttributeSpec& spec) {
+    const auto is_about_axes = [](const Parameter& spec) {
       return spec.name == "axis" || spec.name == "axes";
     };
-    if (std::ranges::none_of(signature.attributes, is_about_axes) &&
+    if (std::ranges::none_of(signature.parameters, is_about_axes) &&
         std::ranges::none_of(signature.operands, &Slot::holds_axes))
       return true;
     Ints axes = node.attribute<Ints>("axes") != nullptr ? *node.attribute<Ints>("axes") : Ints();
     Evaluation unused;
-    if (signature.attribute("axis", node.opset) != nullptr)
+    if (signature.parameter("axis", node.opset) != nullptr)
       axes.push_back(OpCall(node, {}, unused).integer("axis"));
     for (size_t slot = 0; slot < node.operands.size(); ++slot) {
       if (!signature.operand(slot).holds_axes || node.operands[slot] == kNone) continue;

@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
-#include "core/ops/assumptions.h"
-#include "core/ops/onnx/reduce.h"
-#include "core/ops/onnx/softmax.h"
-#include "core/ops/registry.h"
-#include "core/ops/signature.h"
+#include "core/eval/assumptions.h"
+#include "core/eval/registry.h"
+#include "core/eval/signature.h"
+#include "core/prim/reduce.h"
+#include "core/prim/softmax.h"
 
 namespace passproof::kernel {
 namespace {
@@ -40,13 +40,13 @@ double MaskSplitter::weakest_mask(const Tensor& tensor) const {
 std::vector<int> MaskSplitter::carrying_slots(const Node& node) const {
   std::vector<int> slots;
   if (node.def == nullptr || node.results.size() != 1 || node.attributes.contains("value")) return slots;
-  const bool scales = (node.is("Mul") || node.is("Div")) && fact(node.operands[1]).value.size() == 1 &&
-                      std::isnormal(fact(node.operands[1]).value.real(0)) &&
-                      fact(node.operands[1]).value.real(0) > 0;
-  if (scales || (node.is("Sub") && !reached_.contains(node.operands[1])) ||
-      ((node.is("Cast") || node.is("CastLike")) && !is_narrow(fact(node.results[0]).type.dtype)))
+  const bool scales =
+      (node.is(prim::Mul) || node.is(prim::Div)) && fact(node.operands[1]).value.size() == 1 &&
+      std::isnormal(fact(node.operands[1]).value.real(0)) && fact(node.operands[1]).value.real(0) > 0;
+  if (scales || (node.is(prim::Sub) && !reached_.contains(node.operands[1])) ||
+      ((node.is(prim::Cast) || node.is(prim::CastLike)) && !is_narrow(fact(node.results[0]).type.dtype)))
     return {0};
-  if (!node.is("Add") && !node.is("Where") && !node.def->has(kMoves | kKeepsOrder)) return slots;
+  if (!node.is(prim::Add) && !node.is(prim::Where) && !node.def->has(kMoves | kKeepsOrder)) return slots;
   for (int slot = 0; slot < std::ssize(node.operands); ++slot) {
     if (node.operands[slot] != kNone && shares_result_type(node, slot)) slots.push_back(slot);
   }
@@ -55,11 +55,11 @@ std::vector<int> MaskSplitter::carrying_slots(const Node& node) const {
 
 /// As in (1 - mask) * -10000.
 bool MaskSplitter::scales_a_mask(const Node& node) const {
-  return assumes_masks_ && node.is("Mul") && std::ranges::count_if(node.operands, [&](ValueId operand) {
-                                               return fact(operand).value.size() == 1 &&
-                                                      weakest_mask(fact(operand).value) < 0 &&
-                                                      is_finite(fact(operand).value);
-                                             }) == 1;
+  return assumes_masks_ && node.is(prim::Mul) && std::ranges::count_if(node.operands, [&](ValueId operand) {
+                                                   return fact(operand).value.size() == 1 &&
+                                                          weakest_mask(fact(operand).value) < 0 &&
+                                                          is_finite(fact(operand).value);
+                                                 }) == 1;
 }
 
 std::pair<Tensor, Tensor> MaskSplitter::split_tensor(const Tensor& tensor) const {
@@ -74,12 +74,13 @@ std::pair<Tensor, Tensor> MaskSplitter::split_tensor(const Tensor& tensor) const
 ValueId MaskSplitter::in_full(const Split& part) {
   const ValueId masked = part.masked != kNone ? part.masked : constant(Tensor(DType::Bool, {}));
   const std::optional<Dims>& dims = fact(part.rest).type.dims;
-  return dims && fact(masked).type.dims == dims ? masked
-                                                : make("Expand", {masked, make("Shape", {part.rest})});
+  return dims && fact(masked).type.dims == dims
+             ? masked
+             : make(prim::Expand, {masked, make(prim::Shape, {part.rest})});
 }
 
 ValueId MaskSplitter::either(ValueId a, ValueId b) {
-  return a == kNone ? b : b == kNone ? a : make("Or", {a, b});
+  return a == kNone ? b : b == kNone ? a : make(prim::Or, {a, b});
 }
 
 MaskSplitter::Split MaskSplitter::split(ValueId value) {
@@ -94,7 +95,7 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
     return {constant(rest), constant(masked)};
   }
   const Node original = graph().producer(value);
-  if (original.is("ConstantOfShape")) {
+  if (original.is(prim::ConstantOfShape)) {
     const auto [rest, masked] = split_tensor(*original.attribute<Tensor>("value"));
     return {make(original.op, original.operands, {{"value", rest}}), constant(masked.reshaped({}))};
   }
@@ -104,8 +105,8 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
                                                  ? 1
                                                  : 0];
     const DType type = fact(value).type.dtype;
-    const ValueId masked = make("Equal", {factor, constant(Tensor::scalar(type, 1))});
-    return {make("Where", {masked, constant(Tensor(type, {})), value}), masked};
+    const ValueId masked = make(prim::Equal, {factor, constant(Tensor::scalar(type, 1))});
+    return {make(prim::Where, {masked, constant(Tensor(type, {})), value}), masked};
   }
   Node rest = original;
   Node masked = original;
@@ -115,9 +116,9 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
     const Split part = split(original.operands[slot]);
     rest.operands[slot] = part.rest;
     if (moves) masked.operands[slot] = in_full(part);
-    if (original.is("Where"))
+    if (original.is(prim::Where))
       masked.operands[slot] = part.masked != kNone ? part.masked : constant(Tensor(DType::Bool, {}));
-    if (!moves && !original.is("Where")) any = either(any, part.masked);
+    if (!moves && !original.is(prim::Where)) any = either(any, part.masked);
   }
   replaced_.insert(producer(value));
   const auto added = [&](Node copy) {
@@ -129,7 +130,7 @@ MaskSplitter::Split MaskSplitter::split_anew(ValueId value) {
 
 bool MaskSplitter::runs_over_rows(NodeId softmax) const {
   const std::optional<Dims>& dims = fact(node(softmax).operands[0]).type.dims;
-  const int64_t axis = node(softmax).is("Softmax") ? call(softmax).integer("axis") : -1;
+  const int64_t axis = node(softmax).is(prim::Softmax) ? call(softmax).integer("axis") : -1;
   return dims && !dims->empty() && (axis == -1 || axis == std::ssize(*dims) - 1);
 }
 
@@ -137,22 +138,23 @@ ValueId MaskSplitter::masked_softmax(NodeId id) {
   const Node softmax = node(id);
   if (!runs_over_rows(id)) return kNone;
   Split scores = split(softmax.operands[0]);
-  if (softmax.is("Softmax") && scores.masked == kNone) return kNone;
-  if (softmax.is("MaskedSoftmax") && !is_all(fact(softmax.operands[1]).value, 0))
+  if (softmax.is(prim::Softmax) && scores.masked == kNone) return kNone;
+  if (softmax.is(prim::MaskedSoftmax) && !is_all(fact(softmax.operands[1]).value, 0))
     scores.masked = either(scores.masked, softmax.operands[1]);
   if (scores.masked != kNone && is_all(fact(scores.masked).value, 0) && !may_be_infinite(scores.rest))
     scores.masked = kNone;
   if (scores.masked == kNone && may_be_infinite(scores.rest)) return kNone;
+  if (scores.masked == kNone && softmax.is(prim::MaskedSoftmax)) unguarded_.push_back(scores.rest);
   if (constraints(id).empty()) replaced_.insert(id);
-  if (scores.masked == kNone) return make("Softmax", {scores.rest});
+  if (scores.masked == kNone) return make(prim::Softmax, {scores.rest});
   // A masked score becomes 0, however the mask was applied. One that has no value still has none.
   const ValueId zero = constant(Tensor(fact(scores.rest).type.dtype, {}));
   const ValueId masked = in_full(scores);
-  const ValueId level = make("Where", {masked, make("Mul", {scores.rest, zero}), scores.rest});
-  const int64_t empty_rows = assumes_masks_          ? static_cast<int64_t>(EmptyRows::Excluded)
-                             : softmax.is("Softmax") ? 0
-                                                     : call(id).integer("empty_rows");
-  return make("MaskedSoftmax", {level, masked}, {{"empty_rows", empty_rows}});
+  const ValueId level = make(prim::Where, {masked, make(prim::Mul, {scores.rest, zero}), scores.rest});
+  const int64_t empty_rows = assumes_masks_              ? static_cast<int64_t>(EmptyRows::Excluded)
+                             : softmax.is(prim::Softmax) ? 0
+                                                         : call(id).integer("empty_rows");
+  return make(prim::MaskedSoftmax, {level, masked}, {{"empty_rows", empty_rows}});
 }
 
 /// Where(IsNaN(p), 0, p) gives zeros for a wholly masked row, so p may as well.
@@ -160,21 +162,21 @@ ValueId MaskSplitter::guarded_softmax(NodeId id) {
   const std::vector<ValueId> operands = node(id).operands;
   const NodeId test = producer(operands[0]);
   const NodeId softmax = producer(operands[2]);
-  if (!node(test).is("IsNaN") || node(test).operands[0] != operands[2] ||
-      !is_all(fact(operands[1]).value, 0) || !node(softmax).is("MaskedSoftmax") ||
+  if (!node(test).is(prim::IsNaN) || node(test).operands[0] != operands[2] ||
+      !is_all(fact(operands[1]).value, 0) || !node(softmax).is(prim::MaskedSoftmax) ||
       call(softmax).integer("empty_rows") != static_cast<int64_t>(EmptyRows::NoValue))
     return kNone;
   replaced_.insert({id, test, softmax});
-  const ValueId shares =
-      make("MaskedSoftmax", node(softmax).operands, {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
-  return make("Where", {make("IsNaN", {shares}), operands[1], shares});
+  const ValueId shares = make(prim::MaskedSoftmax, node(softmax).operands,
+                              {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
+  return make(prim::Where, {make(prim::IsNaN, {shares}), operands[1], shares});
 }
 
 bool MaskSplitter::is_filled_with(ValueId value, double number, std::set<NodeId>& passed) const {
   const Node& maker = graph().producer(value);
-  const auto* filler = maker.is("ConstantOfShape") ? maker.attribute<Tensor>("value") : nullptr;
+  const auto* filler = maker.is(prim::ConstantOfShape) ? maker.attribute<Tensor>("value") : nullptr;
   passed.insert(producer(value));
-  if (filler != nullptr && graph().producer(maker.operands[0]).is("Shape"))
+  if (filler != nullptr && graph().producer(maker.operands[0]).is(prim::Shape))
     passed.insert(producer(maker.operands[0]));
   return is_all(filler != nullptr ? *filler : fact(value).value, number);
 }
@@ -183,7 +185,7 @@ bool MaskSplitter::is_filled_with(ValueId value, double number, std::set<NodeId>
 ValueId MaskSplitter::scores_in_test_for_empty_rows(ValueId test, std::set<NodeId>& passed) const {
   bool is_negated = false;
   const auto next = [&](ValueId value) {
-    for (; graph().producer(value).is("Not"); is_negated = !is_negated) {
+    for (; graph().producer(value).is(prim::Not); is_negated = !is_negated) {
       passed.insert(producer(value));
       value = graph().producer(value).operands[0];
     }
@@ -191,13 +193,13 @@ ValueId MaskSplitter::scores_in_test_for_empty_rows(ValueId test, std::set<NodeI
     return producer(value);
   };
   const NodeId rows = next(test);
-  if (!node(rows).is(is_negated ? "ReduceMax" : "ReduceMin") || !call(rows).flag("keepdims") ||
+  if (!node(rows).is(is_negated ? prim::ReduceMax : prim::ReduceMin) || !call(rows).flag("keepdims") ||
       !fact(node(rows).operands[0]).type.dims || !constraints(rows).empty())
     return kNone;
   const std::vector<bool> is_reduced = reduced_axes(call(rows));
   if (std::ranges::count(is_reduced, true) != 1 || !is_reduced.back()) return kNone;
   const Node& equality = node(next(node(rows).operands[0]));
-  if (is_negated || !equality.is("Equal") || fact(equality.operands[1]).type.dims != Dims{} ||
+  if (is_negated || !equality.is(prim::Equal) || fact(equality.operands[1]).type.dims != Dims{} ||
       !is_filled_with(equality.operands[1], -HUGE_VAL, passed))
     return kNone;
   return equality.operands[0];
@@ -214,14 +216,14 @@ ValueId MaskSplitter::safe_softmax(NodeId id) {
     return kNone;
   std::ranges::copy_if(passed, std::inserter(replaced_, replaced_.end()),
                        [&](NodeId one) { return constraints(one).empty(); });
-  const ValueId shares = make("MaskedSoftmax", {scores->second, constant(Tensor(DType::Bool, {}))},
+  const ValueId shares = make(prim::MaskedSoftmax, {scores->second, constant(Tensor(DType::Bool, {}))},
                               {{"empty_rows", static_cast<int64_t>(EmptyRows::Zeros)}});
   const ValueId without = masked_softmax(producer(shares));
   return without != kNone ? without : shares;
 }
 
 void MaskSplitter::follow_masks(const Node& added) {
-  const auto* filler = added.is("ConstantOfShape") ? added.attribute<Tensor>("value") : nullptr;
+  const auto* filler = added.is(prim::ConstantOfShape) ? added.attribute<Tensor>("value") : nullptr;
   const double own = weakest_mask(filler != nullptr ? *filler : fact(added.results[0]).value);
   if (own < 0 || scales_a_mask(added))
     return void(reached_[added.results[0]] = {1, std::min(own, kMaskLevel)});
@@ -230,8 +232,10 @@ void MaskSplitter::follow_masks(const Node& added) {
     if (!reached_.contains(added.operands[slot])) continue;
     auto [distance, level] = reached_.at(added.operands[slot]);
     const Tensor& other = fact(added.operands[added.operands.size() == 2 ? 1 - slot : slot]).value;
-    if (added.is("Mul") || added.is("Div")) level *= added.is("Mul") ? other.real(0) : 1 / other.real(0);
-    if ((added.is("Add") || added.is("Sub")) && other && weakest_mask(other) == 0) level += peak(other);
+    if (added.is(prim::Mul) || added.is(prim::Div))
+      level *= added.is(prim::Mul) ? other.real(0) : 1 / other.real(0);
+    if ((added.is(prim::Add) || added.is(prim::Sub)) && other && weakest_mask(other) == 0)
+      level += peak(other);
 
     reach = {std::max(reach.distance, distance + 1), level <= reach.level ? reach.level : level};
   }
@@ -245,8 +249,8 @@ ValueId MaskSplitter::without_masks(NodeId id) {
       fact(added.results[0]).undefined)
     return kNone;
   const ValueId result = added.results[0];
-  if (added.is("MaskedSoftmax")) return masked_softmax(id);
-  if (added.is("Softmax")) {
+  if (added.is(prim::MaskedSoftmax)) return masked_softmax(id);
+  if (added.is(prim::Softmax)) {
     const ValueId scores = added.operands[0];
     const bool is_over_rows = runs_over_rows(id);
     const ValueId shares = masked_softmax(id);
@@ -254,7 +258,7 @@ ValueId MaskSplitter::without_masks(NodeId id) {
     return shares;
   }
   follow_masks(added);
-  if (!added.is("Where")) return kNone;
+  if (!added.is(prim::Where)) return kNone;
   const ValueId guarded = guarded_softmax(id);
   return guarded != kNone ? guarded : safe_softmax(id);
 }

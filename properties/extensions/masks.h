@@ -8,8 +8,8 @@
 #include <map>
 #include <set>
 
-#include "core/ops/assumptions.h"
-#include "core/ops/rebuilder.h"
+#include "core/eval/assumptions.h"
+#include "core/eval/rebuilder.h"
 
 namespace passproof::kernel {
 
@@ -19,6 +19,8 @@ class MaskSplitter : public Rebuilder {
 
   /// Call it for each node as it is added. Returns what takes the place of its first result, or kNone.
   ValueId without_masks(NodeId id);
+
+  std::vector<ValueId> unguarded_;
 
  private:
   struct Split {

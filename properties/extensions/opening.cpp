@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/eval/infer.h"
+#include "core/eval/parts.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/parts.h"
 #include "properties/extensions/masks.h"
 
 namespace passproof::kernel {
@@ -26,7 +26,8 @@ class Opener : MaskSplitter {
     if (extensions_.empty()) return std::nullopt;
     auto [result, numbers] = finish(source, values);
     for (ValueId& value : values) value = numbers[value];
-    return Opened{std::move(result), std::move(values), std::move(extensions_)};
+    for (ValueId& value : unguarded_) value = numbers[value];
+    return Opened{std::move(result), std::move(values), std::move(extensions_), std::move(unguarded_)};
   }
 
  private:
@@ -121,7 +122,7 @@ class Opener : MaskSplitter {
   /// It makes all its turns, whatever its states hold.
   bool can_unroll(NodeId id) const {
     const Node& loop = node(id);
-    if (!loop.is("Loop") || loop.operands[0] == kNone || has_identity(loop) || may_draw(loop) ||
+    if (!loop.is(prim::Loop) || loop.operands[0] == kNone || has_identity(loop) || may_draw(loop) ||
         fact(loop.results[0]).undefined)
       return false;
     const auto is_true = [](const Tensor& flag) {
@@ -153,11 +154,11 @@ class Opener : MaskSplitter {
           outputs_of(*loop.bodies[0].graph, arguments, fmt::format("{}{}/", prefix, turn));
       std::copy_n(outputs.begin() + 1, states, arguments.begin() + 2);
       for (size_t i = 0; i < pieces.size(); ++i)
-        pieces[i].push_back(make("Unsqueeze", {outputs[1 + states + i], constant(Tensor::list({0}))}));
+        pieces[i].push_back(make(prim::Unsqueeze, {outputs[1 + states + i], constant(Tensor::list({0}))}));
     }
     std::vector results(arguments.begin() + 2, arguments.begin() + 2 + states);
     for (std::vector<ValueId>& stacked : pieces)
-      results.push_back(make("Concat", std::move(stacked), {{"axis", 0}}));
+      results.push_back(make(prim::Concat, std::move(stacked), {{"axis", 0}}));
     return results;
   }
 
@@ -170,8 +171,8 @@ class Opener : MaskSplitter {
 std::optional<Opened> opened(const Graph& graph, const Facts& arguments, Opening opening,
                              bool assumes_masks) {
   const auto may_open = [&](const Node& node) {
-    const bool is_layer = node.is("Softmax") || (node.def != nullptr && node.def->has(kFused));
-    return ((opening.layers || opening.quantized) && is_layer) || (opening.loops && node.is("Loop"));
+    const bool is_layer = node.is(prim::Softmax) || (node.def != nullptr && node.def->has(kFused));
+    return ((opening.layers || opening.quantized) && is_layer) || (opening.loops && node.is(prim::Loop));
   };
   if (std::ranges::none_of(graph.nodes, may_open) || !is_plain(graph)) return std::nullopt;
   return Opener(opening, assumes_masks).run(graph, arguments);

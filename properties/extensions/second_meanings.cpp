@@ -2,13 +2,13 @@
 // reals. What still reads codes reads the copy, which also stays wherever it may fail.
 #include <algorithm>
 
+#include "core/eval/constants.h"
+#include "core/eval/infer.h"
+#include "core/eval/rebuilder.h"
+#include "core/eval/roundings.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/constants.h"
-#include "core/ops/infer.h"
-#include "core/ops/rebuilder.h"
-#include "core/ops/roundings.h"
-#include "core/ops/signature.h"
 #include "core/support/rejected.h"
 #include "properties/extensions/extensions.h"
 
@@ -24,7 +24,7 @@ void widen(Node& node) {
         name == "to" || name.ends_with("dtype") || name == "stash_type" || name.ends_with("precision");
     if (auto* const number = std::get_if<int64_t>(&attribute);
         number != nullptr && names_a_type && node.def != nullptr && *number > 0)
-      *number = static_cast<int64_t>(unrounded_type(dtype_from_onnx(*number)));
+      *number = static_cast<int64_t>(unrounded_type(dtype_numbered(*number)));
   }
   edit_bodies(node, [](Graph& body) {
     std::ranges::for_each(body.nodes, widen);
@@ -78,7 +78,7 @@ class Eraser : Rebuilder {
     values_[value] = erased;
     if (!is_rounded_float(type_of(value))) return;
     if (!bears_on_form_[value]) return result_.roundings.push_back({erased, type_of(value)});
-    values_[value] = as_f32(make("Cast", {erased}, {{"to", static_cast<int64_t>(type_of(value))}}));
+    values_[value] = as_f32(make(prim::Cast, {erased}, {{"to", static_cast<int64_t>(type_of(value))}}));
   }
 
   ValueId named_like(const Node& original, ValueId value) {
@@ -92,11 +92,11 @@ class Eraser : Rebuilder {
 
   void add(const Node& original) {
     const ValueId result = original.results.empty() ? kNone : original.results[0];
-    const bool is_cast = original.is("Cast") || original.is("CastLike");
+    const bool is_cast = original.is(prim::Cast) || original.is(prim::CastLike);
     if (is_cast && unrounded_type(type_of(original.operands[0])) == unrounded_type(type_of(result)))
-      return take(result, named_like(original, make("Identity", {values_[original.operands[0]]})));
+      return take(result, named_like(original, make(prim::Identity, {values_[original.operands[0]]})));
     Node copy = original;
-    widen(copy);
+    if (original.bodies.empty() || result == kNone || !bears_on_form_[result]) widen(copy);
     const auto* stored = original.def != nullptr ? original.attribute<Tensor>("value") : nullptr;
     const bool is_weight = stored != nullptr && is_rounded_float(stored->dtype());
     if (is_weight && !bears_on_form_[result])
@@ -131,24 +131,25 @@ class Eraser : Rebuilder {
     const bool reads_reals = std::ranges::any_of(original.operands, [&](ValueId operand) {
       return reals_.contains(operand) || erasing_.grids.contains(operand);
     });
-    if (quantizes(original) || original.is("DynamicQuantizeLinear")) return quantized(original);
+    if (quantizes(original) || original.is(prim::DynamicQuantizeLinear)) return quantized(original);
     if (dequantizes(original)) return dequantized(original);
     if (!reads_reals) return kNone;
     if (is_integer_product(original)) {
       const auto centred = [&](size_t slot) {
-        return make("DequantizeExactly",
+        return make(prim::DequantizeExactly,
                     {reals_of(original.operands[slot]), kNone, parameter(original, slot + 2)},
                     {{"axis", -1}});
       };
       const ValueId left = centred(0);
-      return named_like(original, make(original.is("ConvInteger") ? "Conv" : "MatMul", {left, centred(1)},
-                                       original.attributes));
+      return named_like(original, make(original.is(prim::ConvInteger) ? prim::Conv : prim::MatMul,
+                                       {left, centred(1)}, original.attributes));
     }
-    const bool reads_any_type = (original.is("Cast") && is_float(type_of(result))) || original.is("Shape");
+    const bool reads_any_type =
+        (original.is(prim::Cast) && is_float(type_of(result))) || original.is(prim::Shape);
     if (!reads_any_type && !carries_codes(original)) return kNone;
     const Node writer =
         graph().producer(reals_.contains(original.operands[0]) ? reals_.at(original.operands[0]) : 0);
-    const bool commutes = writer.is("QuantizeExactly") && ignores_scale(original) &&
+    const bool commutes = writer.is(prim::QuantizeExactly) && ignores_scale(original) &&
                           contents(writer.operands[1]).size() == 1 &&
                           contents(writer.operands[1]).real(0) > 0;
     std::vector<ValueId> operands;
@@ -163,9 +164,11 @@ class Eraser : Rebuilder {
     const ValueId reals = named_like(original, node(add_copy(std::move(twin), operands)).results[0]);
     if (commutes) {
       replaced_.insert(copies_.at(result));
-      return spare(make("QuantizeExactly", {reals, writer.operands[1], writer.operands[2]}, {{"axis", 0}}));
+      return spare(
+          make(prim::QuantizeExactly, {reals, writer.operands[1], writer.operands[2]}, {{"axis", 0}}));
     }
-    if (original.is("Shape")) return replaced_.insert(producer(std::exchange(values_[result], reals))), kNone;
+    if (original.is(prim::Shape))
+      return replaced_.insert(producer(std::exchange(values_[result], reals))), kNone;
     for (size_t i = 1; original.def->has(kMoves) && i < original.results.size(); ++i)
       reals_[original.results[i]] = node(producer(reals)).results[i];
     return reals;
@@ -173,7 +176,7 @@ class Eraser : Rebuilder {
 
   /// The scale or the zero point in this slot, as f32; kNone for a zero point of 0.
   ValueId parameter(const Node& original, size_t slot) {
-    const bool is_dynamic = original.is("DynamicQuantizeLinear");
+    const bool is_dynamic = original.is(prim::DynamicQuantizeLinear);
     const ValueId value = is_dynamic                        ? original.results[slot]
                           : slot < original.operands.size() ? original.operands[slot]
                                                             : kNone;
@@ -185,20 +188,22 @@ class Eraser : Rebuilder {
     return parameters_[value];
   }
 
-  ValueId as_f32(ValueId value) { return make("Cast", {value}, {{"to", static_cast<int64_t>(DType::F32)}}); }
+  ValueId as_f32(ValueId value) {
+    return make(prim::Cast, {value}, {{"to", static_cast<int64_t>(DType::F32)}});
+  }
   Tensor contents(ValueId value) const { return value == kNone ? Tensor() : fact(value).value; }
 
   ValueId reals_of(ValueId codes) {
     if (!reals_.contains(codes) && erasing_.grids.contains(codes) && constants_.of(codes)) {
       const Grid& grid = erasing_.grids.at(codes);
       // Within these limits, f32 gives the codes back.
-      demand(peak(grid.scale) < 1e30 && peak(computed("Reciprocal", {grid.scale})[0]) < 1e30 &&
+      demand(peak(grid.scale) < 1e30 && peak(computed(prim::Reciprocal, {grid.scale})[0]) < 1e30 &&
                  (!grid.zero || peak(grid.zero) <= 0x1p16),
              "the grid is out of range");
       const ValueId numbers = weight(codes, grid, DType::F32);
       const ValueId scale = constant(grid.scale);
       reals_[codes] =
-          make("QuantizeExactly", {numbers, scale, grid.zero ? constant(grid.zero) : kNone}, grid.layout);
+          make(prim::QuantizeExactly, {numbers, scale, grid.zero ? constant(grid.zero) : kNone}, grid.layout);
     }
     return reals_.contains(codes) ? reals_.at(codes) : as_f32(values_[codes]);
   }
@@ -225,12 +230,12 @@ class Eraser : Rebuilder {
       const auto bound = [&](double limit) {
         return std::isinf(limit) ? kNone : constant(Tensor::scalar(DType::F32, limit));
       };
-      numbers = low == 0 && std::isinf(high) ? make("Relu", {numbers})
-                                             : make("Clip", {numbers, bound(low), bound(high)});
+      numbers = low == 0 && std::isinf(high) ? make(prim::Relu, {numbers})
+                                             : make(prim::Clip, {numbers, bound(low), bound(high)});
     }
-    rounding.value = spare(named_like(original, make("Identity", {numbers})));
+    rounding.value = spare(named_like(original, make(prim::Identity, {numbers})));
     result_.roundings.push_back(rounding);
-    return spare(make("QuantizeExactly", {rounding.value, scale, zero}, layout_of(original)));
+    return spare(make(prim::QuantizeExactly, {rounding.value, scale, zero}, layout_of(original)));
   }
 
   ValueId dequantized(const Node& original) {
@@ -240,26 +245,26 @@ class Eraser : Rebuilder {
     const ValueId zero = parameter(original, 2);
     const Grid grid{contents(scale), contents(zero), layout_of(original)};
     if (constants_.of(codes) && grid.scale && (zero == kNone || grid.zero))
-      return named_like(original, make("Identity", {weight(codes, grid, type_of(original.operands[1]))}));
+      return named_like(original, make(prim::Identity, {weight(codes, grid, type_of(original.operands[1]))}));
     if (!reals_.contains(codes) && !is_float(type_of(codes))) return kNone;
     const ValueId reals = reals_.contains(codes) ? reals_.at(codes) : values_[codes];
     const Node writer = graph().producer(reals);
     const auto is_same = [&](ValueId a, ValueId b) {
       return a == b || (contents(a) && contents(a) == contents(b));
     };
-    const bool undoes = writer.is("QuantizeExactly") && is_same(writer.operands[1], scale) &&
+    const bool undoes = writer.is(prim::QuantizeExactly) && is_same(writer.operands[1], scale) &&
                         is_same(writer.operands[2], zero) &&
                         (identical(writer.attributes, grid.layout) || fact(scale).type.dims == Dims{} ||
                          grid.scale.size() == 1) &&
-                        (!grid.scale || is_finite(computed("Reciprocal", {grid.scale})[0]));
-    return named_like(original, undoes ? make("Identity", {writer.operands[0]})
-                                       : make("DequantizeExactly", {reals, scale, zero}, grid.layout));
+                        (!grid.scale || is_finite(computed(prim::Reciprocal, {grid.scale})[0]));
+    return named_like(original, undoes ? make(prim::Identity, {writer.operands[0]})
+                                       : make(prim::DequantizeExactly, {reals, scale, zero}, grid.layout));
   }
 
   ValueId weight(ValueId codes, const Grid& grid, DType scale_type) {
     const Tensor stored = constants_.of(codes);
     const auto scaled = [&](const Tensor& steps, const Tensor& zero) {
-      return computed("DequantizeExactly", {steps, grid.scale, zero}, grid.layout)[0];
+      return computed(prim::DequantizeExactly, {steps, grid.scale, zero}, grid.layout)[0];
     };
     Weight found{"", stored, scaled(stored.converted(DType::F32), grid.zero), grid.scale,
                  is_minifloat(scale_type) ? DType::F32 : scale_type};
@@ -285,7 +290,7 @@ class Eraser : Rebuilder {
     Original original = originals_[position];
     demand(original.numbers.size() == weight.numbers.size(), "'{}' does not have the size of '{}'",
            weight.name, original.name);
-    if (is_transposed) original.numbers = computed("Transpose", {original.numbers})[0];
+    if (is_transposed) original.numbers = computed(prim::Transpose, {original.numbers})[0];
     result_.checks.push_back(weight.compare(original));
     return original.numbers.reshaped(weight.numbers.shape());
   }
@@ -313,9 +318,8 @@ std::optional<std::pair<double, double>> Rounding::range() const {
 }
 
 Graph with_quantized_parts(Graph graph) {
-  // It asks for the data to be rounded too, inside the operator.
   for (Node& node : graph.nodes) {
-    if (node.is("com.microsoft::MatMulNBits")) node.attributes.erase("accuracy_level");
+    if (node.def != nullptr) node.attributes.erase(std::string(node.def->rounding_switch));
   }
   std::optional<Opened> open = opened(graph, input_facts(graph), {.quantized = true}, false);
   return open ? std::move(open->graph) : std::move(graph);

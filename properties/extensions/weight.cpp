@@ -1,5 +1,5 @@
 #include "properties/extensions/weight.h"
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 
 #include <fmt/format.h>
 

@@ -131,9 +131,9 @@ Sign Ranges::find_sign(Term term) {
   if (term->sort != kReal) return {};
   if (term->is_a(kTable)) return {term->symbol().least >= 0, term->symbol().has_no_zero};
   if (term->is_a(kStored) && folds_->contains(term->tag)) return sign(unfolded(term, *folds_));
-  if (term->calls("Exp") || term->calls("Cosh")) return {true, true};
-  if (term->calls("Sqrt")) return {true, of(0).is_positive()};
-  if (term->calls("Pow")) return {of(0).is_positive(), of(0).is_positive()};
+  if (term->calls(prim::Exp) || term->calls(prim::Cosh)) return {true, true};
+  if (term->calls(prim::Sqrt)) return {true, of(0).is_positive()};
+  if (term->calls(prim::Pow)) return {of(0).is_positive(), of(0).is_positive()};
   if (term->is_a(kFunction) && term->symbol().from != DType::Unknown)
     return {of(0).non_negative,
             of(0).nonzero && (term->symbol().to == DType::F64 || term->args[0]->sort == kInt)};

@@ -179,10 +179,10 @@ void Evaluator::apply(Term term, Enclosure& result) {
     return;
   }
   const auto image_of = [&](const Interval& operand) {
-    if (symbol.name != "Pow") return image(symbol.name, operand);
-    Interval exponent = image("Log", operand);
+    if (symbol.name != prim::Pow) return image(symbol.name, operand);
+    Interval exponent = image(prim::Log, operand);
     mpfi_mul(exponent.get(), exponent.get(), real(term->args.back()).value.get());
-    return image("Exp", exponent);
+    return image(prim::Exp, exponent);
   };
   const double moved = image_of(Interval(result.value.most() + result.error)).most();
   result.value = image_of(result.value);

@@ -1,8 +1,10 @@
 #include "properties/kernel/flatten.h"
 
+#include <numeric>
+#include "core/eval/fact.h"
+#include "core/eval/signature.h"
+#include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/fact.h"
-#include "core/ops/signature.h"
 
 namespace passproof {
 namespace {
@@ -21,36 +23,27 @@ class Flattener {
     const size_t most = nodes_at_any_depth(graph);
     flat_.graph.nodes.reserve(most);
     flat_.graph.values.reserve(most);
-    const Scope root = inline_graph(graph, nullptr, nullptr, kNone, kNone);
-    flat_.graph.inputs = graph.inputs;
-    flat_.graph.outputs = graph.outputs;
-    for (Input& input : flat_.graph.inputs) input.value = root.values[input.value];
-    for (Output& output : flat_.graph.outputs) output.value = root.values[output.value];
+    const Copies root = inline_graph(graph, nullptr, nullptr, kNone, kNone);
+    root.copy_interface(flat_.graph);
     flat_.flattened = root.values;
     return std::move(flat_);
   }
 
  private:
-  /// Where the values and nodes of one graph went.
-  struct Scope {
-    std::vector<ValueId> values;
-    std::vector<NodeId> nodes;
-  };
-
   NodeId add(Node node, int result_count, Flat::Place place) {
     flat_.places.push_back(place);
     return flat_.graph.add(std::move(node), result_count);
   }
 
   NodeId add_junction(std::vector<NodeId> earlier, int guard) {
-    Node node = make_node("NoOp");
+    Node node = make_node(prim::NoOp);
     node.control = std::move(earlier);
     return add(std::move(node), 0, {guard});
   }
 
   /// Every node of the graph comes after `entry`, unless that is kNone.
-  Scope inline_graph(const Graph& graph, const Node* owner, const Scope* outer, int guard, NodeId entry) {
-    Scope scope{std::vector(graph.values.size(), kNone), std::vector(graph.nodes.size(), kNone)};
+  Copies inline_graph(const Graph& graph, const Node* owner, const Copies* outer, int guard, NodeId entry) {
+    Copies scope{graph};
     std::vector<bool> has_successor(graph.nodes.size());
     for (const Node& node : graph.nodes) {
       for (const NodeId earlier : node.control) has_successor[earlier] = true;
@@ -69,28 +62,21 @@ class Flattener {
       if (is_transparent(node)) {
         const NodeId first = flat_.graph.node_count();
         inline_owner(node, scope, guard, control.empty() ? kNone : add_junction(std::move(control), guard));
-        if (has_successor[id]) scope.nodes[id] = add_junction(nodes_from(first), guard);
+        std::vector<NodeId> inlined(has_successor[id] ? flat_.graph.node_count() - first : 0);
+        std::iota(inlined.begin(), inlined.end(), first);
+        if (has_successor[id]) scope.nodes[id] = add_junction(std::move(inlined), guard);
         continue;
       }
-      scope.nodes[id] = flat_.graph.add_copy(graph, id);
+      Node& copy = scope.copy(id, flat_.graph);
       flat_.places.push_back({guard});
-      Node& copy = flat_.graph.nodes.back();
       drop_defaults(copy);
       copy.control = std::move(control);
-      for (ValueId& operand : copy.operands) operand = operand == kNone ? kNone : scope.values[operand];
-      for (size_t i = 0; i < copy.results.size(); ++i) scope.values[node.results[i]] = copy.results[i];
     }
     return scope;
   }
 
-  std::vector<NodeId> nodes_from(NodeId first) const {
-    std::vector<NodeId> nodes;
-    for (NodeId id = first; id < flat_.graph.node_count(); ++id) nodes.push_back(id);
-    return nodes;
-  }
-
-  void inline_owner(const Node& node, Scope& scope, int guard, NodeId entry) {
-    const bool is_call = node.is("Call");
+  void inline_owner(const Node& node, Copies& scope, int guard, NodeId entry) {
+    const bool is_call = node.is(prim::Call);
     const int count = node.data_result_count();
     std::vector<std::vector<ValueId>> alternatives(count);
     for (int branch = 0; branch < std::ssize(node.bodies); ++branch) {
@@ -98,8 +84,8 @@ class Flattener {
         flat_.guards.push_back(
             {guard, scope.values[node.operands[0]], branch, static_cast<int>(node.bodies.size())});
       const Graph& body = *node.bodies[branch].graph;
-      const Scope inner = inline_graph(body, &node, &scope,
-                                       is_call ? guard : static_cast<int>(flat_.guards.size()) - 1, entry);
+      const Copies inner = inline_graph(body, &node, &scope,
+                                        is_call ? guard : static_cast<int>(flat_.guards.size()) - 1, entry);
       for (int i = 0; i < count; ++i) alternatives[i].push_back(inner.values[body.outputs[i].value]);
     }
     for (int i = 0; i < count; ++i) {
@@ -107,14 +93,14 @@ class Flattener {
       result = alternatives[i].front();
       if (is_call) continue;
       alternatives[i].insert(alternatives[i].begin(), scope.values[node.operands[0]]);
-      Node select = make_node("Select", std::move(alternatives[i]));
+      Node select = make_node(prim::Select, std::move(alternatives[i]));
       select.origin = node.origin;
       if (entry != kNone) select.control = {entry};
       add(std::move(select), 1, {guard, i, count});
       result = flat_.graph.value_count() - 1;
     }
     for (size_t i = count; i < node.results.size(); ++i) {
-      add(make_node("Constant", {}, {{"value", scratch_fact().value}}), 1, {guard});
+      add(make_node(prim::Constant, {}, {{"value", scratch_fact().value}}), 1, {guard});
       scope.values[node.results[i]] = flat_.graph.value_count() - 1;
     }
     if (!is_call || node.origin != kNone) return;

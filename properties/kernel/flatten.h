@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <vector>
+#include <set>
 
 #include "core/ir/graph.h"
 
@@ -53,6 +53,7 @@ struct Frame : Flat {
   std::vector<int> tokens;
   std::vector<bool>
       is_loose;  ///< For each value: it is equal over the reals, so a zero may have another sign.
+  std::set<ValueId> unguarded;  ///< As in Opened.
   int outer_guard = 0;
 
   // Of the body of a Loop of AFTER.

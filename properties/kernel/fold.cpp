@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "properties/kernel/enclosure.h"
 
 namespace passproof::kernel {
@@ -40,6 +40,8 @@ bool is_small(const mpz_class& number) {
 }
 
 void demand_multiplied_out(Term sum, const Fold& fold, const std::set<int64_t>& old_tables) {
+  const bool has_a_sum =
+      std::ranges::any_of(subterms({sum}), [](Term part) { return part->is(Add) && part->sort == kReal; });
   for (const Term part : subterms({sum})) {
     const bool is_free = fold.may_be_own_product && !sum->is(Add);
     demand(!part->is(Apply) || part->is_a(kFunction) ||
@@ -48,6 +50,14 @@ void demand_multiplied_out(Term sum, const Fold& fold, const std::set<int64_t>& 
     demand(part->sort != kReal || !part->value || is_free ||
                (is_small(part->value->get_num()) && is_small(part->value->get_den())),
            "its expression has a number that is not BEFORE's");
+    // Terms could cancel through any other function, and so inflate the error of evaluating the sum.
+    const auto is_alike = [&](Term other) {
+      return other->kind == part->kind &&
+             (!part->is(Apply) || other->symbol().meaning == part->symbol().meaning);
+    };
+    const bool is_function = part->sort == kReal && (part->is_a(kFunction) || part->is(Max) || part->is(Min));
+    demand(!is_function || !has_a_sum || std::ranges::any_of(subterms({fold.old_element}), is_alike),
+           "its expression has a function that is not BEFORE's");
   }
   std::set<std::multiset<Term>> seen;
   for (const Term term : parts_of(sum, Add)) {

@@ -13,14 +13,14 @@ int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   const NodeId placed = frames_[number].nodes[new_loop];
   demand(number % 2 == kAfter && placed != kNone && old_miter_loop >= 0 &&
              old_miter_loop < miter_.graph().node_count() && miter_.is_old(old_miter_loop) &&
-             frames_[number].graph.nodes[new_loop].is("Loop"),
+             frames_[number].graph.nodes[new_loop].is(prim::Loop),
          "a Loop of each graph is needed");
   const std::array<Node, 2> loops{miter_.node(old_miter_loop), miter_.node(placed)};
   const auto own_operands = [](const Node& loop) {
     return std::span(loop.operands).first(loop.operands.size() - loop.capture_count);
   };
   for (const Node& loop : loops)
-    demand(loop.is("Loop") && !has_identity(loop) && !may_draw(loop), "the Loops have effects or draws");
+    demand(loop.is(prim::Loop) && !has_identity(loop) && !may_draw(loop), "the Loops have effects or draws");
   const Node& first = loops[kBefore];
   demand(std::ranges::equal(own_operands(first), own_operands(loops[kAfter])) &&
              first.results.size() == loops[kAfter].results.size(),

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "core/eval/dialect.h"
+#include "core/eval/interface.h"
+#include "core/eval/validate.h"
 #include "core/ir/queries.h"
-#include "core/ops/aten/memory.h"
-#include "core/ops/interface.h"
-#include "core/ops/loading.h"
-#include "core/ops/structure.h"
-#include "core/ops/validate.h"
+#include "core/prim/structure.h"
 #include "properties/kernel/multiplicity.h"
 #include "properties/kernel/smt.h"
 
@@ -21,7 +20,7 @@ bool is_index(int index, size_t count) { return index >= 0 && static_cast<size_t
 Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)
     : before_(before), after_(after), question_(std::move(question)), solver_(solver), records_(records) {
   // What a caller can see of memory is settled first, since no extension knows of it.
-  const aten::Observed observed = aten::observe(before, after);
+  const Observed observed = dialect_of(before, after).observe(before, after);
   demand(observed.unmodelled.empty(), "{}", observed.unmodelled);
   demand(observed.change_of_views.empty(), "{}", observed.change_of_views);
   const Graph& old_values = observed.graphs ? (*observed.graphs)[kBefore] : before;
@@ -60,13 +59,14 @@ void Kernel::start(const Graph& before, const Graph& after) {
   demand(change.empty(), "{}", change);
   summary_.sizes = question_.sizes;
   summary_.assumptions = question_.assumptions.flags();
-  arguments_ = pinned(assumed_inputs(before, question_.assumptions, question_.empty_dims), question_.sizes);
-  input_positions_ = input_positions(before, after);
+  const Facts arguments =
+      pinned(assumed_inputs(before, question_.assumptions, question_.empty_dims), question_.sizes);
+  accepted_sizes_ = accepted_sizes(after, arguments_for(before, after, arguments));
   std::vector<ValueId> inputs;
-  for (size_t i = 0; i < arguments_.size(); ++i) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
     // Inputs are finite, but an initializer that is not overridden is what it is.
     const std::string& name = before.values[before.inputs[i].value].name;
-    inputs.push_back(miter_.add_input(name, arguments_[i], {!is_finite(before.inputs[i].fallback)}));
+    inputs.push_back(miter_.add_input(name, arguments[i], {!is_finite(before.inputs[i].fallback)}));
     if (question_.assumptions.ranges.contains(name))
       miter_.ranges.emplace(inputs.back(), question_.assumptions.ranges.at(name));
   }
@@ -81,6 +81,9 @@ void Kernel::add_root_frame(const Graph& graph, const std::vector<ValueId>& inpu
   add_frame(open ? open->graph : graph, inputs, kAlways);
   if (!open) return;
   summary_.add({.level = Floats::Real, .extensions = std::move(open->extensions)});
+  for (const ValueId value : open->unguarded) {
+    if (value != kNone) frames_.back().unguarded.insert(frames_.back().flattened[value]);
+  }
   for (ValueId& value : open->values) value = value == kNone ? kNone : frames_.back().flattened[value];
   frames_.back().flattened = std::move(open->values);
 }
@@ -149,7 +152,7 @@ void Kernel::make_sure(NodeId id, int guard) {
 bool Kernel::has_sure_operands(NodeId id, int guard) {
   const std::vector<ValueId>& operands = miter_.node(id).operands;
   for (int slot = 0; slot < std::ssize(operands); ++slot) {
-    const bool is_branch = slot > 0 && miter_.node(id).is("Select");
+    const bool is_branch = slot > 0 && miter_.node(id).is(prim::Select);
     const int needed =
         is_branch ? guard_within(guard, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) : guard;
     if (operands[slot] != kNone && !is_sure(miter_.producer(operands[slot]), needed)) return false;
@@ -198,9 +201,9 @@ void Kernel::place(int number, NodeId id) {
   for (const ValueId result : std::span(node.results).subspan(node.data_result_count()))
     frame.values[result] = miter_.literal(scratch_fact().value);
 
-  ValueId same = node.is("Identity") ? operands[0] : kNone;
+  ValueId same = node.is(prim::Identity) ? operands[0] : kNone;
   if (node.is_constant()) same = miter_.literal(node.payload(), frame.graph.values[node.results[0]].name);
-  for (int slot = 1; node.is("Select") && slot < std::ssize(operands); ++slot) {
+  for (int slot = 1; node.is(prim::Select) && slot < std::ssize(operands); ++slot) {
     if (guard_within(kAlways, operands[0], slot - 1, static_cast<int>(operands.size()) - 1) == kAlways)
       same = operands[slot];
   }
@@ -212,7 +215,7 @@ void Kernel::place(int number, NodeId id) {
 
   // A Dropout that is known not to train draws nothing.
   const Tensor& training =
-      node.is("Dropout") && operands.size() > 2 ? miter_.fact(operands[2]).value : Tensor();
+      node.is(prim::Dropout) && operands.size() > 2 ? miter_.fact(operands[2]).value : Tensor();
   const bool needs_token =
       has_identity(node) && !(training && training.size() == 1 && training.index(0) == 0);
   int& token = frame.tokens[id];
@@ -225,16 +228,17 @@ void Kernel::place(int number, NodeId id) {
   const bool is_computed = !node.results.empty() && token == kNone &&
                            std::ranges::all_of(miter_.node(placed).operands, is_known) &&
                            std::ranges::all_of(miter_.node(placed).results, is_known);
-  if (is_old || ((is_computed || node.is("NoOp")) && has_sure_operands(placed, guard)))
+  if (is_old || ((is_computed || node.is(prim::NoOp)) && has_sure_operands(placed, guard)))
     make_sure(placed, guard);
   // AFTER's own constants are the bits that it computes. Where those are rounded, a fold must account for it.
   for (int i = 0; i < node.data_result_count(); ++i) {
     const ValueId result = miter_.node(placed).results[i];
     frame.values[node.results[i]] = settled(result, !miter_.is_old(placed) || evaluated_.contains(placed));
-    if (miter_.drops_signs(placed)) frame.is_loose[node.results[i]] = false;
-    const bool has_loose_divisor = is_loose(node.is("Div") ? node.operands[1] : node.results[i]);
-    if (has_loose_divisor && miter_.is_old(placed) && miter_.divides(placed) &&
-        sensitivity(number, node.results[i]).is_watched)
+    const bool is_square = !node.is(prim::Mul) || node.operands[0] == node.operands[1];
+    if (is_square && miter_.drops_signs(placed)) frame.is_loose[node.results[i]] = false;
+    if (is_loose(node.is(prim::Div) ? node.operands[1] : node.results[i]) && miter_.divides(placed) &&
+        !miter_.has_arbitrary_scale(node) &&
+        (!node.def->has(kElementwise) || sensitivity(number, node.results[i]).is_watched))
       signed_poles_.insert(result);
   }
   if (placed == count) newest_ = placed;
@@ -249,22 +253,6 @@ void Kernel::evaluate(int number, NodeId id) {
   for (int i = 0; i < frame.graph.nodes[id].data_result_count(); ++i)
     frame.values[frame.graph.nodes[id].results[i]] = settled(miter_.node(newest_).results[i], true);
   record({Move::Verb::Evaluate, {number, id}});
-}
-
-std::pair<Dims, Dims> Kernel::accepted_sizes() const {
-  const Facts declared = input_facts(frames_[kAfter].graph);
-  std::map<std::string, Dim> bound;
-  Dims given;
-  Dims wanted;
-  for (size_t i = 0; i < declared.size(); ++i) {
-    const Dims dims = arguments_[input_positions_[i]].type.dims.value_or(Dims{});
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      const Dim& dim = declared[i].type.dims.value()[axis];
-      given.push_back(dims[axis]);
-      wanted.push_back(dim.is_constant() ? dim : bound.emplace(dim.key(), dims[axis]).first->second);
-    }
-  }
-  return {given, wanted};
 }
 
 std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
@@ -313,8 +301,7 @@ std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
     lemma->state_total(claim.subject);
   } else {
     lemma->description_ = "the shapes of the inputs";
-    std::apply([&](const Dims& given, const Dims& wanted) { lemma->state_equal_sizes(given, wanted); },
-               accepted_sizes());
+    lemma->state_equal_sizes(accepted_sizes_.first, accepted_sizes_.second);
   }
   return lemma;
 }
@@ -334,6 +321,8 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
   if (claim.topic == Topic::Equal) {
     Frame& frame = frames_[claim.frame];
     const bool is_exact = claim.floats == Floats::Exact;
+    demand(lemma->summary_.folds == 0 || !frame.is_loose[claim.place] || !miter_.is_literal(lemma->replaced_),
+           "a constant is rounded only once");
     if (is_exact && lemma->guard_ == kAlways) replacements_.emplace(lemma->replaced_, claim.subject);
     for (const ValueId value : is_exact&& frame.is_loose[claim.place] ? claim.opened : std::set<ValueId>()) {
       const NodeId id = is_index(value, miter_.graph().values.size()) ? miter_.producer(value) : kNone;
@@ -347,7 +336,7 @@ void Kernel::use(const std::shared_ptr<Lemma>& lemma) {
   if (claim.topic == Topic::Defined) make_sure(claim.subject, lemma->guard_);
   if (lemma->lack_ != Lack::NanOrPole && lemma->guard_ == kAlways &&
       lemma->lack_ < miter_.lack(claim.subject))
-    miter_.set_lack(claim.subject, lemma->lack_);
+    miter_.set_lack(claim.subject, miter_.may_be_infinite(claim.subject) ? Lack::Nan : lemma->lack_);
   if (claim.topic == Topic::Accepts) accepts_inputs_ = true;
 
   summary_.add(lemma->summary_);
@@ -384,9 +373,17 @@ std::string Kernel::gap_in(int number) {
   return "";
 }
 
-bool Kernel::may_refuse_inputs() {
-  const auto [given, wanted] = accepted_sizes();
-  return given != wanted && !accepts_inputs_;
+std::set<ValueId> Kernel::signed_poles() const {
+  std::set<ValueId> poles;
+  for (ValueId value : summary_.level == Floats::Real ? signed_poles_ : poles) {
+    if (replacements_.contains(value)) value = replacements_.at(value);
+    if (miter_.is_old(miter_.producer(value))) poles.insert(value);
+  }
+  for (const Side side : {kBefore, kAfter}) {
+    for (const ValueId value : frames_[side].unguarded) poles.insert(frames_[side].values[value]);
+  }
+  poles.erase(kNone);
+  return poles;
 }
 
 std::string Kernel::gap() {
@@ -398,9 +395,10 @@ std::string Kernel::gap() {
   }
   if (rests_on_rounding_ && summary_.level == Floats::Real)
     return "one step holds only in floats, and another only over the reals";
-  for (const ValueId value : summary_.level == Floats::Real ? signed_poles_ : std::set<ValueId>()) {
-    if (miter_.lack(value) == Lack::NanOrPole || miter_.may_be_infinite(value))
-      return fmt::format("{} may divide by a zero of another sign",
+  for (const ValueId value : signed_poles()) {
+    if (miter_.lack(value) == Lack::NanOrPole || miter_.may_be_infinite(value) ||
+        !is_float(miter_.fact(value).type.dtype))
+      return fmt::format("{} may meet a pole, where the graphs could give different infinities",
                          describe(miter_.graph(), miter_.producer(value)));
   }
   if (may_refuse_inputs()) return "AFTER refuses input shapes on which BEFORE was not shown to fail";
@@ -420,7 +418,7 @@ Conclusion Kernel::conclude() {
     return result;
   const Facts after_facts = validate(after_);
   result.gap = new_refusal(before_, after_, after_facts);
-  if (result.gap.empty()) result.gap = new_doubt_about_loading(before_, after_, after_facts);
+  if (result.gap.empty()) result.gap = dialect_of(after_).doubt_about_loading(before_, after_, after_facts);
   if (!result.gap.empty()) return result;
   if (const auto moved = std::ranges::find_if(summary_.weights, &WeightCheck::moved);
       moved != summary_.weights.end() && !question_.assumptions.moved_weights) {

@@ -18,8 +18,8 @@
 
 #include <deque>
 
-#include "core/ops/assumptions.h"
-#include "core/ops/infer.h"
+#include "core/eval/assumptions.h"
+#include "core/eval/infer.h"
 #include "properties/extensions/extensions.h"
 #include "properties/kernel/flatten.h"
 #include "properties/kernel/lemma.h"
@@ -88,9 +88,11 @@ class Kernel {
   void admit(int frame, ValueId value, ValueId old_value);
 
   /// AFTER declares narrower inputs, and BEFORE has not been shown to fail on the others.
-  bool may_refuse_inputs();
+  bool may_refuse_inputs() const {
+    return accepted_sizes_.first != accepted_sizes_.second && !accepts_inputs_;
+  }
   /// Values of BEFORE that must be shown to meet no pole, since the sign of its infinity would matter.
-  const std::set<ValueId>& signed_poles() const { return signed_poles_; }
+  std::set<ValueId> signed_poles() const;
   /// Why the outputs are not proved yet; empty if they are.
   std::string gap();
   Conclusion conclude();
@@ -119,7 +121,7 @@ class Kernel {
   bool has_sure_operands(NodeId id, int guard);
   ValueId settled(ValueId value, bool takes_bits);
   std::string gap_in(int after_frame);
-  std::pair<Dims, Dims> accepted_sizes() const;
+
   struct Sensitivity {
     bool is_watched = false;
     bool is_rigid = false;
@@ -133,8 +135,7 @@ class Kernel {
   Solver& solver_;
   bool records_;
   Miter miter_;
-  Facts arguments_;
-  std::vector<size_t> input_positions_;
+  std::pair<Dims, Dims> accepted_sizes_;
   std::deque<Frame> frames_;
   std::vector<MiterGuard> guards_{{kNever, kNone, 0, 0}};
   std::map<MiterGuard, int> guard_numbers_;

@@ -132,7 +132,7 @@ std::vector<bool> counted_nodes(const Frame& frame) {
   for (NodeId id = graph.node_count() - 1; id >= 0; --id) {
     const Node& node = graph.nodes[id];
     if (!live[id] && !has_effects(node)) continue;
-    counted[id] = frame.tokens[id] != kNone && !node.is("Variable");
+    counted[id] = frame.tokens[id] != kNone && !node.is(prim::Variable);
     for (const ValueId operand : node.operands) {
       if (operand != kNone) live[graph.values[operand].producer] = true;
     }

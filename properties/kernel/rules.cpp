@@ -159,16 +159,16 @@ Term split_sum(Term sum, Term first, Term rest) {
 
 Term rising(Term a, Term b) {
   const auto is_inside = [](Term term) {
-    return term->calls("Log")    ? positive(term->args[0])
-           : term->calls("Sqrt") ? non_negative(term->args[0])
-                                 : term->pool->truth(true);
+    return term->calls(prim::Log)    ? positive(term->args[0])
+           : term->calls(prim::Sqrt) ? non_negative(term->args[0])
+                                     : term->pool->truth(true);
   };
   const Term has_values = make(And, {is_inside(a), is_inside(b)});
   const Term in_order = at_most(a, b);
   return implies(has_values, equal(in_order, at_most(a->args[0], b->args[0])));
 }
 
-Term call(const char* function, Term operand) { return operand->pool->call(function, {operand}); }
+Term call(Op function, Term operand) { return operand->pool->call(function, {operand}); }
 
 template <class Function>
 TermList mapped(TermList terms, Function function) {
@@ -184,23 +184,23 @@ Term reciprocals(const TermList& factors) {
 }
 
 Term exponential(const TermList& addends) {
-  const Term whole = call("Exp", make(Add, addends));
+  const Term whole = call(prim::Exp, make(Add, addends));
   return equal(whole, make(Mul, mapped(addends, [](Term addend) {
                              const bool falls = addend->is(Mul) && addend->args.size() == 2 &&
                                                 addend->args[1]->is_literal(-1);
                              return addend->is_literal(0) ? number_like(addend, 1)
-                                    : falls               ? inverse(call("Exp", addend->args[0]))
-                                                          : call("Exp", addend);
+                                    : falls               ? inverse(call(prim::Exp, addend->args[0]))
+                                                          : call(prim::Exp, addend);
                            })));
 }
 
 Term logarithm_of(Term factor) {
   if (factor->is(Inverse)) return logarithm_of(factor->args[0]) * -1;
-  return factor->calls("Exp") ? factor->args[0] : call("Log", factor);
+  return factor->calls(prim::Exp) ? factor->args[0] : call(prim::Log, factor);
 }
 
 Inference logarithm(const TermList& factors) {
-  const Term whole = call("Log", make(Mul, factors));
+  const Term whole = call(prim::Log, make(Mul, factors));
   return {{equal(whole, make(Add, mapped(factors, logarithm_of)))}, each_of(mapped(factors, positive))};
 }
 
@@ -263,7 +263,7 @@ Inference as_stated(const Step& step, const Folds& folds) {
       return {{reciprocals(terms)}};
     case Rule::Root: {
       has(1);
-      const Term root = call("Sqrt", first);
+      const Term root = call(prim::Sqrt, first);
       const Term undoes = equal(root * root, first);
       return {{implies(non_negative(first), undoes)}};
     }
@@ -282,9 +282,9 @@ Inference as_stated(const Step& step, const Folds& folds) {
 }  // namespace
 
 bool rises(Term term) {
-  constexpr std::array kRising{"Asinh", "Atan", "Erf", "Exp", "Log", "Sinh", "Sqrt", "Tanh"};
-  return term->args.size() == 1 &&
-         std::ranges::any_of(kRising, [&](const char* name) { return term->calls(name); });
+  constexpr std::array kRising{prim::Asinh, prim::Atan, prim::Erf,  prim::Exp,
+                               prim::Log,   prim::Sinh, prim::Sqrt, prim::Tanh};
+  return term->args.size() == 1 && std::ranges::any_of(kRising, [&](Op name) { return term->calls(name); });
 }
 
 Term unfolded(Term stored, const Folds& folds) {

@@ -4,7 +4,7 @@
 // The other is rigid: it depends on no input's elements and decides a step or a size, so it means its bits.
 #include <algorithm>
 
-#include "core/ops/signature.h"
+#include "core/eval/signature.h"
 #include "properties/kernel/kernel.h"
 
 namespace passproof::kernel {
@@ -18,7 +18,7 @@ bool reads_contents(const Node& node, size_t slot) {
 bool watches(const Node& node, size_t slot, const Facts& facts) {
   return !node.bodies.empty() || node.results.empty() || decides(node, facts) ||
          is_minifloat(facts[node.results[0]].type.dtype) ||
-         !(node.def->has(kMoves | kKeepsOrder | kChooses | kKeepsPoles) || (node.is("Div") && slot == 0));
+         !(node.def->has(kMoves | kKeepsOrder | kChooses | kKeepsPoles) || (node.is(prim::Div) && slot == 0));
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Kernel::Sensitivity Kernel::sensitivity(int number, ValueId value) {
     for (size_t slot = 0; slot < node->operands.size(); ++slot) {
       if (!reads_contents(*node, slot) || miter_.has_arbitrary_scale(*node)) continue;
       Sensitivity& own = found[node->operands[slot]];
-      const bool is_decisive = !node->bodies.empty() || (node->is("Pow") && slot == 1) ||
+      const bool is_decisive = !node->bodies.empty() || (node->is(prim::Pow) && slot == 1) ||
                                (node->def != nullptr &&
                                 (node->def->parsed->operand(slot).shape_relevant || decides(*node, facts)));
       own.is_watched = own.is_watched || later.is_watched || watches(*node, slot, facts);

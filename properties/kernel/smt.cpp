@@ -33,17 +33,17 @@ bool is_numeral(Term term) { return term->variables.empty() && (term->roles & ~k
 
 /// Empty if SMT-LIB has no such function.
 std::string on_ieee(Term term, const std::vector<std::string>& args) {
-  static const std::map<std::string, const char*> functions{{"Add", "fp.add RNE"},
-                                                            {"Mul", "fp.mul RNE"},
-                                                            {"Div", "fp.div RNE"},
-                                                            {"Neg", "fp.neg"},
-                                                            {"Less", "fp.lt"},
-                                                            {"LessOrEqual", "fp.leq"},
-                                                            {"Equal", "fp.eq"},
-                                                            {"Floor", "fp.roundToIntegral RTN"},
-                                                            {"Ceil", "fp.roundToIntegral RTP"},
-                                                            {"Round", "fp.roundToIntegral RNE"},
-                                                            {"IsNaN", "fp.isNaN"}};
+  static const std::map<std::string_view, const char*> functions{{prim::Add, "fp.add RNE"},
+                                                                 {prim::Mul, "fp.mul RNE"},
+                                                                 {prim::Div, "fp.div RNE"},
+                                                                 {prim::Neg, "fp.neg"},
+                                                                 {prim::Less, "fp.lt"},
+                                                                 {prim::LessOrEqual, "fp.leq"},
+                                                                 {prim::Equal, "fp.eq"},
+                                                                 {prim::Floor, "fp.roundToIntegral RTN"},
+                                                                 {prim::Ceil, "fp.roundToIntegral RTP"},
+                                                                 {prim::Round, "fp.roundToIntegral RNE"},
+                                                                 {prim::IsNaN, "fp.isNaN"}};
   const Symbol& symbol = term->symbol();
   if (symbol.role != kFunction || args.empty() || !is_float(term->args[0]->sort)) return "";
   if (is_float(symbol.from) && is_float(term->sort))
@@ -53,24 +53,24 @@ std::string on_ieee(Term term, const std::vector<std::string>& args) {
 
 /// {0} is the function's value, and {1} its operand. Empty if nothing is known of it.
 std::string function_law(Term term) {
-  static const std::map<std::string, const char*> laws{
-      {"Exp", "(> {0} 0.0)"},
-      {"Sqrt", "(and (>= {0} 0.0) (=> (> {1} 0.0) (> {0} 0.0)) (=> (= {1} 0.0) (= {0} 0.0)))"},
-      {"Log", "(=> (> {1} 0.0) (and (= (> {0} 0.0) (> {1} 1.0)) (= (= {0} 0.0) (= {1} 1.0))))"},
-      {"Pow", "(=> (> {1} 0.0) (> {0} 0.0))"},
-      {"Cosh", "(>= {0} 1.0)"},
-      {"Tanh", "(< (- 1.0) {0} 1.0)"},
-      {"Erf", "(< (- 1.0) {0} 1.0)"},
-      {"Sin", "(<= (- 1.0) {0} 1.0)"},
-      {"Cos", "(<= (- 1.0) {0} 1.0)"},
-      {"Floor", "(= {0} (to_real (to_int {1})))"},
-      {"Ceil", "(= {0} (- (to_real (to_int (- {1})))))"},
+  static const std::map<std::string_view, const char*> laws{
+      {prim::Exp, "(> {0} 0.0)"},
+      {prim::Sqrt, "(and (>= {0} 0.0) (=> (> {1} 0.0) (> {0} 0.0)) (=> (= {1} 0.0) (= {0} 0.0)))"},
+      {prim::Log, "(=> (> {1} 0.0) (and (= (> {0} 0.0) (> {1} 1.0)) (= (= {0} 0.0) (= {1} 1.0))))"},
+      {prim::Pow, "(=> (> {1} 0.0) (> {0} 0.0))"},
+      {prim::Cosh, "(>= {0} 1.0)"},
+      {prim::Tanh, "(< (- 1.0) {0} 1.0)"},
+      {prim::Erf, "(< (- 1.0) {0} 1.0)"},
+      {prim::Sin, "(<= (- 1.0) {0} 1.0)"},
+      {prim::Cos, "(<= (- 1.0) {0} 1.0)"},
+      {prim::Floor, "(= {0} (to_real (to_int {1})))"},
+      {prim::Ceil, "(= {0} (- (to_real (to_int (- {1})))))"},
       // Told that a rounded value is whole, Z3 may search for ever.
-      {"Round",
+      {prim::Round,
        "(and (<= (- 0.5) (- {0} {1}) 0.5) (=> (>= {1} 0.0) (>= {0} 0.0)) (=> (<= {1} 0.0) (<= {0} 0.0)))"}};
   const Symbol& symbol = term->symbol();
   if (rounds_a_whole_number(term)) return "(= {0} {1})";
-  if (term->calls("Exp") && term->args[0]->is_literal(0)) return "(= {0} 1.0)";
+  if (term->calls(prim::Exp) && term->args[0]->is_literal(0)) return "(= {0} 1.0)";
   if (laws.contains(symbol.name)) return laws.at(symbol.name);
   if (symbol.from == DType::Unknown || !is_number(term->sort) || !is_number(term->args[0]->sort)) return "";
   if (term->sort == kInt) {
@@ -171,7 +171,7 @@ void Smt::state_laws(Term term, const std::string& value, const Names& args) {
   if (symbol.role != kFunction || args.empty()) return;
   if (const std::string law = function_law(term); !law.empty())
     state(fmt::format(fmt::runtime(law), value, args[0]));
-  if (symbol.meaning == "Add" || symbol.meaning == "Mul" || symbol.meaning == "Equal")
+  if (symbol.meaning == prim::Add || symbol.meaning == prim::Mul || symbol.meaning == prim::Equal)
     state(fmt::format("(= {} {})", value, uninterpreted(symbol.name, term, {args.rbegin(), args.rend()})));
 }
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "core/support/error.h"
 #include "core/support/jobs.h"
 #include "properties/refuter/interface.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/ops/interface.h"
+#include "core/eval/interface.h"
 
 namespace passproof {
 namespace {

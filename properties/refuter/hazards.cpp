@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/eval/infer.h"
+#include "core/eval/signature.h"
 #include "core/ir/op_def.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/signature.h"
 #include "core/support/clock.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
@@ -58,7 +58,8 @@ bool has_nan(const Tensor& tensor) {
 /// not.
 bool rounds_on_purpose(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return (node.is("Add") || node.is("Sub")) && std::ranges::any_of(node.operands, [&](ValueId operand) {
+    return (node.is(prim::Add) || node.is(prim::Sub)) &&
+           std::ranges::any_of(node.operands, [&](ValueId operand) {
              const Node& source = graph.producer(operand);
              if (!source.is_constant() || source.payload().size() != 1 || !is_float(source.payload().dtype()))
                return false;
@@ -83,7 +84,7 @@ class HazardFinder {
         };
         if (std::ranges::none_of(node.operands, is_real)) continue;
         const bool is_step =
-            node.def != nullptr && (node.def->has(kStep) || node.is("Round") || node.is("Mod") ||
+            node.def != nullptr && (node.def->has(kStep) || node.is(prim::Round) || node.is(prim::Mod) ||
                                     (!is_float(type) && node.def->parsed->operand(0).value_relevant));
         has_steps_ = has_steps_ || is_step;
       }

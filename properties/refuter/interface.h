@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/interface.h"
+#include "core/eval/interface.h"
 #include "properties/verdict.h"
 
 namespace passproof {

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/eval/constants.h"
 #include "core/ir/uses.h"
-#include "core/ops/constants.h"
 #include "core/support/clock.h"
 #include "properties/refuter/errors.h"
 
@@ -77,12 +77,12 @@ class Simulator {
       });
       for (const ValueId result : node.results) is_fixed[result] = fixed;
       // Codes are on another scale than what they stand for, so no layer ends with a change of scale.
-      if (fixed || !node.is_operator() || node.results.empty() || node.is("QuantizeExactly") ||
-          node.is("DequantizeExactly"))
+      if (fixed || !node.is_operator() || node.results.empty() || node.is(prim::QuantizeExactly) ||
+          node.is(prim::DequantizeExactly))
         continue;
       const ValueId result = node.results[0];
       const ValueId source = node.operands[0];
-      const bool is_inserted = node.is("Identity") || graph_.values[result].name.empty();
+      const bool is_inserted = node.is(prim::Identity) || graph_.values[result].name.empty();
       const bool is_dynamic = std::ranges::any_of(
           roundings_[result], [](const Rounding* rounding) { return rounding->is_dynamic; });
       if (is_inserted && source != kNone && ends_layer_[source] && uses.of(source).size() == 1 &&
@@ -90,7 +90,7 @@ class Simulator {
         layer_of_[result] = layer_of_[source];
         ends_layer_[source] = false;
         ends_layer_[result] = true;
-      } else if (!node.is("Identity")) {
+      } else if (!node.is(prim::Identity)) {
         for (const ValueId own : node.results)
           std::tie(layer_of_[own], ends_layer_[own]) = std::pair(static_cast<int>(layers.size()), 1);
         layers.push_back({node.name.empty() ? describe_value(graph_, result) : node.name, node.op,
@@ -124,14 +124,15 @@ class Simulator {
     if (rounding.weight != kNone && erased_.weights[rounding.weight].numbers.shape() == tensor.shape())
       return erased_.weights[rounding.weight].numbers;
     if (rounding.is_dynamic)
-      return computed("DequantizeLinear", computed("DynamicQuantizeLinear", {tensor}, {}, 3))[0];
+      return computed(prim::DequantizeLinear, computed(prim::DynamicQuantizeLinear, {tensor}, {}, 3))[0];
     const auto& [scale, given_zero, layout] = rounding.grid;
     if (!scale)
       return is_float(rounding.type) ? tensor.converted(rounding.type).converted(DType::F32) : tensor;
     const Tensor zero =
         given_zero ? given_zero.converted(rounding.type) : Tensor(rounding.type, scale.shape());
-    return computed("DequantizeLinear",
-                    {computed("QuantizeLinear", {tensor, scale, zero}, layout)[0], scale, zero}, layout)[0];
+    return computed(prim::DequantizeLinear,
+                    {computed(prim::QuantizeLinear, {tensor, scale, zero}, layout)[0], scale, zero},
+                    layout)[0];
   }
 
   void round(ValueId value, Tensor& tensor, bool counts) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "properties/refuter/closeness.h"
 #include "properties/refuter/compare.h"
@@ -152,25 +153,20 @@ Graph cut_out(const Trace& trace, const std::set<ValueId>& region, ValueId resul
   std::map<ValueId, ValueId> input_for;
   for (const ValueId input : inputs)
     input_for[input] = part.add_input(describe_value(before.graph, input), before.values[input].type);
-  std::map<ValueId, ValueId> placed;
+  Copies copies{trace.graph};
   const auto place = [&](ValueId value) {
-    if (value == kNone || placed.contains(value)) return value == kNone ? kNone : placed[value];
-    return placed[value] = trace.is_listed(value)
-                               ? part.add_constant(trace.values[value].value, trace.graph.values[value].name)
-                               : input_for.at(trace.shared[value]);
+    if (value == kNone || copies.values[value] != kNone) return value == kNone ? kNone : copies.values[value];
+    return copies.values[value] = trace.is_listed(value) ? part.add_constant(trace.values[value].value,
+                                                                             trace.graph.values[value].name)
+                                                         : input_for.at(trace.shared[value]);
   };
   for (const ValueId value : region) {
     const Node& node = trace.graph.producer(value);
-    if (placed.contains(value) || !node.is_operator()) continue;
-    std::vector<ValueId> operands(node.operands.size());
-    std::ranges::transform(node.operands, operands.begin(), place);
-    Node& copy = part.nodes[part.add_copy(trace.graph, trace.graph.values[value].producer)];
-    copy.operands = std::move(operands);
+    if (copies.values[value] != kNone || !node.is_operator()) continue;
+    std::ranges::for_each(node.operands, place);
+    Node& copy = copies.copy(trace.graph.values[value].producer, part);
     copy.control.clear();
-    for (size_t i = 0; i < copy.results.size(); ++i) {
-      placed[node.results[i]] = copy.results[i];
-      part.values[copy.results[i]].declared.reset();
-    }
+    for (const ValueId own : copy.results) part.values[own].declared.reset();
   }
   part.outputs.push_back({place(result), output_name});
   return part;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "core/ops/interface.h"
-#include "core/ops/kernel.h"
+#include "core/eval/interface.h"
+#include "core/prim/loops.h"
 #include "core/support/error.h"
 #include "properties/refuter/compare.h"
 

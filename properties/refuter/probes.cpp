@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/ir/queries.h"
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "core/support/clock.h"
 #include "core/support/strings.h"
 #include "properties/refuter/boundaries.h"

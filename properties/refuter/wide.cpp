@@ -5,10 +5,10 @@
 #include <cmath>
 #include <utility>
 
+#include "core/eval/infer.h"
+#include "core/eval/signature.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
-#include "core/ops/infer.h"
-#include "core/ops/signature.h"
 #include "core/support/error.h"
 
 namespace passproof {

@@ -1,7 +1,7 @@
 // A run in double precision throughout, which stands in for the reals. Only a cast still rounds to its type.
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/eval/run.h"
 
 namespace passproof {
 

@@ -74,7 +74,7 @@ class Aligner {
   TermList ordered_args(Term atom, int level) {
     TermList args = atom->args;
     const std::string& op = atom->is_a(kFunction) ? atom->symbol().meaning : "";
-    if (atom->is(Max) || atom->is(Min) || atom->is(And) || op == "Add" || op == "Mul")
+    if (atom->is(Max) || atom->is(Min) || atom->is(And) || op == prim::Add || op == prim::Mul)
       std::ranges::stable_sort(args, {}, [&](Term arg) { return outline_of(arg, level); });
     return args;
   }

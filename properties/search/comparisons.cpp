@@ -15,7 +15,7 @@ std::optional<std::pair<Term, Term>> rising_pair(const Polynomial& difference) {
   if (weight != -other_weight || first.size() > 1 || second.size() != 1 || !rises(second[0]))
     return std::nullopt;
   // The number 1 is Exp(0).
-  const Term other = first.empty() ? second[0]->pool->call("Exp", {number_like(second[0], 0)}) : first[0];
+  const Term other = first.empty() ? second[0]->pool->call(prim::Exp, {number_like(second[0], 0)}) : first[0];
   if (!rises(other) || other->tag != second[0]->tag) return std::nullopt;
   return weight < 0 ? std::pair(other, second[0]) : std::pair(second[0], other);
 }

@@ -49,7 +49,7 @@ bool has_cases(const TermList& parts) {
         part->sort == kInt && !part->is(Variable) && !part->is(Literal) && !part->is_a(kSize);
     return computes_an_index || part->sort == kBool || part->is(Max) || part->is(Min) || part->is_a(kTable) ||
            (part->is_a(kFunction) &&
-            (part->symbol().from != DType::Unknown || part->calls("Floor") || part->calls("Ceil")));
+            (part->symbol().from != DType::Unknown || part->calls(prim::Floor) || part->calls(prim::Ceil)));
   });
 }
 
@@ -91,7 +91,7 @@ bool Equation::applies() const {
   if (method_.laws.compares)
     return has([](Term part) { return part->is(AtMost) && part->args[0]->sort == kReal; });
   if (method_.laws.splits_exponents)
-    return has([](Term part) { return part->calls("Exp") || part->calls("Log"); });
+    return has([](Term part) { return part->calls(prim::Exp) || part->calls(prim::Log); });
   if (method_.scales_extremes)
     return !lemma_.stored().empty() && has([](Term part) { return part->is(Max) || part->is(Min); });
   if (method_.takes_each_position)
@@ -99,7 +99,7 @@ bool Equation::applies() const {
                                [](Term index) { return index->is(Variable) && index->args[0]->value; });
   if (method_.laws.unrolls_up_to > 0) return !rounds && has(is_short);
   return method_.asks != Rule::Z3 || has([](Term part) {
-           return part->is(Inverse) || part->is(Choose) || part->is(Max) || part->calls("Sqrt");
+           return part->is(Inverse) || part->is(Choose) || part->is(Max) || part->calls(prim::Sqrt);
          });
 }
 
@@ -182,7 +182,7 @@ bool Equation::plan_equality(Term goal, Term a, Term b) {
       premises.push_back(normalizer_.intervals().fact(part));
     if (method_.asks == Rule::Z3 && part->is(Inverse))
       premises.push_back(plan_.add(Rule::Reciprocal, part->args));
-    if (method_.asks == Rule::Z3 && part->calls("Sqrt"))
+    if (method_.asks == Rule::Z3 && part->calls(prim::Sqrt))
       premises.push_back(plan_.add(Rule::Root, part->args));
   }
   plan_.by_z3(goal, premises, {}, *method_.asks);

@@ -131,7 +131,7 @@ class FoldFinder {
       const Term second = *twin;
       const auto found = solutions({{second, terms_.number(kReal, 1)}});
       if (!found.contains(first->tag) || (found.at(first->tag)[0].value->roles & kStored) != 0) continue;
-      const Term root = lemma_.lowering().function("Sqrt", DType::F64, {found.at(first->tag)[0].value});
+      const Term root = lemma_.lowering().function(prim::Sqrt, DType::F64, {found.at(first->tag)[0].value});
       try {
         lemma_.take({Rule::Fold, {first, root}});
         std::erase(open, first);

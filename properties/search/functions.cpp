@@ -24,7 +24,7 @@ bool widens(Term atom) {
 
 bool commutes(Term atom) {
   const std::string& op = atom->is_a(kFunction) ? atom->symbol().meaning : "";
-  return is_extreme(atom) || op == "Add" || op == "Mul" || op == "Equal";
+  return is_extreme(atom) || op == prim::Add || op == prim::Mul || op == prim::Equal;
 }
 
 }  // namespace
@@ -81,11 +81,11 @@ const std::vector<Normalizer::Law>& Normalizer::laws_of_atoms() {
       {"scale a bound", [](Self, Term atom) { return is_extreme(atom) && atom->sort == kReal; },
        &Normalizer::scaled_extreme},
       {"split an exponential",
-       [](Self self, Term atom) { return self.laws_.splits_exponents && atom->calls("Exp"); },
+       [](Self self, Term atom) { return self.laws_.splits_exponents && atom->calls(prim::Exp); },
        &Normalizer::split_exponential},
       {"split a logarithm",
        [](Self self, Term atom) {
-         return self.laws_.splits_exponents && atom->calls("Log") && !atom->args[0]->is_literal(0);
+         return self.laws_.splits_exponents && atom->calls(prim::Log) && !atom->args[0]->is_literal(0);
        },
        &Normalizer::split_logarithm},
   };
@@ -109,11 +109,11 @@ Term Normalizer::simplified_pair(Term a, Term b) {
   const Term one = number_like(a, 1);
   // An exponential that AFTER computes by itself may underflow, so it is not cancelled.
   if (b->is(Inverse) && b->args[0] == a && intervals_.sign(a).nonzero &&
-      (laws_.splits_exponents || !a->calls("Exp"))) {
+      (laws_.splits_exponents || !a->calls(prim::Exp))) {
     plan_.detach(plan_.add(Rule::Reciprocal, {a}), plan_.by_z3(nonzero(a)), equal(a * b, one));
     return one;
   }
-  if (a == b && a->calls("Sqrt") && intervals_.sign(a->args[0]).non_negative) {
+  if (a == b && a->calls(prim::Sqrt) && intervals_.sign(a->args[0]).non_negative) {
     const Term radicand = a->args[0];
     plan_.detach(plan_.add(Rule::Root, {radicand}), plan_.by_z3(non_negative(radicand)),
                  equal(a * b, radicand));

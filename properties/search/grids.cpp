@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "core/eval/constants.h"
+#include "core/eval/infer.h"
+#include "core/eval/roundings.h"
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
 #include "core/ir/uses.h"
-#include "core/ops/constants.h"
-#include "core/ops/infer.h"
-#include "core/ops/roundings.h"
-#include "core/ops/signature.h"
 
 namespace passproof::search {
 namespace {
@@ -57,8 +57,8 @@ class GridFinder {
   /// The constant factors of a value, through Muls and Casts.
   void add_factors(ValueId value, Tensor& product) {
     const Node& source = graph_.producer(value);
-    if (constants_.of(value)) product = computed("Mul", {product, numbers(value)})[0];
-    if (constants_.of(value) || (!source.is("Mul") && !source.is("Cast"))) return;
+    if (constants_.of(value)) product = computed(prim::Mul, {product, numbers(value)})[0];
+    if (constants_.of(value) || (!source.is(prim::Mul) && !source.is(prim::Cast))) return;
     for (const ValueId operand : source.operands) add_factors(operand, product);
   }
 
@@ -69,7 +69,8 @@ class GridFinder {
     Tensor scale = Tensor::scalar(DType::F32, 1);
     for (ValueId value = product.results[0]; uses_.of(value).size() == 1;) {
       const NodeId reader = uses_.of(value).front().reader;
-      if (reader == kNone || (!graph_.nodes[reader].is("Mul") && !graph_.nodes[reader].is("Cast"))) break;
+      if (reader == kNone || (!graph_.nodes[reader].is(prim::Mul) && !graph_.nodes[reader].is(prim::Cast)))
+        break;
       for (const ValueId operand : graph_.nodes[reader].operands) {
         if (operand != value) add_factors(operand, scale);
       }
@@ -78,8 +79,8 @@ class GridFinder {
     const Node* writer = &graph_.producer(product.operands[1 - slot]);
     while (carries_codes(*writer)) writer = &graph_.producer(writer->operands[0]);
     if (quantizes(*writer) && numbers(writer->operands[1]).size() == 1)
-      scale = computed("Div", {scale, numbers(writer->operands[1]).reshaped({})})[0];
-    const bool is_conv = product.is("ConvInteger");
+      scale = computed(prim::Div, {scale, numbers(writer->operands[1]).reshaped({})})[0];
+    const bool is_conv = product.is(prim::ConvInteger);
     const Shape shape = constants_.of(product.operands[slot]).shape();
     if (scale.size() == 1 || (slot == 1 && scale.size() == (is_conv ? shape.front() : shape.back())))
       add(product.operands[slot], scale, zero_in(product, slot + 2), is_conv ? 0 : -1);
@@ -115,11 +116,11 @@ std::string misread_codes(const Graph& erased) {
     return named < 0 ? named + std::ssize(facts[node.results[0]].type.dims.value_or(Dims{})) : named;
   };
   for (const Node& reader : erased.nodes) {
-    if (!reader.is("DequantizeExactly") || reader.operands[1] == kNone) continue;
+    if (!reader.is(prim::DequantizeExactly) || reader.operands[1] == kNone) continue;
     const Node* writer = &erased.producer(reader.operands[0]);
-    const bool is_direct = writer->is("QuantizeExactly");
+    const bool is_direct = writer->is(prim::QuantizeExactly);
     while (carries_codes(*writer)) writer = &erased.producer(writer->operands[0]);
-    if (!writer->is("QuantizeExactly")) continue;
+    if (!writer->is(prim::QuantizeExactly)) continue;
     const auto told = [&](const char* what, const auto& written, const auto& read) {
       return fmt::format("'{}' is written with the {} {}, and read with {}",
                          describe_value(erased, writer->operands[0]), what, written, read);

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/eval/parts.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
 #include "properties/search/gaps.h"
 #include "properties/search/look_alikes.h"
 #include "properties/search/sampled_run.h"
@@ -23,7 +23,7 @@ constexpr int kLongestNoOp = 4;
 constexpr size_t kLargestOpenCone = 32;
 
 int64_t tests_for_nan(const Frame& frame) {
-  return std::ranges::count_if(frame.graph.nodes, [](const Node& node) { return node.is("IsNaN"); });
+  return std::ranges::count_if(frame.graph.nodes, [](const Node& node) { return node.is(prim::IsNaN); });
 }
 
 /// For each value that is read once, its reader. Else kNone.
@@ -98,7 +98,7 @@ class Matcher {
       kernel_.evaluate(number, id);
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
-    for (int i = 0; frame.nodes[id] != kNone && !node.is("Identity") && !node.is("Select") &&
+    for (int i = 0; frame.nodes[id] != kNone && !node.is(prim::Identity) && !node.is(prim::Select) &&
                     i < node.data_result_count();
          ++i)
       run_.suggest(frame.values[node.results[i]], miter_.node(frame.nodes[id]).results[i]);
@@ -131,13 +131,13 @@ class Matcher {
     const Frame& frame = kernel_.frame(number);
     const NodeId placed = frame.nodes[id];
     if (placed >= count && miter_.node(placed).is_operator()) {
-      if (miter_.node(placed).is("Loop")) {
+      if (miter_.node(placed).is(prim::Loop)) {
         old_loops_.push_back(placed);
       } else if (!miter_.node(placed).results.empty()) {
         old_values_.add(miter_.operation(placed), miter_.node(placed).results[0]);
       }
       tactics_.regions().offer(placed);
-      if (drops_a_test_for_nan_ && miter_.node(placed).is("IsNaN"))
+      if (drops_a_test_for_nan_ && miter_.node(placed).is(prim::IsNaN))
         tactics_.make_total(miter_.node(placed).operands[0]);
     }
     if (frame.graph.nodes[id].attributes.contains(kOpenedMark)) return;
@@ -176,7 +176,7 @@ class Matcher {
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
     if (!node.is_operator()) return;
-    if (!miter_.is_old(frame.nodes[id]) && !node.is("Identity") && !is_its_namesake(number, id))
+    if (!miter_.is_old(frame.nodes[id]) && !node.is(prim::Identity) && !is_its_namesake(number, id))
       match_twin(number, id);
     const NodeId placed = frame.nodes[id];
     if (!tactics_.define(number, id, placed)) {
@@ -258,7 +258,7 @@ class Matcher {
     if (node.results.empty() || miter_.fact(node.results[0]).value || miter_.fact(node.results[0]).elements)
       return;
     const auto own_count = [](const Node& any) {
-      return any.operands.size() - (any.is("Loop") ? any.capture_count : 0);
+      return any.operands.size() - (any.is(prim::Loop) ? any.capture_count : 0);
     };
     const auto may_match = [&](ValueId a, ValueId b) {
       if (a == b || a == kNone || b == kNone) return a == b;
@@ -266,7 +266,7 @@ class Matcher {
                               !miter_.fact(a).value;
       return !(options_.hurries && is_settled) && run_.may_match(a, b);
     };
-    std::vector<NodeId> twins = node.is("Loop") ? old_loops_ : look_alike_twins(frame.nodes[id]);
+    std::vector<NodeId> twins = node.is(prim::Loop) ? old_loops_ : look_alike_twins(frame.nodes[id]);
     if (frame.tokens[id] != kNone && frame.tokens[id] < kernel_.frame(kBefore).graph.node_count())
       twins = {kernel_.frame(kBefore).nodes[frame.tokens[id]]};
     std::erase_if(twins, [&](NodeId twin) {
@@ -285,7 +285,7 @@ class Matcher {
       const bool is_same = miter_.operation(twin) == miter_.operation(frame.nodes[id]) &&
                            miter_.node(twin).operands.size() == node.operands.size();
       if (is_same && takes_operands_of(number, id, twin, node.operands.size())) return;
-      if (node.is("Loop") && takes_operands_of(number, id, twin, own_count(node)) &&
+      if (node.is(prim::Loop) && takes_operands_of(number, id, twin, own_count(node)) &&
           has_equal_body(number, id, twin))
         return;
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/ops/interface.h"
-#include "core/ops/op_call.h"
+#include "core/eval/interface.h"
+#include "core/eval/op_call.h"
 #include "generators/inputs/inputs.h"
 #include "properties/refuter/closeness.h"
 
@@ -82,7 +82,7 @@ std::vector<Activation> activations_of(const Graph& graph, const std::vector<Ten
   const Facts facts = evaluate(graph, facts_of(sample), run);
   std::vector<Activation> found;
   for (const Node& node : graph.nodes) {
-    if ((!node.is("Relu") && !node.is("Clip")) || !facts[node.results[0]].value) continue;
+    if ((!node.is(prim::Relu) && !node.is(prim::Clip)) || !facts[node.results[0]].value) continue;
     const auto bound = [&](size_t slot, const char* name, double otherwise) {
       if (const auto* given = node.attribute<float>(name)) return static_cast<double>(*given);
       return slot < node.operands.size() && node.operands[slot] != kNone
@@ -92,7 +92,7 @@ std::vector<Activation> activations_of(const Graph& graph, const std::vector<Ten
     found.push_back({graph.values[node.results[0]].name,
                      facts[node.operands[0]].value,
                      facts[node.results[0]].value,
-                     {bound(1, "min", node.is("Relu") ? 0 : -HUGE_VAL), bound(2, "max", HUGE_VAL)}});
+                     {bound(1, "min", node.is(prim::Relu) ? 0 : -HUGE_VAL), bound(2, "max", HUGE_VAL)}});
   }
   return found;
 }
@@ -113,7 +113,7 @@ Guesses guess_originals(const kernel::Erased& after, const std::vector<Original>
 
 std::map<int, std::pair<double, double>> guess_swallowed(const Graph& before, const kernel::Erased& after,
                                                          const std::vector<Tensor>& sample) {
-  const auto is_activation = [](const Node& node) { return node.is("Relu") || node.is("Clip"); };
+  const auto is_activation = [](const Node& node) { return node.is(prim::Relu) || node.is(prim::Clip); };
   if (std::ranges::count_if(before.nodes, is_activation) <=
       std::ranges::count_if(after.graph.nodes, is_activation))
     return {};

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
-#include "core/ops/signature.h"
 #include "core/support/strings.h"
 #include "properties/kernel/multiplicity.h"
 
@@ -35,7 +35,7 @@ std::vector<bool> contents_matter(const Graph& graph, bool through_branches) {
     matter[id] = matter[id] || has_effects(node);
     for (size_t slot = 0; matter[id] && slot < node.operands.size(); ++slot) {
       const bool reads = (node.def == nullptr || node.def->parsed->operand(slot).value_relevant) &&
-                         (through_branches || slot == 0 || !node.is("Select"));
+                         (through_branches || slot == 0 || !node.is(prim::Select));
       if (node.operands[slot] != kNone && reads) matter[graph.values[node.operands[slot]].producer] = true;
     }
   }
@@ -52,7 +52,7 @@ std::optional<std::map<std::string, int>> count_by_kind(const Frame& side) {
     const Node& node = side.graph.nodes[id];
     if (!counted[id] || !matter[id]) continue;
     if (side.places[id].guard != kNone || !always_matter[id] || !node.bodies.empty() || node.def == nullptr ||
-        node.is("Dropout"))
+        node.is(prim::Dropout))
       return std::nullopt;
     ++counts[has_effects(node) ? node.op : "random draw"];
   }

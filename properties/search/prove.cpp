@@ -22,7 +22,7 @@ void place_by_structure(Kernel& kernel) {
 /// Loops that both graphs have are better proved by induction.
 Opening opening_for(const Graph& before, const Graph& after, const ProofOptions& options) {
   const auto loops = [](const Graph& graph) {
-    return std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is("Loop"); });
+    return std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is(prim::Loop); });
   };
   const bool is_allowed = options.floats == Floats::Real && !options.regroups;
   return {.layers = is_allowed, .loops = is_allowed && loops(before) != loops(after)};

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/ops/assumptions.h"
-#include "core/ops/infer.h"
+#include "core/eval/assumptions.h"
+#include "core/eval/infer.h"
 #include "properties/extensions/extensions.h"
 #include "properties/kernel/theorem.h"
 #include "properties/refuter/candidate_input.h"

@@ -45,7 +45,7 @@ bool checks_elements(const Miter& miter, NodeId id) {
 
 bool Regions::can_lower(ValueId value, Floats floats) {
   // A test for NaN gains a lowering once its operand is shown to have a value.
-  const bool may_change = miter_.graph().producer(value).is("IsNaN");
+  const bool may_change = miter_.graph().producer(value).is(prim::IsNaN);
   if (const auto known = lowerable_.find({value, floats});
       known != lowerable_.end() && (known->second || !may_change))
     return known->second;
@@ -123,9 +123,10 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
     const Node& source = miter_.graph().producer(value);
     // A constant that BEFORE computes is of no use unless it is seen to be one.
     const bool is_free =
-        miter_.fact(value).value || source.is("SequenceConstruct") ||
+        miter_.fact(value).value || source.is(prim::SequenceConstruct) ||
         (reach == Reach::Beyond && (is_positional(value) || miter_.fact(value).type.dtype == DType::Bool));
-    if (!source.is("SequenceConstruct") && ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
+    if (!source.is(prim::SequenceConstruct) &&
+        ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
         !(miter_.fact(value).type.is_sequence && miter_.parts(miter_.producer(value)) != nullptr))
       continue;
     room[sides] -= is_free || room[sides] == 0 ? 0 : 1;
@@ -189,7 +190,7 @@ void Regions::add_givens(Claim& claim, NodeId place, const std::vector<ValueId>&
 ValueId Regions::source_of(ValueId value, std::set<ValueId>& passed) {
   while (true) {
     const Node& node = miter_.graph().producer(value);
-    if (node.def == nullptr || !(node.def->has(kMoves) || node.is("Cast")) ||
+    if (node.def == nullptr || !(node.def->has(kMoves) || node.is(prim::Cast)) ||
         !can_lower(value, Floats::Exact))
       return value;
     passed.insert(value);

@@ -1,7 +1,7 @@
 // The contents of the miter's values in one run. They only ever suggest matches.
 #pragma once
 
-#include "core/ops/run.h"
+#include "core/eval/run.h"
 #include "properties/kernel/terms/miter.h"
 
 namespace passproof::search {

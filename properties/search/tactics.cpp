@@ -89,7 +89,7 @@ constexpr int64_t kWorkOfAnUndecidedQuery = 3'000'000;
 bool has_bare_exponential(const Miter& miter, const std::set<ValueId>& opened) {
   return std::ranges::any_of(opened, [&](ValueId value) {
     const Node& node = miter.graph().producer(value);
-    return !miter.is_old(miter.producer(value)) && (node.is("Exp") || node.is("Log"));
+    return !miter.is_old(miter.producer(value)) && (node.is(prim::Exp) || node.is(prim::Log));
   });
 }
 
@@ -258,7 +258,7 @@ bool Tactics::define(int frame, NodeId place, NodeId miter_node) {
   if (kernel_.is_sure(miter_node, frame, place)) return true;
   const Node node = miter_.node(miter_node);
   // An operand of BEFORE may be sure only within a branch. One of AFTER has had its turn.
-  for (size_t slot = 0; slot < (node.is("Select") ? 1 : node.operands.size()); ++slot) {
+  for (size_t slot = 0; slot < (node.is(prim::Select) ? 1 : node.operands.size()); ++slot) {
     const NodeId source = node.operands[slot] == kNone ? kNone : miter_.producer(node.operands[slot]);
     if (source != kNone && miter_.is_old(source) && !define(frame, place, source)) return false;
   }

@@ -16,12 +16,14 @@ int rising(mpfi_ptr result, mpfi_srcptr operand) {
 
 }  // namespace
 
-Interval image(const std::string& function, const Interval& operand) {
-  static const std::map<std::string, int (*)(mpfi_ptr, mpfi_srcptr)> functions{
-      {"Sqrt", mpfi_sqrt}, {"Exp", mpfi_exp},     {"Log", mpfi_log},         {"Sin", mpfi_sin},
-      {"Cos", mpfi_cos},   {"Tan", mpfi_tan},     {"Tanh", mpfi_tanh},       {"Atan", mpfi_atan},
-      {"Sinh", mpfi_sinh}, {"Cosh", mpfi_cosh},   {"Erf", rising<mpfr_erf>}, {"Asin", mpfi_asin},
-      {"Acos", mpfi_acos}, {"Asinh", mpfi_asinh}, {"Acosh", mpfi_acosh},     {"Atanh", mpfi_atanh}};
+Interval image(std::string_view function, const Interval& operand) {
+  static const std::map<std::string_view, int (*)(mpfi_ptr, mpfi_srcptr)> functions{
+      {prim::Sqrt, mpfi_sqrt},  {prim::Exp, mpfi_exp},         {prim::Log, mpfi_log},
+      {prim::Sin, mpfi_sin},    {prim::Cos, mpfi_cos},         {prim::Tan, mpfi_tan},
+      {prim::Tanh, mpfi_tanh},  {prim::Atan, mpfi_atan},       {prim::Sinh, mpfi_sinh},
+      {prim::Cosh, mpfi_cosh},  {prim::Erf, rising<mpfr_erf>}, {prim::Asin, mpfi_asin},
+      {prim::Acos, mpfi_acos},  {prim::Asinh, mpfi_asinh},     {prim::Acosh, mpfi_acosh},
+      {prim::Atanh, mpfi_atanh}};
   demand(functions.contains(function), "a fold cannot compute {}", function);
   Interval result;
   functions.at(function)(result.get(), operand.get());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <string>
+#include "core/ir/prim.h"
 
 namespace passproof::kernel {
 
@@ -36,6 +37,6 @@ class Interval {
 };
 
 /// Under a function such as "Exp". Throws Rejected for one that is not known.
-Interval image(const std::string& function, const Interval& operand);
+Interval image(std::string_view function, const Interval& operand);
 
 }  // namespace passproof::kernel

@@ -127,7 +127,7 @@ Outcome ordering_is_kept(Trial& trial) {
     if (branch.migrated(id)) {
       first = branch.data_for(id);
       for (const NodeId next : branch.old_uses.control_successors(id)) later.insert(next);
-    } else if (first != kNone && !branch.before.nodes[id].is("Data")) {
+    } else if (first != kNone && !branch.before.nodes[id].is(prim::Data)) {
       later = surviving_successors(branch, id);
     }
     for (const NodeId next : later) {
@@ -173,7 +173,7 @@ Outcome nothing_due_remains(Trial& trial) {
 
 NodeId data_of_slot(const Graph& branch, int slot) {
   for (NodeId id = 0; id < branch.node_count(); ++id) {
-    if (branch.nodes[id].is("Data") && parent_slot(branch, id) == slot) return id;
+    if (branch.nodes[id].is(prim::Data) && parent_slot(branch, id) == slot) return id;
   }
   return kNone;
 }
@@ -196,7 +196,7 @@ Outcome slots_are_reused(const CaseChange& change, const BranchChange& branch, N
   if (!branch.migrated(id) || branch.data_for(id) == kNone) return {};
   const int chosen = parent_slot(branch.after, branch.data_for(id));
   for (const NodeId earlier : branch.before.nodes[id].control) {
-    if (!branch.before.nodes[earlier].is("Data")) continue;
+    if (!branch.before.nodes[earlier].is(prim::Data)) continue;
     const int slot = parent_slot(branch.before, earlier);
     if (&branch == &change.branches.front() && slot < chosen && stayed_free(change, slot, chosen)) {
       return violated("{} went to slot {}, although slot {} was free", describe(branch.before, id), chosen,
@@ -238,7 +238,7 @@ Outcome the_rest_is_untouched(Trial& trial) {
   const std::map<int, NodeId> survivors = by_origin(trial.after);
   for (NodeId id = 0; id < trial.before.node_count(); ++id) {
     const Node& node = trial.before.nodes[id];
-    if (!node.is("Case") || is_marked_case(node)) continue;
+    if (!node.is(prim::Case) || is_marked_case(node)) continue;
     if (!survivors.contains(node.origin) ||
         !same_operation(node, trial.after.nodes[survivors.at(node.origin)])) {
       return violated("the unmarked {} changed", describe(trial.before, id));
@@ -249,7 +249,8 @@ Outcome the_rest_is_untouched(Trial& trial) {
     for (size_t i = 0; i < due.size(); ++i) {
       const BranchChange& branch = change.branches[i];
       for (NodeId id = 0; id < branch.before.node_count(); ++id) {
-        if (branch.copy[id] != kNone || branch.before.nodes[id].is("Data") || due[i].contains(id)) continue;
+        if (branch.copy[id] != kNone || branch.before.nodes[id].is(prim::Data) || due[i].contains(id))
+          continue;
         return violated("{} should have stayed in branch {}", describe(branch.before, id), i);
       }
     }

@@ -98,13 +98,13 @@ NodeId BranchChange::data_for(NodeId constant) const {
   } else if (const Use use = old_uses.of(old_value).front(); copy[use.reader] != kNone) {
     new_value = after.nodes[copy[use.reader]].operands.at(use.slot);
   }
-  return new_value != kNone && after.producer(new_value).is("Data") ? after.values[new_value].producer
-                                                                    : kNone;
+  return new_value != kNone && after.producer(new_value).is(prim::Data) ? after.values[new_value].producer
+                                                                        : kNone;
 }
 
 bool is_marked_case(const Node& node) {
   const auto* mark = node.attribute<int64_t>("multi_batch");
-  return node.is("Case") && mark != nullptr && *mark != 0;
+  return node.is(prim::Case) && mark != nullptr && *mark != 0;
 }
 
 std::vector<CaseChange> case_changes(const Graph& before, const Graph& after) {
@@ -127,7 +127,7 @@ std::vector<std::set<NodeId>> constants_due(const Node& marked_case) {
   const auto is_unhindered = [&](const std::pair<size_t, NodeId>& member) {
     const Graph& graph = *marked_case.bodies[member.first].graph;
     return std::ranges::all_of(graph.nodes[member.second].control, [&](NodeId earlier) {
-      return graph.nodes[earlier].is("Data") || due[member.first].contains(earlier);
+      return graph.nodes[earlier].is(prim::Data) || due[member.first].contains(earlier);
     });
   };
   std::vector<Unit> waiting = candidate_units(marked_case);

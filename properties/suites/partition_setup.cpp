@@ -13,7 +13,8 @@ class FilteringSelector : public OpKindSelector {
   FilteringSelector() : OpKindSelector(accelerator_supports) {}
 
   std::vector<NodeId> filter(const Graph& graph, std::vector<NodeId> members) override {
-    std::erase_if(members, [&](NodeId id) { return graph.nodes[id].is("Neg") || graph.nodes[id].is("Mul"); });
+    std::erase_if(members,
+                  [&](NodeId id) { return graph.nodes[id].is(prim::Neg) || graph.nodes[id].is(prim::Mul); });
     return members;
   }
 };
@@ -21,7 +22,7 @@ class FilteringSelector : public OpKindSelector {
 class ReversingBackend : public Backend {
  public:
   std::optional<BuiltCall> build(Subgraph group) override {
-    if (std::ranges::any_of(group.body.nodes, [](const Node& node) { return node.is("Tanh"); }))
+    if (std::ranges::any_of(group.body.nodes, [](const Node& node) { return node.is(prim::Tanh); }))
       return std::nullopt;
     std::ranges::reverse(group.body.outputs);
     std::optional<BuiltCall> built = Backend::build(std::move(group));
@@ -33,36 +34,36 @@ class ReversingBackend : public Backend {
 }  // namespace
 
 bool accelerator_supports(const Node& node) {
-  static const std::set<std::string, std::less<>> kinds{"Abs",
-                                                        "Add",
-                                                        "Assign",
-                                                        "AveragePool",
-                                                        "BatchNormalization",
-                                                        "Clip",
-                                                        "Concat",
-                                                        "Conv",
-                                                        "Div",
-                                                        "Exp",
-                                                        "Flatten",
-                                                        "Gemm",
-                                                        "Identity",
-                                                        "LayerNormalization",
-                                                        "MatMul",
-                                                        "MaxPool",
-                                                        "Mul",
-                                                        "Neg",
-                                                        "Print",
-                                                        "RandomUniformLike",
-                                                        "Relu",
-                                                        "Reshape",
-                                                        "Sigmoid",
-                                                        "Sin",
-                                                        "Softmax",
-                                                        "Split",
-                                                        "Sum",
-                                                        "Tanh",
-                                                        "TopK",
-                                                        "Transpose"};
+  static const std::set<std::string_view> kinds{prim::Abs,
+                                                prim::Add,
+                                                prim::Assign,
+                                                prim::AveragePool,
+                                                prim::BatchNormalization,
+                                                prim::Clip,
+                                                prim::Concat,
+                                                prim::Conv,
+                                                prim::Div,
+                                                prim::Exp,
+                                                prim::Flatten,
+                                                prim::Gemm,
+                                                prim::Identity,
+                                                prim::LayerNormalization,
+                                                prim::MatMul,
+                                                prim::MaxPool,
+                                                prim::Mul,
+                                                prim::Neg,
+                                                prim::Print,
+                                                prim::RandomUniformLike,
+                                                prim::Relu,
+                                                prim::Reshape,
+                                                prim::Sigmoid,
+                                                prim::Sin,
+                                                prim::Softmax,
+                                                prim::Split,
+                                                prim::Sum,
+                                                prim::Tanh,
+                                                prim::TopK,
+                                                prim::Transpose};
   return node.def != nullptr && kinds.contains(node.op);
 }
 

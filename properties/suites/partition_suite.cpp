@@ -15,7 +15,7 @@
 namespace passproof {
 namespace {
 
-bool is_new_call(const Node& node) { return node.is("Call") && node.origin == kNone; }
+bool is_new_call(const Node& node) { return node.is(prim::Call) && node.origin == kNone; }
 
 /// Where a node of BEFORE is found in AFTER.
 struct Copy {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/ops/run.h"
+#include "core/eval/run.h"
 #include "core/passes/linearize.h"
 
 namespace passproof {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/eval/run.h"
 #include "core/ir/queries.h"
-#include "core/ops/run.h"
 
 namespace passproof {
 namespace {

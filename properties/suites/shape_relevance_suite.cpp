@@ -108,7 +108,7 @@ class TwoRuns {
 
   void add(NodeId id) {
     const Node& node = graph_.nodes[id];
-    if (node.is("Input") || node.is_constant()) {
+    if (node.is(prim::Input) || node.is_constant()) {
       fixed_[id] = node.is_constant() || graph_.inputs[parent_slot(graph_, id)].shape_relevant;
       return;
     }

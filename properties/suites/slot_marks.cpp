@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/signature.h"
+#include "core/eval/signature.h"
 
 namespace passproof {
 

@@ -2,7 +2,7 @@
 // S1 holds them to the interpreter.
 #pragma once
 
-#include "core/ops/fact.h"
+#include "core/eval/fact.h"
 #include "properties/kernel/flatten.h"
 
 namespace passproof {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/eval/validate.h"
 #include "core/ir/queries.h"
-#include "core/ops/validate.h"
 #include "core/support/strings.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/witness.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ops/interface.h"
-#include "core/ops/roundings.h"
+#include "core/eval/interface.h"
+#include "core/eval/roundings.h"
 #include "core/support/clock.h"
 #include "core/support/strings.h"
 #include "properties/extensions/extensions.h"
@@ -30,8 +30,8 @@ void add_fixed_dims(const Graph& before, const Graph& after, Assumptions& assump
 bool has_mask(const Graph& graph) {
   const std::optional<kernel::Opened> open =
       kernel::opened(graph, input_facts(graph), {.layers = true}, true);
-  return open &&
-         std::ranges::any_of(open->graph.nodes, [](const Node& node) { return node.is("MaskedSoftmax"); });
+  return open && std::ranges::any_of(open->graph.nodes,
+                                     [](const Node& node) { return node.is(prim::MaskedSoftmax); });
 }
 
 void add_masks(const Graph& before, const Graph& after, Assumptions& assumptions) {
@@ -79,9 +79,7 @@ std::string advice_on(const Verification& result, const Graph& before, const Gra
   if (options.contract.floats == Floats::Real) add_masks(before, after, narrower.assumptions);
   const std::vector<std::string> flags = narrower.assumptions.flags();
   if (flags != options.contract.assumptions.flags() && holds_under(narrower))
-    return "it is proved with " + join(flags, " ", [](const std::string& flag) {
-             return flag.substr(0, flag.find(' ') + 1) + shell_word(flag.substr(flag.find(' ') + 1));
-           });
+    return "it is proved with" + Contract{.assumptions = narrower.assumptions}.flags();
   if (!result.unmeasured.empty()) return "";
   if (result.verdict == Verdict::Bounded)
     return "pin the sizes that you ship with --dim, or accept this with --require bounded";

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/eval/interface.h"
 #include "core/ir/queries.h"
-#include "core/ops/interface.h"
 #include "core/support/packing.h"
 #include "properties/verify/departure.h"
 

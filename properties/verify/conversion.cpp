@@ -1,14 +1,13 @@
 // A conversion to fewer bits: its structure is proved, its weights are checked, and its error is measured.
 #include <algorithm>
 
-#include "core/ops/infer.h"
-#include "core/ops/roundings.h"
+#include "core/eval/infer.h"
+#include "core/eval/roundings.h"
 #include "core/support/clock.h"
+#include "properties/refuter/interface.h"
 #include "properties/search/grids.h"
 #include "properties/search/originals.h"
-#include "properties/search/prove.h"
-#include "properties/verify/form.h"
-#include "properties/verify/pair.h"
+#include "properties/verify/stages.h"
 
 namespace passproof {
 namespace {
@@ -26,7 +25,7 @@ ElementRanges calibrated_ranges(const kernel::Erased& erased) {
     const Node* node = &erased.graph.producer(rounding.value);
     while (node->def != nullptr && node->def->has(kMoves | kKeepsOrder))
       node = &erased.graph.producer(node->operands[0]);
-    if (node->is("Input")) ranges.emplace(erased.graph.values[node->results[0]].name, *rounding.range());
+    if (node->is(prim::Input)) ranges.emplace(erased.graph.values[node->results[0]].name, *rounding.range());
   }
   return ranges;
 }
@@ -35,7 +34,7 @@ ElementRanges calibrated_ranges(const kernel::Erased& erased) {
 bool reads_codes(const Graph& graph) {
   const auto is_codes = [&](ValueId operand) {
     return operand != kNone && graph.values[operand].index == 0 &&
-           graph.producer(operand).is("DynamicQuantizeLinear");
+           graph.producer(operand).is(prim::DynamicQuantizeLinear);
   };
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
     return quantizes(node) || dequantizes(node) || is_integer_product(node) || !node.bodies.empty() ||
@@ -102,304 +101,269 @@ Failure excess_of(const OutputError& worst, Samples& samples, const Contract& co
           samples.at(worst.sample)->inputs};
 }
 
-/// A proof over the reals does not bound the error either.
-Verification verify_without_roundings(const Graph& before, const Graph& after, const VerifyOptions& options) {
-  Verification result = verify_same_meaning(before, after, options);
-  const bool keeps_every_bit = result.verdict == Verdict::Proved && result.proof.level == Floats::Exact;
-  if (result.failure || keeps_every_bit || !options.contract.must_measure) return result;
-  Samples samples(before, options.sampling);
-  take_measurement(measure_errors(before, after, samples), samples, options, result);
-  const auto worst = std::ranges::max_element(result.errors, {}, &OutputError::relative);
-  if (worst == result.errors.end() || worst->relative <= options.contract.max_error) return result;
-  return {.verdict = Verdict::Refuted,
-          .failure = excess_of(*worst, samples, options.contract),
-          .errors = result.errors,
-          .measured_on = result.measured_on};
+/// The worst relative error of an erased AFTER on the first sample.
+double error_of(Pair& pair, const Graph& erased) {
+  Conversion& conversion = pair.conversion;
+  if (pair.samples().at(0) == nullptr) return 0;
+  const RunResult expected = has_roundings(pair.before())
+                                 ? run(conversion.plain_before, conversion.sample, kComparableRun)
+                                 : pair.samples().at(0)->result;
+  const RunResult actual =
+      run(erased, arguments_for(conversion.plain_before, erased, conversion.sample), kComparableRun);
+  double worst = actual.failure ? HUGE_VAL : 0;
+  for (size_t i = 0; !actual.failure && !expected.failure && i < actual.outputs.size(); ++i)
+    worst = std::max(worst, relative_error(expected.outputs[i].value, actual.outputs[i].value));
+  return worst;
 }
 
-class ConversionVerifier {
- public:
-  ConversionVerifier(const Graph& before, const Graph& after, Graph plain_before, kernel::Erased plain_after,
-                     std::array<kernel::Erasing, 2> erasing, const VerifyOptions& options)
-      : before_(before),
-        after_(after),
-        plain_before_(std::move(plain_before)),
-        erased_(std::move(plain_after)),
-        options_(options),
-        erasing_(std::move(erasing)) {}
+void blame(Pair& pair, const WeightCheck& weight) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  const std::string original =
+      weight.original.empty() ? "what it stands for" : fmt::format("'{}'", weight.original);
+  result.failure = {FailureKind::Value,
+                    fmt::format("the weight '{}' is more than one step from {}", weight.name, original),
+                    std::nullopt, weight.worst};
+  if (pair.samples().at(0) != nullptr) result.failure->witness = pair.samples().at(0)->inputs;
+  result.changed_weight = fmt::format("{} of the {} elements of '{}' have moved; {}", weight.moved,
+                                      weight.elements, weight.name, weight.worst);
+  result.location = location_of(weight, conversion.erased, conversion.originals);
+  result.advice =
+      "check its scale, zero point and axis; if the method moves weights on purpose, as GPTQ does, use "
+      "--assume moved-weights";
+}
 
-  Verification run(const std::string& narrowing) && {
-    begin("looking for inputs");
-    require_defined(samples_);
-    if (samples_.at(0) != nullptr) sample_ = inputs_for(plain_before_, before_, samples_.at(0)->inputs);
-    result_.failure = refused_input(before_, after_, samples_, narrowing);
-    if (!result_.failure) {
-      begin("measuring");
-      const Measurement ours = measure_errors(before_, after_, samples_);
-      if (samples_.at(0) != nullptr && (ours.errors.empty() || ours.first_failure))
-        explain_no_run(ours.first_failure.value_or(0));
-      take_measurement(ours, samples_, options_, result_);
-    }
-    if (result_.failure) result_.verdict = Verdict::Refuted;
-    if (result_.failure) return std::move(result_);
-    begin("matching weights with their originals");
-    restore_weights();
-    if (options_.prove && (error_ < kClearDifference || !is_all_restored_)) prove_structure();
-    if (result_.verdict > Verdict::Approximates && !result_.failure) refute_structure();
-    judge_errors();
-    add_hazard(before_, after_, samples_, options_, result_);
-    if (result_.failure) result_.verdict = Verdict::Refuted;
-    if (result_.failure) result_.certificate.clear();
-    return std::move(result_);
-  }
+/// What the erased graph leaves out, such as the shape of a scale, may still stop AFTER.
+void explain_no_run(Pair& pair, size_t sample) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  const std::vector<Tensor>& inputs = pair.samples().at(sample)->inputs;
+  const std::shared_ptr<const Absence> failure =
+      run(pair.after(), inputs_for(pair.after(), pair.before(), inputs), kComparableRun).failure;
+  if (!failure)
+    result.warnings.emplace_back("nothing was measured: BEFORE gave no finite result; try --inputs");
+  if (failure && failure->unsupported) result.warnings.push_back("nothing was measured: " + failure->message);
+  if (failure && failure->unsupported && result.verdict == Verdict::Tested)
+    result.verdict = Verdict::Unsupported;
+  if (!failure || failure->unsupported) return;
+  result.failure = {FailureKind::Value, "the result becomes undefined", inputs, failure->message};
+  const auto has_no_scale = [](const kernel::Rounding& rounding) {
+    return rounding.value != kNone && rounding.grid.scale.size() == 1 &&
+           !(rounding.grid.scale.real(0) > 0 && is_finite(rounding.grid.scale));
+  };
+  const auto guilty = std::ranges::find_if(conversion.erased.roundings, has_no_scale);
+  if (guilty == conversion.erased.roundings.end()) return;
+  const std::string name = describe_value(conversion.erased.graph, guilty->value);
+  result.location = {name,
+                     name,
+                     {},
+                     {},
+                     {.detail = fmt::format("'{}' is quantized with the scale {}", name,
+                                            element_text(guilty->grid.scale, 0))}};
+  result.failure->message += ": " + result.location->failure.detail;
+  result.advice = "leave that tensor unquantized; a mask's constant often stretches a range this far";
+}
 
- private:
-  void begin(std::string_view stage) const {
-    if (options_.on_stage) options_.on_stage(stage);
-  }
-
-  /// The worst relative error of an erased AFTER on the first sample.
-  double error_of(const Graph& erased) {
-    if (samples_.at(0) == nullptr) return 0;
-    const RunResult expected = has_roundings(before_) ? passproof::run(plain_before_, sample_, kComparableRun)
-                                                      : samples_.at(0)->result;
-    const RunResult actual =
-        passproof::run(erased, arguments_for(plain_before_, erased, sample_), kComparableRun);
-    double worst = actual.failure ? HUGE_VAL : 0;
-    for (size_t i = 0; !actual.failure && !expected.failure && i < actual.outputs.size(); ++i)
-      worst = std::max(worst, relative_error(expected.outputs[i].value, actual.outputs[i].value));
-    return worst;
-  }
-
-  /// A weight that fits nothing is a wrong one, or else was folded before it was rounded. A run tells which.
-  void restore_weights() {
-    search::Guesses guesses = search::guess_originals(erased_, originals_);
-    const auto erase_with = [&](const std::map<int, kernel::Erasing::Source>& sources) {
-      kernel::Erasing& erasing = erasing_.back();
-      erasing.sources = sources;
-      erasing.clips.clear();
-      erased_ = kernel::erased(after_, erasing, originals_);
-      if (samples_.at(0) != nullptr) erasing.clips = search::guess_swallowed(plain_before_, erased_, sample_);
-      if (!erasing.clips.empty()) erased_ = kernel::erased(after_, erasing, originals_);
-      error_ = error_of(erased_.graph);
-    };
-    const bool has_misfits = !guesses.misfits.empty();
-    guesses.misfits.insert(guesses.fitting.begin(), guesses.fitting.end());
-    erase_with(guesses.misfits);
-    is_all_restored_ = guesses.is_complete && (!has_misfits || error_ < kErrorOfAMatch);
-    if (has_misfits && error_ >= kErrorOfAMatch) erase_with(guesses.fitting);
-  }
-
-  void prove_structure() {
-    begin("proving");
-    Solver solver(options_.dump_smt, options_.dump_prefix);
-    ProofOptions asked{.floats = Floats::Real,
-                       .empty_dims = options_.sampling.hints.empty_dims,
-                       .assumptions = options_.contract.assumptions,
-                       .sample = sample_,
-                       .erasing = erasing_,
-                       .wants_certificate = options_.wants_certificate,
-                       .profile = options_.profile};
-    Proof proof = prove(before_, after_, asked, solver);
-    // A weight that was folded with a factor close to 1 may have passed for the unfolded one.
-    const auto is_tensor = [&](const auto& entry) { return erased_.weights[entry.first].numbers.size() > 1; };
-    if (!proof.theorem && !proof.moved && mismatch_.empty() &&
-        std::erase_if(asked.erasing->back().sources, is_tensor) > 0 && !is_out_of_time()) {
-      if (Proof by_folds = prove(before_, after_, asked, solver); by_folds.theorem || by_folds.moved)
-        proof = std::move(by_folds);
-    }
-    // A run suggests no match for a layer whose folded weight is wrong, but names may.
-    if (!proof.theorem && !proof.moved && !is_all_restored_ && !is_out_of_time()) {
-      asked.work = kWorkToMatchByName;
-      asked.erasing = erasing_;
-      asked.sample.clear();
-      if (Proof by_name = prove(before_, after_, asked, solver); by_name.theorem || by_name.moved)
-        proof = std::move(by_name);
-    }
-    if (proof.theorem) {
-      result_.verdict = verdict_of(*proof.theorem);
-      result_.proof = proof.theorem->summary();
-      result_.certificate = std::move(proof.certificate);
-    } else if (proof.moved) {
-      blame(*proof.moved);
-    } else {
-      std::tie(result_.blocker, result_.operators, result_.proved_operators) =
-          std::tuple(proof.blocker(), proof.operators, proof.proved_operators);
-    }
-  }
-
-  void blame(const WeightCheck& weight) {
-    const std::string original =
-        weight.original.empty() ? "what it stands for" : fmt::format("'{}'", weight.original);
-    result_.failure = {FailureKind::Value,
-                       fmt::format("the weight '{}' is more than one step from {}", weight.name, original),
-                       std::nullopt, weight.worst};
-    if (samples_.at(0) != nullptr) result_.failure->witness = samples_.at(0)->inputs;
-    result_.changed_weight = fmt::format("{} of the {} elements of '{}' have moved; {}", weight.moved,
-                                         weight.elements, weight.name, weight.worst);
-    result_.location = location_of(weight, erased_, originals_);
-    result_.advice =
-        "check its scale, zero point and axis; if the method moves weights on purpose, as GPTQ does, use "
-        "--assume moved-weights";
-  }
-
-  /// Once nothing is rounded, the graphs have to mean the same.
-  void refute_structure() {
-    if (!is_all_restored_ || reads_codes(erased_.graph)) return;
-    VerifyOptions plain = options_;
-    plain.contract.is_lossy = plain.wants_certificate = plain.counts_hazards = false;
-    plain.prove = false;
-    for (std::vector<Tensor>& given : plain.sampling.hints.given)
-      given = inputs_for(plain_before_, before_, given);
-    // During a reduction, the witness may be that of a larger graph.
-    if (plain.sampling.first && !input_mismatch(before_, *plain.sampling.first).empty())
-      plain.sampling.first.reset();
-    if (plain.sampling.first)
-      plain.sampling.first = inputs_for(plain_before_, before_, *plain.sampling.first);
-    Verification found = verify_same_meaning(plain_before_, erased_.graph, plain);
-    // A small difference may be that of a weight which was matched with the wrong original.
-    const auto moved = std::ranges::find_if(erased_.checks, &WeightCheck::moved);
-    if (!options_.prove && !found.failure && moved != erased_.checks.end() &&
-        !options_.contract.assumptions.moved_weights)
-      return blame(*moved);
-    if (!found.failure || (found.failure->magnitude < kClearDifference && error_ < kClearDifference &&
-                           mismatch_.empty() && !erased_.weights.empty()))
-      return;
-    result_.failure = std::move(found.failure);
-    result_.failure->message += mismatch_.empty() ? ", even without any rounding" : ": " + mismatch_;
-    if (result_.failure->witness)
-      result_.failure->witness = inputs_for(before_, plain_before_, *result_.failure->witness);
-    result_.location = std::move(found.location);
-    // Its numbers are those of the erased graphs.
-    if (result_.location) result_.location->old_value = result_.location->new_value = kNone;
-  }
-
-  void judge_errors() {
-    if (samples_.at(0) == nullptr) {
-      if (result_.verdict == Verdict::Tested) result_.verdict = Verdict::Unsupported;
-      if (samples_.finder().failure())
-        result_.warnings.push_back("nothing was measured: " + samples_.finder().failure()->message);
-      return;
-    }
-    if (result_.errors.empty()) return;
-    begin("measuring each layer");
-    const OutputError& worst = *std::ranges::max_element(result_.errors, {}, &OutputError::relative);
-    const bool is_too_large = worst.relative > options_.contract.max_error;
-    if (options_.explain && !result_.failure)
-      result_.accuracy =
-          measure_layers(erased_, samples_from(worst.sample),
-                         is_too_large ? std::optional(options_.contract.max_error) : std::nullopt);
-    for (LayerError& layer : result_.accuracy.layers) layer.name = name_in(before_, layer.name);
-    if (!is_too_large || result_.failure) return;
-    result_.failure = excess_of(worst, samples_, options_.contract);
-    const std::vector<LayerError>& layers = result_.accuracy.layers;
-    const auto guilty = std::ranges::max_element(
-        layers, {}, [](const LayerError& layer) { return std::pair(layer.is_kept, layer.added); });
-    if (guilty != layers.end())
-      result_.location = {guilty->result,
-                          guilty->result,
-                          {},
-                          {},
-                          {.detail = fmt::format("{} '{}' adds an error of {:.3g}", guilty->op, guilty->name,
-                                                 guilty->added)}};
-  }
-
-  /// What the erased graph leaves out, such as the shape of a scale, may still stop AFTER.
-  void explain_no_run(size_t sample) {
-    const std::vector<Tensor>& inputs = samples_.at(sample)->inputs;
-    const std::shared_ptr<const Absence> failure =
-        passproof::run(after_, inputs_for(after_, before_, inputs), kComparableRun).failure;
-    if (!failure)
-      result_.warnings.emplace_back("nothing was measured: BEFORE gave no finite result; try --inputs");
-    if (failure && failure->unsupported)
-      result_.warnings.push_back("nothing was measured: " + failure->message);
-    if (failure && failure->unsupported && result_.verdict == Verdict::Tested)
-      result_.verdict = Verdict::Unsupported;
-    if (!failure || failure->unsupported) return;
-    result_.failure = {FailureKind::Value, "the result becomes undefined", inputs, failure->message};
-    const auto has_no_scale = [](const kernel::Rounding& rounding) {
-      return rounding.value != kNone && rounding.grid.scale.size() == 1 &&
-             !(rounding.grid.scale.real(0) > 0 && is_finite(rounding.grid.scale));
-    };
-    const auto guilty = std::ranges::find_if(erased_.roundings, has_no_scale);
-    if (guilty == erased_.roundings.end()) return;
-    const std::string name = describe_value(erased_.graph, guilty->value);
-    result_.location = {name,
-                        name,
-                        {},
-                        {},
-                        {.detail = fmt::format("'{}' is quantized with the scale {}", name,
-                                               element_text(guilty->grid.scale, 0))}};
-    result_.failure->message += ": " + result_.location->failure.detail;
-    result_.advice = "leave that tensor unquantized; a mask's constant often stretches a range this far";
-  }
-
-  /// That one first, and then the others that were measured.
-  std::vector<Sample> samples_from(size_t first) {
-    std::vector<Sample> all;
-    for (size_t i = 0;
-         i < (samples_.are_given() ? std::max(kMostSamplesToKeepLayers, first + 1) : kMeasuredSamples) &&
-         samples_.at(i) != nullptr;
-         ++i)
-      all.push_back({inputs_for(erased_.graph, before_, samples_.at(i)->inputs), samples_.at(i)->result});
-    std::swap(all[0], all[first]);
-    return all;
-  }
-
-  const Graph& before_;
-  const Graph& after_;
-  const Graph plain_before_;
-  kernel::Erased erased_;
-  const VerifyOptions& options_;
-  const std::vector<Original> originals_ = kernel::originals_in(plain_before_);
-  Samples samples_{before_, options_.sampling};
-  std::vector<Tensor> sample_;
-  std::array<kernel::Erasing, 2> erasing_;
-  const std::string mismatch_ = search::misread_codes(erased_.graph);
-  bool is_all_restored_ = false;
-  double error_ = 0;  ///< Of `erased_`.
-  Verification result_{.verdict = Verdict::Tested};
-};
+/// That one first, and then the others that were measured.
+std::vector<Sample> samples_from(Pair& pair, size_t first) {
+  Conversion& conversion = pair.conversion;
+  std::vector<Sample> all;
+  for (size_t i = 0;
+       i < (pair.samples().are_given() ? std::max(kMostSamplesToKeepLayers, first + 1) : kMeasuredSamples) &&
+       pair.samples().at(i) != nullptr;
+       ++i)
+    all.push_back({inputs_for(conversion.erased.graph, pair.before(), pair.samples().at(i)->inputs),
+                   pair.samples().at(i)->result});
+  std::swap(all[0], all[first]);
+  return all;
+}
 
 }  // namespace
 
-Verification verify_conversion(const Graph& before, const Graph& after, VerifyOptions options) {
-  const auto refuted = [](Failure failure) {
-    return Verification{.verdict = Verdict::Refuted, .failure = std::move(failure)};
-  };
-  Form form = check_validity(before, infer(before), after);
-  if (form.failure) return refuted(*std::move(form.failure));
-  if (!has_roundings(before) && !has_roundings(after))
-    return verify_without_roundings(before, after, options);
-  Graph plain_before;
-  kernel::Erased plain_after;
-  std::array<kernel::Erasing, 2> erasing{
-      {{.grids = search::guess_grids(before)}, {.grids = search::guess_grids(after)}}};
-  try {
-    plain_before = kernel::erased(before, erasing[0]).graph;
-    plain_after = kernel::erased(after, erasing[1], kernel::originals_in(plain_before));
-  } catch (const Error& error) {
-    return {.blocker = fmt::format("the roundings cannot be erased: {}", error.what())};
-  }
-  Leniency& leniency = form.leniency;
-  std::optional<Failure> failure = compare_interfaces(plain_before, plain_after.graph, &leniency);
-  if (!failure)
-    failure =
-        compare_output_dtypes(plain_before, infer(plain_before), plain_after.graph, infer(plain_after.graph));
-  if (failure) return refuted(*std::move(failure));
+namespace stages {
 
-  InputHints& hints = options.sampling.hints;
-  auto ranges = calibrated_ranges(plain_after);
+void erase_roundings(Pair& pair) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  conversion.erasing = {
+      {{.grids = search::guess_grids(pair.before())}, {.grids = search::guess_grids(pair.after())}}};
+  try {
+    conversion.plain_before = kernel::erased(pair.before(), conversion.erasing[0]).graph;
+    conversion.originals = kernel::originals_in(conversion.plain_before);
+    conversion.erased = kernel::erased(pair.after(), conversion.erasing[1], conversion.originals);
+  } catch (const Error& error) {
+    result.blocker = fmt::format("the roundings cannot be erased: {}", error.what());
+    pair.is_closed = true;
+    return;
+  }
+  const Graph& before = conversion.plain_before;
+  const Graph& after = conversion.erased.graph;
+  Leniency leniency{std::move(result.warnings)};
+  result.failure = compare_interfaces(before, after, &leniency);
+  if (!result.failure) result.failure = compare_output_dtypes(before, infer(before), after, infer(after));
+  result.warnings = std::move(leniency.warnings);
+  result.verdict = Verdict::Tested;
+  pair.narrowing = std::move(leniency.narrowing);
+  conversion.misread_codes = search::misread_codes(after);
+
+  InputHints& hints = pair.options.sampling.hints;
+  ElementRanges ranges = calibrated_ranges(conversion.erased);
   std::erase_if(ranges, [&](const auto& entry) { return hints.assumptions.ranges.contains(entry.first); });
-  const bool is_calibrated = hints.given.empty() && !ranges.empty();
+  conversion.is_calibrated = hints.given.empty() && !ranges.empty();
   hints.ranges.merge(ranges);
   hints.finite_outputs = true;
-  Verification result = ConversionVerifier(before, after, std::move(plain_before), std::move(plain_after),
-                                           std::move(erasing), options)
-                            .run(leniency.narrowing);
-  if (!result.errors.empty() && is_calibrated) result.measured_on += ", inside the calibrated ranges";
-  std::ranges::move(leniency.warnings, std::back_inserter(result.warnings));
-  return result;
 }
 
+void measure_conversion(Pair& pair) {
+  pair.announce("measuring");
+  const Measurement ours = measure_errors(pair.before(), pair.after(), pair.samples());
+  if (pair.samples().at(0) != nullptr) {
+    pair.conversion.sample = inputs_for(pair.conversion.plain_before, pair.before(), pair.first_inputs());
+    if (ours.errors.empty() || ours.first_failure) explain_no_run(pair, ours.first_failure.value_or(0));
+  }
+  take_measurement(ours, pair.samples(), pair.options, pair.result);
+  if (!pair.result.errors.empty() && pair.conversion.is_calibrated)
+    pair.result.measured_on += ", inside the calibrated ranges";
+}
+
+// A weight that fits nothing is a wrong one, or else was folded before it was rounded. A run tells which.
+void restore_weights(Pair& pair) {
+  Conversion& conversion = pair.conversion;
+  pair.announce("matching weights with their originals");
+  conversion.is_matched = true;
+  search::Guesses guesses = search::guess_originals(conversion.erased, conversion.originals);
+  const auto erase_with = [&](const std::map<int, kernel::Erasing::Source>& sources) {
+    kernel::Erasing& erasing = conversion.erasing.back();
+    erasing.sources = sources;
+    erasing.clips.clear();
+    conversion.erased = kernel::erased(pair.after(), erasing, conversion.originals);
+    if (pair.samples().at(0) != nullptr)
+      erasing.clips = search::guess_swallowed(conversion.plain_before, conversion.erased, conversion.sample);
+    if (!erasing.clips.empty())
+      conversion.erased = kernel::erased(pair.after(), erasing, conversion.originals);
+    conversion.error = error_of(pair, conversion.erased.graph);
+  };
+  const bool has_misfits = !guesses.misfits.empty();
+  guesses.misfits.insert(guesses.fitting.begin(), guesses.fitting.end());
+  erase_with(guesses.misfits);
+  conversion.is_all_restored = guesses.is_complete && (!has_misfits || conversion.error < kErrorOfAMatch);
+  if (has_misfits && conversion.error >= kErrorOfAMatch) erase_with(guesses.fitting);
+}
+
+void prove_structure(Pair& pair) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  if (conversion.error >= kClearDifference && conversion.is_all_restored) return;
+  pair.announce("proving");
+  ProofOptions asked = pair.proof_options(conversion.sample);
+  asked.erasing = conversion.erasing;
+  Proof proof = pair.prove(asked);
+  // A weight that was folded with a factor close to 1 may have passed for the unfolded one.
+  const auto is_tensor = [&](const auto& entry) {
+    return conversion.erased.weights[entry.first].numbers.size() > 1;
+  };
+  if (!proof.theorem && !proof.moved && conversion.misread_codes.empty() &&
+      std::erase_if(asked.erasing->back().sources, is_tensor) > 0 && !is_out_of_time()) {
+    if (Proof by_folds = pair.prove(asked); by_folds.theorem || by_folds.moved) proof = std::move(by_folds);
+  }
+  // A run suggests no match for a layer whose folded weight is wrong, but names may.
+  if (!proof.theorem && !proof.moved && !conversion.is_all_restored && !is_out_of_time()) {
+    asked.work = kWorkToMatchByName;
+    asked.erasing = conversion.erasing;
+    asked.sample.clear();
+    if (Proof by_name = pair.prove(asked); by_name.theorem || by_name.moved) proof = std::move(by_name);
+  }
+  if (proof.theorem) {
+    pair.accept(std::move(proof));
+  } else if (proof.moved) {
+    blame(pair, *proof.moved);
+  } else {
+    std::tie(result.blocker, result.operators, result.proved_operators) =
+        std::tuple(proof.blocker(), proof.operators, proof.proved_operators);
+  }
+}
+
+// Once nothing is rounded, the graphs have to mean the same.
+void refute_structure(Pair& pair) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  if (!conversion.is_all_restored || reads_codes(conversion.erased.graph)) return;
+  VerifyOptions plain = pair.options;
+  plain.contract.is_lossy = plain.wants_certificate = plain.counts_hazards = false;
+  plain.prove = plain.varies_ranks = false;
+  for (std::vector<Tensor>& given : plain.sampling.hints.given)
+    given = inputs_for(conversion.plain_before, pair.before(), given);
+  // During a reduction, the witness may be that of a larger graph.
+  if (plain.sampling.first && !input_mismatch(pair.before(), *plain.sampling.first).empty())
+    plain.sampling.first.reset();
+  if (plain.sampling.first)
+    plain.sampling.first = inputs_for(conversion.plain_before, pair.before(), *plain.sampling.first);
+  Verification found = run_stages(conversion.plain_before, conversion.erased.graph, plain);
+  // A small difference may be that of a weight which was matched with the wrong original.
+  const auto moved = std::ranges::find_if(conversion.erased.checks, &WeightCheck::moved);
+  if (!pair.options.prove && !found.failure && moved != conversion.erased.checks.end() &&
+      !pair.options.contract.assumptions.moved_weights)
+    return blame(pair, *moved);
+  if (!found.failure || (found.failure->magnitude < kClearDifference && conversion.error < kClearDifference &&
+                         conversion.misread_codes.empty() && !conversion.erased.weights.empty()))
+    return;
+  result.failure = std::move(found.failure);
+  result.failure->message +=
+      conversion.misread_codes.empty() ? ", even without any rounding" : ": " + conversion.misread_codes;
+  if (result.failure->witness)
+    result.failure->witness = inputs_for(pair.before(), conversion.plain_before, *result.failure->witness);
+  result.location = std::move(found.location);
+  // Its numbers are those of the erased graphs.
+  if (result.location) result.location->old_value = result.location->new_value = kNone;
+}
+
+void judge_errors(Pair& pair) {
+  Conversion& conversion = pair.conversion;
+  Verification& result = pair.result;
+  if (pair.samples().at(0) == nullptr) {
+    if (result.verdict == Verdict::Tested) result.verdict = Verdict::Unsupported;
+    if (pair.samples().finder().failure())
+      result.warnings.push_back("nothing was measured: " + pair.samples().finder().failure()->message);
+    return;
+  }
+  if (result.errors.empty()) return;
+  pair.announce("measuring each layer");
+  const OutputError& worst = *std::ranges::max_element(result.errors, {}, &OutputError::relative);
+  const bool is_too_large = worst.relative > pair.options.contract.max_error;
+  if (pair.options.explain && !result.failure)
+    result.accuracy =
+        measure_layers(conversion.erased, samples_from(pair, worst.sample),
+                       is_too_large ? std::optional(pair.options.contract.max_error) : std::nullopt);
+  for (LayerError& layer : result.accuracy.layers) layer.name = name_in(pair.before(), layer.name);
+  if (!is_too_large || result.failure) return;
+  result.failure = excess_of(worst, pair.samples(), pair.options.contract);
+  const std::vector<LayerError>& layers = result.accuracy.layers;
+  const auto guilty = std::ranges::max_element(
+      layers, {}, [](const LayerError& layer) { return std::pair(layer.is_kept, layer.added); });
+  if (guilty != layers.end())
+    result.location = {
+        guilty->result,
+        guilty->result,
+        {},
+        {},
+        {.detail = fmt::format("{} '{}' adds an error of {:.3g}", guilty->op, guilty->name, guilty->added)}};
+}
+
+// Without any rounding the pair is judged as any other, and a proof over the reals does not bound the error.
+void limit_error(Pair& pair) {
+  Verification& result = pair.result;
+  const Contract& contract = pair.options.contract;
+  const bool keeps_every_bit = result.verdict == Verdict::Proved && result.proof.level == Floats::Exact;
+  if (!contract.is_lossy || result.failure || keeps_every_bit || !contract.must_measure) return;
+  Samples samples(*pair.written[0], pair.options.sampling);
+  take_measurement(measure_errors(*pair.written[0], *pair.written[1], samples), samples, pair.options,
+                   result);
+  const auto worst = std::ranges::max_element(result.errors, {}, &OutputError::relative);
+  if (worst != result.errors.end() && worst->relative > contract.max_error)
+    result = {.failure = excess_of(*worst, samples, contract),
+              .errors = result.errors,
+              .measured_on = result.measured_on};
+}
+
+}  // namespace stages
 }  // namespace passproof

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/eval/run.h"
 #include "core/ir/edit.h"
-#include "core/ops/run.h"
 #include "properties/refuter/closeness.h"
 
 namespace passproof {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "core/eval/infer.h"
 #include "core/ir/edit.h"
 #include "core/ir/op_def.h"
-#include "core/ops/infer.h"
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "generators/inputs/values.h"
 
 namespace passproof {
@@ -42,11 +42,11 @@ Ints differing_offsets(const Tensor& a, const Tensor& b) {
 /// The input whose elements, perhaps moved or cast, select rows of the table.
 std::optional<size_t> selecting_input(const Graph& graph, ValueId table) {
   for (const Node& node : graph.nodes) {
-    if (!node.is("Gather") || node.operands[0] != table) continue;
+    if (!node.is(prim::Gather) || node.operands[0] != table) continue;
     const Node* source = &graph.producer(node.operands[1]);
-    while (source->def != nullptr && (source->def->has(kMoves | kKeepsOrder) || source->is("Cast")))
+    while (source->def != nullptr && (source->def->has(kMoves | kKeepsOrder) || source->is(prim::Cast)))
       source = &graph.producer(source->operands[0]);
-    if (source->is("Input"))
+    if (source->is(prim::Input))
       return std::ranges::find(graph.inputs, source->results[0], &Input::value) - graph.inputs.begin();
   }
   return std::nullopt;
@@ -78,7 +78,7 @@ std::optional<LostConstant> find_lost_constant(const Graph& before, const Graph&
   std::vector<ValueId> bypass(before.values.size(), kNone);
   for (NodeId id = 0; id < before.node_count(); ++id) {
     const Node& node = before.nodes[id];
-    for (size_t slot = 0; node.is("Add") && slot < 2; ++slot) {
+    for (size_t slot = 0; node.is(prim::Add) && slot < 2; ++slot) {
       const Tensor& addend = facts[node.operands[slot]].value;
       if (addend.size() != 1 || addend.real(0) == 0 || !(std::abs(addend.real(0)) <= kLargestLostConstant) ||
           std::ranges::binary_search(kept, addend.real(0)))

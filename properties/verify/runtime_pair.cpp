@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/ops/aten/memory.h"
-#include "core/ops/interface.h"
-#include "core/ops/roundings.h"
+#include "core/eval/dialect.h"
+#include "core/eval/interface.h"
+#include "core/eval/roundings.h"
 #include "properties/refuter/compare.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
@@ -87,7 +87,7 @@ std::vector<RuntimeRun> RuntimePair::run_side(int side, const std::vector<std::v
         std::exchange(run.outputs, std::vector<Tensor>(functional.outputs.size()));
     std::copy_n(given.begin(), std::min(count, given.size()), run.outputs.begin());
     for (size_t i = count; i < std::min(given.size(), count + graph.inputs.size()); ++i) {
-      const std::string name = aten::name_after_call(graph.values[graph.inputs[i - count].value].name);
+      const std::string name = name_after_call(graph.values[graph.inputs[i - count].value].name);
       const auto found = std::ranges::find(functional.outputs, name, &Output::name);
       if (found != functional.outputs.end()) run.outputs[found - functional.outputs.begin()] = given[i];
     }

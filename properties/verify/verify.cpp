@@ -1,21 +1,15 @@
 #include "properties/verify/verify.h"
 
+#include "core/eval/dialect.h"
 #include "core/ir/ranks.h"
-#include "core/ops/aten/memory.h"
-#include "core/ops/aten/schema.h"
-#include "core/ops/validate.h"
 #include "core/support/clock.h"
 #include "properties/verify/advice.h"
 #include "properties/verify/consultation.h"
-#include "properties/verify/pair.h"
+#include "properties/verify/stages.h"
 
 namespace passproof {
 namespace {
 
-// About a millisecond, a twentieth of a second, and some seconds.
-constexpr int64_t kWorkToCountHazards = 100'000;
-constexpr int64_t kWorkToMentionHazards = 3'000'000;
-constexpr int64_t kWorkToRuleOutHazards = 500'000'000;
 /// Beyond the time that is allowed.
 constexpr double kSecondsForTheLastWord = 2;
 
@@ -27,6 +21,7 @@ size_t settle_assumptions(const Graph& before, VerifyOptions& options) {
     throw InputError("masks can only be assumed over the reals, and not with exact floats");
   InputHints& hints = options.sampling.hints;
   hints.assumptions = assumptions;
+  hints.empty_dims = std::max(hints.empty_dims, options.contract.empty_dims);
   hints.special_floats = options.contract.floats == Floats::Exact;
   return std::erase_if(hints.given, [&](const std::vector<Tensor>& sample) {
     return !meets_assumptions(before, sample, assumptions);
@@ -34,8 +29,7 @@ size_t settle_assumptions(const Graph& before, VerifyOptions& options) {
 }
 
 Verification verify_values(const Graph& before, const Graph& after, const VerifyOptions& options) {
-  Verification result = has_open_rank(before) ? verify_at_every_rank(before, after, options)
-                                              : verify_as_declared(before, after, options);
+  Verification result = run_stages(before, after, options);
   result.assumptions = options.contract.assumptions.flags();
   // A rewrite cannot grant itself a precondition.
   for (const std::string& statement : after.assumed) {
@@ -48,7 +42,7 @@ Verification verify_values(const Graph& before, const Graph& after, const Verify
 }
 
 /// By passproof alone.
-Verification verify_observed(const Graph& before, const Graph& after, const aten::Observed& observed,
+Verification verify_observed(const Graph& before, const Graph& after, const Observed& observed,
                              VerifyOptions options) {
   const Deadline deadline(options.seconds);
   if (!observed.can_be_run) return {.blocker = observed.unmodelled};
@@ -70,50 +64,10 @@ Verification verify_observed(const Graph& before, const Graph& after, const aten
 
 }  // namespace
 
-void add_hazard(const Graph& before, const Graph& after, Samples& samples, const VerifyOptions& options,
-                Verification& result) {
-  const Contract& contract = options.contract;
-  const bool keeps_every_bit = contract.floats == Floats::Exact ||
-                               (result.verdict == Verdict::Proved && result.proof.level == Floats::Exact);
-  const bool refutes = contract.hazards != Hazards::AreMentioned;
-  if (result.failure || keeps_every_bit || !(options.explain || options.counts_hazards || refutes)) return;
-  const int64_t work = contract.hazards == Hazards::AreSought ? kWorkToRuleOutHazards
-                       : options.explain                      ? kWorkToMentionHazards
-                                                              : kWorkToCountHazards;
-  const std::optional<Hazard> hazard =
-      find_hazard(before, after, samples, options.sampling.hints, contract, work);
-  if (!hazard) return;
-  result.hazards.push_back(*hazard);
-  if (!refutes) return;
-  result.failure = {FailureKind::Hazard, hazard->message, hazard->witness};
-  if (hazard->is_real && result.verdict >= Verdict::Tested) {
-    result.failure = {FailureKind::Value, "an output changes", hazard->witness, hazard->effect};
-    result.hazards.clear();
-  }
-  result.verdict = Verdict::Refuted;
-  result.certificate.clear();
-}
-
-void require_defined(Samples& samples) {
-  if (samples.at(0) != nullptr) return;
-  const std::shared_ptr<const Absence>& failure = samples.finder().failure();
-  if (!failure || failure->unsupported) return;
-  throw NeverDefined(
-      "the graph is undefined on every input that was tried ({}); describe its inputs with --shape, --range "
-      "or --inputs",
-      failure->message);
-}
-
-Verification verify_as_declared(const Graph& before, const Graph& after, const VerifyOptions& options) {
-  return options.contract.is_lossy ? verify_conversion(before, after, options)
-                                   : verify_same_meaning(before, after, options);
-}
-
 Verification verify(const Graph& before, const Graph& after, VerifyOptions options) {
-  aten::Observed observed;
+  Observed observed;
   try {
-    if (aten::is_aten(before) || aten::is_aten(after)) validate(after);
-    observed = aten::observe(before, after);
+    observed = dialect_of(before, after).observe(before, after);
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
@@ -147,7 +101,7 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     result.blocker = result.unmeasured;
     result.certificate.clear();
   }
-  if (result.failure && aten::has_writes(after)) result.failure->is_about_memory = true;
+  if (result.failure && has_writes(after)) result.failure->is_about_memory = true;
   const Deadline own_time(options.seconds - stopwatch.seconds());
   if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, as_given);
   return result;

@@ -31,6 +31,7 @@ struct VerifyOptions {
   bool explain = false;
   bool counts_hazards = false;  ///< Look briefly for one, even without `explain`.
   bool wants_certificate = false;
+  bool varies_ranks = true;  ///< False: an input of an open rank has that of the samples.
   SearchProfile* profile = nullptr;
   double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
   std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.

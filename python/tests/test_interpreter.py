@@ -91,7 +91,7 @@ def test_real_models_match_onnxruntime(passproof, root, name):
 
 
 def test_the_types_of_each_opset_are_those_of_onnxs_schemas(root):
-    assert (root / "core/ops/opsets.inc").read_text() == opsets.table()
+    assert (root / "dialects/onnx/ops/opsets.inc").read_text() == opsets.table()
 
 
 def differences_from_schema(ours, schema):

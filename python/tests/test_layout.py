@@ -1,12 +1,14 @@
-"""Includes point one way, between sub-folders too."""
+"""Includes point one way, and generic code names no dialect."""
 
 import graphlib
 import re
+import subprocess
+
 from collections import defaultdict
 
 import pytest
 
-LAYERS = ["core", "generators", "properties", "harness", "api", "cli", "fuzz"]
+LAYERS = ["core", "generators", "properties", "harness", "dialects", "api", "cli", "fuzz"]
 
 
 def folder_of(path):
@@ -25,7 +27,7 @@ def includes(root):
 
 
 def test_no_folders_include_one_another(includes):
-    assert "core/ir" in includes["core/ops"]
+    assert "core/ir" in includes["core/eval"]
     graphlib.TopologicalSorter(includes).prepare()
 
 
@@ -48,3 +50,42 @@ def test_what_is_trusted_stays_small(root):
 
     assert lines("properties/kernel") - lines("properties/kernel/lowering") <= 4000
     assert lines("properties/extensions") <= 1200
+
+
+def code_of(root, *folders):
+    """Without tests, comments, and the texts that are sentences."""
+    for file in (file for folder in folders for file in sorted((root / folder).rglob("*"))):
+        if file.suffix in (".cpp", ".h") and not re.search(r"(_test|testing|twins)$", file.stem):
+            pieces = r"""R"(\w*)\((?s:.*?)\)\1"|'(?:[^'\\]|\\.)'|"(?:[^"\\\n]|\\.)*"|//.*"""
+            yield file, re.sub(pieces, lambda piece: "" if " " in piece[0] else piece[0], file.read_text())
+
+
+def test_only_its_own_folder_names_a_dialect(root):
+    names = [folder.name for folder in (root / "dialects").iterdir() if (folder / "ops").is_dir()]
+    assert {"onnx", "aten"} <= set(names)
+    named = re.compile(
+        "|".join([*(rf"(?<![a-z]){name}" for name in names), "(?<![a-z])torch", "pt2", "microsoft"]), re.I
+    )
+    assert named.search("is_aten(graph)") and not named.search("flatten(graph)")
+    for file, code in code_of(root, "core", "generators", "properties", "harness", "cli"):
+        assert not named.search(code), file
+
+
+def test_one_list_has_every_dialect(root):
+    listed = re.findall(r"X\((\w+)\)", (root / "dialects/list.h").read_text())
+    assert sorted(listed) == sorted(file.parent.name for file in root.glob("dialects/*/dialect.cpp"))
+
+
+def test_properties_name_an_operator_by_its_handle(root, passproof):
+    operators = {row["op"] for row in passproof.json("list", "ops")["ops"]}
+    handles = re.findall(r'(\w+)\{"(\w+)"\}', (root / "core/ir/prim.h").read_text())
+    assert len(handles) > 100
+    assert all(handle == name and name in operators for handle, name in handles)
+    for file, code in code_of(root, "properties"):
+        assert not operators & set(re.findall(r'"([^"\n]*)"', code)), file
+
+
+def test_there_are_no_symbolic_links(root):
+    listing = subprocess.run(["git", "ls-files", "--stage"], cwd=root, capture_output=True, text=True).stdout
+    assert "100644" in listing
+    assert "\n120000" not in listing

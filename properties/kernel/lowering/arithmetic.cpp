@@ -49,15 +49,15 @@ bool Site::is_real() const {
                               [&](ValueId value) { return value != kNone && scope.may_be_infinite(value); });
 }
 
-Term Site::call(const std::string& name, TermList operands) const {
+Term Site::call(std::string_view name, TermList operands) const {
   const bool is_plain = is_real() || operands[0]->sort != kReal;
-  return lowering.function(is_plain ? name : name + ".extended", type, std::move(operands));
+  return lowering.function(std::string(name) + (is_plain ? "" : ".extended"), type, std::move(operands));
 }
 
 Term Site::add(Term a, Term b) const {
   if (a->sort == kInt) return wrapped(unwrapped(a, type) + unwrapped(b, type), type);
   if (is_real()) return a + b;
-  return has_bits(a, -0.0) ? b : has_bits(b, -0.0) ? a : call("Add", {a, b});
+  return has_bits(a, -0.0) ? b : has_bits(b, -0.0) ? a : call(prim::Add, {a, b});
 }
 
 Term Site::multiply(Term a, Term b) const {
@@ -65,19 +65,19 @@ Term Site::multiply(Term a, Term b) const {
   if (is_real()) return a * b;
   return has_bits(a, 1) || a->is_literal(1)   ? b
          : has_bits(b, 1) || b->is_literal(1) ? a
-                                              : call("Mul", {a, b});
+                                              : call(prim::Mul, {a, b});
 }
 
 Term Site::negate(Term a) const {
   if (a->sort == kInt) return wrapped(unwrapped(a, type) * -1, type);
   if (is_real()) return a * -1;
   if (is_float_literal(a)) return terms.ieee(a->sort, -float_value(a));
-  return applies(a, "Neg") ? a->args[0] : call("Neg", {a});
+  return applies(a, prim::Neg) ? a->args[0] : call(prim::Neg, {a});
 }
 
 Term Site::ratio(Term a, Term b) const {
   if (a->sort == kInt) {
-    if ((b->roles & ~kSize) != 0) return call("Div", {a, b});
+    if ((b->roles & ~kSize) != 0) return call(prim::Div, {a, b});
     const Term by_positive = truncated(a, b);
     const Term by_negative = truncated(a, b * -1) * -1;
     return wrapped(choose(non_negative(b), by_positive, by_negative), type);
@@ -87,21 +87,22 @@ Term Site::ratio(Term a, Term b) const {
   int exponent = 0;
   if (is_float_literal(b) && std::frexp(float_value(b), &exponent) == 0.5 && std::abs(exponent) < 14)
     return multiply(a, terms.ieee(b->sort, 1 / float_value(b)));
-  return call("Div", {a, b});
+  return call(prim::Div, {a, b});
 }
 
 Term Site::less(Term a, Term b) const {
   return is_number(a->sort) ? opposite(kernel::at_most(b, a))
-                            : lowering.function("Less", DType::Bool, {a, b});
+                            : lowering.function(prim::Less, DType::Bool, {a, b});
 }
 
 Term Site::at_most(Term a, Term b) const {
-  return is_number(a->sort) ? kernel::at_most(a, b) : lowering.function("LessOrEqual", DType::Bool, {a, b});
+  return is_number(a->sort) ? kernel::at_most(a, b)
+                            : lowering.function(prim::LessOrEqual, DType::Bool, {a, b});
 }
 
 // A real that has no value is not equal to itself, so that must not be simplified away.
 Term Site::same(Term a, Term b) const {
-  if (is_float(a->sort)) return lowering.function("Equal", DType::Bool, {a, b});
+  if (is_float(a->sort)) return lowering.function(prim::Equal, DType::Bool, {a, b});
   if (a->sort != kReal) return equal(a, b);
   const Term not_above = kernel::at_most(a, b);
   return both(not_above, kernel::at_most(b, a));
@@ -124,7 +125,8 @@ Term Site::cast(DType from, DType to, Term value) const {
   const DType origin = value->is_a(kFunction) ? value->symbol().from : DType::Unknown;
   const bool was_widened =
       origin != DType::Unknown && is_widening(origin, value->symbol().to) && is_widening(origin, from);
-  if (was_widened) return cast(origin, to, value->args[0]);
+  // A float that does not fit an integer type does not wrap.
+  if (was_widened && (!is_integer(to) || is_widening(origin, to))) return cast(origin, to, value->args[0]);
   if (is_float_literal(value) && is_widening(from, to)) return terms.ieee(to, float_value(value));
   if (value->value && is_integer(from) && abs(*value->value) < 1 / unit_roundoff(to))
     return lowering.floats == Floats::Exact ? terms.ieee(to, value->value->get_d()) : make(ToReal, {value});
@@ -160,7 +162,7 @@ Term Site::reduce(Kind kind, const Dims& extents, const OverPositions& body,
   }
   // A sum of floats has no laws but that of its order, which is what a sum with infinities needs.
   const Term as_float = lowering.opaque_float(element);
-  return call("Sum", {lowering.function("Real", type, {reduction(Sum, variables, as_float)})});
+  return call(prim::Sum, {lowering.function("Real", type, {reduction(Sum, variables, as_float)})});
 }
 
 }  // namespace passproof::kernel

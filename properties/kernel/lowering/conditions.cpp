@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ops/registry.h"
+#include "core/eval/registry.h"
 #include "properties/kernel/enclosure.h"
 #include "properties/kernel/lowering/site.h"
 
@@ -26,16 +26,17 @@ bool may_divide_by_zero(Term term) {
   if (!term->is_a(kFunction) || term->args.empty()) return false;
   const std::string& op = term->symbol().meaning;
   const Term last = term->args.back();
-  return (op == "Div" || op == "Reciprocal" || op == "Pow") &&
+  return (op == prim::Div || op == prim::Reciprocal || op == prim::Pow) &&
          term->symbol().name.find(".extended") != std::string::npos && !(positive(last)->is_literal(1));
 }
 
 /// It is not finite if an argument is not.
 bool keeps_poles(Term term) {
-  constexpr std::array kFunctions{"Ceil", "Cos", "Floor", "Log", "Round", "Sin", "Sqrt"};
+  constexpr std::array kFunctions{prim::Ceil,  prim::Cos, prim::Floor, prim::Log,
+                                  prim::Round, prim::Sin, prim::Sqrt};
   if (term->sort == kInt || term->sort == kBool) return false;
   return term->is(Kind::Add) || term->is(Kind::Mul) || term->is(Kind::Sum) || term->is(Kind::Choose) ||
-         std::ranges::any_of(kFunctions, [&](const char* name) { return term->calls(name); }) ||
+         std::ranges::any_of(kFunctions, [&](Op name) { return term->calls(name); }) ||
          (term->is_a(kFunction) && term->symbol().from != DType::Unknown);
 }
 
@@ -43,7 +44,7 @@ bool keeps_poles(Term term) {
 bool keeps_nan(Term term) {
   return keeps_poles(term) || term->is(Kind::Inverse) ||
          (term->is_a(kFunction) && term->sort != kInt && term->sort != kBool &&
-          term->symbol().meaning != "Pow");
+          term->symbol().meaning != prim::Pow);
 }
 
 /// Of the functions whose domains the conditions do not spell out.
@@ -75,14 +76,14 @@ Term for_each(Term variable, Term statement) {
 }  // namespace
 
 Condition Lowering::own_condition(Term term) {
-  const auto applies = [&](const char* op) {
+  const auto applies = [&](Op op) {
     return term->is_a(kFunction) && term->symbol().meaning == op &&
            lack_of(term->symbol()) == Lack::NanOrPole;
   };
   if (term->sort != kReal || is_finite_constant(term)) return {terms.truth(true), Lack::Never};
-  if (term->is(Kind::Inverse) || applies("Div")) return {nonzero(term->args.back()), Lack::NanOrPole};
-  if (applies("Sqrt")) return {non_negative(term->args[0]), Lack::NanOrPole};
-  if (applies("Log")) return {positive(term->args[0]), Lack::NanOrPole};
+  if (term->is(Kind::Inverse) || applies(prim::Div)) return {nonzero(term->args.back()), Lack::NanOrPole};
+  if (applies(prim::Sqrt)) return {non_negative(term->args[0]), Lack::NanOrPole};
+  if (applies(prim::Log)) return {positive(term->args[0]), Lack::NanOrPole};
   const ValueId read = term->is_a(kValue) ? value_of(term->tag) : kNone;
   const Lack lack = read != kNone              ? miter_.lack(read)
                     : term->is_a(kValue)       ? Lack::Nan
@@ -94,7 +95,7 @@ Condition Lowering::own_condition(Term term) {
   const Term has_value = symbol({kValue, "has." + subject.name, kBool, {}, "has_value " + subject.meaning},
                                 DType::Bool, term->args);
   if (term->is_a(kValue)) values_[has_value->tag] = read;
-  return {term->calls("Pow") ? either(positive(term->args[0]), has_value) : has_value, lack};
+  return {term->calls(prim::Pow) ? either(positive(term->args[0]), has_value) : has_value, lack};
 }
 
 const std::vector<Condition>& Lowering::conditions(Term term) {
@@ -122,14 +123,19 @@ const std::vector<Condition>& Lowering::conditions(Term term) {
       add({holds, is_lost ? Lack::Never : otherwise});
     }
   }
-  add(own_condition(term));
+  // Where an operand has no value, what stands in for it must not excuse anything.
+  Condition own = own_condition(term);
+  for (const Condition& inner : found) {
+    if (inner.otherwise == Lack::Never) own.holds = implies(inner.holds, own.holds);
+  }
+  add(own);
   return conditions_[term] = std::move(found);
 }
 
 void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& found) {
   const Node& node = scope.node(id);
   const auto is_known = [&](ValueId value) { return value == kNone || scope.fact(value).is_known(); };
-  if (node.is_parameter() || node.is("NoOp") || node.is("SequenceConstruct") ||
+  if (node.is_parameter() || node.is(prim::NoOp) || node.is(prim::SequenceConstruct) ||
       (!node.results.empty() && std::ranges::all_of(node.results, is_known) &&
        std::ranges::all_of(node.operands, is_known)))
     return;
@@ -141,7 +147,7 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     return;
   const Fact& result = scope.fact(node.results[0]);
   if (!is_understood(!result.contested) || (use == Use::Assumed && is_unchecked(node))) return;
-  if (node.is("Select")) {
+  if (node.is(prim::Select)) {
     const std::optional<Dims>& dims = scope.fact(node.operands[0]).type.dims;
     if (is_understood(dims.has_value())) found.push_back(equal(size(product(*dims)), terms.index(1)));
     return;
@@ -192,11 +198,11 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   }
   // Only of the forms that have a lowering is it known that the shape rule states every way to fail.
   for (const ValueId value :
-       use == Use::Required && !node.is("Identity") ? node.results : std::vector<ValueId>()) {
+       use == Use::Required && !node.is(prim::Identity) ? node.results : std::vector<ValueId>()) {
     is_understood(scope.fact(value).type.dims.has_value());
     Terms unused;
     Lowering over_reals(miter_, unused, Floats::Real, {});
-    Lowering& trial = node.def->has(kRounds) || node.is("MaxPool") ? over_reals : *this;
+    Lowering& trial = node.def->has(kRounds) || node.is(prim::MaxPool) ? over_reals : *this;
     trial.by_rule(scope, value, trial.variables(*scope.fact(value).type.dims));
   }
 }

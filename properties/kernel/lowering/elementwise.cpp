@@ -58,18 +58,19 @@ Term sign(const Site& site, Term x) {
 }
 
 Term sigmoid(const Site& site, Term x) {
-  return site.is_real() ? inverse(site.call("Exp", {x * -1}) + 1) : site.call("Sigmoid", {x});
+  return site.is_real() ? inverse(site.call(prim::Exp, {x * -1}) + 1) : site.call(prim::Sigmoid, {x});
 }
 
 Term softplus(const Site& site, Term x) {
-  return site.is_real() ? site.call("Log", {site.call("Exp", {x}) + 1}) : site.call("Softplus", {x});
+  return site.is_real() ? site.call(prim::Log, {site.call(prim::Exp, {x}) + 1})
+                        : site.call(prim::Softplus, {x});
 }
 
 Term exp_minus_one(const Site& site, Term x) {
-  return site.is_real() ? site.call("Exp", {x}) - 1 : site.call("Expm1", {x});
+  return site.is_real() ? site.call(prim::Exp, {x}) - 1 : site.call(prim::Expm1, {x});
 }
 Term log_of_one_plus(const Site& site, Term x) {
-  return site.is_real() ? site.call("Log", {x + 1}) : site.call("Log1p", {x});
+  return site.is_real() ? site.call(prim::Log, {x + 1}) : site.call(prim::Log1p, {x});
 }
 
 /// Only the result of a bounded operator is taken at its word. Any other may be NaN because of an overflow,
@@ -85,13 +86,13 @@ Term is_nan(Site& site) {
 /// Floor, Ceil and Round leave a whole number alone.
 Term made_whole(const Site& site, Term x) {
   const std::string& inner = x->is_a(kFunction) ? x->symbol().meaning : site.op.node().domain;
-  const bool is_whole = inner == "Floor" || inner == "Ceil" || inner == "Round" || x->is(ToReal) ||
-                        (x->is_a(kFunction) && is_integer(x->symbol().from));
+  const bool is_whole = inner == prim::Floor || inner == prim::Ceil || inner == prim::Round ||
+                        x->is(ToReal) || (x->is_a(kFunction) && is_integer(x->symbol().from));
   return is_whole ? x : site.call(site.op.node().op, {x});
 }
 
 Term floored_ratio(Site& site) {
-  return site.is_real() ? site.call("Floor", {folded<ratio>(site)}) : lower_as_call(site);
+  return site.is_real() ? site.call(prim::Floor, {folded<ratio>(site)}) : lower_as_call(site);
 }
 
 Term where(Site& site) {
@@ -113,16 +114,16 @@ Term power(Site& site) {
   if (is_small && exponent == 1) return base;
   if (is_float(site.type) ? !site.is_real() : !is_integer(site.op.dtype(1)) || !is_small || exponent < 0)
     return site.call(
-        "Pow", {base, site.lowering.operand(site.scope, site.node, 1,
-                                            site.stretched(site.at, site.dims, site.op.dims(1)), false)});
+        prim::Pow, {base, site.lowering.operand(site.scope, site.node, 1,
+                                                site.stretched(site.at, site.dims, site.op.dims(1)), false)});
   if (is_small || (is_written && std::abs(exponent) == 0.5)) {
-    Term result = is_small ? site.number(1) : site.call("Sqrt", {base});
+    Term result = is_small ? site.number(1) : site.call(prim::Sqrt, {base});
     for (int i = 0; is_small && i < std::abs(exponent); ++i) result = site.multiply(result, base);
     return exponent < 0 ? inverse(result) : result;
   }
   const Term other = site.lowering.operand(site.scope, site.node, 1,
                                            site.stretched(site.at, site.dims, site.op.dims(1)), false);
-  return site.call("Pow", {base, other->sort == kInt ? make(ToReal, {other}) : other});
+  return site.call(prim::Pow, {base, other->sort == kInt ? make(ToReal, {other}) : other});
 }
 
 Term modulo(Site& site) {
@@ -183,7 +184,7 @@ Term is_anything(Term element, DType /*type*/) { return element->pool->truth(tru
 // Over the reals there is no NaN to ask for, and an element has no bits.
 Term lower_as_call(Site& site) {
   const Node& node = site.op.node();
-  if (node.def->has(kWatchesNan) && (site.lowering.floats == Floats::Real || node.is("BitCast")))
+  if (node.def->has(kWatchesNan) && (site.lowering.floats == Floats::Real || node.is(prim::BitCast)))
     throw NotStatic();
   TermList operands;
   for (int slot = 0; slot < site.op.operand_count(); ++slot) operands.push_back(site.paired(slot));
@@ -194,45 +195,45 @@ Term lower_as_call(Site& site) {
 
 LoweringRules elementwise_rules() {
   return {
-      {"Add", {folded<add>}},
-      {"Sub", {folded<subtract>}},
-      {"Mul", {folded<multiply>}},
-      {"Div", {folded<ratio>, false, Requirement{1, is_nonzero}}},
-      {"Max", {folded<larger_of>}},
-      {"Min", {folded<smaller_of>}},
-      {"Neg", {mapped<negate>}},
-      {"Abs", {mapped<absolute>}},
-      {"Relu", {mapped<relu>}},
-      {"Sign", {mapped<sign>}},
-      {"Reciprocal", {mapped<reciprocal>}},
-      {"Sigmoid", {mapped<sigmoid>}},
-      {"Softplus", {mapped<softplus>}},
-      {"Expm1", {mapped<exp_minus_one>}},
-      {"Log1p", {mapped<log_of_one_plus>}},
-      {"IsNaN", {is_nan}},
-      {"Floor", {mapped<made_whole>}},
-      {"FloorDiv", {floored_ratio}},
-      {"Ceil", {mapped<made_whole>}},
-      {"Round", {mapped<made_whole>}},
-      {"Less", {folded<less>}},
-      {"Greater", {folded<greater>}},
-      {"LessOrEqual", {folded<less_or_equal>}},
-      {"GreaterOrEqual", {folded<greater_or_equal>}},
-      {"Equal", {folded<same>}},
-      {"And", {folded<conjunction>}},
-      {"Or", {folded<disjunction>}},
-      {"Xor", {folded<differ>}},
-      {"Not", {mapped<negation>}},
-      {"Where", {where}},
-      {"Cast", {mapped<cast>, false, Requirement{0, is_anything}}},
-      {"Pow", {power, false, Requirement{1, is_natural, INT32_MAX, true}}},
-      {"Mod", {modulo, false, Requirement{1, is_nonzero}}},
-      {"BitShift", {shift, false, Requirement{1, is_below_width, 27, true}}},
-      {"BitwiseNot", {mapped<complement>}},
-      {"Dropout", {dropout}},
-      {"Select", {select}},
-      {"ConstantOfShape", {constant_of_shape}},
-      {"Range", {range}},
+      {prim::Add, {folded<add>}},
+      {prim::Sub, {folded<subtract>}},
+      {prim::Mul, {folded<multiply>}},
+      {prim::Div, {folded<ratio>, false, Requirement{1, is_nonzero}}},
+      {prim::Max, {folded<larger_of>}},
+      {prim::Min, {folded<smaller_of>}},
+      {prim::Neg, {mapped<negate>}},
+      {prim::Abs, {mapped<absolute>}},
+      {prim::Relu, {mapped<relu>}},
+      {prim::Sign, {mapped<sign>}},
+      {prim::Reciprocal, {mapped<reciprocal>}},
+      {prim::Sigmoid, {mapped<sigmoid>}},
+      {prim::Softplus, {mapped<softplus>}},
+      {prim::Expm1, {mapped<exp_minus_one>}},
+      {prim::Log1p, {mapped<log_of_one_plus>}},
+      {prim::IsNaN, {is_nan}},
+      {prim::Floor, {mapped<made_whole>}},
+      {prim::FloorDiv, {floored_ratio}},
+      {prim::Ceil, {mapped<made_whole>}},
+      {prim::Round, {mapped<made_whole>}},
+      {prim::Less, {folded<less>}},
+      {prim::Greater, {folded<greater>}},
+      {prim::LessOrEqual, {folded<less_or_equal>}},
+      {prim::GreaterOrEqual, {folded<greater_or_equal>}},
+      {prim::Equal, {folded<same>}},
+      {prim::And, {folded<conjunction>}},
+      {prim::Or, {folded<disjunction>}},
+      {prim::Xor, {folded<differ>}},
+      {prim::Not, {mapped<negation>}},
+      {prim::Where, {where}},
+      {prim::Cast, {mapped<cast>, false, Requirement{0, is_anything}}},
+      {prim::Pow, {power, false, Requirement{1, is_natural, INT32_MAX, true}}},
+      {prim::Mod, {modulo, false, Requirement{1, is_nonzero}}},
+      {prim::BitShift, {shift, false, Requirement{1, is_below_width, 27, true}}},
+      {prim::BitwiseNot, {mapped<complement>}},
+      {prim::Dropout, {dropout}},
+      {prim::Select, {select}},
+      {prim::ConstantOfShape, {constant_of_shape}},
+      {prim::Range, {range}},
   };
 }
 

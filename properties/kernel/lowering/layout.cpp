@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/ops/kernel.h"
-#include "core/ops/onnx/layout.h"
-#include "core/ops/onnx/resize.h"
+#include "core/prim/layout.h"
+#include "core/prim/loops.h"
+#include "core/prim/resize.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
@@ -216,10 +216,10 @@ Term item_of(Site& site, const Scope& scope, ValueId sequence, int64_t index) {
   }
   if (const Scope* parts = scope.parts(id))
     return item_of(site, *parts, parts->graph().outputs[scope.graph().values[sequence].index].value, index);
-  if (maker.is("SequenceConstruct"))
+  if (maker.is(prim::SequenceConstruct))
     return site.lowering.operand(scope, id, static_cast<int>(index), site.at);
-  const bool inserts = maker.is("SequenceInsert");
-  if (!inserts && !maker.is("SequenceErase")) throw NotStatic();
+  const bool inserts = maker.is(prim::SequenceInsert);
+  if (!inserts && !maker.is(prim::SequenceErase)) throw NotStatic();
   OpCall op = scope.call(id);
   const int slot = inserts ? 2 : 1;
   const int64_t length = length_of(scope, maker.operands[0]);
@@ -239,25 +239,25 @@ Term sequence_at(Site& site) {
 
 LoweringRules layout_rules() {
   return {
-      {"Identity", {expand}},
-      {"Reshape", {reshape}},
-      {"Flatten", {reshape}},
-      {"Squeeze", {reshape}},
-      {"Unsqueeze", {reshape}},
-      {"Transpose", {transpose}},
-      {"Expand", {expand}},
-      {"Tile", {tile}},
-      {"Concat", {concat}},
-      {"Split", {split}},
-      {"Slice", {slice}},
-      {"Pad", {pad}},
-      {"Gather", {gather}},
-      {"GatherElements", {gather_elements}},
-      {"GatherND", {gather_nd}},
-      {"Trilu", {trilu}},
-      {"Resize", {resize}},
-      {"Upsample", {resize}},
-      {"SequenceAt", {sequence_at}},
+      {prim::Identity, {expand}},
+      {prim::Reshape, {reshape}},
+      {prim::Flatten, {reshape}},
+      {prim::Squeeze, {reshape}},
+      {prim::Unsqueeze, {reshape}},
+      {prim::Transpose, {transpose}},
+      {prim::Expand, {expand}},
+      {prim::Tile, {tile}},
+      {prim::Concat, {concat}},
+      {prim::Split, {split}},
+      {prim::Slice, {slice}},
+      {prim::Pad, {pad}},
+      {prim::Gather, {gather}},
+      {prim::GatherElements, {gather_elements}},
+      {prim::GatherND, {gather_nd}},
+      {prim::Trilu, {trilu}},
+      {prim::Resize, {resize}},
+      {prim::Upsample, {resize}},
+      {prim::SequenceAt, {sequence_at}},
   };
 }
 

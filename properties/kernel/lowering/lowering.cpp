@@ -51,7 +51,7 @@ bool rounds_as_it_likes(const Scope& scope, NodeId id) {
   const Scope* parts = scope.parts(id);
   if (parts == nullptr) return rule_for(scope.node(id).def)->is_inexact && on_floats(scope, scope.node(id));
   // Where a bound is missing, a runtime stops an infinity at the largest number.
-  if (scope.node(id).is("Clip") && on_floats(scope, scope.node(id)) && scope.node(id).opset >= 11 &&
+  if (scope.node(id).is(prim::Clip) && on_floats(scope, scope.node(id)) && scope.node(id).opset >= 11 &&
       std::ranges::count_if(scope.node(id).operands, [](ValueId bound) { return bound != kNone; }) < 3)
     return true;
   int roundings = 0;
@@ -59,10 +59,10 @@ bool rounds_as_it_likes(const Scope& scope, NodeId id) {
     const Node& node = parts->node(part);
     const bool is_lowered = parts->parts(part) != nullptr || rule_for(node.def) != nullptr;
     if (is_lowered && rounds_as_it_likes(*parts, part)) return true;
-    roundings +=
-        (node.def->has(kRounds) || node.def->parts != nullptr) && on_floats(*parts, node) && !node.is("Clip")
-            ? 1
-            : 0;
+    roundings += (node.def->has(kRounds) || node.def->parts != nullptr) && on_floats(*parts, node) &&
+                         !node.is(prim::Clip)
+                     ? 1
+                     : 0;
   }
   return roundings > 1;
 }
@@ -213,9 +213,9 @@ Term Lowering::constant(const Tensor& tensor, const TermList& position, const st
                 type, position);
 }
 
-Term Lowering::function(const std::string& op, DType type, TermList operands, const Attributes& attributes) {
+Term Lowering::function(std::string_view op, DType type, TermList operands, const Attributes& attributes) {
   const auto is_real = [](Term operand) { return operand->sort == kReal; };
-  std::string name = reads_bits_ ? fmt::format("{}.bits.{}", op, to_string(type)) : op;
+  std::string name = reads_bits_ ? fmt::format("{}.bits.{}", op, to_string(type)) : std::string(op);
   if (sort_of(type) != kReal || !std::ranges::all_of(operands, is_real)) {
     for (const Term operand : operands)
       name += "." + (operand->sort == kReal ? "real" : to_string(operand->sort));
@@ -228,7 +228,8 @@ Term Lowering::function(const std::string& op, DType type, TermList operands, co
     name += fmt::format(".{}", known - attributes_.begin());
     if (known == attributes_.end()) attributes_.push_back(attributes);
   }
-  return symbol({kFunction, name, kReal, {}, op.substr(0, op.find('.'))}, type, std::move(operands));
+  return symbol({kFunction, name, kReal, {}, std::string(op.substr(0, op.find('.')))}, type,
+                std::move(operands));
 }
 
 Term Lowering::cast_function(DType from, DType to, Term operand) {
@@ -411,9 +412,10 @@ TermList Site::stretched(std::span<const Term> position, std::span<const Dim> wh
 }
 
 std::string_view proof_support(const OpDef& def) {
-  if (def.name == "Call" || def.name == "Case" || def.name == "If") return "inlined";
-  if (def.name == "Loop") return "by induction";
-  const bool is_followed = def.name == "Shape" || def.name == "Size" || def.name == "SequenceConstruct";
+  if (def.name == prim::Call || def.name == prim::Case || def.name == prim::If) return "inlined";
+  if (def.name == prim::Loop) return "by induction";
+  const bool is_followed =
+      def.name == prim::Shape || def.name == prim::Size || def.name == prim::SequenceConstruct;
   return def.parts != nullptr ? "by parts" : rule_for(&def) != nullptr || is_followed ? "lowered" : "matched";
 }
 

@@ -67,7 +67,7 @@ class Lowering {
   bool reads_bits() const { return reads_bits_; }
 
   /// A function of which only congruence is known, and the laws that its name has.
-  Term function(const std::string& op, DType type, TermList operands, const Attributes& attributes = {});
+  Term function(std::string_view op, DType type, TermList operands, const Attributes& attributes = {});
   Term cast_function(DType from, DType to, Term operand);
   /// A real as a float, on which there is no arithmetic.
   Term opaque_float(Term real) {

@@ -1,8 +1,8 @@
 // Every rule is held to the interpreter. The term is evaluated exactly, and the allowance for the
 // interpreter's own rounding is measured by shaking it.
 
-#include "core/ops/kernel.h"
-#include "core/ops/registry.h"
+#include "core/eval/registry.h"
+#include "core/prim/loops.h"
 #include "core/testing.h"
 #include "fuzz/attack/terms.h"
 #include "generators/generate.h"
@@ -80,10 +80,11 @@ class Lowered {
     if (symbol.name.find("extended") != std::string::npos || is_float(term->sort)) throw Meaning::Open();
     if (is_float(symbol.from) && symbol.to == DType::F64) return args[0];
     TypedGraph graph;
-    Node node = symbol.from != DType::Unknown
-                    ? make_node("Cast", {}, {{"to", static_cast<int64_t>(symbol.to)}})
-                    : make_node(symbol.meaning, {},
-                                lowered.is(symbol.meaning) ? lowered.attributes : Attributes(), kNewestOpset);
+    Node node =
+        symbol.from != DType::Unknown
+            ? make_node("Cast", {}, {{"to", static_cast<int64_t>(symbol.to)}})
+            : make_node(symbol.meaning, {},
+                        lowered.is(Op(symbol.meaning)) ? lowered.attributes : Attributes(), kNewestOpset);
     for (size_t i = 0; i < args.size(); ++i) {
       const DType integer = is_integer(symbol.from)                   ? symbol.from
                             : symbol.least == 0 && term->sort == kInt ? DType::U64

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/ops/kernel.h"
-#include "core/ops/onnx/einsum.h"
-#include "core/ops/onnx/reduce.h"
-#include "core/ops/onnx/window.h"
+#include "core/prim/einsum.h"
+#include "core/prim/loops.h"
+#include "core/prim/reduce.h"
+#include "core/prim/window.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
@@ -334,21 +334,21 @@ Term average_pool(Site& site) {
 
 LoweringRules reduction_rules() {
   return {
-      {"ReduceSum", {reduce<Sum>, true}},
-      {"ReduceMax", {reduce<Greatest>}},
-      {"ReduceMin", {reduce<Least>}},
-      {"ReduceMean", {reduce_mean, true}},
-      {"ReduceProd", {reduce_product, true}},
-      {"CumSum", {cumulative_sum, true}},
-      {"ArgMax", {position_of_extreme<true>, true}},
-      {"ArgMin", {position_of_extreme<false>, true}},
-      {"TopK", {top_one}},
-      {"MatMul", {matmul, true}},
-      {"Einsum", {einsum, true}},
-      {"Conv", {conv, true}},
-      {"ConvTranspose", {conv_transpose, true}},
-      {"MaxPool", {max_pool}},
-      {"AveragePool", {average_pool, true}},
+      {prim::ReduceSum, {reduce<Sum>, true}},
+      {prim::ReduceMax, {reduce<Greatest>}},
+      {prim::ReduceMin, {reduce<Least>}},
+      {prim::ReduceMean, {reduce_mean, true}},
+      {prim::ReduceProd, {reduce_product, true}},
+      {prim::CumSum, {cumulative_sum, true}},
+      {prim::ArgMax, {position_of_extreme<true>, true}},
+      {prim::ArgMin, {position_of_extreme<false>, true}},
+      {prim::TopK, {top_one}},
+      {prim::MatMul, {matmul, true}},
+      {prim::Einsum, {einsum, true}},
+      {prim::Conv, {conv, true}},
+      {prim::ConvTranspose, {conv_transpose, true}},
+      {prim::MaxPool, {max_pool}},
+      {prim::AveragePool, {average_pool, true}},
   };
 }
 

@@ -1,6 +1,6 @@
 // Rules for operators that write at computed positions.
 
-#include "core/ops/kernel.h"
+#include "core/prim/loops.h"
 #include "properties/kernel/lowering/site.h"
 
 namespace passproof::kernel {
@@ -11,7 +11,7 @@ constexpr int64_t kMostChainedUpdates = 256;
 /// The updates that may reach one element. A place is a position within `places()`.
 struct Updates {
   Site& site;
-  bool has_tuples = site.op.node().is("ScatterND");
+  bool has_tuples = site.op.node().is(prim::ScatterND);
 
   int axis() const { return normalize_axis(site.op.integer("axis"), site.op.rank(0)); }
   int64_t depth() const { return fixed(site.op.dims(1).back()); }
@@ -96,6 +96,6 @@ Term updates_agree(Site& site) {
   return implies(both(first_hits, updates.hits(other)), is_same_place);
 }
 
-LoweringRules scatter_rules() { return {{"ScatterElements", {scatter}}, {"ScatterND", {scatter}}}; }
+LoweringRules scatter_rules() { return {{prim::ScatterElements, {scatter}}, {prim::ScatterND, {scatter}}}; }
 
 }  // namespace passproof::kernel

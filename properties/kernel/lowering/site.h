@@ -52,7 +52,7 @@ struct Site {
   Term extreme(Kind kind, Term a, Term b) const;
   Term cast(DType from, DType to, Term value) const;
   /// The elementwise operator of this name.
-  Term call(const std::string& name, TermList operands) const;
+  Term call(std::string_view name, TermList operands) const;
   /// An index as an element: wrapped, or as a float exact.
   Term element(Term index) const;
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/eval/parts.h"
+#include "core/eval/signature.h"
 #include "core/ir/queries.h"
-#include "core/ops/parts.h"
-#include "core/ops/signature.h"
 #include "core/support/strings.h"
 
 namespace passproof::kernel {
@@ -111,7 +111,7 @@ NodeId Miter::intern(const Graph& source, NodeId original, std::vector<ValueId> 
     typed_.graph.values[this->node(id).results[i]].name = source.values[named[i]].name;
   const std::vector<ValueId>& results = this->node(id).results;
   // Its bits would be rounded, and the scale in it could no longer cancel.
-  const bool stays_exact = this->node(id).is("QuantizeExactly");
+  const bool stays_exact = this->node(id).is(prim::QuantizeExactly);
   if (stays_exact) typed_.facts[results[0]].value = {};
   if (token == kNone && !stays_exact) compute(id);
   if (has_arbitrary_scale(this->node(id)) && result_count > 1) {

@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/ops/scope.h"
+#include "core/eval/scope.h"
 #include "properties/extensions/weight.h"
 
 namespace passproof::kernel {
@@ -35,7 +35,9 @@ class Miter : public Scope {
   Lack lack(ValueId value) const;
   void set_lack(ValueId value, Lack shown);
   /// Under erasure, nothing is known of the scale that it computes but that it is positive.
-  bool has_arbitrary_scale(const Node& node) const { return is_erased && node.is("DynamicQuantizeLinear"); }
+  bool has_arbitrary_scale(const Node& node) const {
+    return is_erased && node.is(prim::DynamicQuantizeLinear);
+  }
 
   bool is_erased = false;
 

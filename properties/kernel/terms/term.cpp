@@ -157,7 +157,7 @@ Wide whole(Term literal) {
 
 bool rounds_a_whole_number(Term term) {
   std::set<Term> seen;
-  return (term->calls("Floor") || term->calls("Ceil") || term->calls("Round")) &&
+  return (term->calls(prim::Floor) || term->calls(prim::Ceil) || term->calls(prim::Round)) &&
          is_whole(term->args[0], seen);
 }
 
@@ -259,12 +259,13 @@ Term Terms::apply(Symbol symbol, TermList args) {
   return make(Apply, std::move(args), entry->second);
 }
 
-Term Terms::call(const std::string& name, const TermList& operands) {
+Term Terms::call(std::string_view name, const TermList& operands) {
   const auto is_letter = [](char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; };
   demand(!name.empty() && name[0] >= 'A' && name[0] <= 'Z' && std::ranges::all_of(name, is_letter) &&
              !operands.empty() && std::ranges::all_of(operands, [](Term arg) { return arg->sort == kReal; }),
          "'{}' is no function of reals", name);
-  return apply({.role = kFunction, .name = name, .sort = kReal, .meaning = name}, operands);
+  return apply({.role = kFunction, .name = std::string(name), .sort = kReal, .meaning = std::string(name)},
+               operands);
 }
 
 Term within(Term index, Term extent) {

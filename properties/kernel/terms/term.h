@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/ir/prim.h"
 #include "core/ir/tensor.h"
 #include "core/support/error.h"
 #include "core/support/rejected.h"
@@ -154,7 +155,7 @@ class Terms {
 
   const std::deque<Symbol>& symbols() const { return symbols_; }
   /// A function from reals to a real, such as "Exp". Nothing is known of one that has no laws.
-  Term call(const std::string& name, const TermList& operands);
+  Term call(std::string_view name, const TermList& operands);
   /// The symbol of this name, or else `call`.
   Term named(const std::string& name, TermList args) {
     return knows(name) ? make(Kind::Apply, std::move(args), symbol_numbers_.at(name)) : call(name, args);

@@ -13,20 +13,28 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from .hunt import hunt
 from .judge import Judge
 
-SUBJECTS = {"onnx": "onnx_nodes", "graphs": "onnx_graphs", "aten": "aten_calls", "programs": "aten_programs"}
+
+def subjects() -> dict[str, str]:
+    """The module that draws the cases of each subject, from every dialect's folder."""
+    found = {}
+    for folder in sorted(Path(__file__).resolve().parents[3].glob("dialects/*/*_definitions")):
+        sys.path.append(str(folder.parent))
+        for name, module in importlib.import_module(folder.name).SUBJECTS.items():
+            found[name] = f"{folder.name}.{module}"
+    return found
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev definitions", description=__doc__)
     parser.add_argument("judge", help="the program definitions-judge")
-    parser.add_argument("subject", choices=SUBJECTS)
+    parser.add_argument("subject", choices=subjects())
     parser.add_argument("count", type=int, nargs="?", default=20000)
     parser.add_argument("seed", type=int, nargs="?", default=1)
     parser.add_argument("--only", default="", metavar="REGEX", help="the operators or edits to draw")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--no-shrinking", action="store_true")
     options = parser.parse_args()
-    subject = importlib.import_module(f"{__package__}.{SUBJECTS[options.subject]}")
+    subject = importlib.import_module(subjects()[options.subject])
     draw = subject.Drawer(Judge(options.judge).operators(), options.only)
     seeds = [f"{options.seed} {number}" for number in range(options.count)]
     found = hunt(draw, options.judge, seeds, options.jobs, shrinks=not options.no_shrinking)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Protocol, cast
 import onnx
 from onnx import numpy_helper
 
-from passproof._worker.wire import Message, receive, send, unpack
+from passproof._worker.wire import Message, pack, receive, send, unpack
 
 from .tensors import Array
 
@@ -104,9 +104,12 @@ class Ruling:
         return f"inference: {self.reason}" if self.stance == "works" and self.reason else ""
 
 
-def ruling_on(judge: Judge, model: bytes, inputs: list[Array]) -> Ruling:
+def ruling_on(judge: Judge, extension: str, model: bytes, inputs: list[Array]) -> Ruling:
     tensors = [numpy_helper.from_array(array).SerializeToString() for array in inputs]
-    stance, reason, placements, *outputs = [*judge.ask(b"model", model, *tensors), b""]
+    stance, reason, placements, *outputs = [
+        *judge.ask(b"model", pack([extension.encode(), model]), *tensors),
+        b"",
+    ]
     return Ruling(
         stance.decode(),
         reason.decode(errors="replace"),
@@ -115,9 +118,14 @@ def ruling_on(judge: Judge, model: bytes, inputs: list[Array]) -> Ruling:
     )
 
 
-def compare_pair(judge: Judge, before: bytes, after: bytes, theirs: Outcome) -> tuple[str, str]:
+def compare_pair(
+    judge: Judge, extension: str, before: bytes, after: bytes, theirs: Outcome
+) -> tuple[str, str]:
     """The runtime `works` if AFTER does all that BEFORE does, and is `silent` if BEFORE does nothing."""
-    verdict, reason = (field.decode(errors="replace") for field in judge.ask(b"pair", before, after))
+    verdict, reason = (
+        field.decode(errors="replace")
+        for field in judge.ask(b"pair", *(pack([extension.encode(), model]) for model in (before, after)))
+    )
     if verdict == "dies":
         return verdict, f"dies: {reason}"
     if verdict in ("proved", "bounded") and theirs.stance == "fails":

@@ -1,0 +1,38 @@
+# A dialect's folder adds to three libraries, so that passproof-recheck links only its operators and its files.
+passproof_find_sources()
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */ops */files */recipes */tools)
+foreach(folder ${folders})
+  # One with no source has nothing to unite.
+  if(sources MATCHES "/dialects/${folder}/")
+    passproof_unite(sources ${folder} "${folder}/.*")
+  endif()
+endforeach()
+foreach(source ${sources})
+  if(source MATCHES "tools\\.c[px]+$")
+    target_sources(passproof_harness PRIVATE ${source})
+  elseif(source MATCHES "recipes\\.c[px]+$")
+    target_sources(passproof_generators PRIVATE ${source})
+  else()
+    target_sources(passproof_core PRIVATE ${source})
+  endif()
+endforeach()
+passproof_guide_fuzzer("/files\\.cxx" TARGET_DIRECTORY passproof_core)
+passproof_guide_fuzzer("/ops\\.cxx" TARGET_DIRECTORY passproof_core -fno-sanitize-coverage=trace-cmp)
+
+# Generated while configuring, since the linter needs the header and builds nothing.
+set(wire ${PROJECT_BINARY_DIR}/wire)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/onnx/files/wire.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema} ${PASSPROOF_PROTOC})
+if(${schema} IS_NEWER_THAN ${wire}/wire.pb.h OR ${PASSPROOF_PROTOC} IS_NEWER_THAN ${wire}/wire.pb.h)
+  file(MAKE_DIRECTORY ${wire})
+  execute_process(COMMAND ${PASSPROOF_PROTOC} --cpp_out=${wire} wire.proto
+                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/onnx/files COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(passproof_wire OBJECT ${wire}/wire.pb.cc)
+set_target_properties(passproof_wire PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_features(passproof_wire PRIVATE cxx_std_20)
+target_link_libraries(passproof_wire PRIVATE PkgConfig::PASSPROOF_PROTOBUF)
+target_sources(passproof_core PRIVATE $<TARGET_OBJECTS:passproof_wire>)
+target_include_directories(passproof_core SYSTEM PRIVATE ${wire})
+
+passproof_tests(dialects passproof_harness)

@@ -1,0 +1,41 @@
+#include "core/eval/validate.h"
+#include "dialects/aten/files/torch.h"
+#include "dialects/aten/ops/memory.h"
+#include "dialects/aten/ops/programs.h"
+#include "dialects/aten/ops/schema.h"
+
+namespace passproof {
+namespace {
+
+class Aten final : public Dialect {
+ public:
+  Aten() {
+    name = "PyTorch";
+    domains = {"aten", "prims", "python", "torch"};
+    extension = ".pt2";
+    written_extension = ".py";
+    has_large_files = true;
+  }
+
+  OpList operators() const override { return aten_ops(); }
+  Graph read(std::string_view bytes, const Path& /*file*/) const override { return import_pt2(bytes); }
+  std::string write(const Graph& graph, const Path& /*source*/) const override {
+    return "import torch\n\n" + torch_module(graph);
+  }
+  void match(Graph& before, Graph& after) const override { aten::match_programs(before, after); }
+  bool has_writes(const Graph& graph) const override { return aten::has_writes(graph); }
+  Graph without_writes(const Graph& graph) const override { return aten::without_writes(graph); }
+  Observed observe(const Graph& before, const Graph& after) const override {
+    validate(after);
+    return aten::observe(before, after);
+  }
+};
+
+}  // namespace
+
+const Dialect& aten_dialect() {
+  static const Aten dialect;
+  return dialect;
+}
+
+}  // namespace passproof

@@ -1,0 +1,238 @@
+#include "dialects/aten/ops/functionalize.h"
+
+#include <algorithm>
+
+#include "core/ir/edit.h"
+#include "core/ir/queries.h"
+#include "dialects/aten/ops/call.h"
+
+namespace passproof::aten {
+namespace {
+
+bool flag_of(const Node& node, std::string_view name) {
+  const auto* flag = node.attribute<int64_t>(name);
+  return flag != nullptr && *flag != 0;
+}
+
+bool updates_statistics(const Node& node) {
+  return operand_named(node, "running_mean") != kNone && !node.op.ends_with("_functional") &&
+         (flag_of(node, "training") || flag_of(node, "use_input_stats"));
+}
+
+/// A write makes a new version of the tensor that owns the memory, and a view is taken anew from that.
+class Functionalizer {
+ public:
+  explicit Functionalizer(const Memory& memory)
+      : memory_(memory),
+        source_(memory.graph()),
+
+        versions_(source_.values.size()),
+        lost_(source_.values.size(), kNone) {
+    result_.name = source_.name;
+    result_.opset = source_.opset;
+    result_.assumed = source_.assumed;
+    for (NodeId id = 0; id < source_.node_count(); ++id) add(id);
+    for (const Input& input : source_.inputs) {
+      result_.inputs.push_back(input);
+      result_.inputs.back().value = originals_.at(input.value);
+    }
+    for (const Output& output : source_.outputs) result_.outputs.push_back({read(output.value), output.name});
+    for (const Input& input : source_.inputs) {
+      if (read(input.value) != originals_.at(input.value))
+        written_.emplace(source_.values[input.value].name, read(input.value));
+    }
+  }
+
+  Functional result() && { return {std::move(result_), std::move(written_)}; }
+
+ private:
+  ValueId make(std::string_view name, std::vector<ValueId> operands, Attributes attributes = {}) {
+    return result_.add_value(make_aten(name, std::move(operands), std::move(attributes)));
+  }
+
+  Node with_current_operands(NodeId id) {
+    Node copy = source_.nodes[id];
+    copy.results.clear();
+    for (ValueId& operand : copy.operands) operand = operand == kNone ? kNone : read(operand);
+    return copy;
+  }
+
+  void set(ValueId value, ValueId current) {
+    values_[value] = current;
+    versions_[value] = versions_[memory_.root(value)];
+  }
+
+  void add(NodeId id) {
+    const Node& node = source_.nodes[id];
+    if (!node.control.empty() || node.scratch_count > 0)
+      throw Unsupported("{} has control edges or volatile results", describe(source_, id));
+    if (may_write(node))
+      return node.def != nullptr && !updates_statistics(node) ? add_write(id) : add_statistics(id);
+    for (const ValueId operand : node.operands) {
+      if (operand != kNone) read(operand);
+    }
+    copies_.copy(id, result_);
+    for (const ValueId result : node.results) set(result, values_[result]);
+    if (node.is_parameter()) originals_.emplace(node.results[0], values_[node.results[0]]);
+  }
+
+  void add_write(NodeId id) {
+    const Node& node = source_.nodes[id];
+    const ValueId target = node.operands[0];
+    for (const ValueId other : std::span(node.operands).subspan(1)) {
+      if (other == kNone || memory_.family(other) != memory_.family(target)) continue;
+      const bool goes_in_step =
+          (node.def->has(kElementwise) || node.is(Op("aten::copy_"))) && memory_.coincide(other, target);
+      const bool is_apart = memory_.root(other) == memory_.root(target) &&
+                            are_disjoint(memory_.facts()[other].type, memory_.layout(other),
+                                         memory_.facts()[target].type, memory_.layout(target));
+      if (!goes_in_step && !is_apart)
+        throw Unsupported("{} may read elements that it is overwriting", describe(source_, id));
+    }
+    const Node call = with_current_operands(id);
+    const std::string& name = operator_of(node)->functional_name;
+    const auto named = [&](ValueId value) {
+      result_.values[value].name = source_.values[node.results[0]].name;
+      return value;
+    };
+    // The result has to fit into the target. Validation has seen to that only where the sizes are known.
+    ValueId fresh = named(make(name, call.operands, call.attributes));
+    if (memory_.facts()[node.results[0]].conditional)
+      fresh = named(make("expand_as", {fresh, call.operands[0]}));
+    fresh = named(make("type_as", {fresh, call.operands[0]}));
+    write(target, fresh, id);
+    set(node.results[0], fresh);
+  }
+
+  void add_statistics(NodeId id) {
+    const Node& node = source_.nodes[id];
+    if (node.def == nullptr || node.is(Op("aten::instance_norm")) ||
+        operand_named(node, "running_var") == kNone)
+      throw Unsupported("{} may write to its arguments, and passproof does not know what",
+                        describe(source_, id));
+    Node call = with_current_operands(id);
+    call.attributes.erase("cudnn_enabled");
+    const std::vector<ValueId> results =
+        result_
+            .nodes[result_.add(
+                make_aten("_native_batch_norm_legit_functional", call.operands, call.attributes), 5)]
+            .results;
+    write(operand_named(node, "running_mean"), results[3], id);
+    write(operand_named(node, "running_var"), results[4], id);
+    for (size_t i = 0; i < node.results.size(); ++i) {
+      set(node.results[i], results[i]);
+      result_.values[results[i]].name = source_.values[node.results[i]].name;
+    }
+  }
+
+  ValueId read(ValueId value) {
+    const ValueId root = memory_.root(value);
+    if (lost_[root] != kNone)
+      throw Unsupported("whether {} also changes '{}' depends on strides that passproof does not model",
+                        describe(source_, lost_[root]), describe_value(source_, value));
+    if (versions_[value] == versions_[root]) return values_[value];
+    const ValueId base = read(memory_.parent(value));
+    const Node& view = source_.producer(value);
+    if (operator_of(view)->storage == Storage::Written || kind_of_view(view) == ViewKind::Same) {
+      set(value, base);
+      return base;
+    }
+    Node again = view;
+    again.results.clear();
+    // The other operands are sizes, which no write changes.
+    for (ValueId& operand : again.operands) operand = operand == kNone ? kNone : values_[operand];
+    again.operands[0] = base;
+    const NodeId added = result_.add(std::move(again), static_cast<int>(view.results.size()));
+    set(value, result_.nodes[added].results[source_.values[value].index]);
+    result_.values[values_[value]].name = source_.values[value].name;
+    return values_[value];
+  }
+
+  void write(ValueId value, ValueId fresh, NodeId writer) {
+    const ValueId parent = memory_.parent(value);
+    if (parent != kNone) {
+      write(parent, written_through(value, fresh, writer), writer);
+      return set(value, fresh);
+    }
+    for (ValueId other = 0; other < source_.value_count() && source_.values[other].producer < writer;
+         ++other) {
+      if (memory_.family(other) != memory_.family(value)) continue;
+      if (source_.producer(other).is_constant())
+        throw Unsupported("{} may overwrite a constant", describe(source_, writer));
+      if (other != value && memory_.parent(other) == kNone) lost_[other] = writer;
+    }
+    ++versions_[value];
+    values_[value] = fresh;
+  }
+
+  /// What the view's parent holds once the view holds `fresh`.
+  ValueId written_through(ValueId value, ValueId fresh, NodeId writer) {
+    const Node& view = source_.producer(value);
+    const ViewKind kind =
+        operator_of(view)->storage == Storage::Written ? ViewKind::Same : kind_of_view(view);
+    if (kind == ViewKind::Same && !may_overlap(view, memory_.facts()[value].type)) return fresh;
+    const ValueId base = read(view.operands[0]);
+    const std::optional<Dims>& from = memory_.facts()[view.operands[0]].type.dims;
+    const std::optional<Dims>& to = memory_.facts()[value].type.dims;
+    const auto refusal = [&] {
+      return Unsupported("{} writes through {}, whose elements passproof cannot trace",
+                         describe(source_, writer), describe(source_, source_.values[value].producer));
+    };
+    if (kind == ViewKind::Same || kind == ViewKind::Other || !from || !to) throw refusal();
+    if (kind == ViewKind::Expanded && product(*from, 0, from->size()) != product(*to, 0, to->size()))
+      throw refusal();
+    if (kind == ViewKind::Reshaped || kind == ViewKind::Expanded) return make("reshape_as", {fresh, base});
+    if (kind == ViewKind::Diagonal) return make("diagonal_scatter", {base, fresh}, view.attributes);
+    if (kind == ViewKind::Permuted) {
+      const Ints order = permutation_of(view, static_cast<int>(from->size()));
+      const Ints back = inverse_of(order);
+      return make("permute", {fresh}, {{"dims", back}});
+    }
+    const std::string_view scatter = kind == ViewKind::Sliced ? "slice_scatter" : "select_scatter";
+    if (view.is(Op("aten::slice.Tensor")) || view.is(Op("aten::select.int"))) {
+      std::vector operands{base, fresh};
+      for (const ValueId size : std::span(view.operands).subspan(1))
+        operands.push_back(size == kNone ? kNone : values_[size]);
+      return make(scatter, operands, view.attributes);
+    }
+    const int64_t axis = cut_axis(view, static_cast<int>(from->size()));
+    const std::optional<Dim> start = cut_start(view, source_.values[value].index, memory_.facts());
+    if (!start || !start->is_constant()) throw refusal();
+    if (kind == ViewKind::Selected)
+      return make(scatter, {base, fresh}, {{"dim", axis}, {"index", start->constant()}});
+    const ValueId end =
+        make("python::add", {make("sym_size.int", {fresh}, {{"dim", axis}})}, {{"other", start->constant()}});
+    return make(scatter, {base, fresh, kNone, end}, {{"dim", axis}, {"start", start->constant()}});
+  }
+
+  const Memory& memory_;
+  const Graph& source_;
+  Graph result_;
+  Copies copies_{source_};
+  std::vector<ValueId>& values_ = copies_.values;
+  /// Of an owner, how often it has been written to. Of a view, how often its owner had been when it was
+  /// taken.
+  std::vector<int> versions_;
+  std::vector<NodeId> lost_;  ///< A write that may or may not have changed this owner.
+  std::map<ValueId, ValueId> originals_;
+  std::map<std::string, ValueId> written_;
+};
+
+}  // namespace
+
+/// PyTorch names the operators that write with a final underscore, and gives them `out` or running
+/// statistics. A reader marks those that do not by name. Of anybody else's operator nothing is known.
+bool may_write(const Node& node) {
+  if (node.def != nullptr) {
+    const Operator* entry = operator_of(node);
+    return entry != nullptr && (entry->storage == Storage::Written || updates_statistics(node));
+  }
+  const std::string_view name = packet_of(node.op);
+  const bool is_marked = (name.ends_with('_') && !name.ends_with("__")) || name.starts_with("__i") ||
+                         node.attributes.contains(kMayWrite);
+  return node.domain != "python" && ((node.domain != "aten" && node.domain != "prims") || is_marked);
+}
+
+Functional functionalized(const Memory& memory) { return Functionalizer(memory).result(); }
+
+}  // namespace passproof::aten

@@ -1,0 +1,141 @@
+#include "core/ir/edit.h"
+#include "core/support/strings.h"
+#include "dialects/aten/files/torch.h"
+#include "dialects/aten/ops/memory.h"
+#include "dialects/aten/recipes/arguments.h"
+#include "generators/mutate/edits.h"
+
+namespace passproof {
+
+namespace aten {
+namespace {
+
+/// The operators of everyday models, which get most of the turns.
+constexpr std::string_view kCommon =
+    "add.Tensor add.Tensor sub.Tensor mul.Tensor mul.Tensor div.Tensor neg relu sigmoid tanh gelu exp sqrt "
+    "rsqrt "
+    "pow.Tensor_Scalar clamp where.self view reshape permute transpose.int unsqueeze squeeze.dim expand "
+    "slice.Tensor "
+    "select.int cat clone _to_copy to.dtype sum.dim_IntList mean.dim amax softmax.int mm addmm linear matmul "
+    "conv2d "
+    "layer_norm batch_norm constant_pad_nd full_like add_.Tensor relu_ copy_";
+
+const Operator& entry_of(const EditSite& site) {
+  const Operator* entry = operator_of(site.node());
+  require(entry != nullptr && !site.node().results.empty());
+  return *entry;
+}
+
+/// Another operator with the same parameters, or the same one in or out of place.
+void change_aten_operator(EditSite& site) {
+  const Operator& own = entry_of(site);
+  std::vector<std::string> kin;
+  for (const Operator& other : all_operators()) {
+    const bool is_twin = other.name == in_place_name(own.name) || own.name == in_place_name(other.name);
+    const bool is_wanted = site.profile.ops.empty() || site.profile.ops.contains(packet_of(other.name));
+    if (is_twin || (&other != &own && other.notation == own.notation && other.storage == own.storage &&
+                    is_wanted && site.recipes.generates(other.name, 0)))
+      kin.push_back(other.name);
+  }
+  require(!kin.empty());
+  const Node other = make_aten(site.choices.one_of(kin));
+  site.node().op = other.op;
+  site.node().def = other.def;
+}
+
+/// A later operator overwrites a result or an operand, which shows whether something was a copy.
+void write_afterwards(EditSite& site) {
+  require(!site.node().results.empty());
+  const ValueId value =
+      site.choices.chance(50) ? site.node().results[0] : site.node().operands[site.any_slot()];
+  const bool is_at_once = site.choices.chance(50);
+  const NodeId write = site.graph.add(
+      make_aten(site.facts[value].type.dtype == DType::Bool ? "logical_not_" : "neg_", {value}));
+  if (!is_at_once) return;
+  // Sorting keeps this order, and the edge itself is no part of a program.
+  site.graph.nodes[write].control = {site.id};
+  for (NodeId later = site.id + 1; later < write; ++later) site.graph.nodes[later].control = {write};
+  site.graph = compact(std::move(site.graph));
+  for (Node& node : site.graph.nodes) node.control.clear();
+}
+
+int64_t count_faults(const Graph& graph, const Facts& facts) {
+  int64_t count = std::ranges::count_if(
+      graph.nodes, [](const Node& node) { return node.is_operator() && !is_aten(node); });
+  count += std::ranges::count_if(facts, [](const Fact& fact) {
+    return !fact.type.static_shape() || (is_unsigned(fact.type.dtype) && fact.type.dtype != DType::U8);
+  });
+  count += std::ranges::count_if(graph.inputs,
+                                 [](const Input& input) { return static_cast<bool>(input.fallback); });
+  if (count > 0 || !doubt_about_memory(graph).empty()) return count + 1;
+  // torch.compile makes an output that is a view of a written input anew, after the graph has run.
+  const std::vector<Output> written =
+      aten::has_writes(graph) ? without_writes(graph).outputs : std::vector<Output>();
+  const std::vector<std::optional<int>> inputs = viewed_inputs(graph);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    ValueId value = graph.outputs[i].value;
+    while (has_effects(graph.producer(value)) && !graph.producer(value).operands.empty())
+      value = graph.producer(value).operands[0];
+    const int input = inputs[i].value_or(kNone);
+    const bool is_written =
+        input != kNone &&
+        std::ranges::count(written, name_after_call(graph.values[graph.inputs[input].value].name),
+                           &Output::name) > 0;
+    count += !inputs[i] || (is_written && value != graph.inputs[input].value) ? 1 : 0;
+  }
+  return count;
+}
+
+class AtenRecipes final : public Recipes {
+ public:
+  AtenRecipes() : Recipes(aten_dialect()) {
+    plain = {"neg", "logical_not", "sign", "abs", "sub.Tensor", "mul.Tensor", "add.Tensor"};
+    common = split(kCommon, ' ');
+    motifs = motif_phrases();
+    // Nearly every pointwise operator also has a form that writes, and half the programs would be of those.
+    for (const Operator& entry : all_operators()) {
+      if (std::string phrase = phrase_for(entry); !phrase.empty())
+        calls.push_back({entry.name, std::move(phrase), entry.storage == Storage::Written});
+    }
+  }
+
+  int64_t faults(const Graph& graph, const Facts& facts) const override { return count_faults(graph, facts); }
+  bool may_go_on(const Graph& graph) const override { return doubt_about_memory(graph).empty(); }
+  std::vector<Edit> edits() const override {
+    return {{change_aten_operator, Edit::Target::Operator, Edit::Reach::Inside, 6},
+            {write_afterwards, Edit::Target::Operator, Edit::Reach::Inside, 5}};
+  }
+  Attribute any_argument(const Parameter& parameter, const Node& node, const Type& subject, Choices& choices,
+                         const Profile& profile) const override {
+    return aten::any_argument(parameter, node, subject, choices, profile);
+  }
+  bool takes_a_number(const Node& node, const Parameter& parameter) const override {
+    return parameter.name == "other" &&
+           std::string_view("add sub mul div").find(node.op.substr(0, 3)) != std::string_view::npos;
+  }
+  int result_count(const Node& node, const Facts& facts) const override {
+    const Operator& entry = *operator_of(node);
+    if (entry.result_count != kNone) return entry.result_count;
+    if (const auto* lengths = node.attribute<Ints>("split_sizes")) return static_cast<int>(lengths->size());
+    const Shape sizes = facts[node.operands[0]].type.static_shape().value_or(Shape{});
+    const auto* dim = node.attribute<int64_t>("dim");
+    const int64_t size = sizes[normalize_axis(dim == nullptr ? 0 : *dim, std::ssize(sizes))];
+    const auto* chunks = node.attribute<int64_t>("chunks");
+    const auto* given = node.attribute<int64_t>("split_size");
+    const int64_t length = std::max<int64_t>(chunks != nullptr  ? (size + *chunks - 1) / *chunks
+                                             : given != nullptr ? *given
+                                                                : 1,
+                                             1);
+    return static_cast<int>((size + length - 1) / length);
+  }
+};
+
+}  // namespace
+}  // namespace aten
+
+const Recipes& aten_recipes() {
+  static const aten::AtenRecipes recipes;
+  return recipes;
+}
+
+}  // namespace passproof

@@ -1,0 +1,196 @@
+// PyTorch's passes, and the plain PyTorch that shows their bugs.
+
+#include <fmt/ranges.h>
+#include "core/eval/assumptions.h"
+#include "core/ir/queries.h"
+#include "core/support/strings.h"
+#include "dialects/aten/files/torch.h"
+#include "dialects/aten/ops/memory.h"
+#include "dialects/aten/ops/sharing.h"
+#include "generators/inputs/inputs.h"
+#include "harness/passes/pass.h"
+#include "harness/passes/reviewer.h"
+#include "harness/worker/sources.h"
+
+namespace passproof {
+namespace {
+
+/// The first kernel that is compiled also builds Inductor's headers.
+constexpr double kSecondsToCompile = 600;
+/// Python spells each byte of a weight in two letters, and has to parse them.
+constexpr int64_t kMostBytesInPython = 256 << 20;
+
+constexpr std::string_view kCompareOutputs = R"(with torch.no_grad():
+    expected = Model()(*inputs)
+    torch.testing.assert_close(optimized(Model())(*inputs), expected, equal_nan=True)
+)";
+
+constexpr std::string_view kCompareMemory = R"(def observe(model):
+    given = [x.clone() for x in inputs]
+    outputs = model(*given)
+    views = [[y is x or getattr(y, "_base", None) is x for x in given] for y in outputs]
+    return {"outputs": outputs, "inputs after the call": given, "views": views}
+
+
+with torch.no_grad():
+    expected = observe(Model())
+    torch.testing.assert_close(observe(optimized(Model())), expected, equal_nan=True)
+)";
+
+constexpr std::string_view kThroughFxPass = R"(import importlib
+import operator
+from torch.fx.experimental.proxy_tensor import make_fx
+{}
+
+def optimized(model):
+    trace = make_fx(model, tracing_mode="fake", pre_dispatch=True, _allow_non_fake_inputs=True)
+    return transformed(operator.attrgetter({})(importlib.import_module({})), trace(*inputs))
+)";
+
+constexpr std::string_view kDecomposed = R"(
+def optimized(model):
+    return torch.export.export(model, tuple(inputs)).run_decompositions().module()
+)";
+
+/// `optimized` defines a function of that name.
+std::string torch_reproducer(const Graph& before, const Failure& failure, const std::string& optimized) {
+  const InputHints hints{.assumptions = with_stated({}, before)};
+  InputFinder finder(before, hints, 0);
+  const std::optional<Sample> sample = failure.witness ? std::nullopt : finder.next();
+  const std::vector<Tensor> inputs = failure.witness ? *failure.witness
+                                     : sample        ? sample->inputs
+                                                     : finder.guess();
+  return fmt::format("import torch\n\n{}\n\ninputs = [{}]\n\n{}\n\n{}", torch_module(before),
+                     join(inputs, ", ", torch_tensor), optimized,
+                     aten::has_writes(before) || failure.is_about_memory ? kCompareMemory : kCompareOutputs);
+}
+
+class TorchReviewer : public Reviewer {
+ public:
+  TorchReviewer(const Pass& pass, const OptimizerSettings& settings)
+      : Reviewer(
+            "torch_review", "torch",
+            {"confirmed by repro.py in PyTorch: ", "not checked in PyTorch: ",
+             "PyTorch DISAGREES, within the tolerances of assert_close: ", "", "PyTorch does not show it: "},
+            settings),
+        pass_(pass) {}
+
+  Opinion review(const Graph& before, std::string_view /*after*/, const Failure& failure,
+                 Floats floats) override {
+    Opinion opinion = ask({pass_.reproducer(before, failure, floats)}, kSecondsToCompile);
+    // The worker does not call PyTorch's own passes quite as users do, so only what shows for them counts.
+    if (!pass_.is_the_users && opinion.stance == Opinion::Stance::Disagrees)
+      opinion.stance = Opinion::Stance::Rejects;
+    return opinion;
+  }
+
+  bool is_slow() const override { return true; }
+
+ private:
+  const Pass& pass_;
+};
+
+/// Any bytes, as Python reads them back.
+std::string hex_name(std::string_view name) {
+  return fmt::format(
+      "\"{:02x}\"",
+      fmt::join(std::span(reinterpret_cast<const unsigned char*>(name.data()), name.size()), ""));
+}
+
+/// As _worker/torch_programs.py reads it: the module, inputs on which it is defined, and what they are
+/// called.
+std::string program_text(const Graph& graph) {
+  std::string text = torch_module(graph);
+  const InputHints hints{.assumptions = with_stated({}, graph)};
+  InputFinder finder(graph, hints, 0);
+  const std::optional<Sample> sample = finder.next();
+  text +=
+      fmt::format("\ninputs = [{}]\n", join(sample ? sample->inputs : finder.guess(), ", ", torch_tensor));
+  text += fmt::format("INPUTS = [{}]\n", join(graph.inputs, ", ", [&](const Input& input) {
+                        const Value& value = graph.values[input.value];
+                        return fmt::format("({}, [{}])", hex_name(value.name),
+                                           join(value.declared.value_or(Type{}).dims.value_or(Dims{}), ", ",
+                                                [](const Dim& dim) { return hex_name(dim.symbol_name()); }));
+                      }));
+  return text + fmt::format("OUTPUTS = [{}]\n", join(graph.outputs, ", ", [](const Output& output) {
+                              return hex_name(output.name);
+                            }));
+}
+
+/// Python that defines the function `optimized`.
+std::string optimized_by(const std::vector<std::string>& tool) {
+  if (tool[0] == "function")
+    return fmt::format(kThroughFxPass, python_source("torch_passes"), python_literal(tool[2]),
+                       python_literal(tool[1]));
+  if (tool[0] == "decompositions") return std::string(kDecomposed);
+  const std::string freezing = "import torch._inductor.config\n\ntorch._inductor.config.freezing = True\n";
+  return (tool.size() > 1 ? freezing : "") + "optimized = torch.compile\n";
+}
+
+class AtenTools final : public Tools {
+ public:
+  AtenTools() : Tools(aten_dialect()) {
+    exchanges_files = false;
+    optimizers = {
+        {"inductor", "torch", {"inductor"}, "The decompositions and graph passes of torch.compile."},
+        {"inductor-freezing",
+         "torch",
+         {"inductor", "freezing"},
+         "The same, with parameters folded as constants."},
+        {"torch-decompositions",
+         "torch",
+         {"decompositions"},
+         "The decompositions of ExportedProgram.run_decompositions."}};
+    function_kind = "fx";
+    framework = runtime = "torch";
+    companion = "numpy";
+    how_to_reproduce = "run `python repro.py`. That needs torch and the pass";
+    runtime_role = "torch_runtime";
+  }
+
+  std::string hand_over(const Graph& graph) const override { return program_text(graph); }
+  Graph take_back(std::string_view bytes) const override {
+    Graph graph = import_pt2(bytes);
+    // They are in the tracer's names for the sizes, and only those of BEFORE count.
+    graph.assumed.clear();
+    return graph;
+  }
+
+  void add_triage(Pass& pass, const std::vector<std::string>& tool,
+                  const OptimizerSettings& settings) const override {
+    pass.reproducer = [optimized = optimized_by(tool)](const Graph& before, const Failure& failure, Floats) {
+      return torch_reproducer(before, failure, optimized);
+    };
+    // Only the program that hosts a function can call it.
+    if (settings.host.empty()) pass.reviewer = std::make_shared<TorchReviewer>(pass, settings);
+  }
+
+  std::array<std::string, 2> for_runtime(const Graph& graph, const Written& /*written*/) const override {
+    if (stored_bytes(graph) > kMostBytesInPython) throw Unsupported("its weights take more than 256 MiB");
+    return {"", torch_module(graph)};
+  }
+
+  /// For each output, its strides and the input that it is a view of. A "?" stands for what is not claimed.
+  std::string claims_about(const Graph& graph) const override {
+    aten::LayoutNumbers numbers;
+    const aten::Memory memory(graph, input_facts(graph), numbers);
+    const std::vector<std::optional<int>> viewed = aten::viewed_inputs(graph);
+    std::vector<std::string> words;
+    for (size_t i = 0; i < graph.outputs.size(); ++i) {
+      const std::optional<Dims>& strides = memory.layout(graph.outputs[i].value).strides;
+      words.push_back(fmt::format("{}|{}", strides ? to_string(*strides) : "?",
+                                  viewed[i] ? std::to_string(*viewed[i]) : "?"));
+    }
+    return join(words, ";");
+  }
+  std::string doubt_about(const Graph& graph) const override { return aten::doubt_about_memory(graph); }
+};
+
+}  // namespace
+
+const Tools& aten_tools() {
+  static const AtenTools tools;
+  return tools;
+}
+
+}  // namespace passproof

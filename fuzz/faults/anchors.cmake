@@ -1,0 +1,16 @@
+# Replaces OLD in a variable's text, where it must stand exactly once. Any spaces and line breaks in OLD match any
+# others, so that a fault survives when its code is indented or wrapped anew. In NEW, "@OLD@" is the matched text.
+function(replace_once variable fault old new)
+  string(STRIP "${old}" pattern)
+  string(REGEX REPLACE "([][()*+?.^$|\\])" "\\\\\\1" pattern "${pattern}")
+  string(REGEX REPLACE "[ \n]+" "[ \n]+" pattern "${pattern}")
+  string(REGEX MATCH "${pattern}" found "${${variable}}")
+  string(FIND "${${variable}}" "${found}" first)
+  string(FIND "${${variable}}" "${found}" final REVERSE)
+  if(found STREQUAL "" OR NOT first EQUAL final)
+    message(FATAL_ERROR "fault ${fault}: its source must contain this exactly once: ${old}")
+  endif()
+  string(REPLACE "@OLD@" "${found}" new "${new}")
+  string(REPLACE "${found}" "${new}" replaced "${${variable}}")
+  set(${variable} "${replaced}" PARENT_SCOPE)
+endfunction()
