@@ -193,6 +193,8 @@ bool Scope::drops_signs(NodeId id) const {
     const Tensor& exponent = fact(own.operands[1]).value;
     return exponent.size() == 1 && exponent.real(0) == 2;
   }
+  if (const auto* idles = own.attribute<int64_t>("noop_with_empty_axes"); idles != nullptr && *idles != 0)
+    return false;
   constexpr std::array kEven{
       prim::Abs,     prim::Exp,    prim::ReduceL1, prim::ReduceL2, prim::ReduceSumSquare,
       prim::Sigmoid, prim::Softmax};

@@ -19,7 +19,7 @@ constexpr double kWeakestMask = -500;
 
 bool is_all(const Tensor& tensor, double number) {
   for (int64_t at = 0; at < tensor.size(); ++at) {
-    if (tensor.real(at) != number) return false;
+    if (tensor.real(at) != number || std::signbit(tensor.real(at)) != std::signbit(number)) return false;
   }
   return static_cast<bool>(tensor);
 }

@@ -3,7 +3,6 @@
 import graphlib
 import re
 import subprocess
-
 from collections import defaultdict
 
 import pytest

@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
-from passproof._worker.torch_archive import archive_of
-
-from .aten_draft import DTYPES, Draft
-from .aten_fits import fit_for
 from definitions.choices import Choices
-from . import EXTENSION
 from definitions.judge import Judge, Outcome, Ruling, ruling_on
 from definitions.tensors import Array, Operand, contents, difference, precision_of, shown
+from passproof._worker.torch_archive import archive_of
+
+from . import EXTENSION
+from .aten_draft import DTYPES, Draft
+from .aten_fits import fit_for
 
 torch.set_num_threads(1)
 torch.set_grad_enabled(False)

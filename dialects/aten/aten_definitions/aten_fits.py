@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .aten_draft import Draft
 from definitions.choices import Choices
 from definitions.tensors import Operand, listed, within
+
+from .aten_draft import Draft
 
 Fit = Callable[[Draft], None]
 FITS: dict[str, Fit] = {}

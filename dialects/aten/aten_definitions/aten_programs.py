@@ -18,8 +18,9 @@ from torch.export import Dim
 from torch.utils._pytree import tree_map
 
 from definitions.choices import Choices
-from . import EXTENSION
 from definitions.judge import Judge, Outcome, compare_pair
+
+from . import EXTENSION
 
 torch.set_num_threads(1)
 warnings.simplefilter("ignore")

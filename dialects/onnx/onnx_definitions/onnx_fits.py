@@ -8,8 +8,9 @@ import numpy as np
 from onnx import GraphProto, ValueInfoProto, helper, numpy_helper
 
 from definitions.choices import Choices
-from .onnx_draft import Draft
 from definitions.tensors import Operand, listed, within
+
+from .onnx_draft import Draft
 
 Fit = Callable[[Draft], None]
 FITS: dict[str, Fit] = {}

@@ -15,6 +15,7 @@ from onnx import helper
 
 from definitions.choices import Choices
 from definitions.judge import Judge, Outcome, compare_pair
+
 from .onnx_runtime import outcome_of
 
 HEADER = '<ir_version: 10, opset_import: ["" : 20, "local" : 1, "com.microsoft" : 1]>'
@@ -232,7 +233,7 @@ class GraphCase:
 
     def compare(self, judge: Judge, theirs: Outcome) -> tuple[str, str]:
         verdict, disagreement = compare_pair(
-            judge, self.before.SerializeToString(), self.after.SerializeToString(), theirs
+            judge, ".onnx", self.before.SerializeToString(), self.after.SerializeToString(), theirs
         )
         # Two inputs cannot show that an edit is harmless.
         return verdict, "" if re.match(

@@ -10,13 +10,14 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 
 from definitions.choices import Choices
-from . import EXTENSION
 from definitions.judge import Judge, Outcome, ruling_on
+from definitions.tensors import contents, difference, is_integer, precision_of, shown
+
+from . import EXTENSION
 from .onnx_draft import DTYPES, NEWEST_OPSET, Draft, Schema, schema_of
 from .onnx_fits import FITS, elementwise
 from .onnx_runtime import complaint_about_nodes, declared, outcome_of
 from .onnxruntime_fits import VENDOR_FITS
-from definitions.tensors import contents, difference, is_integer, precision_of, shown
 
 FIRST_OPSET = 7
 DRAWS = re.compile("Random|Bernoulli")

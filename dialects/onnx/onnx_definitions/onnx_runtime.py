@@ -7,11 +7,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from passproof._worker.onnx_runtime import elements_of, judge_error, ort_value, plain_session
-from passproof._worker.runtime_wire import Elements
-
 from definitions.judge import Outcome
 from definitions.tensors import Array
+from passproof._worker.onnx_runtime import elements_of, judge_error, ort_value, plain_session
+from passproof._worker.runtime_wire import Elements
 
 # A user's onnxruntime may only be too old, or lack a plug-in. This one is the newest, and needs none.
 NEVER_VALID = re.compile("not a registered function|No Op registered|model IR version|data type (?!2[78])\\d")

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from definitions.tensors import Operand, listed, within
+
 from . import onnx_fits
 from .onnx_draft import Draft
 from .onnx_fits import Fit, convolution, gemm_operands, matrices, pieces, scale, window, windows_in
-from definitions.tensors import Operand, listed, within
 
 VENDOR_FITS: dict[str, Fit] = {}
 fits = functools.partial(onnx_fits.fits, table=VENDOR_FITS, prefix="com.microsoft::")

@@ -126,7 +126,8 @@ Term Site::cast(DType from, DType to, Term value) const {
   const bool was_widened =
       origin != DType::Unknown && is_widening(origin, value->symbol().to) && is_widening(origin, from);
   // A float that does not fit an integer type does not wrap.
-  if (was_widened && (!is_integer(to) || is_widening(origin, to))) return cast(origin, to, value->args[0]);
+  if (was_widened && (is_float(origin) || !is_integer(to) || is_widening(origin, to)))
+    return cast(origin, to, value->args[0]);
   if (is_float_literal(value) && is_widening(from, to)) return terms.ieee(to, float_value(value));
   if (value->value && is_integer(from) && abs(*value->value) < 1 / unit_roundoff(to))
     return lowering.floats == Floats::Exact ? terms.ieee(to, value->value->get_d()) : make(ToReal, {value});
