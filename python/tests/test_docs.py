@@ -35,8 +35,11 @@ def test_the_readme(root, tmp_path):
     (tmp_path / "corpus").symlink_to(root / "corpus")
     (tmp_path / "dev").write_text(f'#!/bin/sh\nexec "{root}/dev" "$@"\n')
     (tmp_path / "dev").chmod(0o755)
-    printed = follow(root / "README.md", tmp_path, skipped=("./dev test",))
-    assert len(printed) == 7 and "100 of 100 proved" in printed[0]
+    printed = follow(root / "README.md", tmp_path, skipped=("./dev test", "pip install"))
+    proved, refuted, checked, *_ = printed
+    assert proved.splitlines()[0] in (root / "README.md").read_text()
+    assert "0 before, -1 after" in refuted and "FuseSuccessiveReluClip" in refuted
+    assert len(printed) == 8 and "100 of 100 proved" in checked
 
 
 def test_the_tutorial(root, tmp_path):
