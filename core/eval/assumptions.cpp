@@ -305,9 +305,12 @@ bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs,
   Sizes sizes;
   for (size_t position = 0; position < inputs.size(); ++position) {
     const Tensor& input = inputs[position];
-    const Dims dims = declared[position].type.dims.value_or(Dims{});
-    for (size_t axis = 0; axis < dims.size(); ++axis) sizes[dims[axis].symbol_name()] = input.shape()[axis];
-    const std::string& name = graph.values[graph.inputs[position].value].name;
+    const Value& value = graph.values[graph.inputs[position].value];
+    const Dims dims =
+        declared[position].type.dims.value_or(value.declared.value_or(Type{}).last_dims.value_or(Dims{}));
+    for (int64_t back = 1; back <= std::min<int64_t>(std::ssize(dims), input.rank()); ++back)
+      sizes[dims.end()[-back].symbol_name()] = input.shape().end()[-back];
+    const std::string& name = value.name;
     if (is_one_integer(declared[position].type)) sizes.emplace(name, input.index(0));
     const auto range = assumptions.ranges.find(name);
     for (int64_t at = 0; range != assumptions.ranges.end() && at < input.size(); ++at) {

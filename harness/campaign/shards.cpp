@@ -15,6 +15,7 @@ namespace {
 struct Shard {
   Path file;
   Checkpoint checkpoint;
+  bool has_an_idle_copy = false;  ///< In which the pass changed no graph.
 };
 
 /// By their numbers.
@@ -41,7 +42,9 @@ void read_shard(const Path& file, Shards& shards) {
   }
   // A shard that was run twice counts once. Nothing tells which copy is the newer, so the worse one stands.
   Shard& kept = shards.try_emplace(checkpoint->shard, file, *checkpoint).first->second;
-  if (badness_of(*checkpoint) > badness_of(kept.checkpoint)) kept = {file, *checkpoint};
+  if (badness_of(*checkpoint) > badness_of(kept.checkpoint))
+    kept = {file, *checkpoint, kept.has_an_idle_copy};
+  kept.has_an_idle_copy = kept.has_an_idle_copy || checkpoint->ledger.changed == 0;
 }
 
 /// By the campaign's id.
@@ -124,6 +127,10 @@ std::vector<Merged> merge_shards(const std::vector<Path>& folders, const Campaig
       if (!shards.contains(number)) missing.push_back(fmt::format("{}/{}", number, first.shard_count));
     }
     if (!missing.empty()) merged.ledger.gaps.push_back("these shards are missing: " + join(missing, ", "));
+    if (merged.ledger.changed > 0 &&
+        std::ranges::all_of(shards, [](const auto& entry) { return entry.second.has_an_idle_copy; }))
+      merged.ledger.gaps.emplace_back(
+          "each shard has a copy in which the pass changed no graph; delete the copies that are out of date");
     group_findings(shards, options, settings, merged);
   }
   std::ranges::stable_sort(campaigns, {}, [](const Merged& merged) { return to_string(merged.pipeline); });

@@ -86,8 +86,8 @@ def folded(passproof, tmp_path):
     return (tmp_path / "proof").read_text().splitlines(keepends=True)
 
 
-def test_the_dump_of_a_fold_has_both_sides_own_formulas(folded, tmp_path):
-    (text,) = (file.read_text() for file in tmp_path.glob("smt/*-outputs.smt2"))
+def test_the_certificate_of_a_fold_has_both_sides_own_formulas(folded):
+    text = "".join(folded)
     for name in ("gamma", "beta", "mean", "variance", "Sqrt", "folded_w", "folded_b"):
         assert name in text
 

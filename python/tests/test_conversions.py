@@ -42,7 +42,7 @@ def test_labelled_conversions(passproof, built, after, label):
     assert built("bin/passproof-recheck")("proof", *files, *LOSSY).stdout.startswith("APPROXIMATES")
     # onnxruntime, which measured the labels, computes most operators on float16 in float32.
     error = max(one["relative"] for one in report["errors"].values())
-    assert 0.5 < error / label.get("error", error) < (2.5 if "fp16" in after.name else 1.2)
+    assert "error" not in label or 0.5 < error / label["error"] < (2.5 if "fp16" in after.name else 1.2)
 
 
 @pytest.mark.parametrize(("after", "label"), list(labelled(lambda one: one["expect"] == "hazard")))

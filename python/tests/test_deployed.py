@@ -45,7 +45,7 @@ def test_labelled_pairs(passproof, built, name, after, label):
         else verdict == label["expect"]
     )
     if verdict == "proved":
-        printed = built("bin/passproof-recheck")("proof", *files).stdout
+        printed = built("bin/passproof-recheck")("proof", *files, *label.get("flags", [])).stdout
         assert all(flag in printed for flag in label.get("flags", []))
 
 

@@ -143,7 +143,7 @@ def test_no_process_outlives_a_killed_campaign(passproof, tanh, tmp_path):
 
 
 def test_a_killed_campaign_keeps_its_findings_and_resumes(passproof, tmp_path):
-    arguments = ("check", *function("confuses_one_operator"), "--ops", "Floor,Add,Exp", "--keep-going")
+    arguments = ("check", *function("confuses_one_operator"), "--ops", "Floor,Add,Neg", "--keep-going")
     words = [passproof.program, *arguments, "--time", "600"]
     with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as campaign:
         seed_line = campaign.stdout.readline()
