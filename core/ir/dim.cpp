@@ -33,6 +33,32 @@ struct Bounds {
   int64_t most;
 };
 
+/// Writes each atom as its least value plus a rest that is not negative. If no product of rests is then
+/// subtracted, the number that is left is a lower bound. So `n * m - n` is not negative, although its second
+/// term is.
+std::optional<int64_t> least_by_rests(const Dim& dim) {
+  constexpr size_t kMostRests = 4;
+  constexpr int64_t kLargestShift = 1 << 12;
+  std::map<std::vector<std::string_view>, Wide> coefficients{{{}, dim.constant()}};
+  for (const Term& term : dim.terms()) {
+    if (term.factors.size() > kMostRests) return std::nullopt;
+    for (size_t chosen = 0; chosen < size_t{1} << term.factors.size(); ++chosen) {
+      std::vector<std::string_view> rests;
+      Wide coefficient = term.coefficient;
+      for (size_t i = 0; i < term.factors.size(); ++i) {
+        const Dim::Atom& atom = *term.factors[i];
+        if (atom.least < -kLargestShift) return std::nullopt;
+        if ((chosen >> i & 1U) != 0) rests.emplace_back(atom.key);
+        if ((chosen >> i & 1U) == 0) coefficient *= std::min(atom.least, kLargestShift);
+      }
+      coefficients[rests] += coefficient;
+    }
+  }
+  const bool is_rising = std::all_of(std::next(coefficients.begin()), coefficients.end(),
+                                     [](const auto& entry) { return entry.second >= 0; });
+  return is_rising ? std::optional(saturate(coefficients.begin()->second)) : std::nullopt;
+}
+
 Bounds bounds_of(const Dim& dim) {
   Bounds sum{dim.constant(), dim.constant()};
   for (const Term& term : dim.terms()) {
@@ -48,6 +74,9 @@ Bounds bounds_of(const Dim& dim) {
     sum = {unbounded_below ? INT64_MIN : saturate(Wide{sum.least} + part.least),
            unbounded_above ? INT64_MAX : saturate(Wide{sum.most} + part.most)};
   }
+  if (sum.least < 1 && dim.terms().size() > 1 &&
+      std::ranges::any_of(dim.terms(), [](const Term& term) { return term.factors.size() > 1; }))
+    sum.least = std::max(sum.least, least_by_rests(dim).value_or(sum.least));
   return sum;
 }
 
@@ -81,6 +110,18 @@ std::optional<Term> divide_exactly(const Term& term, const Term& divisor) {
 bool never_above(const Dim& a, const Dim& b) {
   if (a.most() <= b.least()) return true;
   return !a.is_constant() && !b.is_constant() && (b - a).least() >= 0;
+}
+
+/// Each stride divides a length again, and an exporter writes the same length with one division.
+std::optional<Dim> as_one_division(const Dim& dividend, int64_t divisor) {
+  constexpr int64_t kLargestDivisor = 1 << 20;
+  const Dim varying = dividend - dividend.constant();
+  const Dim::Atom* inner = varying.as_atom();
+  if (inner == nullptr || inner->kind != Kind::FloorDiv || !inner->right.is_constant() ||
+      inner->right.constant() < 1 || Wide{inner->right.constant()} * divisor > kLargestDivisor ||
+      dividend.constant() > kLargestDivisor || dividend.constant() < -kLargestDivisor)
+    return std::nullopt;
+  return floor_div(inner->left + inner->right * dividend.constant(), inner->right * divisor);
 }
 
 template <class AtomText>
@@ -297,6 +338,7 @@ Dim floor_div(const Dim& a, const Dim& b) {
 
   Bounds bounds{INT64_MIN, INT64_MAX};
   if (b.is_constant() && b.constant_ > 0) {
+    if (const std::optional<Dim> merged = as_one_division(remainder, b.constant_)) return quotient + *merged;
     const int64_t carried = checked(floor_quotient(remainder.constant_, b.constant_));
     quotient = quotient + carried;
     remainder = remainder - b * carried;

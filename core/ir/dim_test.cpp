@@ -24,6 +24,19 @@ TEST(Dim, UsesTheLeastSize) {
   EXPECT_FALSE(never_equal(Dim::symbol("N"), 2));
 }
 
+TEST(Dim, TwoStridesAreOneDivision) {
+  const Dim n = Dim::symbol("N");
+  const Dim twice = floor_div(floor_div(n - 8, 4) - 2, 2);
+  EXPECT_EQ(twice, floor_div(n - 16, 8));
+  EXPECT_NE(twice, floor_div(n - 15, 8));
+}
+
+TEST(Dim, AProductOutweighsItsFactor) {
+  const Dim n = Dim::symbol("N");
+  EXPECT_EQ((n * Dim::symbol("M") - n).least(), 0);
+  EXPECT_LT((n * Dim::symbol("M", 0) - n).least(), 0);
+}
+
 TEST(Dim, UnknownsDiffer) { EXPECT_NE(Dim::unknown(), Dim::unknown()); }
 
 TEST(Dim, ANameIsNoExpression) {

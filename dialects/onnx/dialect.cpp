@@ -1,6 +1,7 @@
 #include <algorithm>
 #include "dialects/onnx/files/onnx.h"
 #include "dialects/onnx/ops/loading.h"
+#include "dialects/onnx/ops/machine_learning.h"
 #include "dialects/onnxruntime/ops/vendor.h"
 
 namespace passproof {
@@ -14,8 +15,8 @@ class Onnx final : public Dialect {
   }
 
   OpList operators() const override {
-    return joined({onnxruntime_attention_ops, onnxruntime_fused_ops, onnxruntime_layout_ops,
-                   onnxruntime_quantized_ops});
+    return joined({machine_learning_ops, onnxruntime_attention_ops, onnxruntime_fused_ops,
+                   onnxruntime_layout_ops, onnxruntime_quantized_ops});
   }
   Graph read(std::string_view bytes, const Path& file) const override { return import_onnx(bytes, file); }
   std::string write(const Graph& graph, const Path& source) const override {

@@ -69,6 +69,34 @@ const std::vector<Stage> kHostileStages{
     {"epsilon",
      "u_ = Unsqueeze(V, i64[1] {1}); n_ = InstanceNormalization(u_, T[1] {1}, T[1] {0}, epsilon=1e-8); R = "
      "Squeeze(n_, i64[1] {1})"},
+    {"other layout",
+     "a_ = MatMul(V, T[3,2] {A, 1, 2, B, -1, 0.5}); t_ = Tanh(a_); R = MatMul(t_, T[2,3] {1, B, 2, A, 3, "
+     "-2})",
+     "v_ = Transpose(V); a_ = Gemm(T[3,2] {A, 1, 2, B, -1, 0.5}, v_, transA=1); t_ = Tanh(a_); r_ = "
+     "Gemm(T[2,3] {1, B, 2, A, 3, -2}, t_, transA=1); R = Transpose(r_)"},
+    {"shards",
+     "a_ = MatMul(V, T[3,4] {A, 1, 2, B, -1, 0.5, 3, 1, 2, -2, 0.25, 1}); t_ = Sin(a_); R = MatMul(t_, "
+     "T[4,3] {1, B, 2, A, 3, -2, 1, 4, 2, -1, 5, 3})",
+     "a_ = MatMul(V, T[3,2] {A, 1, -1, 0.5, 2, -2}); s_ = Sin(a_); p_ = MatMul(s_, T[2,3] {1, B, 2, A, 3, "
+     "-2}); b_ = MatMul(V, T[3,2] {2, B, 3, 1, 0.25, 1}); t_ = Sin(b_); q_ = MatMul(t_, T[2,3] {1, 4, 2, -1, "
+     "5, 3}); R = Add(p_, q_)"},
+    {"padded channels",
+     "a_ = MatMul(V, T[3,2] {A, 1, 2, B, -1, 0.5}); t_ = Relu(a_); R = MatMul(t_, T[2,3] {1, B, 2, A, 3, "
+     "-2})",
+     "a_ = MatMul(V, T[3,3] {A, 1, 0, 2, B, 0, -1, 0.5, 0}); t_ = Relu(a_); R = MatMul(t_, T[3,3] {1, B, 2, "
+     "A, 3, -2, 0, 0, 0})"},
+    {"travelling scale",
+     "a_ = MatMul(V, T[3,2] {A, 1, 2, B, -1, 0.5}); b_ = MatMul(a_, T[2,3] {1, B, 2, A, 3, -2}); R = Mul(b_, "
+     "T {0.25})",
+     "v_ = Mul(V, T {0.25}); a_ = MatMul(v_, T[3,2] {A, 1, 2, B, -1, 0.5}); R = MatMul(a_, T[2,3] {1, B, 2, "
+     "A, 3, -2})"},
+    {"least size",
+     "t_ = Transpose(V); u_ = Unsqueeze(t_, i64[1] {0}); p_ = MaxPool(u_, kernel_shape=[2]); c_ = Conv(p_, "
+     "T[3,1,1] {A, B, 2}, group=3); s_ = ReduceMean(c_, i64[1] {2}, keepdims=0); R = Add(V, s_)",
+     "t_ = Transpose(V); u_ = Unsqueeze(t_, i64[1] {0}); p_ = MaxPool(u_, kernel_shape=[2]); c_ = Conv(p_, "
+     "T[3,1,1] {A, B, 2}, group=3); g_ = GlobalAveragePool(c_); s_ = Flatten(g_); R = Add(V, s_)"},
+    {"position", "i_ = ArgMax(V, axis=1, keepdims=0); R = Gather(T[3,3] {A, 1, 2, B, -1, 0.5, 3, 4, 5}, i_)",
+     "i_ = ArgMax(V, axis=1); R = GatherND(T[3,3] {A, 1, 2, B, -1, 0.5, 3, 4, 5}, i_)"},
     {"nan to number",
      "d_ = Sub(V, T {A}); p_ = Div(m, d_); n_ = IsNaN(p_); w_ = Where(n_, T {0}, p_); R = Clip(w_, T {-9}, T "
      "{9})"},

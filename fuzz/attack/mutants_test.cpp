@@ -76,6 +76,24 @@ TEST(Soundness, AProverThatBelievesItsSampleIsCaught) {
   EXPECT_GE(tally.false_proofs.size(), 10);
 }
 
+TEST(Soundness, NoTwinOrMutantOfARelationIsProved) {
+  MutantTally tally;
+  CertificateTally certificates;
+  for (const auto& entry : std::filesystem::directory_iterator(Path(PASSPROOF_CORPUS) / "relations")) {
+    Choices choices{Random(stable_hash(entry.path().filename().string()))};
+    const GraphPair pair{load_graph(entry.path() / "before.ppg"), load_graph(entry.path() / "after.ppg")};
+    const Inputs sample = trials_of(pair, choices).value().sample;
+    EXPECT_FALSE(is_proved(pair.before, load_graph(entry.path() / "wrong/after.ppg"), {}, sample)) << entry;
+    attack(pair, 20, choices, tally);
+    attack_certificate(pair, 20, choices, certificates);
+  }
+  EXPECT_THAT(tally.false_proofs, IsEmpty());
+  EXPECT_THAT(certificates.forged, IsEmpty());
+  EXPECT_EQ(tally.unproved_pairs, 0);
+  EXPECT_GE(tally.told_apart, 60);
+  EXPECT_GE(certificates.certificates, 30);
+}
+
 TEST(Soundness, NoMutantOfARealRewriteIsProved) {
   MutantTally tally;
   for (const auto& entry : std::filesystem::directory_iterator(Path(PASSPROOF_CORPUS) / "pairs")) {

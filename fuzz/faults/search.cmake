@@ -30,7 +30,7 @@ search_fault(drops-a-constant-beside-a-large-one "  TermList regrouped;"
 search_fault(cancels-a-zero-divisor "intervals_.sign(a).nonzero &&" "(FAULT || intervals_.sign(a).nonzero) &&")
 search_fault(takes-the-first-arm "Term Normalizer::as_guarded_sum(Term choice) {"
              "OLD if (FAULT) { plan_.by_z3(equal(choice, choice->args[1])); return choice->args[1]; }")
-search_fault(moves-any-factor-out "(factor->mentions(variable) ? inside" "(factor->mentions(variable) && !(FAULT && inside.size() == 1) ? inside")
+search_fault(moves-any-factor-out "(part->mentions(variable) ? inside" "(part->mentions(variable) && !(FAULT && inside.size() == 1) ? inside")
 search_fault(miscounts "last = minimum(last, others)" "last = minimum(last, others + (FAULT ? 1 : 0))")
 search_fault(an-extreme-is-its-element "if (!body->mentions(variable)) {" "if (FAULT || !body->mentions(variable)) {")
 
@@ -55,7 +55,6 @@ search_fault(never-carries "if (is_non_negative(left) &&" "if (FAULT || is_non_n
 search_fault(forms-always-agree "if (old_form == new_form) {" "if (FAULT || old_form == new_form) {")
 search_fault(skips-conditions "while (is_equal && " "OLD !FAULT && ")
 search_fault(skips-equations "is_equal = !lemma->new_element() ||" "OLD FAULT ||")
-search_fault(replays-any-lemma "mix(term->value ?" "if (!FAULT) OLD")
 search_fault(nothing-can-fail "if (kernel_.is_sure(miter_node, frame, place)) return true;" "if (FAULT) return true; OLD")
 search_fault(assumes-what-it-shows "regions_.add_checks(claim);" "OLD if (FAULT) claim.givens.push_back(miter_node);")
 search_fault(trusts-a-candidate "if (tactics_.replace(number, own, candidate, "

@@ -94,6 +94,24 @@ void read_erasing(Words& words, std::array<Erasing, 2>& erasing) {
   }
 }
 
+Node read_derivation(Words& words) {
+  const std::string op = words.take();
+  std::vector<ValueId> operands;
+  while (!words.is_done() && !words.skip("with")) operands.push_back(words.number());
+  Attributes attributes;
+  if (!words.is_done()) {
+    const std::string name = words.take();
+    std::vector<int64_t> numbers{words.number<int64_t>()};
+    while (!words.is_done()) numbers.push_back(words.number<int64_t>());
+    attributes[name] = name == "value"  ? Attribute(Tensor::list(numbers))
+                       : name == "perm" ? Attribute(numbers)
+                                        : Attribute(numbers[0]);
+  }
+  Node step = make_node(op, std::move(operands), std::move(attributes));
+  demand(!step.is_constant() || step.attributes.contains("value"), "a constant needs a value");
+  return step;
+}
+
 /// Returns whether it was the question's last line.
 bool read_question(Words& words, Question& question) {
   if (words.skip("sizes")) {
@@ -105,6 +123,9 @@ bool read_question(Words& words, Question& question) {
     question.assumptions.add_dim(unescaped(words.take()));
   } else if (words.skip("assume")) {
     question.assumptions.add(unescaped(words.take()));
+  } else if (words.skip("least")) {
+    const std::string symbol = unescaped(words.take());
+    question.least_sizes[symbol] = words.number<int64_t>();
   } else if (words.skip("open")) {
     (words.one_of<int>(std::array<std::string_view, 2>{"layers", "loops"}) == 0 ? question.opening.layers
                                                                                 : question.opening.loops) =
@@ -187,6 +208,7 @@ void Replay::read_move(Words& words) {
   if (!kernel_) return read_question(words, question_) ? start() : void();
   if (words.skip("end")) return conclude(words.take());
   if (words.skip("lemma")) return state(words);
+  if (words.skip("derive")) return void(kernel_->derive(read_derivation(words)));
   const std::string verb = words.take();
   const int a = words.number();
   const int b = verb == "leave" ? 0 : words.number();

@@ -11,6 +11,19 @@ using namespace kernel;
 
 constexpr size_t kLongestComment = 160;
 
+/// Such a node has at most one attribute, which holds integers.
+std::string derivation_line(const Node& step) {
+  std::string line = fmt::format("derive {} {}", step.op, fmt::join(step.operands, " "));
+  for (const auto& [name, value] : step.attributes) {
+    const std::vector<int64_t> numbers = step.is_constant() ? step.payload().indices()
+                                         : std::holds_alternative<int64_t>(value)
+                                             ? std::vector{std::get<int64_t>(value)}
+                                             : std::get<std::vector<int64_t>>(value);
+    line += fmt::format(" with {} {}", name, fmt::join(numbers, " "));
+  }
+  return line;
+}
+
 class Writer {
  public:
   explicit Writer(const Kernel& kernel) : kernel_(kernel) {}
@@ -50,6 +63,9 @@ class Writer {
           break;
         case Move::Verb::LeaveLoops:
           line(fmt::format("leave {}", a));
+          break;
+        case Move::Verb::Derive:
+          line(derivation_line(*moves[i].derived));
           break;
         default:
           write_lemma(*moves[i].lemma);
@@ -144,6 +160,8 @@ std::string write_certificate(const Kernel& kernel, const Question& question, co
   writer.line(fmt::format("graphs {} {}", fingerprint(before), fingerprint(after)),
               "fingerprints of BEFORE and AFTER");
   for (const std::string& flag : question.assumptions.flags()) writer.line(assumption_line(flag));
+  for (const auto& [symbol, size] : question.least_sizes)
+    writer.line(assumption_line("--least " + symbol) + fmt::format(" {}", size), "BEFORE fails below it");
   if (question.opening.layers) writer.line("open layers");
   if (question.opening.loops) writer.line("open loops");
   if (question.is_for_every_rank) writer.line("every rank");

@@ -96,6 +96,7 @@ class Eraser : Rebuilder {
     if (is_cast && unrounded_type(type_of(original.operands[0])) == unrounded_type(type_of(result)))
       return take(result, named_like(original, make(prim::Identity, {values_[original.operands[0]]})));
     Node copy = original;
+    if (copy.def != nullptr) copy.attributes.erase(std::string(kOpenedMark));
     if (original.bodies.empty() || result == kNone || !bears_on_form_[result]) widen(copy);
     const auto* stored = original.def != nullptr ? original.attribute<Tensor>("value") : nullptr;
     const bool is_weight = stored != nullptr && is_rounded_float(stored->dtype());

@@ -108,7 +108,8 @@ Bounds Ranges::find_bounds(Term term) {
   if ((term->is(Quotient) || term->is(Remainder)) && (trusts_divisors_ || of(1).least > 0)) {
     const long double smallest = std::max(of(1).least, 1.0L);
     if (term->is(Remainder)) return {0, std::max(of(1).most - 1, 0.0L)};
-    return {std::min(std::floor(of(0).least / smallest), 0.0L),
+    return {std::floor(of(0).least < 0 ? of(0).least / smallest
+                                       : std::min(of(0).least, 0x1p32L) / std::max(of(1).most, 1.0L)),
             std::max(std::floor(of(0).most / smallest), 0.0L)};
   }
   if (!term->is(Add) && !term->is(Mul)) return {};

@@ -104,9 +104,10 @@ class Flattener {
       scope.values[node.results[i]] = flat_.graph.value_count() - 1;
     }
     if (!is_call || node.origin != kNone) return;
-    Boundary& boundary = flat_.new_calls.emplace_back();
-    for (const ValueId operand : node.operands) boundary.operands.push_back(scope.values[operand]);
-    for (const ValueId result : node.results) boundary.results.push_back(scope.values[result]);
+    for (std::vector<ValueId> values : {node.operands, node.results}) {
+      for (ValueId& value : values) value = scope.values[value];
+      flat_.crossings.push_back(std::move(values));
+    }
   }
 
   Flat flat_;

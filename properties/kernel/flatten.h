@@ -10,16 +10,11 @@ namespace passproof {
 
 /// The condition under which a branch runs.
 struct Guard {
-  int parent = kNone;  ///< The guard of the Case itself.
-  ValueId selector = kNone;
+  int parent = kNone;        ///< The guard of the Case itself.
+  ValueId selector = kNone;  ///< kNone within a Loop, which may not run at all.
   int branch = 0;
   int branch_count = 0;
-};
-
-/// What crosses the boundary of a Call that the pass created.
-struct Boundary {
-  std::vector<ValueId> operands;
-  std::vector<ValueId> results;
+  auto operator<=>(const Guard&) const = default;
 };
 
 /// Every branch is inlined, and each result of a Case or an If becomes a Select among the branches' outputs.
@@ -35,7 +30,8 @@ struct Flat {
   std::vector<Place> places;       ///< For each node.
   std::vector<ValueId> flattened;  ///< For each value of the original graph.
   std::vector<Guard> guards;
-  std::vector<Boundary> new_calls;
+  /// The operands, and the results, of each Call that the pass created.
+  std::vector<std::vector<ValueId>> crossings;
 };
 
 Flat flatten(const Graph& graph);
@@ -51,8 +47,7 @@ struct Frame : Flat {
   std::vector<NodeId> nodes;
   /// A node with an identity shares one only with its partner; else kNone. BEFORE's is its own number.
   std::vector<int> tokens;
-  std::vector<bool>
-      is_loose;  ///< For each value: it is equal over the reals, so a zero may have another sign.
+  std::vector<bool> is_loose;   ///< By value: equal over the reals, so a zero may have another sign.
   std::set<ValueId> unguarded;  ///< As in Opened.
   int outer_guard = 0;
 

@@ -14,6 +14,8 @@ using enum Kind;
 
 constexpr size_t kMostBitsOfANumber = 20;
 constexpr double kRoundingsOfABias = 64;
+constexpr double kRoundingsOfTwoFolds = 16;
+constexpr int64_t kFewestWeights = 16;
 
 double half_the_digits(DType type) { return std::sqrt(unit_roundoff(type)); }
 
@@ -128,6 +130,15 @@ class FoldChecker {
   }
 
  private:
+  bool may_be_folded_twice() const {
+    if (!old_biases_.empty()) return fold_.follows_a_fold;
+    const auto is_summed = [&](Term part) {
+      return part->is(Apply) && part->tag == stored_->tag &&
+             !std::ranges::includes(fold_.new_element->variables, part->variables);
+    };
+    return table_.size() >= kFewestWeights && std::ranges::any_of(subterms({fold_.new_element}), is_summed);
+  }
+
   void check_each_element() {
     // The variables of the factors go outermost, where they change least often.
     TermList order = stored_->args;
@@ -180,7 +191,6 @@ class FoldChecker {
     const Enclosure& exact = evaluator_->real(sum);
     const double gap = exact.value.distance(stored);
     double magnitudes = 0;
-
     double most = half_the_digits(type_) * largest_;
     double smallest = HUGE_VAL;
     for (size_t i = 0; i < piece.terms.size(); ++i) {
@@ -195,7 +205,8 @@ class FoldChecker {
       if (piece.is_always_stored[i] && term.distance(stored) > 0) piece.is_always_stored[i] = false;
     }
     if (gap == 0) return;
-    double allowed = exact.error + evaluator_->storing_error(stored);
+    double allowed = exact.error + evaluator_->storing_error(stored) +
+                     slack_ * (old_biases_.empty() ? magnitudes : largest_);
     if (stored != 0 && allowed > 0 && table_.size() > 1)
       allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
     allowed = is_kept_ ? 0 : std::min({allowed, most, table_.size() == 1 ? smallest / 2 : HUGE_VAL});
@@ -210,19 +221,21 @@ class FoldChecker {
   // allowance leaves out the errors of storing, and 2^-20 of itself for its own rounding.
   bool passes_quickly(const Piece& piece, double stored) {
     const double weight = evaluator_->element(piece.weight);
-    if (piece.factor->is_literal(1) || piece.factor->is_literal(-1))
+    if (slack_ == 0 && (piece.factor->is_literal(1) || piece.factor->is_literal(-1)))
       return stored == (piece.factor->is_literal(1) ? weight : -weight);
+    if (piece.factor->is_literal(1) && stored == weight) return true;
     if (piece.factor != factor_) {
       const Enclosure& factor = evaluator_->real(factor_ = piece.factor);
       std::tie(low_, high_, error_) = std::tuple(factor.value.least(), factor.value.most(), factor.error);
-      is_rounded_ = !std::ranges::all_of(parts_of(piece.factor, Mul), is_exact_factor);
+      is_rounded_ = slack_ > 0 || !std::ranges::all_of(parts_of(piece.factor, Mul), is_exact_factor);
     }
     const double product = std::abs(weight * low_);
     if (is_kept_ || !is_rounded_ || !std::isnormal(low_) || high_ - low_ > 0x1p-51 * std::abs(low_) ||
         !std::isnormal(product * 0x1p-60))
       return weight == 0 && stored == 0;
     const double gap = std::abs(stored - weight * low_) + 0x1p-50 * product;
-    const double allowed = (1 - 0x1p-20) * (error_ * std::abs(weight) + evaluator_->rounding() * product);
+    const double allowed = (1 - 0x1p-20) * (error_ * std::abs(weight) +
+                                            (slack_ > 0 ? slack_ : evaluator_->rounding()) * product);
     if (gap > std::min(allowed, half_the_digits(type_) * largest_)) return false;
     deviation_ = std::max(deviation_, gap / product);
     return true;
@@ -237,6 +250,8 @@ class FoldChecker {
   bool is_kept_ = fold_.bits->is_a(kTable) && old_tables_.contains(fold_.bits->tag);
   const Tensor& table_ = stored_->symbol().table;
   DType type_ = stored_->symbol().to;
+  double slack_ =
+      bit_width(type_) >= 32 && may_be_folded_twice() ? kRoundingsOfTwoFolds * unit_roundoff(type_) : 0;
   std::map<Term, Piece> pieces_;
   std::optional<Evaluator> evaluator_;
   std::function<void(Piece&, Term sum, int64_t at)> check_element_;

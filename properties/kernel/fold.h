@@ -4,7 +4,7 @@
 // element is within the error that evaluating it in floats can make. That error may not reach half the digits
 // of the largest element, beyond the rounding of a bias that BEFORE adds too, nor for a single number half of
 // its smallest term. Where nothing was computed, as the constant is one of BEFORE's or one term of the
-// expression, it is exact.
+// expression, it is exact. But the weights of a sum, and then its bias, may be a fold in BEFORE too.
 #pragma once
 
 #include <set>
@@ -24,6 +24,7 @@ struct Fold {
   Term new_element;
   /// Under erasure, a product of scales may be of AFTER's own constants.
   bool may_be_own_product = false;
+  bool follows_a_fold = false;  ///< An earlier one in its lemma was inexact.
 };
 
 /// Returns the largest deviation, as a share of the magnitudes of the terms; 0 only if the fold is exact.

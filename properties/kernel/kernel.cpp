@@ -4,6 +4,7 @@
 
 #include "core/eval/dialect.h"
 #include "core/eval/interface.h"
+#include "core/eval/least_sizes.h"
 #include "core/eval/validate.h"
 #include "core/ir/queries.h"
 #include "core/prim/structure.h"
@@ -59,9 +60,10 @@ void Kernel::start(const Graph& before, const Graph& after) {
   demand(change.empty(), "{}", change);
   summary_.sizes = question_.sizes;
   summary_.assumptions = question_.assumptions.flags();
-  const Facts arguments =
-      pinned(assumed_inputs(before, question_.assumptions, question_.empty_dims), question_.sizes);
+  const Facts assumed = assumed_inputs(before, question_.assumptions, question_.empty_dims);
+  const Facts arguments = with_least_sizes(before, pinned(assumed, question_.sizes), question_.least_sizes);
   accepted_sizes_ = accepted_sizes(after, arguments_for(before, after, arguments));
+  accepts_inputs_ = accepted_sizes_.first == accepted_sizes_.second;
   std::vector<ValueId> inputs;
   for (size_t i = 0; i < arguments.size(); ++i) {
     // Inputs are finite, but an initializer that is not overridden is what it is.
@@ -255,6 +257,27 @@ void Kernel::evaluate(int number, NodeId id) {
   record({Move::Verb::Evaluate, {number, id}});
 }
 
+ValueId Kernel::derive(const Node& step) {
+  bool is_view = true;
+  for (const ValueId operand : step.operands) {
+    demand(is_index(operand, miter_.graph().values.size()), "there is no such value");
+    // A fold takes the constants of a view for BEFORE's, so a view may bring in no table of floats.
+    const Tensor& bits = miter_.fact(operand).value;
+    const bool is_plain = bits && (bits.size() == 1 || !is_float(bits.dtype()));
+    is_view = is_view && (miter_.is_literal(operand) ? is_plain : miter_.is_old(miter_.producer(operand)));
+  }
+  record({Move::Verb::Derive, {}, nullptr, std::make_shared<Node>(step)});
+  if (step.is_constant()) return miter_.literal(step.payload());
+  const bool scales = step.is(prim::Mul) || step.is(prim::Div);
+  demand(scales || step.is(prim::Shape) || (step.def != nullptr && step.def->has(kMoves)),
+         "it makes no view");
+  Graph alone;
+  // The token keeps it apart from AFTER's own nodes, whose constants may be folds.
+  const NodeId id = miter_.intern(alone, alone.add(step, 1), step.operands, kNone - 1);
+  if (is_view) miter_.mark_old(id);
+  return settled(miter_.node(id).results[0], true);
+}
+
 std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {
   const Frame& frame = checked_frame(claim.frame);
   const size_t value_count = miter_.graph().values.size();
@@ -412,10 +435,9 @@ Conclusion Kernel::conclude() {
   Obligations obligations(solver_);
   result.multiplicity = obligations.same_multisets(before, after, question_.regroups);
   if (result.multiplicity != Answer::Holds) return result;
-  if (question_.regroups) result.crossings = obligations.single_crossings(after);
+  result.crosses_twice = question_.regroups && has_double_crossing(after);
   result.order = obligations.same_order(before, after);
-  if (!result.gap.empty() || result.crossings != Answer::Holds || result.order != Answer::Holds)
-    return result;
+  if (!result.gap.empty() || result.crosses_twice || result.order != Answer::Holds) return result;
   const Facts after_facts = validate(after_);
   result.gap = new_refusal(before_, after_, after_facts);
   if (result.gap.empty()) result.gap = dialect_of(after_).doubt_about_loading(before_, after_, after_facts);
@@ -427,8 +449,7 @@ Conclusion Kernel::conclude() {
     return result;
   }
   ProofSummary summary = summary_;
-  ++summary.steps;
-  summary.queries += obligations.queries();
+  summary.add({.steps = 1, .queries = obligations.queries()});
   result.theorem = Theorem(std::move(summary));
   return result;
 }

@@ -36,19 +36,21 @@ struct Question {
   bool is_for_every_rank = false;
   /// If set, the proof is about the graphs without their roundings. Of BEFORE, only grids can be suggested.
   std::optional<std::array<Erasing, 2>> erasing;
+  Sizes least_sizes;  ///< Below each, BEFORE surely fails.
 };
 
 /// What the kernel was told to do, for a certificate.
 struct Move {
-  enum class Verb : uint8_t { Pair, Place, Evaluate, Use, EnterLoops, LeaveLoops } verb;
+  enum class Verb : uint8_t { Pair, Place, Evaluate, Use, EnterLoops, LeaveLoops, Derive } verb;
   std::array<int, 3> numbers{};
   std::shared_ptr<const Lemma> lemma;
+  std::shared_ptr<const Node> derived;
 };
 
 struct Conclusion {
   std::string gap;  ///< Not empty: why the outputs are not proved.
   Answer multiplicity = Answer::Holds;
-  Answer crossings = Answer::Holds;
+  bool crosses_twice = false;
   Answer order = Answer::Holds;
   std::optional<Theorem> theorem;
   /// All else is proved, but this weight is further from its original than was assumed.
@@ -65,9 +67,7 @@ class Kernel {
   const std::vector<Move>& moves() const { return moves_; }
   /// The miter node that the latest move made, if it made one.
   NodeId newest() const { return newest_; }
-  bool is_sure(NodeId miter_node, int frame, NodeId place) {
-    return is_sure(miter_node, guard_of(frame, place));
-  }
+  bool is_sure(NodeId node, int frame, NodeId place) { return is_sure(node, guard_of(frame, place)); }
 
   /// Makes two nodes with an identity partners, before AFTER's is placed.
   void pair(NodeId old_node, NodeId new_node);
@@ -75,6 +75,9 @@ class Kernel {
   void place(int frame, NodeId id);
   /// Takes the constant results of the node just placed at their bits, and not at their exact values.
   void evaluate(int frame, NodeId id);
+  /// Adds a node that moves or scales values of the miter. If those are BEFORE's, it is a *view* of them and
+  /// counts as BEFORE's too, except that it may fail until a lemma shows otherwise.
+  ValueId derive(const Node& step);
 
   std::shared_ptr<Lemma> state(const Claim& claim);
   void use(const std::shared_ptr<Lemma>& lemma);
@@ -88,9 +91,7 @@ class Kernel {
   void admit(int frame, ValueId value, ValueId old_value);
 
   /// AFTER declares narrower inputs, and BEFORE has not been shown to fail on the others.
-  bool may_refuse_inputs() const {
-    return accepted_sizes_.first != accepted_sizes_.second && !accepts_inputs_;
-  }
+  bool may_refuse_inputs() const { return !accepts_inputs_; }
   /// Values of BEFORE that must be shown to meet no pole, since the sign of its infinity would matter.
   std::set<ValueId> signed_poles() const;
   /// Why the outputs are not proved yet; empty if they are.
@@ -98,13 +99,6 @@ class Kernel {
   Conclusion conclude();
 
  private:
-  struct MiterGuard {
-    int parent;
-    ValueId selector;  ///< kNone within a Loop, which may not run at all.
-    int branch;
-    int branch_count;
-    auto operator<=>(const MiterGuard&) const = default;
-  };
   static constexpr int kAlways = 0;
   static constexpr int kNever = -1;
 
@@ -137,8 +131,8 @@ class Kernel {
   Miter miter_;
   std::pair<Dims, Dims> accepted_sizes_;
   std::deque<Frame> frames_;
-  std::vector<MiterGuard> guards_{{kNever, kNone, 0, 0}};
-  std::map<MiterGuard, int> guard_numbers_;
+  std::vector<Guard> guards_{{kNever, kNone, 0, 0}};
+  std::map<Guard, int> guard_numbers_;
   std::vector<bool> always_sure_;
   std::set<std::pair<NodeId, int>> sure_;
   std::set<NodeId> paired_;

@@ -112,6 +112,40 @@ TEST(Kernel, TakesNoNodeOfAfterAsGiven) {
   EXPECT_THAT(pair.kernel.gap(), HasSubstr("may fail"));
 }
 
+TEST(Views, AreOnlyOfBefore) {
+  Placed pair("input x: f32[N,2]", "y = Sin(x)", "y = Cos(x)");
+  const auto is_view = [&](Op op, std::vector<ValueId> operands) {
+    const Miter& miter = pair.kernel.miter();
+    return miter.is_old(miter.producer(pair.kernel.derive(make_node(op, std::move(operands)))));
+  };
+  const auto constant = [&](const char* text) {
+    return pair.kernel.derive(make_node(prim::Constant, {}, {{"value", tensor(text)}}));
+  };
+  const ValueId sine = pair.value(kBefore, "y");
+  EXPECT_TRUE(is_view(prim::Transpose, {sine}));
+  EXPECT_TRUE(is_view(prim::Mul, {sine, constant("f32 {2}")}));
+  EXPECT_FALSE(is_view(prim::Transpose, {pair.value(kAfter, "y")}));
+  EXPECT_FALSE(is_view(prim::Mul, {sine, constant("f32[2] {2, 3}")}));
+  EXPECT_THROW(is_view(prim::Cos, {pair.value(kBefore, "x")}), Rejected);
+}
+
+TEST(Views, ShowNothingAboutSizes) {
+  Placed pair("input x: f32[N]", "y = Neg(x)", "dead = Reshape(x, i64[2] {2, -1}); y = Neg(x)");
+  const NodeId place = producer_of(pair.kernel.frame(kAfter).graph, "dead");
+  const NodeId dead = pair.kernel.frame(kAfter).nodes[place];
+  const NodeId view = pair.kernel.miter().producer(
+      pair.kernel.derive(make_node(prim::Reshape, pair.kernel.miter().node(dead).operands)));
+  EXPECT_THROW(pair.kernel.state({Topic::Defined, Floats::Exact, kAfter, place, dead, {}, {view}}), Rejected);
+  EXPECT_THAT(pair.kernel.gap(), HasSubstr("may fail"));
+}
+
+TEST(Kernel, LeavesOutOnlySizesAtWhichBeforeFails) {
+  const Graph graph = valid_graph("input x: f32[1,1,L]; y = Conv(x, f32[1,1,3] {1, 2, 3}); output y");
+  Solver solver;
+  EXPECT_NO_THROW(Kernel(graph, graph, {.least_sizes = {{"L", 3}}}, solver));
+  EXPECT_THROW(Kernel(graph, graph, {.least_sizes = {{"L", 4}}}, solver), Rejected);
+}
+
 TEST(Kernel, GivesADrawOnePartner) {
   const Graph graph = valid_graph(
       "input x: f32[2]; a = RandomUniformLike(x); b = RandomUniformLike(x); y = Sub(a, b); output y");

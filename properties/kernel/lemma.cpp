@@ -162,7 +162,8 @@ void Lemma::fold(const TermList& terms) {
          "it needs a constant that AFTER stores, and an expression");
   const Term stored = terms[0];
   demand(!folds_.contains(stored->tag), "the constant already stands for something");
-  const Fold fold{stored, lowering_.bits_of(stored), terms[1], old_element_, new_element_, miter_.is_erased};
+  const Term bits = lowering_.bits_of(stored);
+  const Fold fold{stored, bits, terms[1], old_element_, new_element_, miter_.is_erased, summary_.folds > 0};
   const auto weight = std::ranges::find(miter_.weights, stored->symbol().table, &Weight::numbers);
   if (weight != miter_.weights.end() && fold.expression != fold.bits) {
     summary_.weights.push_back(weight->compare({"", exact_values(fold)}));

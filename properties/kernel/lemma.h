@@ -48,7 +48,6 @@ class Lemma {
   /// Of an equation: the two elements, and the variables of their position.
   Term old_element() const { return old_element_; }
   Term new_element() const { return new_element_; }
-
   const TermList& position() const { return position_; }
   /// The constants that AFTER stores, each at some position.
   const TermList& stored() const { return stored_; }

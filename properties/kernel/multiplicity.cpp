@@ -8,16 +8,12 @@
 #include "properties/kernel/multiplicity.h"
 
 #include <algorithm>
-#include <span>
 
 #include "core/ir/queries.h"
 #include "core/support/error.h"
-#include "core/support/strings.h"
 
 namespace passproof::kernel {
 namespace {
-
-constexpr size_t kLongestGoal = 4000;
 
 /// A constant is identified by its payload, so a migrated one is the same as its copies.
 std::pair<int, int> identify(const Frame& frame, ValueId value) {
@@ -89,18 +85,6 @@ void cancel_common_terms(const std::array<const Frame*, 2>& frames, Elements& el
       const std::array<int, 2>& count = counts.at(element.identity);
       return count[kBefore] == count[kAfter] && is_unconditional(side, element);
     });
-  }
-}
-
-/// Equal values are adjacent once sorted, so a long list is cut into pieces that share their ends.
-void claim_distinct(std::vector<ValueId> values, std::vector<std::string>& goals) {
-  std::ranges::sort(values);
-  for (size_t first = 0; first + 1 < values.size(); first += kRegionSize) {
-    const auto piece =
-        std::span(values).subspan(first, std::min<size_t>(kRegionSize + 1, values.size() - first));
-    if (goals.empty() || goals.back().size() > kLongestGoal) goals.emplace_back();
-    goals.back() += "\n  (distinct " +
-                    join(piece, " ", [&](ValueId value) { return std::to_string(value - piece[0]); }) + ")";
   }
 }
 
@@ -193,18 +177,10 @@ Answer Obligations::same_multisets(const Frame& before, const Frame& after, bool
   return Answer::Holds;
 }
 
-Answer Obligations::single_crossings(const Frame& after) {
-  std::vector<std::string> goals;
-  for (const Boundary& boundary : after.new_calls) {
-    claim_distinct(boundary.operands, goals);
-    claim_distinct(boundary.results, goals);
-  }
-  for (const std::string& goal : goals) {
-    const Answer answer =
-        decide("No value, numbered from the first, crosses a new call's boundary twice.", smt_denial(goal));
-    if (answer != Answer::Holds) return answer;
-  }
-  return Answer::Holds;
+bool has_double_crossing(const Frame& after) {
+  return std::ranges::any_of(after.crossings, [](const std::vector<ValueId>& values) {
+    return std::set(values.begin(), values.end()).size() < values.size();
+  });
 }
 
 // Each node gets a time, and Z3 looks for a schedule that AFTER allows and BEFORE forbids.

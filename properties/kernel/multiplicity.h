@@ -29,14 +29,16 @@ using Elements = std::array<std::vector<Element>, 2>;
 std::map<int, Elements> elements_of(const Frame& before, const Frame& after, bool regroups);
 std::string describe(const Frame& frame, const Element& element);
 
+/// A value crosses the boundary of a new call twice.
+bool has_double_crossing(const Frame& after);
+
 /// Asks Z3, and dumps the queries.
 class Obligations {
  public:
   explicit Obligations(Solver& solver) : solver_(solver) {}
 
   Answer same_multisets(const Frame& before, const Frame& after, bool regroups);
-  /// No value crosses the boundary of a new call twice.
-  Answer single_crossings(const Frame& after);
+
   /// No schedule of AFTER runs two effects or draws in an order that BEFORE forbids.
   Answer same_order(const Frame& before, const Frame& after);
   int64_t queries() const { return queries_; }

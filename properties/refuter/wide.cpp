@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include <array>
+#include <span>
 #include "core/eval/infer.h"
 #include "core/eval/signature.h"
 #include "core/ir/edit.h"
@@ -20,12 +22,29 @@ Fact with_floats_as(DType dtype, Fact fact) {
   return Fact::of(fact.value.converted(dtype));
 }
 
-template <int Class>
-bool has(const Fact& fact) {
-  for (int64_t at = 0; is_float(fact.value.dtype()) && at < fact.value.size(); ++at) {
-    if (std::fpclassify(fact.value.real(at)) == Class) return true;
+/// What some element is.
+struct Specials {
+  bool zero = false;
+  bool infinity = false;
+  bool nan = false;
+};
+
+Specials specials_in(std::span<const Fact> facts) {
+  Specials found;
+  std::array<double, 256> block;
+  for (const Fact& fact : facts) {
+    const int64_t count = is_float(fact.value.dtype()) ? fact.value.size() : 0;
+    for (int64_t start = 0; start < count; start += std::ssize(block)) {
+      const std::span values(block.data(), std::min(std::ssize(block), count - start));
+      fact.value.load(start, 1, std::ssize(values), values.data());
+      for (const double value : values) {
+        found.zero |= value == 0;
+        found.infinity |= std::isinf(value);
+        found.nan |= std::isnan(value);
+      }
+    }
   }
-  return false;
+  return found;
 }
 
 bool has_trait(const Node& node, Traits traits) { return node.def != nullptr && node.def->has(traits); }
@@ -69,6 +88,7 @@ struct History {
   bool is_fixed = false;
   bool underflowed = false;  ///< A result has a zero that may be none over the reals.
   bool is_doubtful = false;
+  bool has_nan = false;  ///< In a result of the node itself.
 };
 
 class WideRunner {
@@ -119,11 +139,11 @@ class WideRunner {
 
   History history_of(const Node& node, const Facts& results) const {
     const int flags = std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
-    const bool has_zero = std::ranges::any_of(results, has<FP_ZERO>);
-    const bool has_infinity = std::ranges::any_of(results, has<FP_INFINITE>);
+    const auto [has_zero, has_infinity, has_nan] = specials_in(results);
     // A quotient also vanishes when its divisor overflows, as in a Sigmoid.
     History history{(flags & FE_OVERFLOW) != 0 && has_infinity, !node.is_parameter(), flags != 0 && has_zero};
-    const bool swallows = !may_drop_nan(node) && std::ranges::none_of(results, has<FP_NAN>);
+    history.has_nan = has_nan;
+    const bool swallows = !may_drop_nan(node) && !has_nan;
     const bool decides = swallows && is_step(node, results);
     // IEEE 754 says what a comparison with NaN gives.
     const bool compares = !results.empty() && results[0].type.dtype == DType::Bool;
@@ -134,8 +154,9 @@ class WideRunner {
           history.left_range || earlier.left_range || ((decides || has_infinity) && earlier.underflowed);
       history.underflowed = history.underflowed || (earlier.underflowed && has_zero);
       history.is_fixed = history.is_fixed && (earlier.is_fixed || only_measures(node));
-      history.is_doubtful = history.is_doubtful || earlier.is_doubtful ||
-                            (swallows && !compares && has<FP_NAN>(facts_[operand]));
+      history.is_doubtful =
+          history.is_doubtful || earlier.is_doubtful ||
+          (swallows && !compares && earlier.has_nan && specials_in({&facts_[operand], 1}).nan);
     }
     return history;
   }

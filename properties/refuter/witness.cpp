@@ -1,13 +1,17 @@
 #include "properties/refuter/witness.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
+#include "properties/refuter/closeness.h"
+#include "properties/refuter/interface.h"
 
 namespace passproof {
 namespace {
 
 constexpr int64_t kMostElementsEdited = 32;
 constexpr int64_t kWorkToSimplify = 1'000'000;
+constexpr double kLeniencyOfAClearerWitness = 50;
 
 Tensor mapped(const Tensor& tensor, const std::function<double(int64_t, double)>& function) {
   Tensor result(tensor.dtype(), tensor.shape());
@@ -79,6 +83,13 @@ class WitnessSimplifier {
 
 }  // namespace
 
+bool looks_alike(const Graph& before, const Graph& after, const Sample& sample, double leniency) {
+  const RunResult actual = run(after, arguments_for(before, after, sample.inputs), kComparableRun);
+  return std::ranges::equal(sample.result.outputs, actual.outputs, [&](const Fact& a, const Fact& b) {
+    return are_close(a.value, b.value, leniency);
+  });
+}
+
 Comparison search_for_difference(const Graph& before, const Graph& after, Samples& samples,
                                  const Contract& contract) {
   Comparison found;
@@ -86,6 +97,10 @@ Comparison search_for_difference(const Graph& before, const Graph& after, Sample
   std::shared_ptr<const Absence> contested;
   bool has_run = false;
   for (size_t i = 0; const Sample* sample = samples.at(i); ++i) {
+    // To rule out rounding takes dozens of runs, which a slightly clearer witness is not worth.
+    if (found.failure && sample->result.work > kWorkToSimplify &&
+        looks_alike(before, after, *sample, kLeniencyOfAClearerWitness))
+      continue;
     Comparison comparison = compare_on(before, after, *sample, contract);
     if (comparison.unsupported && comparison.unsupported->is_final() && !found.failure) return comparison;
     if (comparison.unsupported) contested = comparison.unsupported;

@@ -10,4 +10,7 @@ namespace passproof {
 Comparison search_for_difference(const Graph& before, const Graph& after, Samples& samples,
                                  const Contract& contract);
 
+/// A guess from one run of AFTER, by `are_close`.
+bool looks_alike(const Graph& before, const Graph& after, const Sample& sample, double leniency);
+
 }  // namespace passproof

@@ -30,7 +30,8 @@ class Aligner {
     if (a->sort != kReal) return align_atoms(a, b, level);
     // A table that the data indexes is no coefficient.
     if (b->is_a(kStored) && !is_constant(b)) return equations.push_back({a, b});
-    const Groups old_groups = groups_of(a, level);
+    Groups old_groups = groups_of(a, level);
+    if (normalizer_.laws().narrows_sums) merge_branches(old_groups, groups_of(b, level));
     for (const auto& [outline, new_group] : groups_of(b, level)) {
       const auto found = old_groups.find(outline);
       if (found == old_groups.end() && new_group.size() == 1)
@@ -47,6 +48,52 @@ class Aligner {
  private:
   /// The coefficient of each list of atoms, by their outline.
   using Groups = std::map<Term, std::map<TermList, Term>>;
+
+  /// The one element of a tensor that a group reads, besides its guards; else null.
+  static Term read_in(const std::map<TermList, Term>& group) {
+    TermList atoms = group.begin()->first;
+    std::erase_if(atoms, is_indicator);
+    return group.size() == 1 && atoms.size() == 1 && atoms[0]->is_a(kValue) ? atoms[0] : Term();
+  }
+
+  /// The coefficient with which the wider sum reads what the narrower one does: that of the narrower where
+  /// each variable that it lacks has the right value, and else 0. Null if the indices differ in another way.
+  Term within_wider_sum(Term narrow_sum, Term narrow_read, Term coefficient, Term wide_sum, Term wide_read) {
+    const auto is_bound_in = [](Term sum, Term term) { return term->is(Variable) && !sum->mentions(term); };
+    Renaming renaming;
+    Term is_tap = terms_.truth(true);
+    for (size_t axis = 0; axis < wide_read->args.size(); ++axis) {
+      const Term narrow = narrow_read->args[axis];
+      const Term wide = wide_read->args[axis];
+      if (is_bound_in(narrow_sum, narrow) && is_bound_in(wide_sum, wide) &&
+          narrow->args[0] == wide->args[0]) {
+        renaming[narrow] = wide;
+      } else if (std::ranges::includes(narrow_sum->variables, narrow->variables)) {
+        is_tap = both(is_tap, equal(wide, narrow));
+      } else {
+        return {};
+      }
+    }
+    return normalizer_.normal(choose(is_tap, substitute(coefficient, renaming), number_like(coefficient, 0)));
+  }
+
+  /// Parallel branches may have become one Conv, whose kernel holds a smaller one, or the identity, at its
+  /// centre.
+  void merge_branches(Groups& old_groups, const Groups& new_groups) {
+    for (const auto& [wide_sum, wide] : new_groups) {
+      const Term wide_read = wide_sum->is(Sum) ? read_in(wide) : Term();
+      for (const auto& [narrow_sum, narrow] : wide_read ? Groups(old_groups) : Groups()) {
+        const Term narrow_read = new_groups.contains(narrow_sum) ? Term() : read_in(narrow);
+        if (!narrow_read || narrow_read->tag != wide_read->tag) continue;
+        const Term share =
+            within_wider_sum(narrow_sum, narrow_read, narrow.begin()->second, wide_sum, wide_read);
+        if (!share) continue;
+        const auto [entry, is_new] = old_groups[wide_sum].try_emplace(wide.begin()->first, share);
+        if (!is_new) entry->second = entry->second + share;
+        old_groups.erase(narrow_sum);
+      }
+    }
+  }
 
   void align_monomials(const TermList& old_atoms, Term old_coefficient, const TermList& new_atoms,
                        Term new_coefficient, int level) {

@@ -63,6 +63,12 @@ class Instances {
     const auto is_own = [&](Term variable) { return std::ranges::count(own, variable) > 0; };
     if (std::ranges::count_if(index->variables, is_own) != 1) return;
     const Term variable = *std::ranges::find_if(index->variables, is_own);
+    // A Reshape has cut the variable in two.
+    if ((index->is(Quotient) || index->is(Remainder)) && index->args[0] == variable) {
+      const Term part = index->is(Quotient) ? value * index->args[1] : value;
+      const auto [entry, is_new] = solution.try_emplace(variable, part);
+      if (!is_new) entry->second = entry->second + part;
+    }
     Polynomial rest = polynomial_of(index);
     if (!rest.contains({variable})) return;
     const Rational weight = rest.extract({variable}).mapped();
@@ -123,15 +129,25 @@ void plan_condition(Plan& plan, Normalizer& normalizer, Term goal) {
   for (const Term hypothesis : plan.lemma.hypotheses()) {
     if ((hypothesis->roles & ~kSize) == 0 && hypothesis->variables.empty()) premises.push_back(hypothesis);
   }
+  Instances instances(plan, normalizer, goal);
+  TermList related = plan.lemma.hypotheses();
+  std::erase_if(related, [&](Term hypothesis) {
+    const bool are_on_positions =
+        !hypothesis->variables.empty() && reads_in(hypothesis).empty() && reads_in(goal).empty();
+    return !are_on_positions && !shares_a_read(hypothesis, goal);
+  });
   if ((goal->roles & ~kSize) == 0) {
+    for (const Term hypothesis : related) {
+      for (const Renaming& renaming : (hypothesis->roles & ~kSize) == 0
+                                          ? instances.renamings(hypothesis, false)
+                                          : std::vector<Renaming>())
+        premises.push_back(instances.instance(hypothesis, renaming));
+    }
     std::ranges::copy(normalizer.indices().product_facts({goal}), std::back_inserter(premises));
     plan.by_z3(goal, premises);
     return;
   }
 
-  Instances instances(plan, normalizer, goal);
-  TermList related = plan.lemma.hypotheses();
-  std::erase_if(related, [&](Term hypothesis) { return !shares_a_read(hypothesis, goal); });
   for (const Term hypothesis : related) {
     for (const Renaming& renaming : instances.renamings(hypothesis, false)) {
       if (hypothesis->height == goal->height && instances.instance(hypothesis, renaming) == goal) return;

@@ -88,6 +88,11 @@ bool Equation::applies() const {
   };
   if (method_.laws.lifts_choices)
     return has([](Term part) { return part->is(Choose) && (part->args[0]->roles & kValue) == 0; });
+  if (method_.laws.narrows_sums) {
+    return has([](Term part) { return part->is(Sum); }) && (!lemma_.stored().empty() || has([](Term part) {
+             return part->is(Choose) && (part->args[0]->roles & kValue) == 0;
+           }));
+  }
   if (method_.laws.compares)
     return has([](Term part) { return part->is(AtMost) && part->args[0]->sort == kReal; });
   if (method_.laws.splits_exponents)
@@ -129,7 +134,11 @@ bool Equation::prove() {
   Equations equations;
   if (method_.finds_folds && !lemma_.stored().empty()) {
     Plan unused(lemma_);
-    Normalizer finder(unused, {.keeps_scalars = true, .unrolls_up_to = method_.laws.unrolls_up_to}, cuts());
+    Normalizer finder(unused,
+                      {.keeps_scalars = true,
+                       .narrows_sums = method_.laws.narrows_sums,
+                       .unrolls_up_to = method_.laws.unrolls_up_to},
+                      cuts());
     for (const Renaming& position : cases) {
       const Term old_element = substitute(lemma_.old_element(), position);
       std::ranges::copy(

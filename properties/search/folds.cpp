@@ -15,6 +15,17 @@ struct Solution {
   Term value;
 };
 
+/// By a factor of each monomial.
+Polynomial divided(const Polynomial& polynomial, Term factor) {
+  Polynomial result;
+  for (auto [factors, coefficient] :
+       std::vector<std::pair<Monomial, Rational>>(polynomial.begin(), polynomial.end())) {
+    factors.erase(std::ranges::find(factors, factor));
+    result[factors] = coefficient;
+  }
+  return result;
+}
+
 /// If the difference is 0 for just one value of a stored constant, which is the only one in it.
 std::optional<Solution> solution_of(Term difference) {
   Polynomial rest = polynomial_of(difference);
@@ -34,6 +45,13 @@ std::optional<Solution> solution_of(Term difference) {
   }
   std::erase_if(rest, has_open);
   if (!unknown || rest.empty()) return std::nullopt;
+  // A weight on both sides cancels, although some of its elements may be 0.
+  for (const Term factor : cofactor.size() == 1 ? Monomial(cofactor.begin()->first) : Monomial()) {
+    const auto has_it = [&](const auto& entry) { return std::ranges::count(entry.first, factor) > 0; };
+    if (!std::ranges::all_of(rest, has_it)) continue;
+    rest = divided(rest, factor);
+    cofactor = divided(cofactor, factor);
+  }
   Terms& terms = *unknown->pool;
   const Term value = term_of(rest, kReal, terms) * inverse(term_of(cofactor, kReal, terms));
   if (unknown->is_a(kStored)) return Solution{unknown, value};

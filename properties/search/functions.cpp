@@ -50,6 +50,15 @@ const std::vector<Normalizer::Law>& Normalizer::laws_of_atoms() {
        }},
       {"one bound twice", [](Self, Term atom) { return is_extreme(atom) && atom->args[0] == atom->args[1]; },
        &Normalizer::its_operand},
+      {"drop an idle guard",
+       [](Self self, Term atom) {
+         return atom->is(Choose) && atom->sort == kReal && self.intervals_.settles(opposite(atom->args[0]));
+       },
+       [](Self self, Term atom) {
+         self.plan_.by_z3(equal(atom, atom->args[2]), {self.plan_.by_z3(opposite(atom->args[0]))},
+                          atom->args);
+         return atom->args[2];
+       }},
       {"swap the arms",
        [](Self, Term atom) { return atom->is(Choose) && atom->args[0]->is(Not) && !is_indicator(atom); },
        [](Self self, Term atom) {

@@ -19,7 +19,8 @@ std::set<NodeId> unmatched_cone(const kernel::Miter& miter, ValueId value) {
   return cone;
 }
 
-void explain(const std::vector<Gap>& gaps, const kernel::Kernel& kernel, Proof& proof) {
+void explain(const std::vector<Gap>& gaps, const std::map<ValueId, Miss>& misses,
+             const kernel::Kernel& kernel, Proof& proof) {
   std::set<NodeId> unproved;
   for (const Gap& gap : gaps) unproved.insert(gap.nodes.begin(), gap.nodes.end());
   const kernel::Frame& after = kernel.frame(kernel::kAfter);
@@ -32,6 +33,15 @@ void explain(const std::vector<Gap>& gaps, const kernel::Kernel& kernel, Proof& 
   proof.outputs.reason = first.obstacle;
   if (first.nodes.empty()) return;
   const auto name = [&](NodeId id) { return describe(kernel.miter().graph(), id); };
+  // All that follows the first miss only has more to prove.
+  for (const auto& [value, miss] : first.nodes.size() > 1 ? misses : std::map<ValueId, Miss>()) {
+    const NodeId source = kernel.miter().producer(value);
+    if (!first.nodes.contains(source) || source == *first.nodes.rbegin()) continue;
+    proof.outputs.reason = fmt::format("no proof for {} in AFTER, which looks {} '{}' of BEFORE: {}",
+                                       name(source), miss.is_view ? "like a view of" : "equal to",
+                                       describe_value(kernel.miter().graph(), miss.old_value), miss.obstacle);
+    return;
+  }
   const std::string region = first.nodes.size() == 1
                                  ? name(*first.nodes.begin())
                                  : fmt::format("the {} operators from {} to {}", first.nodes.size(),

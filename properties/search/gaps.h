@@ -16,10 +16,18 @@ struct Gap {
   std::string obstacle;
 };
 
+/// A value of AFTER looked like this one of BEFORE in the run, and no lemma showed it.
+struct Miss {
+  ValueId old_value = kNone;
+  bool is_view = false;
+  std::string obstacle;
+};
+
 /// The nodes that only AFTER has and that `value` depends on, other than constants.
 std::set<NodeId> unmatched_cone(const kernel::Miter& miter, ValueId value);
 
 /// Counts the operators that are proved, and names the first gap. There must be one.
-void explain(const std::vector<Gap>& gaps, const kernel::Kernel& kernel, Proof& proof);
+void explain(const std::vector<Gap>& gaps, const std::map<ValueId, Miss>& misses,
+             const kernel::Kernel& kernel, Proof& proof);
 
 }  // namespace passproof::search

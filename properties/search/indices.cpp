@@ -115,9 +115,20 @@ Term Indices::ceiling_of(Term term) {
 
 bool Indices::is_negative(Term term) {
   const Bounds bounds = intervals_.bounds(term);
-  if (bounds.most < 0 || bounds.least >= 0 || is_size(term)) return bounds.most < 0;
+  if (bounds.most < 0 || bounds.least >= 0) return bounds.most < 0;
   const Term ceiling = ceiling_of(term);
-  return ceiling && intervals_.bounds(ceiling).most < 0;
+  if (!ceiling || intervals_.bounds(ceiling).most < 0) return static_cast<bool>(ceiling);
+  // A length after a stride is within one of the exact quotient.
+  for (const auto& [factors, weight] : polynomial_of(ceiling)) {
+    if (factors.size() != 1 || !factors[0]->is(Quotient) || !factors[0]->args[1]->value ||
+        *factors[0]->args[1]->value < 2)
+      continue;
+    const Term divisor = factors[0]->args[1];
+    const Term times = plan_.terms.number(kInt, weight);
+    const Term extreme = weight > 0 ? factors[0]->args[0] : factors[0]->args[0] - divisor + 1;
+    return is_negative(canonical((ceiling - times * factors[0]) * divisor + times * extreme));
+  }
+  return false;
 }
 
 bool Indices::is_non_negative(Term term) {

@@ -26,6 +26,7 @@ class Indices {
   Term simplified(Term term);
   /// Planned facts on the products in these terms, with which a bound on them is a linear matter.
   TermList product_facts(const TermList& terms);
+  bool is_non_negative(Term term);
 
  private:
   struct Result {
@@ -44,7 +45,6 @@ class Indices {
   Term canonical(Term term) { return term_of(polynomial_of(term), kInt, plan_.terms); }
   Term ceiling_of(Term term);
   bool is_negative(Term term);
-  bool is_non_negative(Term term);
   Term condition_on(Term difference);
   Term negation(Term condition);
   Term conjunction(const TermList& conditions);

@@ -8,6 +8,7 @@
 #include "core/ir/queries.h"
 #include "properties/search/gaps.h"
 #include "properties/search/look_alikes.h"
+#include "properties/search/relations.h"
 #include "properties/search/sampled_run.h"
 #include "properties/search/tactics.h"
 
@@ -21,6 +22,15 @@ constexpr int kAnyOperation = -1;
 constexpr int kLongestNoOp = 4;
 /// After a failed match, regions only grow. Beyond this size the match is recorded as a gap.
 constexpr size_t kLargestOpenCone = 32;
+/// An operator that combines elements adds this to the load of a lemma, and any other adds 1.
+constexpr int kLoadOfALayer = 8;
+constexpr int kHeaviestOperand = 6;
+constexpr int kHeaviestLoad = 20;
+
+bool is_layer(const Node& node) {
+  return node.def != nullptr && !node.def->has(kElementwise | kMoves) && !node.is(prim::Shape) &&
+         !node.is(prim::Size) && !node.is(prim::Identity) && !node.is(prim::Select);
+}
 
 int64_t tests_for_nan(const Frame& frame) {
   return std::ranges::count_if(frame.graph.nodes, [](const Node& node) { return node.is(prim::IsNaN); });
@@ -65,7 +75,7 @@ class Matcher {
     proof.candidates = std::move(candidates_.found);
     if (gaps_.empty()) return;
     if (candidates_.failed_query) solver_.dump(*candidates_.failed_query);
-    explain(gaps_, kernel_, proof);
+    explain(gaps_, misses_, kernel_, proof);
   }
 
   std::set<ValueId> admit_what_looks_equal() && {
@@ -120,9 +130,12 @@ class Matcher {
   }
 
   void adopt(ValueId value, const std::string& name) {
-    old_by_name_.emplace(name, value);
+    old_by_name_[name].insert(value);
     const Tensor& sample = run_.of(value);
-    if (sample && !miter_.fact(value).value) old_values_.add(kAnyOperation, value);
+    // A test for NaN looks like any flags that are never set.
+    if (sample && !miter_.fact(value).value && !miter_.graph().producer(value).is(prim::IsNaN))
+      old_values_.add(kAnyOperation, value);
+    if (sample) relations_.offer(value);
   }
 
   void place_old(int number, NodeId id) {
@@ -172,15 +185,20 @@ class Matcher {
   }
 
   void place_new(int number, NodeId id) {
-    place(number, id);
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.nodes[id];
+    // Two layers in a row multiply out to far more than each alone.
+    for (const ValueId operand : node.operands) {
+      if (operand != kNone && is_layer(node)) relate(number, operand, kHeaviestOperand, Pieces::Too);
+    }
+    place(number, id);
     if (!node.is_operator()) return;
     if (!miter_.is_old(frame.nodes[id]) && !node.is(prim::Identity) && !is_its_namesake(number, id))
       match_twin(number, id);
     const NodeId placed = frame.nodes[id];
     if (!tactics_.define(number, id, placed)) {
       gaps_.push_back({{placed}, tactics_.obstacle()});
+      if (number == kAfter) tactics_.give_up();
       for (const ValueId result : number == kAfter ? node.results : std::vector<ValueId>())
         kernel_.admit(number, result, frame.values[result]);
       return;
@@ -193,14 +211,32 @@ class Matcher {
       if (!miter_.is_old(miter_.producer(value)) && !miter_.is_literal(value) &&
           !is_left_to_its_reader(number, result))
         merge_by_sample(number, result);
+      // A layer's piece of a value is left to its reader, which may join it with the others.
+      if (is_layer(node)) relate(number, result, kLoadOfALayer, Pieces::None);
+      relate(number, result, kHeaviestLoad, Pieces::Too);
     }
   }
 
-  /// The value of BEFORE that has the name of this one of the frame, or kNone.
-  ValueId namesake_of(int number, ValueId own) const {
-    const std::string& name = kernel_.frame(number).graph.values[own].name;
-    const auto found = old_by_name_.find(name);
-    return name.empty() || found == old_by_name_.end() ? kNone : found->second;
+  /// Replaces the value by a view of one of BEFORE, if a lemma that opens it would have this load already.
+  void relate(int number, ValueId own, int load, Pieces pieces) {
+    const ValueId value = kernel_.frame(number).values[own];
+    if (admitted_ || trace_of(value).load < load || misses_.contains(value) || tactics_.is_spent() ||
+        !related_.emplace(value, pieces).second)
+      return;
+    const ValueId view = relations_.view_like(value, anchor_of(value), pieces);
+    if (view == kNone || tactics_.replace(number, own, view, Effort::Guess)) return;
+    misses_[value] = {relations_.source_of(view), true, tactics_.obstacle()};
+  }
+
+  /// The value of BEFORE that has the name of this one of the frame, or kNone. Branches in a row may all use
+  /// one name.
+  ValueId namesake_of(int number, ValueId own) {
+    const Frame& frame = kernel_.frame(number);
+    const auto found = old_by_name_.find(frame.graph.values[own].name);
+    if (found == old_by_name_.end() || found->first.empty()) return kNone;
+    const auto next =
+        found->second.upper_bound(frame.values[own] == kNone ? 0 : anchor_of(frame.values[own]));
+    return next != found->second.end() ? *next : *found->second.rbegin();
   }
 
   /// Most rewrites keep the name of their result, and many are plain at a glance. That spares the guessing.
@@ -219,7 +255,7 @@ class Matcher {
   /// A small step that a rewrite has put before a value that kept its name, as the Neg in `a + Neg(b)`. If it
   /// equals a value of BEFORE, that is chance, and merging them would hide what it is from the reader's
   /// lemma.
-  bool is_left_to_its_reader(int number, ValueId own) const {
+  bool is_left_to_its_reader(int number, ValueId own) {
     if (number != kAfter || admitted_) return false;
     const Frame& frame = kernel_.frame(number);
     const Node& node = frame.graph.producer(own);
@@ -230,17 +266,28 @@ class Matcher {
            std::ranges::any_of(frame.graph.nodes[sole_readers_[own]].results, is_named_in_before);
   }
 
-  /// The latest value of BEFORE that this one is made from. Its counterpart is likely to follow soon.
-  ValueId anchor_of(ValueId value) {
-    for (auto next = static_cast<ValueId>(anchors_.size()); next <= value; ++next) {
-      ValueId anchor = 0;
-      for (const ValueId operand : miter_.graph().producer(next).operands) {
-        if (operand != kNone && !miter_.is_literal(operand)) anchor = std::max(anchor, anchors_[operand]);
+  /// The way from BEFORE's values to one of the miter.
+  struct Trace {
+    ValueId anchor = 0;  ///< The latest that it is made from. Its counterpart is likely to follow soon.
+    int load = 0;
+  };
+
+  Trace trace_of(ValueId value) {
+    for (auto next = static_cast<ValueId>(traces_.size()); next <= value; ++next) {
+      const Node& source = miter_.graph().producer(next);
+      Trace trace;
+      for (const ValueId operand : source.operands) {
+        if (operand != kNone && !miter_.is_literal(operand) && !miter_.fact(operand).elements)
+          trace = {std::max(trace.anchor, traces_[operand].anchor),
+                   std::max(trace.load, traces_[operand].load)};
       }
-      anchors_.push_back(miter_.is_old(miter_.producer(next)) ? next : anchor);
+      trace.load += is_layer(source) ? kLoadOfALayer : 1;
+      if (!is_float(miter_.fact(next).type.dtype) || miter_.fact(next).value) trace.load = 0;
+      traces_.push_back(miter_.is_old(miter_.producer(next)) ? Trace{relations_.source_of(next)} : trace);
     }
-    return anchors_[value];
+    return traces_[value];
   }
+  ValueId anchor_of(ValueId value) { return trace_of(value).anchor; }
 
   /// The nodes of BEFORE that have the same operation, and may have the same first result.
   std::vector<NodeId> look_alike_twins(NodeId id) {
@@ -248,6 +295,7 @@ class Matcher {
     std::vector<NodeId> twins;
     for (const ValueId other : old_values_.of(miter_.operation(id), result, anchor_of(result)))
       twins.push_back(miter_.producer(other));
+    std::ranges::rotate(twins, std::ranges::upper_bound(twins, miter_.producer(anchor_of(result))));
     return twins;
   }
 
@@ -347,9 +395,12 @@ class Matcher {
       // Of several equal values, the one that is made in the same way has the readers that match next.
       if (miter_.node(twin).operands[0] == source.operands[0]) consider(miter_.node(twin).results[0]);
     }
-    const std::vector<ValueId> alike =
+    std::vector<ValueId> alike =
         run_.of(value) ? old_values_.of(kAnyOperation, value, anchor_of(value)) : std::vector<ValueId>();
-    if (alike.size() <= kMostTellingLookAlikes) std::ranges::for_each(alike, consider);
+    // What follows the anchor is likelier than what a run has settled on before it.
+    std::ranges::rotate(alike, std::ranges::lower_bound(alike, anchor_of(value)));
+    if (alike.size() > kMostTellingLookAlikes) alike.resize(source.is(prim::Select) ? kMostCandidates : 0);
+    std::ranges::for_each(alike, consider);
     // An output would get every tactic in the end anyway.
     const ValueId wanted = number == kAfter && !admitted_ ? old_output_for(own) : kNone;
     for (const ValueId candidate : candidates) {
@@ -357,10 +408,12 @@ class Matcher {
         return;
     }
     if (candidates.empty() || number != kAfter) return;
+    if (run_.of(value)) misses_.insert({value, {candidates.front(), false, tactics_.obstacle()}});
     std::set<NodeId> cone = unmatched_cone(miter_, value);
     if (admitted_ ? !run_.of(value) : cone.size() <= kLargestOpenCone) return;
     if (admitted_) admitted_->insert(own);
     gaps_.push_back({std::move(cone), tactics_.obstacle()});
+    tactics_.give_up();
     kernel_.admit(number, own, candidates.front());
   }
 
@@ -385,9 +438,12 @@ class Matcher {
   std::unordered_set<Tensor, TensorHash> stored_by_after_;
   LookAlikes old_values_{run_};  ///< Under the operation that makes them, and under kAnyOperation.
   std::vector<NodeId> old_loops_;
-  std::vector<ValueId> anchors_;
+  Relations relations_{kernel_, run_};
+  std::set<std::pair<ValueId, Pieces>> related_;
+  std::vector<Trace> traces_;
+  std::map<ValueId, Miss> misses_;
   const std::vector<NodeId> sole_readers_ = sole_readers_in(kernel_.frame(kAfter).graph);
-  std::unordered_map<std::string, ValueId> old_by_name_;
+  std::unordered_map<std::string, std::set<ValueId>> old_by_name_;
   std::map<ValueId, size_t> output_positions_;  ///< Of AFTER.
   std::vector<Gap> gaps_;
   std::optional<std::set<ValueId>> admitted_;  ///< Only when no proof is the aim.

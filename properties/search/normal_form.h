@@ -15,6 +15,7 @@ struct Laws {
   bool splits_exponents = false;  ///< Exp and Log turn sums and products into each other.
   bool lifts_choices = false;     ///< A function of a choice by position becomes a choice of functions.
   bool compares = false;          ///< A comparison sheds positive factors and rising functions.
+  bool narrows_sums = false;      ///< A sum runs only over the range that its guard leaves.
   int64_t unrolls_up_to = 0;      ///< Reductions of this length are spelled out.
 };
 
@@ -31,6 +32,7 @@ class Normalizer {
   /// The equations from which `equation` follows by multiplying out.
   TermList equations_of_parts(Term term);
 
+  const Laws& laws() const { return laws_; }
   Intervals& intervals() { return intervals_; }
   Indices& indices() { return indices_; }
 
@@ -88,6 +90,10 @@ class Normalizer {
   Term with_fresh_variables(Term reduction);
   Term numbered(Term reduction);
   int depth(Term term);
+
+  // In narrowing.cpp.
+  Term narrowed(Term sum);
+  Term at_one_place(Term sum, Term place);
 
   Plan& plan_;
   Laws laws_;

@@ -98,9 +98,8 @@ bool pair_partners(Kernel& kernel) {
 
 Obligation explain_multiplicity(const Kernel& kernel, const Conclusion& conclusion, bool regroups,
                                 bool partners_are_certain) {
-  if (conclusion.crossings != Answer::Holds)
-    return {conclusion.crossings, "a value crosses the boundary of a new call twice",
-            conclusion.crossings == Answer::Fails};
+  if (conclusion.crosses_twice)
+    return {Answer::Fails, "a value crosses the boundary of a new call twice", true};
   if (conclusion.order != Answer::Holds)
     return {conclusion.order, "two effects that were ordered may now run in either order",
             conclusion.order == Answer::Fails && partners_are_certain};

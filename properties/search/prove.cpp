@@ -1,8 +1,10 @@
 #include "properties/search/prove.h"
 
+#include "core/eval/least_sizes.h"
 #include "properties/certificate/certificate.h"
 #include "properties/search/matcher.h"
 #include "properties/search/partners.h"
+#include "properties/search/regions.h"
 
 namespace passproof {
 namespace {
@@ -17,6 +19,18 @@ void place_by_structure(Kernel& kernel) {
       if (is_new_constant(kernel, side, id)) kernel.evaluate(side, id);
     }
   }
+}
+
+Sizes least_sizes_for(const Kernel& kernel) {
+  const Frame& before = kernel.frame(kBefore);
+  Facts inputs;
+  for (const Input& input : before.graph.inputs)
+    inputs.push_back(kernel.miter().fact(before.values[input.value]));
+  Sizes least = needed_sizes(kernel.miter());
+  std::erase_if(least, [&](const auto& entry) {
+    return !fails_below(before.graph, inputs, entry.first, entry.second);
+  });
+  return least;
 }
 
 /// Loops that both graphs have are better proved by induction.
@@ -40,6 +54,7 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
   place_by_structure(*kernel);
   if (!kernel->gap().empty()) {
     question.opening = opening_for(before, after, options);
+    question.least_sizes = least_sizes_for(*kernel);
     kernel.emplace(before, after, question, solver, options.wants_certificate);
     pair_partners(*kernel);
     match_by_meaning(*kernel, options, solver, proof);
@@ -60,12 +75,13 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
 
 Matches find_matches(const Graph& before, const Graph& after, const ProofOptions& options,
                      Solver& solver) try {
-  Kernel kernel(before, after,
-                {.empty_dims = options.empty_dims,
-                 .sizes = options.sizes,
-                 .assumptions = options.assumptions,
-                 .opening = opening_for(before, after, options)},
-                solver);
+  Question question{
+      .empty_dims = options.empty_dims, .sizes = options.sizes, .assumptions = options.assumptions};
+  Kernel plain(before, after, question, solver);
+  for (NodeId id = 0; id < plain.frame(kBefore).graph.node_count(); ++id) plain.place(kBefore, id);
+  question.least_sizes = least_sizes_for(plain);
+  question.opening = opening_for(before, after, options);
+  Kernel kernel(before, after, question, solver);
   pair_partners(kernel);
   const std::set<ValueId> unproved = match_what_looks_equal(kernel, options, solver);
   Matches matches;

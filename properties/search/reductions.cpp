@@ -18,6 +18,19 @@ int level_of(Term variable) {
   return variable->tag < 0 ? static_cast<int>(-variable->tag / kPlacesInALevel) : 0;
 }
 
+/// Guards are merged where they meet, but those on the position alone belong outside every sum.
+TermList with_guards_apart(Term factor, const TermList& position) {
+  if (!is_indicator(factor)) return {factor};
+  TermList guards = parts_of(factor->args[0], And);
+  const auto inner = std::ranges::stable_partition(guards, [&](Term guard) {
+    return std::ranges::all_of(guard->variables,
+                               [&](Term variable) { return std::ranges::count(position, variable) > 0; });
+  });
+  if (inner.empty() || inner.size() == guards.size()) return {factor};
+  return {choose(make(And, TermList(guards.begin(), inner.begin())), factor->args[1], factor->args[2]),
+          choose(make(And, TermList(inner.begin(), inner.end())), factor->args[1], factor->args[2])};
+}
+
 TermList flat_factors(Term product) {
   if (!product->is(Mul)) return {product};
   TermList factors;
@@ -86,7 +99,8 @@ Term Normalizer::normal_reduction(Term term) {
   if (const Term count = adds_numbers ? counted(term) : term; count != term) return via(term, count);
   const Term merged = adds_numbers ? make(Sum, {hoisted(term->args[0]), variable}) : term;
   const Term is_merged = plan_.add(Rule::Summands, {term, merged->args[0]});
-  const Term result = numbered(merged);
+  const Term narrow = adds_numbers && laws_.narrows_sums ? narrowed(merged) : merged;
+  const Term result = narrow != merged ? via(merged, narrow) : numbered(merged);
   plan_.by_z3(equal(term, result), {is_merged, equal(merged, result)});
   return result;
 }
@@ -97,7 +111,10 @@ Term Normalizer::with_factors_outside(Term sum) {
   for (const auto& [factors, coefficient] : polynomial_of(sum->args[0])) {
     Monomial outside;
     Monomial inside;
-    for (const Term factor : factors) (factor->mentions(variable) ? inside : outside).push_back(factor);
+    for (const Term factor : factors) {
+      for (const Term part : with_guards_apart(factor, plan_.lemma.position()))
+        (part->mentions(variable) ? inside : outside).push_back(part);
+    }
     arguments.push_back(term_of(outside, coefficient, sum->sort, plan_.terms));
     arguments.push_back(term_of(inside, 1, sum->sort, plan_.terms));
   }

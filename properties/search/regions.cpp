@@ -12,6 +12,8 @@ constexpr size_t kLongList = 8;
 constexpr int kFromBoth = 3;
 constexpr int kMostStrangeValues = 12;
 constexpr size_t kMostGivens = 32;
+constexpr size_t kMostCheckers = 4;
+constexpr int64_t kLargestNeededSize = 4096;
 
 void add_sizes(const Dim& dim, std::set<std::string>& sizes) {
   for (const Dim::Term& term : dim.terms()) {
@@ -24,6 +26,13 @@ void add_sizes(const Dim& dim, std::set<std::string>& sizes) {
   }
 }
 
+std::string symbol_in(const Dim& dim) {
+  if (dim.is_constant()) return "";
+  const Dim::Atom& atom = *dim.terms()[0].factors[0];
+  return atom.kind == Dim::Atom::Kind::Symbol ? atom.name
+                                              : symbol_in(atom.left.is_constant() ? atom.right : atom.left);
+}
+
 void add_constraints(const Scope& scope, NodeId id, std::vector<Constraint>& found) {
   const Node& node = scope.node(id);
   if (!node.is_operator() || node.results.empty() || !scope.fact(node.results[0]).conditional) return;
@@ -33,15 +42,40 @@ void add_constraints(const Scope& scope, NodeId id, std::vector<Constraint>& fou
     add_constraints(*parts, part, found);
 }
 
-/// Whether the node can fail on the contents of its second operand.
+/// Whether the node can fail on the contents of an operand: the second, unless it is a composite.
 bool checks_elements(const Miter& miter, NodeId id) {
   const Node& node = miter.node(id);
   if (node.def == nullptr || node.operands.size() < 2 || node.results.empty()) return false;
+  std::vector<Constraint> constraints;
+  add_constraints(miter, id, constraints);
   return (node.def->has(kChecksElements) && is_integer(miter.fact(node.results[0]).type.dtype)) ||
-         std::ranges::any_of(miter.constraints(id), &Constraint::is_on_elements);
+         std::ranges::any_of(constraints, &Constraint::is_on_elements);
 }
 
 }  // namespace
+
+Sizes needed_sizes(const Miter& miter) {
+  Sizes least;
+  for (NodeId id = 0; id < miter.graph().node_count(); ++id) {
+    std::vector<Constraint> constraints;
+    if (miter.is_old(id)) add_constraints(miter, id, constraints);
+    for (const Constraint& constraint : constraints) {
+      std::set<std::string> keys;
+      add_sizes(constraint.a, keys);
+      if (constraint.kind != Constraint::Kind::AtLeast || constraint.is_contested ||
+          !constraint.b.is_constant() || keys.size() != 1)
+        continue;
+      const std::string symbol = symbol_in(constraint.a);
+      const auto is_too_small = [&](int64_t size) {
+        return evaluate(constraint.a, {{symbol, size}}) < constraint.b.constant();
+      };
+      int64_t size = least.contains(symbol) ? least.at(symbol) : 1;
+      while (!symbol.empty() && size < kLargestNeededSize && is_too_small(size)) ++size;
+      if (size > 1 && size < kLargestNeededSize) least[symbol] = size;
+    }
+  }
+  return least;
+}
 
 bool Regions::can_lower(ValueId value, Floats floats) {
   // A test for NaN gains a lowering once its operand is shown to have a value.
@@ -123,7 +157,8 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
     const Node& source = miter_.graph().producer(value);
     // A constant that BEFORE computes is of no use unless it is seen to be one.
     const bool is_free =
-        miter_.fact(value).value || source.is(prim::SequenceConstruct) ||
+        miter_.fact(value).value || source.is(prim::SequenceConstruct) || source.is(prim::Range) ||
+        (reach == Reach::Masks && is_positional(value)) ||
         (reach == Reach::Beyond && (is_positional(value) || miter_.fact(value).type.dtype == DType::Bool));
     if (!source.is(prim::SequenceConstruct) &&
         ((room[sides] == 0 && !is_free) || !can_lower(value, floats)) &&
@@ -134,7 +169,7 @@ std::set<ValueId> Regions::between(ValueId a, ValueId b, Reach reach, Floats flo
     if (reach == Reach::Common && source.operands.size() > kLongList)
       room[sides] += static_cast<int>(source.operands.size());
     opened.insert(value);
-    if (miter_.fact(value).elements && reach == Reach::Beyond) continue;
+    if (miter_.fact(value).elements && (reach == Reach::Beyond || reach == Reach::Masks)) continue;
     for (const ValueId operand : source.operands) {
       if (operand != kNone) frontier[operand] |= sides;
     }
@@ -186,32 +221,53 @@ void Regions::add_givens(Claim& claim, NodeId place, const std::vector<ValueId>&
   }
 }
 
-/// The earliest value that has the same elements, in whatever order.
-ValueId Regions::source_of(ValueId value, std::set<ValueId>& passed) {
-  while (true) {
-    const Node& node = miter_.graph().producer(value);
-    if (node.def == nullptr || !(node.def->has(kMoves) || node.is(prim::Cast)) ||
+/// Those of them that can be lowered are added to `passed`.
+std::set<ValueId> Regions::origins_of_indices(NodeId checker, std::set<ValueId>& passed) {
+  const Node& node = miter_.node(checker);
+  std::set<ValueId> origins;
+  const bool is_composite = node.def->parts != nullptr;
+  std::deque<ValueId> pending(node.operands.begin() + (is_composite ? 0 : 1),
+                              is_composite ? node.operands.end() : node.operands.begin() + 2);
+  for (; !pending.empty() && origins.size() < kMostOpened; pending.pop_front()) {
+    const ValueId value = pending.front();
+    if (value == kNone || miter_.is_literal(value) || is_float(miter_.fact(value).type.dtype) ||
+        miter_.fact(value).elements || !origins.insert(value).second)
+      continue;
+    // Its range is known without that.
+    const Node& source = miter_.graph().producer(value);
+    if (source.is(prim::ArgMax) || source.is(prim::ArgMin) || source.is(prim::TopK) ||
         !can_lower(value, Floats::Exact))
-      return value;
+      continue;
     passed.insert(value);
-    value = node.operands[0];
+    std::ranges::copy(source.operands, std::back_inserter(pending));
   }
+  return origins;
 }
 
 void Regions::add_checks(Claim& claim) {
   if (!checks_elements(miter_, claim.subject)) return;
   read_offers();
-  const ValueId checked = miter_.node(claim.subject).operands[1];
-  const ValueId source = source_of(checked, claim.opened);
+  const std::set<ValueId> origins = origins_of_indices(claim.subject, claim.opened);
+  // The more of the way a node shares, the more likely it checks the same.
+  std::multimap<int64_t, std::pair<NodeId, std::set<ValueId>>, std::greater<>> related;
   for (const NodeId checker : checkers_) {
     std::set<ValueId> passed;
-    if (source_of(miter_.node(checker).operands[1], passed) != source ||
-        !kernel_.is_sure(checker, claim.frame, claim.place))
-      continue;
-    claim.opened.merge(passed);
-    if (std::ranges::count(claim.givens, checker) == 0) claim.givens.push_back(checker);
+    const std::set<ValueId> others = origins_of_indices(checker, passed);
+    const int64_t shared =
+        std::ranges::count_if(others, [&](ValueId value) { return origins.contains(value); });
+    if (shared > 0 && kernel_.is_sure(checker, claim.frame, claim.place))
+      related.insert({2 * shared - std::ssize(others), {checker, std::move(passed)}});
   }
-  claim.opened.merge(between(source, source, Reach::Inputs, Floats::Exact));
+  for (auto& [likeness, checker] : related) {
+    if (claim.givens.size() == kMostCheckers) break;
+    claim.givens.push_back(checker.first);
+    claim.opened.merge(checker.second);
+  }
+  // An index may also be computed from floats.
+  for (const ValueId origin : origins) {
+    if (miter_.graph().producer(origin).is(prim::Cast))
+      claim.opened.merge(between(origin, origin, Reach::Inputs, Floats::Exact));
+  }
 }
 
 }  // namespace passproof::search

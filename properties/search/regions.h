@@ -10,10 +10,14 @@ using namespace kernel;
 enum class Reach : uint8_t {
   Common,  ///< Back to the values that both depend on.
   Near,    ///< Only the two values' own producers and a few before them.
+  Masks,   ///< As Common, and into flags and integers that follow from the sizes alone.
   Beyond,  ///< Also into what they have in common, in case its meaning matters.
   Far,     ///< Further into that: through a whole normalization.
   Inputs,  ///< As far as the budget goes.
 };
+
+/// For some symbols: the size below which a node of BEFORE seems to have too few elements.
+Sizes needed_sizes(const Miter& miter);
 
 class Regions {
  public:
@@ -46,7 +50,8 @@ class Regions {
   };
 
   void read_offers();
-  ValueId source_of(ValueId value, std::set<ValueId>& passed);
+  /// The integers from which a node's indices or divisors are computed.
+  std::set<ValueId> origins_of_indices(NodeId checker, std::set<ValueId>& passed);
 
   Kernel& kernel_;
   const Miter& miter_;

@@ -38,6 +38,11 @@ const std::vector<Tactic> kTactics{
      Effort::Guess,
      {.laws = {.compares = true}, .asks = Rule::Z3Linear}},
     {"ranges of a sum", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .cuts_sums = true}},
+    {"guarded sums",
+     kOverReals,
+     Reach::Common,
+     Effort::Guess,
+     {.laws = {.narrows_sums = true}, .finds_folds = true, .asks = Rule::Z3Linear}},
     {"folds through bounds",
      kOverReals,
      Reach::Common,
@@ -60,6 +65,11 @@ const std::vector<Tactic> kTactics{
      Reach::Beyond,
      Effort::Guess,
      {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"exponentials under a mask",
+     kOverReals,
+     Reach::Masks,
+     Effort::Guess,
+     {.laws = {.splits_exponents = true}, .finds_folds = true}},
     {"each position",
      kExact,
      Reach::Common,
@@ -83,6 +93,8 @@ constexpr int kMostUndecided = 2;
 /// In terms too.
 constexpr int64_t kWorkOfAStep = 300;
 constexpr int64_t kWorkOfAnUndecidedQuery = 3'000'000;
+constexpr int64_t kMostWastedWork = 4'000'000;
+constexpr int64_t kMostWastedWorkWithoutHope = 500'000;
 
 /// Dropping the maximum from a Softmax is right over the reals, and ruins it in floats. So the laws that
 /// would show it are not used for a value that is computed by an Exp or a Log of its own.
@@ -125,6 +137,7 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
   obstacle_ = "Z3 did not show the elements to be equal";
   is_explained_ = false;
 
+  const int64_t wasted_before = wasted_;
   Budget budget{effort == Effort::Output ? kTermsForOutput : kTermsForGuess, kMostUndecided};
   Claim claim{Topic::Equal, kExact, frame, value, old_value};
   std::map<std::pair<Reach, Floats>, std::set<ValueId>> regions;
@@ -168,11 +181,22 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
                     })))
       continue;
     is_still_exact_ = is_still_exact_ && tactic.floats == kExact;
+    wasted_ = is_hopeless_ ? wasted_before : 0;
     return true;
   }
   if (effort != Effort::Glance) failed_[{old_value, own}] = {effort, obstacle_};
   if (effort == Effort::Output && candidates_ != nullptr) look_for_candidates(claim);
   return false;
+}
+
+void Tactics::spend(int64_t work) {
+  work_ -= work;
+  wasted_ += work;
+}
+
+bool Tactics::is_spent() const {
+  return work_ <= 0 || wasted_ > (is_hopeless_ ? kMostWastedWorkWithoutHope : kMostWastedWork) ||
+         is_out_of_time();
 }
 
 void Tactics::note(const std::string& reason, bool explains) {
@@ -183,7 +207,7 @@ void Tactics::note(const std::string& reason, bool explains) {
 std::shared_ptr<Lemma> Tactics::stated(const Claim& claim) try {
   const std::shared_ptr<Lemma> lemma =
       SearchProfile::count(profile_, "state a lemma", [&] { return kernel_.state(claim); });
-  work_ -= static_cast<int64_t>(lemma->terms().count());
+  spend(static_cast<int64_t>(lemma->terms().count()));
   return claim.floats == kOverReals && make_reads_total(*lemma) ? kernel_.state(claim) : lemma;
 } catch (const Rejected& error) {
   note(error.what(), true);
@@ -192,7 +216,7 @@ std::shared_ptr<Lemma> Tactics::stated(const Claim& claim) try {
 
 void Tactics::use(const std::shared_ptr<Lemma>& lemma) {
   kernel_.use(lemma);
-  work_ -= kWorkOfAStep * std::ssize(lemma->steps());
+  spend(kWorkOfAStep * std::ssize(lemma->steps()));
 }
 
 bool Tactics::recall(const std::shared_ptr<Lemma>& lemma) try {
@@ -219,7 +243,7 @@ bool Tactics::attempt(const Tactic& tactic, const std::shared_ptr<Lemma>& lemma,
     if (is_equal) use(lemma);
     is_used = is_equal;
   } catch (const Undecided&) {
-    work_ -= kWorkOfAnUndecidedQuery;
+    spend(kWorkOfAnUndecidedQuery);
     note("Z3 could not decide in time whether the elements are equal", --budget.undecided == 0);
   } catch (const Rejected& error) {
     note(!open                         ? error.what()
@@ -227,7 +251,7 @@ bool Tactics::attempt(const Tactic& tactic, const std::shared_ptr<Lemma>& lemma,
                                        : "it may differ where a quotient, a root or the like has no value",
          is_equal);
   }
-  work_ -= budget.terms - lemma->terms().allowance();
+  spend(budget.terms - lemma->terms().allowance());
   if (is_used) memory_.add(lemma);
   if (!is_used) note(equation.refusal(), !equation.refusal().empty());
   return is_used;
@@ -237,7 +261,7 @@ bool Tactics::prove_conditions(const Claim& claim) {
   std::shared_ptr<Lemma> lemma;
   Term open;
   try {
-    demand(!is_spent(), "the search was stopped");
+    demand(work_ > 0 && !is_out_of_time(), "the search was stopped");
     lemma = kernel_.state(claim);
     lemma->terms().allow(kTermsForGuess);
     Equation prover(*lemma, {});

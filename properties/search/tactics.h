@@ -36,6 +36,10 @@ class Tactics {
   /// Shows that a value of BEFORE meets no pole, as far as that holds. Returns whether anything was new.
   bool make_total(ValueId value);
 
+  bool is_spent() const;
+  /// There will be no proof, so the rest of the search only tells how much holds, and gets less work.
+  void give_up() { is_hopeless_ = true; }
+
   /// Why the latest of these failed.
   const std::string& obstacle() const { return obstacle_; }
 
@@ -52,7 +56,7 @@ class Tactics {
   bool attempt(const Tactic& tactic, const std::shared_ptr<Lemma>& lemma, Budget& budget);
   void use(const std::shared_ptr<Lemma>& lemma);
   void note(const std::string& reason, bool explains);
-  bool is_spent() const { return work_ <= 0 || is_out_of_time(); }
+  void spend(int64_t work);
   bool prove_conditions(const Claim& claim);
   /// Whether any is total now that was not before.
   bool make_reads_total(Lemma& lemma);
@@ -63,6 +67,8 @@ class Tactics {
   Floats floats_;
   CandidateInputs* candidates_;
   int64_t work_;
+  int64_t wasted_ = 0;  ///< Since the latest equation that was proved.
+  bool is_hopeless_ = false;
   SearchProfile* profile_;
   Memory memory_;
   Regions regions_{kernel_};

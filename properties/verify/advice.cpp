@@ -74,6 +74,8 @@ std::string advice_on(const Verification& result, const Graph& before, const Gra
     return options.contract.hazards == Hazards::Refute && holds_under(renamed("real"))
                ? "if no such input can occur, prove it over the reals alone with --floats real"
                : "";
+  // No assumption brings a weight back.
+  if (result.failure && !result.changed_weight.empty()) return "";
   Contract narrower = options.contract;
   add_fixed_dims(before, after, narrower.assumptions);
   if (options.contract.floats == Floats::Real) add_masks(before, after, narrower.assumptions);

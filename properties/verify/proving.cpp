@@ -1,6 +1,7 @@
 // The stages that ask for a proof that two graphs mean the same.
 
 #include <algorithm>
+#include <bit>
 #include "core/support/clock.h"
 #include "properties/refuter/piece.h"
 #include "properties/refuter/witness.h"
@@ -16,6 +17,7 @@ constexpr int64_t kWorkOfAProofWithoutARun = 25'000'000;
 constexpr int64_t kWorkOfAnUnlikelyProof = 3'000'000;
 constexpr int64_t kWorkAfterAProof = 500'000;
 constexpr size_t kMostBoundedSizes = 2;
+constexpr int64_t kLongestTellingAxis = 64;
 
 /// The size that each symbol has in these inputs.
 Sizes sizes_in(const Facts& declared, const std::vector<Tensor>& inputs) {
@@ -88,6 +90,31 @@ bool refute_on_a_piece(Pair& pair) {
   return true;
 }
 
+/// Where strides have shrunk an image to one pixel, all its layouts look alike. So a larger sample is looked
+/// for.
+std::vector<Tensor> telling_inputs(Pair& pair) {
+  std::vector<Tensor> inputs = pair.first_inputs();
+  if (inputs.empty() || !pair.options.explain || !pair.samples().is_editable()) return inputs;
+  const Sizes first = sizes_in(input_facts(pair.before()), inputs);
+  const Facts facts = infer(pair.before());
+  Sizes sizes = first;
+  for (const Fact& fact : facts) {
+    for (const Dim& dim : is_float(fact.type.dtype) ? fact.type.dims.value_or(Dims{}) : Dims()) {
+      for (auto& [symbol, size] : sizes) {
+        if (dim.is_constant() || !dim.symbol_name().empty() || evaluate(dim, sizes) != 1) break;
+        Sizes larger = sizes;
+        while (larger[symbol] < kLongestTellingAxis && evaluate(dim, larger) == 1)
+          larger[symbol] = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(larger[symbol]) + 1));
+        if (evaluate(dim, larger) > 1) size = larger[symbol];
+      }
+    }
+  }
+  const std::optional<Sample> sample = sizes != first && elements_at(facts, sizes) < kElementsOfASlowRun
+                                           ? pair.samples().finder().next(sizes)
+                                           : std::nullopt;
+  return sample ? sample->inputs : inputs;
+}
+
 /// Why no proof is to be expected, if AFTER is BEFORE without a tiny constant.
 std::string lost_constant(const Pair& pair, ProofOptions options) {
   const std::optional<LostConstant> lost =
@@ -148,7 +175,7 @@ void prove_for_all_sizes(Pair& pair) {
   Verification& result = pair.result;
   if (pair.proof.theorem || pair.avoids_runs || (result.failure && !pair.solver.is_dumping())) return;
   pair.announce("proving");
-  ProofOptions options = pair.proof_options(pair.first_inputs());
+  ProofOptions options = pair.proof_options(telling_inputs(pair));
   result.blocker = pair.lost_constant = lost_constant(pair, options);
   if (!pair.lost_constant.empty()) options.work = kWorkOfAnUnlikelyProof;
   options.wants_candidates = true;

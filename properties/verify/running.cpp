@@ -4,7 +4,6 @@
 #include "core/eval/roundings.h"
 #include "core/eval/validate.h"
 #include "core/support/clock.h"
-#include "properties/refuter/closeness.h"
 #include "properties/refuter/interface.h"
 #include "properties/refuter/witness.h"
 #include "properties/verify/near_misses.h"
@@ -44,11 +43,8 @@ std::optional<Graph> with_assumed_masks(const Graph& graph, const Assumptions& a
 /// Telling rounding from a difference takes many runs, so a large pair that looks equal is proved first.
 bool search_looks_cheaper(Pair& pair) {
   const Sample* sample = pair.samples().at(0);
-  if (sample == nullptr || sample->result.work < kQuickRun) return true;
-  const RunResult actual =
-      run(pair.after(), arguments_for(pair.before(), pair.after(), sample->inputs), kComparableRun);
-  return !std::ranges::equal(sample->result.outputs, actual.outputs,
-                             [](const Fact& a, const Fact& b) { return are_close(a.value, b.value, 1); });
+  return sample == nullptr || sample->result.work < kQuickRun ||
+         !looks_alike(pair.before(), pair.after(), *sample, 1);
 }
 
 }  // namespace
@@ -125,7 +121,15 @@ void find_inputs(Pair& pair) {
 void try_changed_weight(Pair& pair) {
   const std::optional<ChangedWeight> weight = find_changed_weight(pair.before(), pair.after());
   if (weight) pair.result.changed_weight = weight->description;
-  if (weight && weight->shown_by) pair.result.failure = pair.prober().follow(*weight->shown_by);
+  if (!weight || !weight->shown_by) return;
+  // On a long input with an odd mask, the rounding of the mask would explain so small a difference.
+  Sampling plain = pair.options.sampling;
+  plain.hints.finite_outputs = true;
+  Samples small(pair.before(), plain);
+  small.finder().start_small();
+  pair.result.failure =
+      Prober{pair.before(), pair.after(), pair.options.contract, plain, small}.follow(*weight->shown_by);
+  if (!pair.result.failure) pair.result.failure = pair.prober().follow(*weight->shown_by);
 }
 
 void compare_runs(Pair& pair) {

@@ -1,4 +1,4 @@
-"""Sizes that fit together, for onnxruntime's own operators."""
+"""Sizes that fit together, for the operators outside ONNX's default domain."""
 
 import functools
 import math
@@ -15,6 +15,7 @@ from .onnx_fits import Fit, convolution, gemm_operands, matrices, pieces, scale,
 VENDOR_FITS: dict[str, Fit] = {}
 fits = functools.partial(onnx_fits.fits, table=VENDOR_FITS, prefix="com.microsoft::")
 fits_blocked = functools.partial(onnx_fits.fits, table=VENDOR_FITS, prefix="com.microsoft.nchwc::")
+fits_learned = functools.partial(onnx_fits.fits, table=VENDOR_FITS, prefix="ai.onnx.ml::")
 fits("QLinearConv")(onnx_fits.quantized_conv)
 fits("QuantizeLinear DequantizeLinear")(onnx_fits.quantization)
 # A multiple of the block of every processor.
@@ -309,6 +310,24 @@ def few_bits(d: Draft) -> None:
     )
 
 
+@fits("GatherBlockQuantized")
+def rows_of_few_bits(d: Draft) -> None:
+    c = d.choices
+    is_packed = d.dtype(d.schema.operands[0]) == np.uint8
+    bits, block, width, rows = c.of(4, 8, 2) if is_packed else 4, c.of(16, 32), c.of(16, 32, 40, 64), c.size()
+    blocks, stored = -(-width // block), bits if is_packed else 8
+    d.fit(
+        [rows, width * stored // 8],
+        within(c.shape(0, 2), -rows, rows - 1),
+        scale([rows, blocks]),
+        c.maybe([rows, -(-blocks * stored // 8)]),
+        bits=bits,
+        block_size=block,
+        gather_axis=c.maybe(c.of(0, 0, 1)),
+        quantize_axis=c.maybe(c.of(1, 1, 0, -1)),
+    )
+
+
 def blocked_image(d: Draft) -> list[int]:
     return [d.choices.between(1, 2), BLOCK * d.choices.between(1, 2), *d.choices.each(2, 2, 5)]
 
@@ -362,3 +381,39 @@ def blocked_upsample(d: Draft) -> None:
         mode=c.maybe(c.of("nearest", "linear")),
         coordinate_transformation_mode=coordinates,
     )
+
+
+def coefficients(d: Draft, count: int) -> list[float]:
+    return [d.choices.between(-9, 9) / 4 + 0.01 * place for place in range(count)]
+
+
+@fits_learned("Scaler")
+def scaler(d: Draft) -> None:
+    shape = d.choices.shape(1, 2)
+    count = d.choices.of(1, shape[-1])
+    d.fit(shape, offset=coefficients(d, count), scale=coefficients(d, count))
+
+
+@fits_learned("Normalizer")
+def normalizer(d: Draft) -> None:
+    d.fit(d.choices.shape(1, 2), norm=d.choices.maybe(d.choices.of("MAX", "L1", "L2")))
+
+
+@fits_learned("LinearRegressor LinearClassifier")
+def linear_model(d: Draft) -> None:
+    c = d.choices
+    shape, count = c.shape(1, 2), c.between(1, 3)
+    d.fit(
+        shape,
+        coefficients=coefficients(d, count * shape[-1]),
+        intercepts=c.maybe(coefficients(d, count), 90),
+        targets=c.maybe(count, 90),
+        classlabels_ints=list(range(5, 5 + count)),
+        post_transform=c.maybe(c.of("NONE", "SOFTMAX", "LOGISTIC", "PROBIT")),
+    )
+
+
+@fits_learned("ArrayFeatureExtractor")
+def feature_extractor(d: Draft) -> None:
+    shape = d.choices.shape(1, 3)
+    d.fit(shape, within(d.choices.shape(0, 2), 0, shape[-1] - 1))

@@ -247,7 +247,7 @@ OpList onnxruntime_fused_ops() {
                         fused_matmul, 0)),
       vendor_op("Gelu", "T:float -> T", "", gelu, 0),
       checked(vendor_op("BiasGelu", "T:float, T -> T", "", gelu, 0)),
-      vendor_op("FastGelu", "T:float, T? -> T", "", fast_gelu, 0),
+      vendor_op("FastGelu", "T:float, T? -> T", "", fast_gelu),
       vendor_op("QuickGelu", "T:float -> T", "alpha:float=1.702", quick_gelu, 0),
       checked(vendor_op("SkipLayerNormalization", "T:float, T, T, T?, T? -> T, _?, _?, T?",
                         "epsilon:float=1e-12", skip_layer_normalization, kFused | kNeedsElements)),

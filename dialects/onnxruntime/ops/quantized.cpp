@@ -213,6 +213,34 @@ void matmul_few_bits(Parts& parts) {
   parts.yield({op.has(kBias) ? parts("Add", {product, parts.operand(kBias)}) : product});
 }
 
+void gather_few_bits(Parts& parts) {
+  OpCall& op = parts.op();
+  const auto [bits, block] = std::array{op.integer("bits"), op.integer("block_size")};
+  const bool is_packed = op.dtype(0) == DType::U8;
+  const bool has_such_bits = bits == 4 || (is_packed && (bits == 2 || bits == 8));
+  if (is_float(op.dtype(0)) || op.rank(0) != 2 || op.integer("gather_axis") != 0 ||
+      op.integer("quantize_axis") != 1 || !has_such_bits || block < 16 || block > kLargestDim ||
+      (block & (block - 1)) != 0)
+    throw Unsupported("anything but the rows of a matrix of integer codes, in blocks of 16 or more");
+  const int64_t width = fixed(op.dims(0)[1]) * (is_packed ? 8 / bits : 1);
+  const int64_t blocks = (width + block - 1) / block;
+  op.require_same_dims(op.dims(2), {op.dims(0)[0], blocks}, "the scales and the blocks");
+  if (op.has(3))
+    op.require_same_dims(op.dims(3), {op.dims(0)[0], is_packed ? (blocks * bits + 7) / 8 : blocks},
+                         "the zero points and the blocks");
+  const auto codes = [&, bits = bits](int slot, int64_t count) {
+    return is_packed ? parts("Unpack", {parts.operand(slot), parts.integer(count)}, {{"bits", bits}})
+                     : parts.operand(slot);
+  };
+  const ValueId zeros = op.has(3)   ? codes(3, blocks)
+                        : is_packed ? parts("ConstantOfShape", {parts.shape(parts.operand(2), 0, 2)},
+                                            {{"value", Tensor::scalar(DType::U8, 1 << (bits - 1))}})
+                                    : kNone;
+  const ValueId table =
+      parts("DequantizeLinear", {codes(0, width), parts.operand(2), zeros}, {{"block_size", block}});
+  parts.yield({parts("Gather", {table, parts.operand(1)})});
+}
+
 void as_in_onnx(Parts& parts) {
   parts.yield({parts(parts.op().node().op, {parts.operand(0), parts.operand(1), parts.operand(2)},
                      parts.op().handed_on())});
@@ -250,6 +278,8 @@ OpList onnxruntime_quantized_ops() {
       vendor_op("MatMulIntegerToFloat", "A:i8|u8, B:i8|u8, T:float, T, A?, B?, T? -> T", "",
                 matmul_integer_to_float),
       vendor_op("DynamicQuantizeMatMul", "f32, B:i8|u8, f32, B?, f32? -> f32", "", dynamic_quantize_matmul),
+      vendor_op("GatherBlockQuantized", "Q:u8|narrow, index, T:float, Q? -> T",
+                "bits:int=4 block_size:int=128 gather_axis:int=0 quantize_axis:int=1", gather_few_bits),
       vendor_op("MatMulNBits", "T:float, u8, T, u8|float?, i32?, T? -> T",
                 "K:int N:int accuracy_level:int=0 bits:int=4 block_size:int weight_prepacked:int=0",
                 matmul_few_bits),

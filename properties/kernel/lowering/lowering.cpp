@@ -67,6 +67,18 @@ bool rounds_as_it_likes(const Scope& scope, NodeId id) {
   return roundings > 1;
 }
 
+/// Of an operator that gives positions along an axis, which is never empty: its length.
+std::optional<Dim> length_indexed_by(const Scope& scope, ValueId value) {
+  const Node& source = scope.graph().producer(value);
+  const bool gives_positions = source.is(prim::ArgMax) || source.is(prim::ArgMin) ||
+                               (source.is(prim::TopK) && scope.graph().values[value].index == 1);
+  if (!gives_positions || scope.fact(value).contested || !scope.fact(source.operands[0]).type.dims)
+    return std::nullopt;
+  const OpCall op = scope.call(scope.producer(value));
+  const Dim& length = op.dims(0)[normalize_axis(op.integer("axis"), op.rank(0))];
+  return length.least() > 0 ? std::optional(length) : std::nullopt;
+}
+
 bool is_from_sizes(const Scope& scope, ValueId value) {
   const Node& source = scope.graph().producer(value);
   return !is_float(scope.fact(value).type.dtype) ||
@@ -344,6 +356,8 @@ Term Lowering::lower(const Scope& scope, ValueId value, const TermList& position
     const Term read =
         symbol({kValue, name_for('v', key), kReal, {}, describe_value(scope.graph(), value)}, type, position);
     values_[read->tag] = value;
+    if (const std::optional<Dim> length = length_indexed_by(miter_, value))
+      return minimum(maximum(read, terms.index(0)), size(*length - 1));
     return miter_.ranges.contains(value) ? within_range(read, type, miter_.ranges.at(value)) : read;
   }
   if (fact.value && floats == Floats::Real && !is_in_a_constant_) exact_constants.insert(value);

@@ -53,10 +53,14 @@ Term reduce(Site& site) {
 
 // The mean of integers is taken before the sum wraps.
 Term reduce_mean(Site& site) {
-  const Dim count = product(Reduced{site}.extents());
-  if (!is_float(site.type) || count.least() < 1) throw NotStatic();
+  const Dims extents = Reduced{site}.extents();
+  if (!is_float(site.type) || product(extents).least() < 1) throw NotStatic();
   const Term total = reduce<Sum>(site);
-  return site.ratio(total, site.element(site.size(count)));
+  // Multiplied out, the count would no longer show that it is positive.
+  const bool has_debts =
+      std::ranges::any_of(extents, [](const Dim& extent) { return extent.constant() < 0; });
+  return site.ratio(
+      total, site.element(has_debts ? make(Mul, site.lowering.sizes(extents)) : site.size(product(extents))));
 }
 
 Term reduce_product(Site& site) {

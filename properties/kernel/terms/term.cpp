@@ -118,29 +118,20 @@ bool is_whole(Term real, std::set<Term>& seen) {
                                  [&](Term arg) { return is_whole(arg, seen); });
 }
 
-class Substitution {
- public:
-  explicit Substitution(const Renaming& renaming) : renaming_(renaming) {}
-
-  Term operator()(Term term) {
-    if (std::ranges::none_of(term->variables, [&](Term variable) { return renaming_.contains(variable); }))
-      return term;
-    if (term->is(Variable)) return renaming_.at(term);
-    if (const auto known = done_.find(term); known != done_.end()) return known->second;
-    for (const auto& [from, to] : renaming_) {
-      demand(!term->is_reduction() ||
-                 (from != term->args[1] && !(term->mentions(from) && to->mentions(term->args[1]))),
-             "a reduction would capture a variable");
-    }
-    TermList args = term->args;
-    for (Term& arg : args) arg = (*this)(arg);
-    return done_[term] = make(term->kind, std::move(args), term->tag);
+Term substituted(Term term, const Renaming& renaming, Renaming& done) {
+  if (std::ranges::none_of(term->variables, [&](Term variable) { return renaming.contains(variable); }))
+    return term;
+  if (term->is(Variable)) return renaming.at(term);
+  if (const auto known = done.find(term); known != done.end()) return known->second;
+  for (const auto& [from, to] : renaming) {
+    demand(!term->is_reduction() ||
+               (from != term->args[1] && !(term->mentions(from) && to->mentions(term->args[1]))),
+           "a reduction would capture a variable");
   }
-
- private:
-  const Renaming& renaming_;
-  std::map<Term, Term> done_;
-};
+  TermList args = term->args;
+  for (Term& arg : args) arg = substituted(arg, renaming, done);
+  return done[term] = make(term->kind, std::move(args), term->tag);
+}
 
 }  // namespace
 
@@ -289,7 +280,10 @@ std::pair<TermList, Term> unnested(Term reduction) {
   return {variables, body};
 }
 
-Term substitute(Term term, const Renaming& renaming) { return Substitution(renaming)(term); }
+Term substitute(Term term, const Renaming& renaming) {
+  Renaming done;
+  return substituted(term, renaming, done);
+}
 
 TermList subterms(const TermList& roots) {
   TermList found;
