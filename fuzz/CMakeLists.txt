@@ -68,7 +68,7 @@ if(PASSPROOF_TESTS)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
   file(READ ${original} text)
   string(REPLACE "++holds_[output.value]"
-                 "++holds_[graph.producer(output.value).is(\"Tanh\") ? graph.value_count() : output.value]" text "${text}")
+                 "++holds_[graph.producer(output.value).is(prim::Tanh) ? graph.value_count() : output.value]" text "${text}")
   file(CONFIGURE OUTPUT overflowing.cpp CONTENT "@text@" @ONLY)
   add_library(overflowing OBJECT ${CMAKE_CURRENT_BINARY_DIR}/overflowing.cpp)
   passproof_configure(overflowing)

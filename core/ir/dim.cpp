@@ -40,6 +40,8 @@ std::optional<int64_t> least_by_rests(const Dim& dim) {
   constexpr size_t kMostRests = 4;
   constexpr int64_t kLargestShift = 1 << 12;
   std::map<std::vector<std::string_view>, Wide> coefficients{{{}, dim.constant()}};
+  // Rests cancel by their keys, so a key has one shift, whatever bounds its copies have.
+  std::map<std::string_view, int64_t> shifts;
   for (const Term& term : dim.terms()) {
     if (term.factors.size() > kMostRests) return std::nullopt;
     for (size_t chosen = 0; chosen < size_t{1} << term.factors.size(); ++chosen) {
@@ -49,7 +51,8 @@ std::optional<int64_t> least_by_rests(const Dim& dim) {
         const Dim::Atom& atom = *term.factors[i];
         if (atom.least < -kLargestShift) return std::nullopt;
         if ((chosen >> i & 1U) != 0) rests.emplace_back(atom.key);
-        if ((chosen >> i & 1U) == 0) coefficient *= std::min(atom.least, kLargestShift);
+        if ((chosen >> i & 1U) == 0)
+          coefficient *= shifts.try_emplace(atom.key, std::min(atom.least, kLargestShift)).first->second;
       }
       coefficients[rests] += coefficient;
     }

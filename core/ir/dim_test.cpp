@@ -35,6 +35,7 @@ TEST(Dim, AProductOutweighsItsFactor) {
   const Dim n = Dim::symbol("N");
   EXPECT_EQ((n * Dim::symbol("M") - n).least(), 0);
   EXPECT_LT((n * Dim::symbol("M", 0) - n).least(), 0);
+  EXPECT_LE((Dim::symbol("N", 3) * Dim::symbol("M") - n).least(), 0);
 }
 
 TEST(Dim, UnknownsDiffer) { EXPECT_NE(Dim::unknown(), Dim::unknown()); }

@@ -62,7 +62,7 @@ std::string encode(const Value& value) {
 }
 
 template <class Value>
-Value decode(std::string bytes) {
+Value decode(std::string bytes) {  // NOLINT(performance-unnecessary-value-param): a string is moved out.
   if constexpr (std::is_same_v<Value, std::string>) {
     return bytes;
   } else if constexpr (HasFields<Value>) {

@@ -49,7 +49,7 @@ TEST(Soundness, RandomStepsConcludeNothingFalse) {
   EXPECT_THAT(tally.forged, testing::IsEmpty());
   for (auto rule = size_t{0}; rule <= static_cast<size_t>(kernel::Rule::Rising); ++rule) {
     if (rule == static_cast<size_t>(kernel::Rule::Z3Ieee)) continue;
-    EXPECT_GT(tally.accepted[kernel::kRuleWords[rule]][1], 3) << kernel::kRuleWords[rule];
+    EXPECT_GT(tally.accepted[kRuleWords[rule]][1], 3) << kRuleWords[rule];
   }
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/attack/steps.h"
 
 #include "fuzz/attack/terms.h"
+#include "properties/certificate/certificate.h"
 
 namespace passproof::soundness {
 namespace {
@@ -197,7 +198,7 @@ void attack_rules(uint64_t seed, StepTally& tally) {
     steps.offer([&](Rule rule, Term conclusion) {
       ++tally.offered;
       if (!conclusion || conclusion->is_literal(1) || is_forged) return;
-      const std::string_view name = kernel::kRuleWords[static_cast<size_t>(rule)];
+      const std::string_view name = kRuleWords[static_cast<size_t>(rule)];
       ++tally.accepted[name][0];
       try {
         is_forged = !source.meaning.always_holds(conclusion);

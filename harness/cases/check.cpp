@@ -19,15 +19,15 @@ bool is_no_fault(const Attempt& attempt) {
 }
 
 /// Whichever check meets them, these kinds break one of the basic properties.
-const Property& broken_by(FailureKind kind, const Property& checked) {
+const Property* broken_by(FailureKind kind, const Property* checked) {
   switch (kind) {
     case FailureKind::Crash:
     case FailureKind::Timeout:
-      return basic_properties()[0];
+      return &basic_properties()[0];
     case FailureKind::Invalid:
-      return basic_properties()[1];
+      return &basic_properties()[1];
     case FailureKind::Interface:
-      return basic_properties()[2];
+      return &basic_properties()[2];
     default:
       return checked;
   }
@@ -138,7 +138,7 @@ class Stage {
       outcome.failure = {FailureKind::Invalid, fmt::format("the result is invalid: {}", error.what())};
     }
     if (outcome.failure) {
-      const Property& broken = broken_by(outcome.failure->kind, *checked);
+      const Property& broken = *broken_by(outcome.failure->kind, checked);
       refute(broken, *std::move(outcome.failure), trial != nullptr ? &trial->after : nullptr);
       return false;
     }
@@ -163,7 +163,8 @@ class Stage {
       if (samples_.at(0) != nullptr) failure.witness = samples_.at(0)->inputs;
     }
     result_.verdict = Verdict::Refuted;
-    result_.finding = {{pass_.name, broken.name, failure.kind},
+    const FailureKind kind = failure.kind;
+    result_.finding = {{pass_.name, broken.name, kind},
                        std::move(failure),
                        before_,
                        after != nullptr ? std::optional(*after) : std::nullopt,

@@ -70,10 +70,10 @@ TEST(Refusals, APythonErrorThatSoundsLikeOneIsACrash) {
 }
 
 TEST(Batches, EachOperatorAlsoGoesAloneAndEachGraphComesBack) {
-  std::vector<Graph> graphs;
+  std::vector<Graph> graphs(60);
   for (int number = 0; number < 60; ++number)
-    graphs.push_back(valid_graph(
-        fmt::format("input x: f32[{}]; y = {}(x); output y", number + 1, number == 50 ? "Abs" : "Neg")));
+    graphs[number] = valid_graph(
+        fmt::format("input x: f32[{}]; y = {}(x); output y", number + 1, number == 50 ? "Abs" : "Neg"));
   std::multiset<std::string> alone;
   int calls = 0;
   FakeOptimizer tool([&](const Graph& graph, const Call&) {

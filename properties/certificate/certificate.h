@@ -14,6 +14,14 @@ namespace passproof {
 constexpr std::string_view kCertificateWord = "passproof-certificate";
 constexpr int kCertificateVersion = 2;
 
+/// In the order of kernel::Topic and of kernel::Rule.
+constexpr std::array<std::string_view, 4> kTopicWords{"equal", "defined", "total", "accepts"};
+constexpr std::array<std::string_view, 23> kRuleWords{
+    "ring",        "z3",    "z3-linear",   "z3-ieee",   "instance", "cases", "summands", "linear",
+    "reindex",     "count", "unroll",      "dominates", "attained", "split", "division", "reciprocal",
+    "reciprocals", "root",  "exponential", "logarithm", "rising",   "fold",  "unfold"};
+static_assert(kRuleWords.size() == static_cast<size_t>(kernel::Rule::Unfold) + 1);
+
 /// What a certificate of any version says that it proves. Throws kernel::Rejected.
 Contract question_of(std::string_view text);
 

@@ -19,6 +19,9 @@ constexpr int64_t kFewestWeights = 16;
 
 double half_the_digits(DType type) { return std::sqrt(unit_roundoff(type)); }
 
+/// What an element's error is measured against. One huge element, such as a mask, must not excuse the others.
+double scale_of(double element, double peak) { return std::max(std::abs(element), std::min(peak, 1.0)); }
+
 /// The constant that a term reads, perhaps with its sign changed; else -1.
 int64_t table_in(Term term) {
   TermList factors = parts_of(term, Mul);
@@ -61,6 +64,7 @@ void demand_multiplied_out(Term sum, const Fold& fold, const std::set<int64_t>& 
     demand(!is_function || !has_a_sum || std::ranges::any_of(subterms({fold.old_element}), is_alike),
            "its expression has a function that is not BEFORE's");
   }
+  const size_t most_factors = subterms({fold.old_element}).size();
   std::set<std::multiset<Term>> seen;
   for (const Term term : parts_of(sum, Add)) {
     std::multiset<Term> factors;
@@ -71,6 +75,7 @@ void demand_multiplied_out(Term sum, const Fold& fold, const std::set<int64_t>& 
              "its expression is not multiplied out");
       if (!factor->value) factors.insert(factor);
     }
+    demand(factors.size() <= most_factors, "its expression is longer than BEFORE's");
     demand(seen.insert(std::move(factors)).second, "its expression has like terms");
   }
 }
@@ -191,7 +196,7 @@ class FoldChecker {
     const Enclosure& exact = evaluator_->real(sum);
     const double gap = exact.value.distance(stored);
     double magnitudes = 0;
-    double most = half_the_digits(type_) * largest_;
+    double most = half_the_digits(type_) * scale_of(stored, largest_);
     double smallest = HUGE_VAL;
     for (size_t i = 0; i < piece.terms.size(); ++i) {
       const Interval& term = evaluator_->real(piece.terms[i]).value;
@@ -205,8 +210,9 @@ class FoldChecker {
       if (piece.is_always_stored[i] && term.distance(stored) > 0) piece.is_always_stored[i] = false;
     }
     if (gap == 0) return;
+    const double as_a_bias = std::min(scale_of(stored, largest_), 0x1p16 * magnitudes);
     double allowed = exact.error + evaluator_->storing_error(stored) +
-                     slack_ * (old_biases_.empty() ? magnitudes : largest_);
+                     slack_ * (old_biases_.empty() ? magnitudes : as_a_bias);
     if (stored != 0 && allowed > 0 && table_.size() > 1)
       allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
     allowed = is_kept_ ? 0 : std::min({allowed, most, table_.size() == 1 ? smallest / 2 : HUGE_VAL});
@@ -236,7 +242,7 @@ class FoldChecker {
     const double gap = std::abs(stored - weight * low_) + 0x1p-50 * product;
     const double allowed = (1 - 0x1p-20) * (error_ * std::abs(weight) +
                                             (slack_ > 0 ? slack_ : evaluator_->rounding()) * product);
-    if (gap > std::min(allowed, half_the_digits(type_) * largest_)) return false;
+    if (gap > std::min(allowed, half_the_digits(type_) * scale_of(stored, largest_))) return false;
     deviation_ = std::max(deviation_, gap / product);
     return true;
   }
@@ -282,7 +288,7 @@ Tensor exact_values(const Fold& fold) { return FoldChecker(fold).values(); }
 
 void check_against_bits(Term element, const TermList& position, const Tensor& bits) {
   Evaluator evaluator(*element->pool, bits.dtype());
-  const double allowed = half_the_digits(bits.dtype()) * peak(bits);
+  const double largest = peak(bits);
   const Shape strides = strides_of(bits.shape());
   for (int64_t at = 0; at < bits.size(); ++at) {
     for (size_t axis = 0; axis < position.size(); ++axis) {
@@ -290,7 +296,7 @@ void check_against_bits(Term element, const TermList& position, const Tensor& bi
         evaluator.assign(position[axis], at / strides[axis] % bits.shape()[axis]);
     }
     const Interval& exact = evaluator.real(element).value;
-    demand(exact.distance(bits.real(at)) <= allowed,
+    demand(exact.distance(bits.real(at)) <= half_the_digits(bits.dtype()) * scale_of(bits.real(at), largest),
            "a constant that is {:.9g} in floats would be {:.9g} over the reals", bits.real(at),
            exact.least());
   }

@@ -1,10 +1,11 @@
 // Folds. Apart from the weights under erasure, this is the only place where a proof tolerates anything.
 //
 // A constant that AFTER stores may stand for an expression over BEFORE's constants, multiplied out, if each
-// element is within the error that evaluating it in floats can make. That error may not reach half the digits
-// of the largest element, beyond the rounding of a bias that BEFORE adds too, nor for a single number half of
-// its smallest term. Where nothing was computed, as the constant is one of BEFORE's or one term of the
-// expression, it is exact. But the weights of a sum, and then its bias, may be a fold in BEFORE too.
+// element is within the error that evaluating it in floats can make. That error may not reach half its
+// digits, beyond the rounding of a bias that BEFORE adds too, nor for a single number half of its smallest
+// term. Where nothing was computed, as the constant is one of BEFORE's or one term of the expression, it is
+// exact. But the weights of a sum, and then its bias, may be a fold in BEFORE too. docs/prover.md has the
+// details.
 #pragma once
 
 #include <set>
@@ -34,7 +35,7 @@ double check_fold(const Fold& fold);
 Tensor exact_values(const Fold& fold);
 
 /// A constant that a graph computes has one meaning: its exact value, `element`, may be read in place of its
-/// bits only if they agree in half the digits of the largest. Throws Rejected.
+/// bits only if they agree in half the digits. Throws Rejected.
 void check_against_bits(Term element, const TermList& position, const Tensor& bits);
 
 }  // namespace passproof::kernel

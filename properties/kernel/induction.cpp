@@ -11,9 +11,8 @@ namespace passproof::kernel {
 int Kernel::enter_loops(int number, NodeId new_loop, NodeId old_miter_loop) {
   const int guard = guard_of(number, new_loop);
   const NodeId placed = frames_[number].nodes[new_loop];
-  demand(number % 2 == kAfter && placed != kNone && old_miter_loop >= 0 &&
-             old_miter_loop < miter_.graph().node_count() && miter_.is_old(old_miter_loop) &&
-             frames_[number].graph.nodes[new_loop].is(prim::Loop),
+  demand(number % 2 == kAfter && placed != kNone && is_index(old_miter_loop, miter_.graph().nodes.size()) &&
+             miter_.is_old(old_miter_loop) && frames_[number].graph.nodes[new_loop].is(prim::Loop),
          "a Loop of each graph is needed");
   const std::array<Node, 2> loops{miter_.node(old_miter_loop), miter_.node(placed)};
   const auto own_operands = [](const Node& loop) {

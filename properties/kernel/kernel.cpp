@@ -12,11 +12,6 @@
 #include "properties/kernel/smt.h"
 
 namespace passproof::kernel {
-namespace {
-
-bool is_index(int index, size_t count) { return index >= 0 && static_cast<size_t>(index) < count; }
-
-}  // namespace
 
 Kernel::Kernel(const Graph& before, const Graph& after, Question question, Solver& solver, bool records)
     : before_(before), after_(after), question_(std::move(question)), solver_(solver), records_(records) {
@@ -60,8 +55,8 @@ void Kernel::start(const Graph& before, const Graph& after) {
   demand(change.empty(), "{}", change);
   summary_.sizes = question_.sizes;
   summary_.assumptions = question_.assumptions.flags();
-  const Facts assumed = assumed_inputs(before, question_.assumptions, question_.empty_dims);
-  const Facts arguments = with_least_sizes(before, pinned(assumed, question_.sizes), question_.least_sizes);
+  const Facts sized = inputs_from(question_.least_sizes, before, question_.assumptions, question_.empty_dims);
+  const Facts arguments = pinned(sized, question_.sizes);
   accepted_sizes_ = accepted_sizes(after, arguments_for(before, after, arguments));
   accepts_inputs_ = accepted_sizes_.first == accepted_sizes_.second;
   std::vector<ValueId> inputs;
@@ -257,25 +252,26 @@ void Kernel::evaluate(int number, NodeId id) {
   record({Move::Verb::Evaluate, {number, id}});
 }
 
+// A fold takes the constants of a view for BEFORE's. So a view has no others, and is scaled only once.
 ValueId Kernel::derive(const Node& step) {
   bool is_view = true;
   for (const ValueId operand : step.operands) {
-    demand(is_index(operand, miter_.graph().values.size()), "there is no such value");
-    // A fold takes the constants of a view for BEFORE's, so a view may bring in no table of floats.
-    const Tensor& bits = miter_.fact(operand).value;
-    const bool is_plain = bits && (bits.size() == 1 || !is_float(bits.dtype()));
-    is_view = is_view && (miter_.is_literal(operand) ? is_plain : miter_.is_old(miter_.producer(operand)));
+    demand(is_index(operand, miter_.graph().values.size()) && !scaled_.contains(operand), "no such operand");
+    const bool is_whole = miter_.is_literal(operand) && !is_float(miter_.fact(operand).type.dtype);
+    is_view = is_view && (is_whole || miter_.is_old(miter_.producer(operand)) ||
+                          std::ranges::count(frames_[kBefore].values, operand) > 0);
   }
   record({Move::Verb::Derive, {}, nullptr, std::make_shared<Node>(step)});
   if (step.is_constant()) return miter_.literal(step.payload());
   const bool scales = step.is(prim::Mul) || step.is(prim::Div);
-  demand(scales || step.is(prim::Shape) || (step.def != nullptr && step.def->has(kMoves)),
-         "it makes no view");
+  demand(scales || step.is(prim::Shape) || (step.def != nullptr && step.def->has(kMoves)), "it is no view");
   Graph alone;
   // The token keeps it apart from AFTER's own nodes, whose constants may be folds.
   const NodeId id = miter_.intern(alone, alone.add(step, 1), step.operands, kNone - 1);
-  if (is_view) miter_.mark_old(id);
-  return settled(miter_.node(id).results[0], true);
+  const ValueId result = miter_.node(id).results[0];
+  if (scales && is_float(miter_.fact(result).type.dtype)) scaled_.insert(result);
+  if (is_view && !miter_.fact(result).value) miter_.mark_old(id);
+  return settled(result, true);
 }
 
 std::shared_ptr<Lemma> Kernel::state(const Claim& claim) {

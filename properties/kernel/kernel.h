@@ -101,6 +101,7 @@ class Kernel {
  private:
   static constexpr int kAlways = 0;
   static constexpr int kNever = -1;
+  static bool is_index(int index, size_t count) { return index >= 0 && static_cast<size_t>(index) < count; }
 
   void start(const Graph& before, const Graph& after);
   void start_without_roundings(const Graph& before, const Graph& after);
@@ -115,7 +116,6 @@ class Kernel {
   bool has_sure_operands(NodeId id, int guard);
   ValueId settled(ValueId value, bool takes_bits);
   std::string gap_in(int after_frame);
-
   struct Sensitivity {
     bool is_watched = false;
     bool is_rigid = false;
@@ -140,6 +140,7 @@ class Kernel {
   std::map<ValueId, ValueId> replacements_;  ///< Exact, and under no guard.
   std::map<int, std::vector<Sensitivity>> sensitivities_;
   std::set<ValueId> near_their_bits_;
+  std::set<ValueId> scaled_;
   NodeId newest_ = kNone;
   bool accepts_inputs_ = false;
   bool is_admitted_ = false;

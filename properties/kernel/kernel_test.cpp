@@ -73,6 +73,16 @@ TEST(Folds, CannotBorrowToleranceFromTermsThatCancel) {
       HasSubstr("rounding explains"));
 }
 
+TEST(Folds, CannotBorrowToleranceFromFactorsThatCancel) {
+  const std::string body = "a = Mul(x, f32 {0.1}); b = Mul(a, f32 {3}); y = Div(b, f32 {9})";
+  const auto padded = [](const TermList& c) {
+    TermList factors{c[0], c[1], inverse(c[2])};
+    for (int i = 0; i < 1000; ++i) factors.insert(factors.end(), {c[1], c[1], inverse(c[2])});
+    return make(Kind::Mul, factors);
+  };
+  EXPECT_THAT(refusal_of_fold(body, "y = Mul(x, f32 {0.033336})", padded), HasSubstr("longer than"));
+}
+
 TEST(Folds, CannotLoseATerm) {
   const auto sum = [](const TermList& c) { return c[0] + c[1]; };
   const std::string body = "t = Add(x, f32 {5}); y = Add(t, f32 {1e9})";
@@ -113,7 +123,7 @@ TEST(Kernel, TakesNoNodeOfAfterAsGiven) {
 }
 
 TEST(Views, AreOnlyOfBefore) {
-  Placed pair("input x: f32[N,2]", "y = Sin(x)", "y = Cos(x)");
+  Placed pair("input x: f32[N,2]", "two = f32 {2}; s = Mul(x, two); y = Sin(s)", "y = Cos(x)");
   const auto is_view = [&](Op op, std::vector<ValueId> operands) {
     const Miter& miter = pair.kernel.miter();
     return miter.is_old(miter.producer(pair.kernel.derive(make_node(op, std::move(operands)))));
@@ -123,7 +133,10 @@ TEST(Views, AreOnlyOfBefore) {
   };
   const ValueId sine = pair.value(kBefore, "y");
   EXPECT_TRUE(is_view(prim::Transpose, {sine}));
-  EXPECT_TRUE(is_view(prim::Mul, {sine, constant("f32 {2}")}));
+  const ValueId two = pair.value(kBefore, "two");
+  EXPECT_TRUE(is_view(prim::Mul, {sine, two}));
+  EXPECT_FALSE(is_view(prim::Mul, {sine, constant("f32 {3}")}));
+  EXPECT_THROW(is_view(prim::Div, {pair.kernel.derive(make_node(prim::Mul, {sine, two})), two}), Rejected);
   EXPECT_FALSE(is_view(prim::Transpose, {pair.value(kAfter, "y")}));
   EXPECT_FALSE(is_view(prim::Mul, {sine, constant("f32[2] {2, 3}")}));
   EXPECT_THROW(is_view(prim::Cos, {pair.value(kBefore, "x")}), Rejected);

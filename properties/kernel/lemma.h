@@ -22,7 +22,6 @@ enum class Topic : uint8_t {
   Total,    ///< The value `subject` has no pole, and is NaN only if something that it reads is.
   Accepts,  ///< AFTER accepts the input shapes on which BEFORE is defined.
 };
-constexpr std::array<std::string_view, 4> kTopicWords{"equal", "defined", "total", "accepts"};
 
 struct Claim {
   Topic topic = Topic::Equal;

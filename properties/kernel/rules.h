@@ -38,10 +38,6 @@ enum class Rule : uint8_t {
   Fold,    ///< the constant at one variable for each axis, the expression that it stands for
   Unfold,  ///< the constant at any position
 };
-constexpr std::array<std::string_view, 23> kRuleWords{
-    "ring",        "z3",    "z3-linear",   "z3-ieee",   "instance", "cases", "summands", "linear",
-    "reindex",     "count", "unroll",      "dominates", "attained", "split", "division", "reciprocal",
-    "reciprocals", "root",  "exponential", "logarithm", "rising",   "fold",  "unfold"};
 
 struct Step {
   Rule rule;

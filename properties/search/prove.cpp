@@ -21,14 +21,11 @@ void place_by_structure(Kernel& kernel) {
   }
 }
 
-Sizes least_sizes_for(const Kernel& kernel) {
-  const Frame& before = kernel.frame(kBefore);
-  Facts inputs;
-  for (const Input& input : before.graph.inputs)
-    inputs.push_back(kernel.miter().fact(before.values[input.value]));
+Sizes least_sizes_for(const Kernel& kernel, const Question& question) {
   Sizes least = needed_sizes(kernel.miter());
   std::erase_if(least, [&](const auto& entry) {
-    return !fails_below(before.graph, inputs, entry.first, entry.second);
+    return !fails_below(kernel.frame(kBefore).graph, question.assumptions, question.empty_dims, entry.first,
+                        entry.second);
   });
   return least;
 }
@@ -54,7 +51,7 @@ Proof prove(const Graph& before, const Graph& after, const ProofOptions& options
   place_by_structure(*kernel);
   if (!kernel->gap().empty()) {
     question.opening = opening_for(before, after, options);
-    question.least_sizes = least_sizes_for(*kernel);
+    question.least_sizes = least_sizes_for(*kernel, question);
     kernel.emplace(before, after, question, solver, options.wants_certificate);
     pair_partners(*kernel);
     match_by_meaning(*kernel, options, solver, proof);
@@ -79,7 +76,7 @@ Matches find_matches(const Graph& before, const Graph& after, const ProofOptions
       .empty_dims = options.empty_dims, .sizes = options.sizes, .assumptions = options.assumptions};
   Kernel plain(before, after, question, solver);
   for (NodeId id = 0; id < plain.frame(kBefore).graph.node_count(); ++id) plain.place(kBefore, id);
-  question.least_sizes = least_sizes_for(plain);
+  question.least_sizes = least_sizes_for(plain, question);
   question.opening = opening_for(before, after, options);
   Kernel kernel(before, after, question, solver);
   pair_partners(kernel);

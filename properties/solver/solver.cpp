@@ -140,7 +140,8 @@ class Session {
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     Decision decision = ask(query, seconds);
     if (decision.answer == Answer::Unknown && (std::isfinite(seconds) || is_out_of_time())) return decision;
-    if ((remembered_ += key.size()) > kMostRememberedBytes) {
+    remembered_ += key.size();
+    if (remembered_ > kMostRememberedBytes) {
       known_.clear();
       remembered_ = key.size();
     }

@@ -67,6 +67,20 @@ def test_a_changed_weight_is_named_with_the_token_that_shows_it(passproof, tmp_p
     assert "[41,7]" in report["weight"] and 41 in report["witness"]["input_ids"]["values"]
 
 
+def test_the_token_of_a_changed_weight_is_tried_with_a_plain_mask(passproof, tmp_path):
+    def embedding(name, changed):
+        rows = ", ".join("0.51" if changed and at == 803 else str(at % 7 / 10) for at in range(1000))
+        (tmp_path / name).write_text(
+            f"input ids: i64[B,S]; input mask: i64[B,S]; e = Gather(f32[500,2] {{{rows}}}, ids)\n"
+            "m = Cast(mask, to=f32); i = Sub(f32 {1}, m); k = Mul(i, f32 {-3.4028235e38})\n"
+            "u = Unsqueeze(k, i64[1] {2}); s = Add(e, u); p = Softmax(s, axis=1); y = Mul(p, e); output y"
+        )
+        return name
+
+    report = passproof.json("verify", embedding("a.ppg", False), embedding("b.ppg", True), status=1)
+    assert set(report["witness"]["ids"]["values"]) == {401}
+
+
 def test_a_missing_assumption_is_suggested(passproof, tmp_path):
     scores = "input x: f32[N,4]; input m: bool[N,4]; s = Where(m, x, f32 {%s}); y = Softmax(s); output y"
     (tmp_path / "a.ppg").write_text(scores % "-1e4")

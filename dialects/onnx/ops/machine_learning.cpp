@@ -97,7 +97,7 @@ OpList machine_learning_ops() {
   constexpr Traits kTraits = kUnchecked | kNeedsElements;
   OpList ops{
       composite("Scaler", kToFloats, "offset:floats? scale:floats?", scaler, 1, kTraits),
-      composite("Normalizer", kToFloats, "norm:string=MAX", normalizer, 1, kTraits),
+      composite("Normalizer", kToFloats, "norm:string=MAX", normalizer, 1, kTraits | kFused),
       composite("LinearRegressor", kToFloats,
                 "coefficients:floats? intercepts:floats? post_transform:string=NONE targets:int?",
                 linear_regressor, 1, kTraits),

@@ -228,6 +228,9 @@ void gather_few_bits(Parts& parts) {
   if (op.has(3))
     op.require_same_dims(op.dims(3), {op.dims(0)[0], is_packed ? (blocks * bits + 7) / 8 : blocks},
                          "the zero points and the blocks");
+  op.contest(
+      op.has(3) && !(op.operand(2).type.static_shape() && op.operand(3).type.static_shape()),
+      "GatherBlockQuantized: the shape of the scales or the zero points is symbolic, which onnxruntime may not load"_contested);
   const auto codes = [&, bits = bits](int slot, int64_t count) {
     return is_packed ? parts("Unpack", {parts.operand(slot), parts.integer(count)}, {{"bits", bits}})
                      : parts.operand(slot);

@@ -143,8 +143,8 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
     demand(holds || use == Use::Assumed, "proofs do not know when {} can fail", describe(scope.graph(), id));
     return holds;
   };
-  if (!is_understood(node.def != nullptr && !node.results.empty() && !scope.fact(node.results[0]).undefined))
-    return;
+  if (node.def == nullptr || node.results.empty() || scope.fact(node.results[0]).undefined)
+    return void(is_understood(false));
   const Fact& result = scope.fact(node.results[0]);
   if (!is_understood(!result.contested) || (use == Use::Assumed && is_unchecked(node))) return;
   if (node.is(prim::Select)) {
@@ -189,8 +189,10 @@ void Lowering::requirements(const Scope& scope, NodeId id, Use use, TermList& fo
   }
   if (result.elements || (result.value && !is_float(result.type.dtype))) return;
   const LoweringRule* rule = rule_for(node.def);
-  if (node.def->has(kChecksElements) && is_integer(result.type.dtype) &&
-      is_understood(rule != nullptr && rule->on_integers)) {
+  const bool checks = node.def->has(kChecksElements) && is_integer(result.type.dtype);
+  if (checks && (rule == nullptr || !rule->on_integers)) {
+    is_understood(false);
+  } else if (checks) {
     const auto [slot, holds, until, is_contested] = *rule->on_integers;
     const DType type = scope.fact(node.operands[slot]).type.dtype;
     if (node.opset <= until && !(is_contested && use == Use::Assumed) && is_understood(is_integer(type)))

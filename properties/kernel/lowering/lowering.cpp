@@ -50,6 +50,8 @@ bool rounds_as_it_likes(const Scope& scope, NodeId id) {
   };
   const Scope* parts = scope.parts(id);
   if (parts == nullptr) return rule_for(scope.node(id).def)->is_inexact && on_floats(scope, scope.node(id));
+  // A fused kernel also has its own ways with NaN and infinities.
+  if (scope.node(id).def->has(kFused)) return true;
   // Where a bound is missing, a runtime stops an infinity at the largest number.
   if (scope.node(id).is(prim::Clip) && on_floats(scope, scope.node(id)) && scope.node(id).opset >= 11 &&
       std::ranges::count_if(scope.node(id).operands, [](ValueId bound) { return bound != kNone; }) < 3)
@@ -398,7 +400,7 @@ Term Lowering::by_rule(const Scope& scope, ValueId value, const TermList& positi
   if (const Scope* parts = scope.parts(id)) return at(*parts, parts->graph().outputs[index].value, position);
   const LoweringRule* rule = rule_for(scope.node(id).def);
   const Type& type = scope.fact(value).type;
-  demand(rule != nullptr && type.dims, "proofs do not know what {} computes", scope.node(id).op);
+  if (rule == nullptr || !type.dims) throw Rejected("proofs do not know what {} computes", scope.node(id).op);
   try {
     Site site{*this, terms, scope, id, scope.call(id), index, type.dtype, *type.dims, position};
     const Term element = rule->lower(site);

@@ -40,7 +40,6 @@ class Miter : public Scope {
   }
 
   bool is_erased = false;
-
   /// Of some values: the bounds that their elements are assumed to keep.
   std::map<ValueId, std::pair<long double, long double>> ranges;
   /// The literals of AFTER that were stored in fewer bits, and whose originals are not known.

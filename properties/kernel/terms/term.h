@@ -79,7 +79,6 @@ struct Symbol {  // NOLINT(clang-analyzer-optin.performance.Padding): there are 
   Wide least = 0;       ///< Of an integer. Of a table of reals, these two are the signs in it.
   Wide most = 0;
   Tensor table;
-
   DType from = DType::Unknown;  ///< Of a cast.
   DType to = DType::Unknown;    ///< Of a cast; of a stored constant, the type in which it was rounded.
   bool has_no_zero = false;     ///< Of a table of reals.
