@@ -15,7 +15,7 @@ using reports::Result;
 
 constexpr double kCaseTimeout = 600;
 
-std::string outcome_of(const Replay& result) {
+std::string outcome_of(const Replayed& result) {
   if (result.unavailable) return "unavailable: " + result.blocker;
   const std::string verdict = to_string(result.verdict);
   if (result.is_fixed() && result.verdict == Verdict::Unsupported)
@@ -27,7 +27,7 @@ std::string outcome_of(const Replay& result) {
              : fmt::format("{}, but {} was expected", verdict, to_string(result.saved.expect));
 }
 
-std::string replay_report(const Path& path, const Replay& result) {
+std::string replay_report(const Path& path, const Replayed& result) {
   const char* const lead = result.unavailable     ? "skip"
                            : result.as_expected() ? "ok"
                            : result.is_fixed()    ? "FIXED"
@@ -39,7 +39,7 @@ std::string replay_report(const Path& path, const Replay& result) {
   return says_it_all ? text : text + fmt::format("      {}\n", printable(result.blocker));
 }
 
-reports::Entry entry_for(const Path& path, const Replay& result, const Arguments& arguments) {
+reports::Entry entry_for(const Path& path, const Replayed& result, const Arguments& arguments) {
   reports::Entry entry{.group = result.saved.symptom.pass,
                        .name = path.string(),
                        .result = result.as_expected() ? Result::Passed
@@ -56,9 +56,9 @@ reports::Entry entry_for(const Path& path, const Replay& result, const Arguments
   return entry;
 }
 
-Replay replay_case(const Path& file, Case saved, const Arguments& arguments, reports::Record& record) {
+Replayed replay_case(const Path& file, Case saved, const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
-  Replay result = passproof::replay(std::move(saved), arguments.timeout.value_or(kCaseTimeout),
+  Replayed result = passproof::replay(std::move(saved), arguments.timeout.value_or(kCaseTimeout),
                                     settings_for_files(arguments));
   if (!result.unavailable)
     record.total.add({.verdict = result.verdict, .features = features_of(result.saved.graph)}, file);
@@ -74,7 +74,7 @@ Replay replay_case(const Path& file, Case saved, const Arguments& arguments, rep
 }
 
 ExitStatus replay_cases(const Arguments& arguments, reports::Record& record) {
-  std::vector<std::pair<Path, Replay>> replays;
+  std::vector<std::pair<Path, Replayed>> replays;
   int damaged = 0;
   int unexpected = 0;
   int unavailable = 0;
@@ -87,7 +87,7 @@ ExitStatus replay_cases(const Arguments& arguments, reports::Record& record) {
         std::optional<Case> saved = file == path ? load_case(file) : case_in_folder(file);
         plain += saved ? 0 : 1;
         if (!saved) continue;
-        const Replay& result =
+        const Replayed& result =
             replays.emplace_back(file, replay_case(file, *std::move(saved), arguments, record)).second;
         unavailable += result.unavailable ? 1 : 0;
         unexpected += result.as_expected() || result.unavailable ? 0 : 1;

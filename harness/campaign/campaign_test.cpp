@@ -123,7 +123,7 @@ TEST_F(Runner, ReplayTellsWhenAKnownFailureIsFixed) {
   write_file(out_ / "known.ppg", to_text(saved));
   saved.expect = Verdict::Proved;
   write_file(out_ / "regression.ppg", to_text(saved));
-  const Replay known = replay(load_case(out_ / "known.ppg"), 60);
+  const Replayed known = replay(load_case(out_ / "known.ppg"), 60);
   EXPECT_TRUE(known.is_fixed());
   EXPECT_FALSE(known.as_expected());
   EXPECT_EQ(known.saved.witness, saved.witness);

@@ -84,7 +84,7 @@ void group_findings(const Shards& shards, const CampaignOptions& options, const 
   KnownBugs bugs;
   if (!options.baseline.empty()) bugs.load(options.baseline, true, merged.pipeline, options.check.call);
   for (const auto& [first, bug] : in_order) {
-    Replay again = replay(load_case(bug.first), options.model_timeout, settings);
+    Replayed again = replay(load_case(bug.first), options.model_timeout, settings);
     Pass* pass = parse_pipeline(again.saved.symptom.pass, settings).front();
     CheckOptions check = options_for(again.saved);
     check.call = options.check.call;

@@ -9,7 +9,7 @@
 namespace passproof {
 namespace {
 
-void run_again(Replay& result, const Pipeline& pipeline, double timeout) {
+void run_again(Replayed& result, const Pipeline& pipeline, double timeout) {
   const Case& saved = result.saved;
   CheckOptions options = options_for(saved);
   // A known hang need not be waited for as long as a slow model.
@@ -30,7 +30,7 @@ void run_again(Replay& result, const Pipeline& pipeline, double timeout) {
 
 }  // namespace
 
-bool Replay::as_expected() const {
+bool Replayed::as_expected() const {
   if (unavailable) return false;
   if (saved.expect != Verdict::Refuted) return meets(verdict, saved.expect);
   const auto same_way = [&](const Symptom& symptom) {
@@ -43,8 +43,8 @@ bool Replay::as_expected() const {
   return finding && (same_way(finding->symptom) || is_refused);
 }
 
-Replay replay(Case saved, double timeout, const OptimizerSettings& settings) {
-  Replay result{std::move(saved)};
+Replayed replay(Case saved, double timeout, const OptimizerSettings& settings) {
+  Replayed result{std::move(saved)};
   const Pipeline pipeline = parse_pipeline(result.saved.symptom.pass, settings);
   result.is_the_users = any_has(pipeline, &Pass::is_the_users);
   try {

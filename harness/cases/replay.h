@@ -6,7 +6,7 @@
 
 namespace passproof {
 
-struct Replay {
+struct Replayed {
   Case saved;
   Verdict verdict = Verdict::Unsupported;
   std::string blocker;
@@ -23,7 +23,7 @@ struct Replay {
   }
 };
 
-Replay replay(Case saved, double timeout, const OptimizerSettings& settings = {});
+Replayed replay(Case saved, double timeout, const OptimizerSettings& settings = {});
 
 /// Nothing for a plain graph, which may lie among cases.
 std::optional<Case> case_in_folder(const Path& file, PassNames passes = PassNames::Known);

@@ -79,7 +79,7 @@ std::string to_json(const std::vector<std::pair<std::string, Ledger>>& ledgers, 
   return dump(json);
 }
 
-std::string to_json(const std::vector<std::pair<Path, Replay>>& replays) {
+std::string to_json(const std::vector<std::pair<Path, Replayed>>& replays) {
   Json results = Json::array();
   int as_expected = 0;
   int fixed = 0;

@@ -13,7 +13,7 @@ namespace passproof {
 std::string to_json(const std::vector<std::pair<std::string, Ledger>>& ledgers, uint64_t seed,
                     double seconds);
 
-std::string to_json(const std::vector<std::pair<Path, Replay>>& replays);
+std::string to_json(const std::vector<std::pair<Path, Replayed>>& replays);
 
 std::string outputs_to_json(const std::vector<std::string>& names, const std::vector<Tensor>& tensors,
                             const Path& folder);

@@ -51,6 +51,22 @@ def test_what_is_trusted_stays_small(root):
     assert lines("properties/extensions") <= 1200
 
 
+def test_no_two_types_share_a_name(root):
+    """The linker would silently give both the destructor of one."""
+    homes = defaultdict(list)
+    for file in (file for layer in LAYERS for file in (root / layer).rglob("*")):
+        scopes = []
+        for line in file.read_text().splitlines() if file.suffix in (".cpp", ".h") else ():
+            if opened := re.fullmatch(r"(?:inline )?namespace ?([\w:]*) \{", line):
+                scopes.append(opened[1])
+            elif line.startswith("}  // namespace"):
+                scopes.pop()
+            elif (defined := re.match(r"(?:class|struct) (\w+)( final)? [:{]", line)) and all(scopes):
+                homes["::".join([*scopes, defined[1]])].append(file)
+    assert "passproof::Graph" in homes
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}
+
+
 def code_of(root, *folders):
     """Without tests, comments, and the texts that are sentences."""
     for file in (file for folder in folders for file in sorted((root / folder).rglob("*"))):
