@@ -60,7 +60,7 @@ search_fault(assumes-what-it-shows "regions_.add_checks(claim);" "OLD if (FAULT)
 search_fault(trusts-a-candidate "if (tactics_.replace(number, own, candidate, "
              "if (FAULT) return kernel_.admit(number, own, candidate); OLD")
 search_fault(skips-loop-bodies "place_frames(body);" "if (!FAULT) OLD")
-search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAULT && kernel_.frame(number).graph.nodes[id].is(prim::Reshape)) return;")
+search_fault(skips-a-node "void place_new(int number, NodeId id) {" "OLD if (FAULT && id == kernel_.frame(number).graph.node_count() - 1) return;")
 search_fault(pairs-a-draw-twice "kernel.pair(*partner, id);" "if (FAULT) kernel.pair(*partner, id); OLD")
 
 # The fold finder.

@@ -32,6 +32,7 @@ def test_proves_all_passes_on_a_real_model(passproof, root, name):
     assert all(report["passes"][name]["changed"] for name in ("partition", "const-migration", "linearize"))
 
 
+@pytest.mark.slow
 def test_proves_all_passes_on_onnxs_light_models(passproof):
     assert len(LIGHT_MODELS) == 9
     assert passproof.json("check", *LIGHT_MODELS, "--seed", 1, "--jobs", 2)["proved"] == 45

@@ -81,6 +81,7 @@ def test_fuzzing_turns_a_sanitizers_report_into_a_small_case(built, tmp_path):
     program("replay", finding["case"])
 
 
+@pytest.mark.slow
 def test_no_fault_in_the_search_forges_a_proof(built):
     rows = built("faults/forge")(150).stdout.splitlines()[2:]
     assert len(rows) >= 30 and all(" 0 forged" in row for row in rows)

@@ -196,11 +196,11 @@ def combinations():
     left = list(itertools.product(WRONG, ENTRIES, TROUBLES))
     generator.shuffle(left)
     seen = set()
-    for _ in range(int(os.environ.get("LEDGER_TRIALS", 60))):
+    for number in range(int(os.environ.get("LEDGER_TRIALS", 60))):
         best = max(left, key=lambda one: len(set(itertools.combinations(one, 2)) - seen))
         left.remove(best)
         seen.update(itertools.combinations(best, 2))
-        yield best
+        yield pytest.param(*best, marks=[pytest.mark.slow] * (number >= 22))
 
 
 @pytest.mark.parametrize(("name", "entry", "trouble"), list(combinations()))

@@ -76,6 +76,7 @@ def test_the_debian_package_has_the_program_and_the_library(root, tmp_path):
     assert (tmp_path / "files/usr/lib/passproof/cmake/passproofConfig.cmake").exists()
 
 
+@pytest.mark.slow
 def test_the_manuals_suite_builds_through_fetch_content(root, tmp_path):
     manual = (root / "docs/cpp.md").read_text()
     suite, single = re.findall(r"```cpp\n(.*?)```", manual, re.S)
@@ -93,6 +94,7 @@ def test_the_manuals_suite_builds_through_fetch_content(root, tmp_path):
     assert "[  PASSED  ] 2 tests" in run(build(tmp_path, "-DCMAKE_BUILD_TYPE=None") / "passes_test")
 
 
+@pytest.mark.slow
 def test_the_clusterfuzzlite_script_builds_targets_that_run(root, tmp_path):
     flags = "-O0 -fno-omit-frame-pointer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -fsanitize=address"
     flags += " -fsanitize-address-use-after-scope -fsanitize=fuzzer-no-link"

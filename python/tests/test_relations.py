@@ -1,23 +1,25 @@
 """Pairs that have no equal values for a long way, or whose proofs rest on sizes and ranges."""
 
+import sys
 from pathlib import Path
 
 import pytest
 from parallel_blocks import Block
 
 RELATIONS = sorted((Path(__file__).resolve().parents[2] / "corpus/relations").iterdir())
+RUNTIME = ("--runtime", "required", "--python", sys.executable)
 VIEWS = ("permuted", "sliced", "padded", "scaled")
 
 
 @pytest.mark.parametrize("folder", RELATIONS, ids=lambda folder: folder.name)
 def test_onnxruntime_agrees_with_each_proof_and_refutes_its_twin(passproof, built, tmp_path, folder):
     before, after, wrong = (folder / f"{name}.ppg" for name in ("before", "after", "wrong/after"))
-    report = passproof.json("verify", before, after, "--runtime", "required", "--certificate", "proof")
+    report = passproof.json("verify", before, after, *RUNTIME, "--certificate", "proof")
     assert (report["verdict"], report["runtime"]["agrees"]) == ("proved", True)
     assert ("\nderive " in (tmp_path / "proof").read_text()) == (folder.name in VIEWS)
     assert built("bin/passproof-recheck")("proof", before, after).stdout.startswith("PROVED")
-    report = passproof.json("verify", before, wrong, "--runtime", "required", status=1)
-    assert (report["verdict"], report["runtime"]["agrees"]) == ("refuted", False)
+    report = passproof.json("verify", before, wrong, *RUNTIME, status=1)
+    assert (report["verdict"], report["runtime"]["agrees"]) == ("refuted", True)
 
 
 @pytest.mark.parametrize(

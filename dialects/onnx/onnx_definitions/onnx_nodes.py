@@ -1,6 +1,7 @@
 """Single nodes of ONNX and of onnxruntime, drawn from their schemas, and then perhaps broken in one place."""
 
 import collections
+import functools
 import re
 from typing import Any
 
@@ -23,6 +24,18 @@ FIRST_OPSET = 7
 DRAWS = re.compile("Random|Bernoulli")
 # These round a float result to a level, so a difference in its last place may become a step.
 QUANTIZES = re.compile("QLinear|QuantizeLinear|QGemm")
+MULTIPLIES_CODES = re.compile("Integer|QLinear(Conv|MatMul)|QGemm|DynamicQuantizeMatMul")
+
+
+@functools.cache
+def products_saturate() -> bool:
+    """On an x86 processor without VNNI, onnxruntime adds each two products of codes in 16 bits."""
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 18]> g (uint8[1,2] a, int8[2,1] b) => (int32[1,1] y) '
+        "{ y = MatMulInteger(a, b) }"
+    )
+    codes = {"a": np.full((1, 2), 255, np.uint8), "b": np.full((2, 1), 127, np.int8)}
+    return bool(outcome_of(model, codes).outputs[0].item() != 2 * 255 * 127)
 
 
 def schemas_by_name() -> dict[str, list[Schema]]:
@@ -54,6 +67,9 @@ class NodeCase:
             for slot, operand in enumerate([*draft.operands, *draft.items])
             if operand
         }
+        for array in self.arrays.values():
+            if array.dtype == np.int8 and MULTIPLIES_CODES.search(self.name) and products_saturate():
+                array.clip(-64, 63, out=array)
         self.feeds = {name: array for name, array in self.arrays.items() if not choices.chance(35)}
         self.is_symbolic = choices.chance(40)
         names = [f"x{slot}" if operand else "" for slot, operand in enumerate(draft.operands)]

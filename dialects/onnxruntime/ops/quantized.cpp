@@ -222,15 +222,15 @@ void gather_few_bits(Parts& parts) {
       op.integer("quantize_axis") != 1 || !has_such_bits || block < 16 || block > kLargestDim ||
       (block & (block - 1)) != 0)
     throw Unsupported("anything but the rows of a matrix of integer codes, in blocks of 16 or more");
+  op.contest(
+      op.has(3) && !(op.operand(2).type.static_shape() && op.operand(3).type.static_shape()),
+      "GatherBlockQuantized: the shape of the scales or the zero points is symbolic, which onnxruntime may not load"_contested);
   const int64_t width = fixed(op.dims(0)[1]) * (is_packed ? 8 / bits : 1);
   const int64_t blocks = (width + block - 1) / block;
   op.require_same_dims(op.dims(2), {op.dims(0)[0], blocks}, "the scales and the blocks");
   if (op.has(3))
     op.require_same_dims(op.dims(3), {op.dims(0)[0], is_packed ? (blocks * bits + 7) / 8 : blocks},
                          "the zero points and the blocks");
-  op.contest(
-      op.has(3) && !(op.operand(2).type.static_shape() && op.operand(3).type.static_shape()),
-      "GatherBlockQuantized: the shape of the scales or the zero points is symbolic, which onnxruntime may not load"_contested);
   const auto codes = [&, bits = bits](int slot, int64_t count) {
     return is_packed ? parts("Unpack", {parts.operand(slot), parts.integer(count)}, {{"bits", bits}})
                      : parts.operand(slot);

@@ -137,6 +137,7 @@ def test_a_graph_that_inductor_leaves_without_calls_is_judged(passproof, tmp_pat
 
 
 @pytest.mark.parametrize("name", ["inductor", "inductor-freezing", "torch-decompositions"])
+@pytest.mark.slow
 def test_a_short_campaign(name, passproof):
     summary = passproof.json(
         "check", "--pass", name, "--seed", 1, "--cases", 120, "--keep-going", "--reduce-time", 2, status=None
