@@ -152,7 +152,11 @@ ValueId Parts::reduce(std::string_view op, ValueId part, const Ints& axes, bool 
 
 ValueId Parts::without_wrapping(ValueId indices) {
   const ValueId wide = cast(indices, DType::I64);
-  return (*this)("Where", {(*this)("Less", {wide, integer(0)}), integer(INT64_MAX), wide});
+  // The check stands apart from the result, so that a proof of the values need not know that it has passed.
+  (*this)(
+      "Gather",
+      {list({0}), (*this)("Where", {(*this)("Less", {wide, integer(0)}), integer(INT64_MAX), integer(0)})});
+  return wide;
 }
 
 void Parts::yield(const std::vector<ValueId>& results) {

@@ -80,7 +80,7 @@ void attack(const GraphPair& pair, int count, Choices& choices, MutantTally& tal
   for (int i = 0; i < count; ++i) {
     std::optional<Graph> mutant = mutant_of(pair.after, choices);
     // No runtime loads a model that misstates an element type.
-    if (mutant && choices.pick(64) == 63)
+    if (mutant && choices.pick(64) == 63 && !mutant->producer(mutant->outputs.at(0).value).is_parameter())
       mutant->values[mutant->outputs.at(0).value].declared = Type{DType::I16};
     if (!mutant || !seen.insert(to_text(*mutant)).second) continue;
     ++tally.mutants;

@@ -54,7 +54,7 @@ std::string on_ieee(Term term, const std::vector<std::string>& args) {
 /// {0} is the function's value, and {1} its operand. Empty if nothing is known of it.
 std::string function_law(Term term) {
   static const std::map<std::string_view, const char*> laws{
-      {prim::Exp, "(> {0} 0.0)"},
+      {prim::Exp, "(and (> {0} 0.0) (=> (= {1} 0.0) (= {0} 1.0)))"},
       {prim::Sqrt, "(and (>= {0} 0.0) (=> (> {1} 0.0) (> {0} 0.0)) (=> (= {1} 0.0) (= {0} 0.0)))"},
       {prim::Log, "(=> (> {1} 0.0) (and (= (> {0} 0.0) (> {1} 1.0)) (= (= {0} 0.0) (= {1} 1.0))))"},
       {prim::Pow, "(=> (> {1} 0.0) (> {0} 0.0))"},
@@ -70,7 +70,6 @@ std::string function_law(Term term) {
        "(and (<= (- 0.5) (- {0} {1}) 0.5) (=> (>= {1} 0.0) (>= {0} 0.0)) (=> (<= {1} 0.0) (<= {0} 0.0)))"}};
   const Symbol& symbol = term->symbol();
   if (rounds_a_whole_number(term)) return "(= {0} {1})";
-  if (term->calls(prim::Exp) && term->args[0]->is_literal(0)) return "(= {0} 1.0)";
   if (laws.contains(symbol.name)) return laws.at(symbol.name);
   if (symbol.from == DType::Unknown || !is_number(term->sort) || !is_number(term->args[0]->sort)) return "";
   if (term->sort == kInt) {

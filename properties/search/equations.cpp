@@ -93,6 +93,8 @@ bool Equation::applies() const {
              return part->is(Choose) && (part->args[0]->roles & kValue) == 0;
            }));
   }
+  if (method_.laws.regroups_sums)
+    return has([](Term part) { return part->is(Sum); }) && has([](Term part) { return part->is(Quotient); });
   if (method_.laws.compares)
     return has([](Term part) { return part->is(AtMost) && part->args[0]->sort == kReal; });
   if (method_.laws.splits_exponents)
@@ -137,6 +139,7 @@ bool Equation::prove() {
     Normalizer finder(unused,
                       {.keeps_scalars = true,
                        .narrows_sums = method_.laws.narrows_sums,
+                       .regroups_sums = method_.laws.regroups_sums,
                        .unrolls_up_to = method_.laws.unrolls_up_to},
                       cuts());
     for (const Renaming& position : cases) {

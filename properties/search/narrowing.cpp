@@ -1,6 +1,6 @@
-// A sum whose guard bounds one of its variables runs only over the range that is left. So a sum over a padded
-// or a joined axis becomes sums over its pieces, and a kernel that has one tap becomes no sum over taps at
-// all.
+// Sums over other ranges. A sum whose guard bounds one of its variables runs only over the range that is
+// left. So a sum over a padded or a joined axis becomes sums over its pieces, and a kernel that has one tap
+// becomes no sum over taps at all.
 
 #include <algorithm>
 #include "properties/search/normal_form.h"
@@ -66,14 +66,44 @@ Term Normalizer::narrowed(Term sum) {
       fresh.push_back(next);
       backward.push_back(old == variable ? old - first : old);
     }
-    TermList arguments{sum, reduction(Kind::Sum, fresh, substitute(body, forward))};
-    for (const Term old : variables) arguments.push_back(forward.at(old));
-    arguments.insert(arguments.end(), backward.begin(), backward.end());
-    for (const Sequent& need : inference_of({Rule::Reindex, arguments}, {}).needs)
-      plan_.by_z3(need.statement);
-    return plan_.add(Rule::Reindex, std::move(arguments))->args[1];
+    return reindexed(sum, fresh, forward, backward);
   }
   return sum;
+}
+
+/// Of nested sums. A variable that a Reshape has cut into a quotient and a remainder becomes those two.
+Term Normalizer::regrouped(Term sum) {
+  const auto [variables, body] = unnested(sum);
+  for (const Term part : subterms({body})) {
+    if (!part->is(Kind::Quotient) || std::ranges::count(variables, part->args[0]) == 0) continue;
+    const auto [cut, group] = std::pair(part->args[0], part->args[1]);
+    if (!group->value || !cut->args[0]->value || whole(group) < 2 || whole(cut->args[0]) <= whole(group) ||
+        whole(cut->args[0]) % whole(group) != 0)
+      continue;
+    Renaming forward;
+    TermList fresh;
+    TermList backward;
+    for (const Term old : variables) {
+      forward[old] = fresh.emplace_back(plan_.terms.variable(
+          old == cut ? plan_.terms.index(whole(cut->args[0]) / whole(group)) : old->args[0]));
+      backward.push_back(old == cut ? part : old);
+      if (old != cut) continue;
+      forward[old] = forward[old] * group + fresh.emplace_back(plan_.terms.variable(group));
+      backward.push_back(old - part * group);
+    }
+    return reindexed(sum, fresh, forward, backward);
+  }
+  return sum;
+}
+
+Term Normalizer::reindexed(Term sum, const TermList& fresh, const Renaming& forward,
+                           const TermList& backward) {
+  const auto [variables, body] = unnested(sum);
+  TermList arguments{sum, reduction(Kind::Sum, fresh, substitute(body, forward))};
+  for (const Term old : variables) arguments.push_back(forward.at(old));
+  arguments.insert(arguments.end(), backward.begin(), backward.end());
+  for (const Sequent& need : inference_of({Rule::Reindex, arguments}, {}).needs) plan_.by_z3(need.statement);
+  return plan_.add(Rule::Reindex, std::move(arguments))->args[1];
 }
 
 /// The summand is 0 everywhere else.

@@ -16,7 +16,9 @@ struct Laws {
   bool lifts_choices = false;     ///< A function of a choice by position becomes a choice of functions.
   bool compares = false;          ///< A comparison sheds positive factors and rising functions.
   bool narrows_sums = false;      ///< A sum runs only over the range that its guard leaves.
-  int64_t unrolls_up_to = 0;      ///< Reductions of this length are spelled out.
+  bool regroups_sums =
+      false;                  ///< A sum over a flattened axis becomes sums over the axes that it was made of.
+  int64_t unrolls_up_to = 0;  ///< Reductions of this length are spelled out.
 };
 
 /// For a sum of some length: that of the part to cut off its front.
@@ -93,6 +95,9 @@ class Normalizer {
 
   // In narrowing.cpp.
   Term narrowed(Term sum);
+  Term regrouped(Term sum);
+  /// `forward` gives the old variables by the `fresh` ones, and `backward` those by the old.
+  Term reindexed(Term sum, const TermList& fresh, const Renaming& forward, const TermList& backward);
   Term at_one_place(Term sum, Term place);
 
   Plan& plan_;

@@ -99,7 +99,10 @@ Term Normalizer::normal_reduction(Term term) {
   if (const Term count = adds_numbers ? counted(term) : term; count != term) return via(term, count);
   const Term merged = adds_numbers ? make(Sum, {hoisted(term->args[0]), variable}) : term;
   const Term is_merged = plan_.add(Rule::Summands, {term, merged->args[0]});
-  const Term narrow = adds_numbers && laws_.narrows_sums ? narrowed(merged) : merged;
+  const Term narrow = !adds_numbers         ? merged
+                      : laws_.narrows_sums  ? narrowed(merged)
+                      : laws_.regroups_sums ? regrouped(merged)
+                                            : merged;
   const Term result = narrow != merged ? via(merged, narrow) : numbered(merged);
   plan_.by_z3(equal(term, result), {is_merged, equal(merged, result)});
   return result;
