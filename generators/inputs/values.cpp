@@ -40,7 +40,9 @@ double random_element(DType dtype, Style style, const std::vector<double>& landm
   };
   switch (style) {
     case Style::Special:
-      if (!real) return one_of({0, 1, -1, -HUGE_VAL, HUGE_VAL, 128, 256, 65536}, random);
+      // The last two do not survive a way through f32 or i32.
+      if (!real)
+        return one_of({0, 1, -1, -HUGE_VAL, HUGE_VAL, 128, 256, 65536, 0x1p24 + 1, -0x1p32 - 3}, random);
       return one_of({0, -0.0, 1, -1, HUGE_VAL, -HUGE_VAL, NAN, largest_finite(dtype), -largest_finite(dtype),
                      smallest_subnormal(dtype), 70000},
                     random);

@@ -218,6 +218,28 @@ def in_pieces(d: Draft) -> None:
     d.fit(shape, tensors=pieces, dim=axis, split_sizes=lengths, split_size=c.size(), chunks=c.size())
 
 
+@fits("tensor_split")
+def at_places(d: Draft) -> None:
+    c = d.choices
+    shape = c.shape(1)
+    places = sorted(c.each(c.below(4), c.of(0, 0, 0, -2), 6))
+    d.fit(shape, dim=c.axis(len(shape)), sections=c.between(1, 5), indices=places)
+
+
+@fits("meshgrid")
+def mesh(d: Draft) -> None:
+    c = d.choices
+    d.fit(tensors=[Operand(c.shape(0, 1)) for _ in range(c.between(1, 3))], indexing=c.of("ij", "xy"))
+
+
+@fits("_weight_norm")
+def weight_norm(d: Draft) -> None:
+    d.prefer_floats()
+    shape = d.choices.shape(2, 4)
+    kept = d.choices.between(-1, len(shape) - 1)
+    d.fit(shape, [size if axis == kept else 1 for axis, size in enumerate(shape) if kept >= 0], dim=kept)
+
+
 @fits("as_strided")
 def strided(d: Draft) -> None:
     c = d.choices
@@ -451,7 +473,7 @@ def pool(d: Draft) -> None:
     d.fit(image_of(c, c.between(1, 2), rank), **named)
 
 
-@fits(r"upsample\w+")
+@fits(r"_?upsample\w+")
 def upsample(d: Draft) -> None:
     c, rank = d.choices, rank_in(d)
     d.prefer_floats()

@@ -139,9 +139,9 @@ class Functionalizer {
     }
     Node again = view;
     again.results.clear();
-    // The other operands are sizes, which no write changes.
+    // Of the other operands only sizes matter, which no write changes.
     for (ValueId& operand : again.operands) operand = operand == kNone ? kNone : values_[operand];
-    again.operands[0] = base;
+    again.operands[viewed_slot(view, source_.values[value].index)] = base;
     const NodeId added = result_.add(std::move(again), static_cast<int>(view.results.size()));
     set(value, result_.nodes[added].results[source_.values[value].index]);
     result_.values[values_[value]].name = source_.values[value].name;

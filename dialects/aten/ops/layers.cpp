@@ -216,6 +216,25 @@ Results instance_norm(Call& call) {
   return affine_by_channel(call, standardized(call, x, moments_of(call, x, axes_between(2, call.rank(x)))));
 }
 
+/// A `dim` of -1 stands for the norm of the whole tensor.
+Results weight_norm(Call& call) {
+  const ValueId v = call.tensor("v");
+  const ValueId g = call.tensor("g");
+  const int64_t kept = call.integer("dim");
+  const Contested& point =
+      "aten._weight_norm: its tensors are not as torch.nn's weight_norm makes them"_contested;
+  call.op().leave_open(call.rank(v) < 2 || kept < -1 || kept >= call.rank(v) || !is_float(call.dtype(v)) ||
+                           call.dtype(v) != call.dtype(g),
+                       point);
+  Ints axes = axes_between(0, call.rank(v));
+  std::erase(axes, kept);
+  call->outgrow_its_type();
+  ValueId norm = call("Sqrt", {call->reduce("ReduceSum", call("Mul", {v, v}), axes)});
+  if (kept == -1) norm = call.squeeze(norm, axes);
+  call.op().leave_open(call.dims(g) != call.dims(norm), point);
+  return call("Mul", {v, call("Div", {g, norm})});
+}
+
 Results gated(Call& call) {
   const int64_t axis = normalize_axis(call.integer("dim"), call.rank(call.self()));
   const ValueId half = call("Div", {call->shape(call.self(), axis, axis + 1), call.list({2})});
@@ -286,6 +305,7 @@ Operators layer_operators() {
       {"_native_batch_norm_legit_functional", statistics + "training:bool " + decay, batch_norm, Storage::Own,
        5},
       {"instance_norm", statistics + "use_input_stats:bool " + decay + " ~cudnn_enabled:bool", instance_norm},
+      {"_weight_norm", "v g dim:int=0", weight_norm},
       {"glu", "self dim:int=-1", gated},
       {"prelu", "self weight", prelu},
   };

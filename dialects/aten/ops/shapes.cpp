@@ -124,6 +124,49 @@ Results split_evenly(Call& call) {
   return pieces_of(call, axis, call.concat(lengths, 0));
 }
 
+/// Into `sections` pieces, of which the first few are one longer, or else at `indices`.
+Results split_at(Call& call) {
+  const int64_t axis = normalize_axis(call.integer("dim"), call.rank(call.self()));
+  const ValueId whole = call->shape(call.self(), axis, axis + 1);
+  const Ints indices = call.has("indices") ? call.ints("indices") : Ints{};
+  const int64_t count = call.has("indices") ? std::ssize(indices) + 1 : call.integer("sections");
+  OpCall::require(count > 0 && count == call.op().result_count(), "there must be a result for each piece");
+  if (!std::ranges::is_sorted(indices) || (!indices.empty() && indices[0] < 0))
+    throw Unsupported("indices that are negative or out of order");
+  const auto start_of = [&](int64_t piece) {
+    if (piece == 0 || piece == count) return piece == 0 ? call.list({0}) : whole;
+    if (call.has("indices")) return call.list({indices[piece - 1]});
+    return call("Add", {call("Mul", {call("Div", {whole, call.list({count})}), call.list({piece})}),
+                        call("Min", {call("Mod", {whole, call.list({count})}), call.list({piece})})});
+  };
+  Results pieces;
+  for (int64_t piece = 0; piece < count; ++piece)
+    pieces.push_back(call("Slice", {call.self(), start_of(piece), start_of(piece + 1), call.list({axis})}));
+  return pieces;
+}
+
+Results meshed(Call& call) {
+  const std::string indexing = call.has("indexing") ? call.text("indexing") : "ij";
+  check(indexing == "ij" || indexing == "xy", "there is no indexing '{}'", indexing);
+  const std::vector<ValueId> lists = call.tensors("tensors");
+  OpCall::require(std::ssize(lists) == call.op().result_count(), "there must be a result for each tensor");
+  Ints axes = axes_between(0, std::ssize(lists));
+  if (indexing == "xy" && axes.size() > 1) std::swap(axes[0], axes[1]);
+  std::vector<ValueId> sizes;
+  for (const int64_t own : axes) {
+    check(call.dtype(lists[own]) == call.dtype(lists[0]), "the tensors differ in type");
+    OpCall::require(call.rank(lists[own]) <= 1, "it takes lists and scalars");
+    sizes.push_back(call.shape(call.at_least_1d(lists[own])));
+  }
+  Results grids;
+  for (size_t own = 0; own < lists.size(); ++own) {
+    const ValueId column =
+        call->unsqueeze(call.at_least_1d(lists[own]), axes_between(1, std::ssize(lists) - axes[own]));
+    grids.push_back(call("Expand", {column, call.concat(sizes, 0)}));
+  }
+  return grids;
+}
+
 Results unbound(Call& call) {
   const int64_t axis = normalize_axis(call.integer("dim"), call.rank(call.self()));
   call.op().require_equal(call.dims(call.self())[axis], call.op().result_count(),
@@ -509,6 +552,10 @@ Operators shape_operators() {
           view_of("movedim.int", "self source:int destination:int", permuted),
           view_of("swapaxes", "self axis0:int axis1:int", permuted),
           view_of("chunk", "self chunks:int dim:int=0", split_evenly, kNone),
+          view_of("tensor_split.sections", "self sections:int dim:int=0", split_at, kNone),
+          view_of("tensor_split.indices", "self indices:ints dim:int=0", split_at, kNone),
+          view_of("meshgrid", "tensors:tensors", meshed, kNone),
+          view_of("meshgrid.indexing", "tensors:tensors indexing:string", meshed, kNone),
           view_of("as_strided", "self size:sizes stride:sizes storage_offset:size?", strided),
           {"slice_scatter", "self src" + slice, with_slice},
           {"select_scatter", "self src dim:int index:size", with_selection},

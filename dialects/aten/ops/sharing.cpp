@@ -110,9 +110,10 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
       (node.operands.empty() || node.operands[0] != kNone || operator_of(node)->storage < Storage::View))
     placement = place(node, result, facts_, layouts_);
   layouts_[value] = placement.layout;
-  if (placement.sharing == Sharing::Yes) parents_[value] = node.operands[0];
+  const size_t viewed = viewed_slot(node, result);
+  if (placement.sharing == Sharing::Yes) parents_[value] = node.operands.at(viewed);
   for (size_t slot = 0; slot < node.operands.size(); ++slot) {
-    const bool may_share = node.def == nullptr || (slot == 0 && placement.sharing != Sharing::No);
+    const bool may_share = node.def == nullptr || (slot == viewed && placement.sharing != Sharing::No);
     if (may_share && node.operands[slot] != kNone) families_[family(value)] = family(node.operands[slot]);
   }
   std::string description =

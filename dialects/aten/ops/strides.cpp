@@ -359,6 +359,7 @@ bool are_disjoint(const Type& a, const Layout& at_a, const Type& b, const Layout
 }
 
 bool may_overlap(const Node& node, const Type& result) {
+  if (packet_of(node.op) == "meshgrid") return true;
   if (node.is(Op("aten::unfold")))
     return node.attribute<int64_t>("step") == nullptr || node.attribute<int64_t>("size") == nullptr ||
            *node.attribute<int64_t>("step") < *node.attribute<int64_t>("size");
@@ -385,7 +386,7 @@ ViewKind kind_of_view(const Node& node) {
           {"view _unsafe_view reshape view_as reshape_as flatten unflatten squeeze unsqueeze",
            ViewKind::Reshaped},
           {"permute transpose swapaxes t numpy_T mT movedim", ViewKind::Permuted},
-          {"slice narrow split split_with_sizes chunk", ViewKind::Sliced},
+          {"slice narrow split split_with_sizes chunk tensor_split", ViewKind::Sliced},
           {"select unbind", ViewKind::Selected},
           {"diagonal", ViewKind::Diagonal},
           {"expand expand_as broadcast_to", ViewKind::Expanded}}) {
@@ -396,6 +397,8 @@ ViewKind kind_of_view(const Node& node) {
   const auto found = kinds.find(packet_of(node.op));
   return found == kinds.end() ? ViewKind::Other : found->second;
 }
+
+size_t viewed_slot(const Node& node, int result) { return packet_of(node.op) == "meshgrid" ? result : 0; }
 
 int64_t cut_axis(const Node& node, int rank) {
   const auto* dim = node.attribute<int64_t>("dim");

@@ -41,6 +41,8 @@ bool may_overlap(const Node& node, const Type& result);
 /// The kinds of view, each of which has one way to be written through.
 enum class ViewKind : uint8_t { Same, Reshaped, Permuted, Sliced, Selected, Diagonal, Expanded, Other };
 ViewKind kind_of_view(const Node& node);
+/// Which operand a result of a view lies in.
+size_t viewed_slot(const Node& node, int result);
 /// The dimension that a Sliced or Selected view cuts.
 int64_t cut_axis(const Node& node, int rank);
 /// Where along that dimension a result starts, counted from 0.

@@ -239,6 +239,44 @@ Meaning upsampling(int rank, bool is_linear) {
   };
 }
 
+/// With antialiasing PyTorch follows Pillow, whose cubic is another and whose filters stop at the edge.
+Meaning filtering(std::string mode, bool antialiases) {
+  return [mode = std::move(mode), antialiases](Call& call) {
+    const ValueId x = call.tensor("input");
+    OpCall::require(call.rank(x) == 4, "the image must have 4 dimensions");
+    check(call.has("output_size") != call.has("scale_factors"),
+          "it needs either 'output_size' or 'scale_factors'");
+    call.op().leave_open(call.dtype(x) != DType::F32 || (antialiases && call.flag("align_corners")),
+                         "aten, filtered upsampling: it is not of f32, or aligns the corners while it "
+                         "antialiases"_contested);
+    ValueId scales = kNone;
+    ValueId sizes = kNone;
+    if (call.has("output_size")) {
+      const Dims wanted = call.elements(call.sizes("output_size"));
+      OpCall::require(wanted.size() == 2, "'output_size' must have 2 elements");
+      for (const Dim& size : wanted) call.op().require_at_least(size, 1, "a size");
+      sizes = call.concat({call->shape(x, 0, 2), call.sizes("output_size")}, 0);
+    } else {
+      const std::vector<double> factors = call.reals("scale_factors", 2);
+      for (const int own : {0, 1}) {
+        if (factors[own] >= 1 && factors[own] <= INT16_MAX && factors[own] == std::floor(factors[own]))
+          continue;
+        const auto size = static_cast<double>(fixed(call.dims(x)[own + 2]));
+        OpCall::require(size * factors[own] >= 1, "the sizes must be positive");
+        if (std::floor(size * factors[own]) == size || round_to(DType::F32, factors[own]) != factors[own])
+          throw Unsupported("a factor that leaves the size as it is, or that f32 does not hold");
+      }
+      scales = call->constant(Tensor::of(DType::F32, {4}, {1, 1, factors[0], factors[1]}));
+    }
+    Attributes method{{"mode", mode},
+                      {"coordinate_transformation_mode",
+                       std::string(call.flag("align_corners") ? "align_corners" : "half_pixel")}};
+    if (antialiases) method.insert({{"antialias", 1}, {"exclude_outside", 1}});
+    if (antialiases && mode == "cubic") method["cubic_coeff_a"] = -0.5F;
+    return call("Resize", {x, kNone, scales, sizes}, method);
+  };
+}
+
 Results grid_sample(Call& call) {
   const Contested& point =
       "aten.grid_sampler: it is cubic or of an unknown mode, or its tensors are not of f32 or f64"_contested;
@@ -264,6 +302,7 @@ Results grid_sample(Call& call) {
 
 Operators window_operators() {
   const std::string grid = "input grid interpolation_mode:int padding_mode:int align_corners:bool";
+  const std::string resized = "input output_size:sizes? align_corners:bool scale_factors:tensor?";
   Operators all{
       {"convolution",
        "input weight bias? stride:ints padding:ints dilation:ints transposed:bool output_padding:ints "
@@ -272,6 +311,9 @@ Operators window_operators() {
       // Its second result serves the backward pass alone, and is not modelled.
       {"prims::_low_memory_max_pool_with_offsets",
        "self kernel_size:ints stride:ints padding:ints dilation:ints ceil_mode:bool", max_pool(0)},
+      {"upsample_bicubic2d.vec", resized, filtering("cubic", false)},
+      {"_upsample_bicubic2d_aa.vec", resized, filtering("cubic", true)},
+      {"_upsample_bilinear2d_aa.vec", resized, filtering("linear", true)},
       {"grid_sampler", grid, grid_sample},
       {"grid_sampler_2d", grid, grid_sample},
   };
@@ -303,7 +345,7 @@ Operators window_operators() {
                    : rank == 2 ? "upsample_bilinear"
                                : "upsample_trilinear",
                    ".vec"),
-             "input output_size:sizes? align_corners:bool scale_factors:tensor?", upsampling(rank, true)},
+             resized, upsampling(rank, true)},
         });
     if (rank > 1)
       all.push_back({named("_adaptive_avg_pool"), "self output_size:sizes", adaptive_average(rank)});

@@ -101,6 +101,7 @@ Ints any_list(std::string_view name, const Node& node, const Ints& sizes, Choice
   if (name == "pad")
     return drawn_list(2 * int64_t{choices.between(1, std::max<int64_t>(rank, 1))}, {0, 0, 0, 1, 2, -1},
                       choices);
+  if (name == "indices") return choices.one_of<Ints>({{1}, {0, 2}, {1, 1}, {2, 9}});
   if (name == "shifts") return drawn_list(1, {1, -1, 2, 0}, choices);
   if (name == "size" || name == "shape") {
     const bool regroups = op.find("view") != std::string_view::npos || op == "reshape";
@@ -148,6 +149,7 @@ Attribute any_argument(const Parameter& parameter, const Node& node, const Type&
       return std::string(name == "approximate"     ? choices.one_of({"tanh", "none"})
                          : name == "rounding_mode" ? choices.one_of({"floor", "trunc"})
                          : name == "reduce"        ? choices.one_of({"sum", "prod", "mean", "amax", "amin"})
+                         : name == "indexing"      ? choices.one_of({"ij", "xy"})
                          : name == "padding"
                              ? choices.one_of({"same", "valid"})
                              : choices.one_of({"constant", "constant", "reflect", "replicate"}));

@@ -8,7 +8,10 @@ namespace {
 /// The arguments of the operators whose tensors have to fit one another, by operator or by its packet.
 const std::map<std::string_view, std::string_view>& written_arguments() {
   constexpr std::string_view kArithmetic = "_, {~|~|#}";
+  constexpr std::string_view kSeries = "f<n,c,w+1>";
   constexpr std::string_view kImage = "f<n,c,h,w>";
+  constexpr std::string_view kVolume = "f<n,c,2,h,w>";
+  constexpr std::string_view kResized = "f<n,c,h+1,w+1>, {[a,b+1], scale_factors=None|None}";
   constexpr std::string_view kStatistics =
       "f<n,c{|,h|,h,w|,h,w}>, {!<c>|!<c>|None}, {!<c>|!<c>|None}, !<c>, +<c>";
   constexpr std::string_view kScatter = "<a,b>, dim={1|-1}, index=^b<a,{1|1|c}>, src=<a,5>";
@@ -50,6 +53,32 @@ const std::map<std::string_view, std::string_view>& written_arguments() {
       {"avg_pool2d", kImage},
       {"adaptive_avg_pool2d", kImage},
       {"upsample_nearest2d", "f<n,c,h,w>, [a+1,b+2], None"},
+      {"upsample_nearest1d", "f<n,c,w>, [a+1], None"},
+      {"upsample_linear1d", "f<n,c,w>, [a], scale_factors=None"},
+      {"upsample_bilinear2d", kResized},
+      {"upsample_bicubic2d", kResized},
+      {"_upsample_bilinear2d_aa", kResized},
+      {"_upsample_bicubic2d_aa", kResized},
+      {"max_pool1d", kSeries},
+      {"max_pool1d_with_indices", kSeries},
+      {"avg_pool1d", kSeries},
+      {"adaptive_avg_pool1d", kSeries},
+      {"max_pool3d", kVolume},
+      {"max_pool3d_with_indices", kVolume},
+      {"avg_pool3d", kVolume},
+      {"adaptive_avg_pool3d", kVolume},
+      {"conv_transpose1d", "f<n,c,w>, !<c,o,2>, {!<o>|None}, groups=1"},
+      {"conv2d.padding", "f<n,c,h+2,w+2>, !<o,c,{1|2|3},2>, {!<o>|None}, groups=1"},
+      {"reflection_pad1d", "f<n,c,w+2>, {[1,2]|[0,1]}"},
+      {"replication_pad1d", "f<n,c,w>, {[1,2]|[0,1]}"},
+      {"reflection_pad2d", "f<n,c,h+2,w+2>, {[1,2,0,1]|[0,1,1,0]}"},
+      {"replication_pad2d", "f<n,c,h,w>, {[1,2,0,1]|[0,1,1,0]}"},
+      {"grid_sampler", "f<n,c,h,w>, <n,a,b,2>, {0|1}, {0|1|2}"},
+      {"instance_norm", "f<n,c,h+1>, {!<c>|None}, {!<c>|None}, None, None, 1"},
+      {"masked_scatter", "<a,b>, {?<a,b>|?<b>}, <a,b>"},
+      {"_weight_norm", "f<a,b,c>, {<a,1,1>, 0|<1,1,c>, 2}"},
+      {"meshgrid", "[<a>, <b>]"},
+      {"pixel_unshuffle", "<n,c,2*h,2*w>, 2"},
       {"pixel_shuffle", "<n,4,h,w>, 2"},
       {"batch_norm", kStatistics},
       {"_native_batch_norm_legit_no_training", kStatistics},
@@ -98,9 +127,9 @@ const std::map<std::string_view, std::string_view>& written_arguments() {
 constexpr std::string_view kUnwritten =
     " as_strided einsum nonzero item _local_scalar_dense sym_size sym_numel _assert_scalar _assert_async "
     "conv3d "
-    "lift_fresh lift_fresh_copy detach_ dropout_ feature_dropout native_dropout masked_scatter expand_as "
+    "lift_fresh lift_fresh_copy detach_ dropout_ feature_dropout native_dropout expand_as "
     "concat "
-    "_unsafe_view _unsafe_index _unsafe_index_put _cdist_forward scatter scatter_ instance_norm numpy_T ";
+    "_unsafe_view _unsafe_index _unsafe_index_put _cdist_forward scatter scatter_ numpy_T ";
 
 }  // namespace
 

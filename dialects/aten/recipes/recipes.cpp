@@ -117,6 +117,9 @@ class AtenRecipes final : public Recipes {
     const Operator& entry = *operator_of(node);
     if (entry.result_count != kNone) return entry.result_count;
     if (const auto* lengths = node.attribute<Ints>("split_sizes")) return static_cast<int>(lengths->size());
+    if (const auto* places = node.attribute<Ints>("indices")) return static_cast<int>(places->size()) + 1;
+    if (const auto* sections = node.attribute<int64_t>("sections")) return static_cast<int>(*sections);
+    if (entry.parameter("tensors") != nullptr) return static_cast<int>(node.operands.size());
     const Shape sizes = facts[node.operands[0]].type.static_shape().value_or(Shape{});
     const auto* dim = node.attribute<int64_t>("dim");
     const int64_t size = sizes[normalize_axis(dim == nullptr ? 0 : *dim, std::ssize(sizes))];
