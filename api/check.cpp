@@ -88,7 +88,6 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     const own::Verdict weakest = required(options.require);
     own::Graph old_graph = GraphState::of(before).finished();
     own::Graph new_graph = GraphState::of(after).finished();
-    GivenPair::match(old_graph, new_graph);
     own::VerifyOptions settings{.contract = contract_of(options.floats, options.rtol, options.atol),
                                 .explain = true,
                                 .seconds = options.time > 0 ? options.time : HUGE_VAL};
@@ -99,9 +98,11 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     Assumptions& assumptions = settings.contract.assumptions;
     for (const std::string& text : options.assume) assumptions.add(text);
     for (const std::string& text : options.dim) assumptions.add_dim(text);
+    GivenPair pair(old_graph, settings_of(options.python, options.runtime));
+    pair.match(old_graph, new_graph,
+               {options.map, options.outputs, options.adapt_inputs, options.adapt_outputs}, settings);
     check_assumptions(old_graph, assumptions);
     if (!options.inputs.empty()) settings.sampling.hints.given = load_samples(old_graph, options.inputs);
-    GivenPair pair(old_graph, settings_of(options.python, options.runtime));
     const Verification verification = pair.verify(old_graph, new_graph, settings);
     Ledger ledger;
     ledger.add_pair(verification, {}, pair.missing_runtime());

@@ -75,7 +75,7 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
   if (options.cases < 0) throw InputError("cases cannot be negative");
   if (!(options.timeout > 0)) throw InputError("timeout must be above 0");
   pass_->name = name;
-  pass_->runtimes = runtimes_for(pass_->tools, settings_of(options.python, options.runtime));
+  pass_->runtimes = runtimes_for(*pass_, settings_of(options.python, options.runtime));
   for (const Property& property : options.properties) pass_->properties.push_back(to_own(property));
   for (const Graph& graph : options.graphs) {
     campaign_.models.push_back({fmt::format("graph {}", campaign_.models.size()),

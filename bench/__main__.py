@@ -18,7 +18,7 @@ ROWS = [
     "scale",
 ]
 # These need torch and the newest optimizers, so they run apart, in an environment of their own.
-WITH_TORCH = ["architectures", "deployment", "loop"]
+WITH_TORCH = ["architectures", "deployment", "exports", "loop"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description="Times passproof beside its peers.")
 parser.add_argument(

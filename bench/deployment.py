@@ -65,20 +65,17 @@ def distilgpt2() -> tuple[Any, Forward, Inputs]:
     return model, forward, inputs
 
 
-def export(model: Any, forward: Forward, inputs: Inputs, file: Path) -> None:
+def wrapped(model: Any, forward: Forward) -> Any:
     wrapper = torch.nn.Module()
     wrapper.model = model
     wrapper.forward = lambda *tensors: forward(*tensors)
+    return wrapper.eval()
+
+
+def export(module: Any, inputs: Inputs, **options: Any) -> Any:
     examples, shapes = zip(*inputs.values(), strict=True)
-    torch.onnx.export(
-        wrapper.eval(),
-        examples,
-        file,
-        input_names=list(inputs),
-        dynamic_shapes=(shapes,),
-        optimize=False,
-        external_data=False,
-        verbose=False,
+    return torch.onnx.export(
+        module, examples, input_names=list(inputs), dynamic_shapes=(shapes,), verbose=False, **options
     )
 
 
@@ -92,7 +89,8 @@ def judge(name: str, tool: str, before: Path, after: Path, floats: str) -> None:
 def main() -> None:
     for load in (minilm, resnet18, whisper_encoder, t5_small, distilgpt2):
         before = Path(f"{load.__name__}.onnx")
-        export(*load(), before)
+        model, forward, inputs = load()
+        export(wrapped(model, forward), inputs, f=before, optimize=False, external_data=False)
         theirs = best_seconds(functools.partial(slim, before), repeats=1)
         print(f"{load.__name__}: onnxslim takes {theirs:.1f} s")
         for tool in OPTIMIZERS + (CONVERTERS if load is resnet18 else []):

@@ -63,9 +63,8 @@ uint64_t seed_of(const Arguments& arguments) {
   return arguments.seed ? *arguments.seed : std::random_device()();
 }
 
-InputHints hints_for(const Arguments& arguments, const Graph& graph) {
-  InputHints hints{.special_floats = arguments.floats == "exact",
-                   .empty_dims = contract_of(arguments).empty_dims};
+InputHints hints_for(const Arguments& arguments, const Graph& graph, const Contract& contract) {
+  InputHints hints{.special_floats = arguments.floats == "exact", .empty_dims = contract.empty_dims};
   for (const std::string& text : arguments.shapes) {
     const auto [name, shape] = named_numbers<int64_t>(text, ',', "NAME=2,8");
     if (std::ranges::any_of(shape, [](int64_t dim) { return dim < 0; }))
@@ -81,16 +80,16 @@ InputHints hints_for(const Arguments& arguments, const Graph& graph) {
   }
   if (!arguments.inputs.empty()) hints.given = load_samples(graph, arguments.inputs);
   check_hints(graph, hints);
-  check_assumptions(graph, contract_of(arguments).assumptions);
+  check_assumptions(graph, contract.assumptions);
   return hints;
 }
 
-Contract contract_of(const Arguments& arguments) {
+Contract contract_of(const Arguments& arguments, bool converts) {
   Contract contract{.rtol = arguments.rtol,
                     .atol = arguments.atol,
                     .empty_dims = arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
   contract.limit_error(arguments.max_error);
-  contract.set_name(arguments.floats);
+  contract.set_name(converts ? "lossy" : arguments.floats);
   if (arguments.max_error && !contract.is_lossy)
     throw InputError("--max-error limits the error of a conversion, so it needs --floats lossy");
   for (const std::string& text : arguments.dims) contract.assumptions.add_dim(text);
@@ -127,7 +126,8 @@ Path destination_for(const Arguments& arguments, std::string_view option, const 
   const auto is_this = [&](const Path& input) {
     return std::filesystem::equivalent(input, path, there_is_none);
   };
-  if (std::ranges::any_of(arguments.paths, is_this) || is_this(arguments.inputs))
+  if (std::ranges::any_of(arguments.paths, is_this) || is_this(arguments.inputs) ||
+      is_this(arguments.matching.adapt_inputs) || is_this(arguments.matching.adapt_outputs))
     throw InputError("{}: that is an input, which an output may not replace; choose another name",
                      path.string());
   return destination_of(path);

@@ -59,7 +59,7 @@ reports::Entry entry_for(const Path& path, const Replayed& result, const Argumen
 Replayed replay_case(const Path& file, Case saved, const Arguments& arguments, reports::Record& record) {
   const Stopwatch stopwatch;
   Replayed result = passproof::replay(std::move(saved), arguments.timeout.value_or(kCaseTimeout),
-                                    settings_for_files(arguments));
+                                      settings_for_files(arguments));
   if (!result.unavailable)
     record.total.add({.verdict = result.verdict, .features = features_of(result.saved.graph)}, file);
   if (result.unavailable && result.is_the_users) record.total.gaps.push_back(file.string() + " was not run");
@@ -118,9 +118,10 @@ ExitStatus reduce(const Arguments& arguments) {
   const Graph& graph = document.graph;
   const Path out = arguments.out;
   if (out.extension() == ".ppg" || dialect_writing(out) != nullptr) destination_for(arguments, "--out", out);
-  CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph)},
+  const Contract contract = contract_of(arguments, all_have(pipeline, &Pass::is_lossy));
+  CheckOptions check{.sampling = {arguments.seed.value_or(0), 8, hints_for(arguments, graph, contract)},
                      .model_file = arguments.paths.front(),
-                     .contract = contract_of(arguments),
+                     .contract = contract,
                      .call = {arguments.timeout.value_or(kCaseTimeout)}};
   if (document.case_block) {
     const Case saved = read_case(document, arguments.paths.front(), PassNames::Any);

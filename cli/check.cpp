@@ -47,25 +47,26 @@ void require_property(const std::vector<Pipeline>& pipelines, const std::string&
       name);
 }
 
-Model model_in(const std::string& path, const Arguments& arguments) {
+Model model_in(const std::string& path, const Arguments& arguments, const Contract& contract) {
   Document document = load_document(path);
-  Model model{path, nullptr, hints_for(arguments, document.graph), path};
+  Model model{path, nullptr, hints_for(arguments, document.graph, contract), path};
   if (document.case_block) model.as_saved = options_for(read_case(document, path, PassNames::Any));
   model.graph = std::make_shared<Graph>(std::move(document.graph));
   return model;
 }
 
-CampaignOptions campaign_options(const Arguments& arguments) {
+CampaignOptions campaign_options(const Arguments& arguments, const Contract& contract) {
   CampaignOptions options{.cases = arguments.cases,
                           .seconds = arguments.seconds,
                           .seed = seed_of(arguments),
                           .jobs = arguments.jobs,
                           .keep_going = arguments.keep_going};
   read_shard(arguments.shard, options);
-  for (const std::string& path : arguments.paths) options.models.push_back(model_in(path, arguments));
+  for (const std::string& path : arguments.paths)
+    options.models.push_back(model_in(path, arguments, contract));
   if (arguments.generate)
     options.cases += std::min<int64_t>(std::ssize(options.models), INT64_MAX - options.cases);
-  if (options.models.empty()) options.check.sampling.hints = hints_for(arguments, {});
+  if (options.models.empty()) options.check.sampling.hints = hints_for(arguments, {}, contract);
 
   options.check.only = {arguments.only.begin(), arguments.only.end()};
   options.check.dump_smt = arguments.dump_smt;
@@ -73,7 +74,7 @@ CampaignOptions campaign_options(const Arguments& arguments) {
   options.model_timeout = arguments.timeout.value_or(kSlowModelSeconds);
   options.overtime = std::max(arguments.reduce_seconds.value_or(0), options.overtime);
 
-  options.check.contract = contract_of(arguments);
+  options.check.contract = contract;
   for (const Model& model : options.models) {
     if (!model.as_saved)
       options.check.contract.assumptions = with_stated(options.check.contract.assumptions, *model.graph);
@@ -145,7 +146,9 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   if (pipelines.empty()) {
     for (const Suite& suite : builtin_suites()) pipelines.push_back(parse_pipeline(suite.name));
   }
-  CampaignOptions options = campaign_options(arguments);
+  const auto converts = [](const Pipeline& pipeline) { return all_have(pipeline, &Pass::is_lossy); };
+  CampaignOptions options =
+      campaign_options(arguments, contract_of(arguments, std::ranges::all_of(pipelines, converts)));
   for (const std::string& name : arguments.only) require_property(pipelines, name);
   for (const Pipeline& pipeline : pipelines) forget_shard(pipeline, options);
   if (!arguments.seed) options.seed = seed_to_go_on_with(pipelines, options);
@@ -156,6 +159,9 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   clear_dumped_queries(arguments);
   record.seed = options.seed;
   say(arguments, fmt::format("seed {0}; repeat this run with --seed {0}\n", options.seed));
+  for (const Pass* pass : pipelines | std::views::join) {
+    if (!pass->caveat.empty()) say(arguments, fmt::format("{:16} note: {}\n", pass->name, pass->caveat));
+  }
   catch_interrupts();
 
   const Ledger& total = record.total;

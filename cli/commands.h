@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/files/matching.h"
 #include "generators/generate.h"
 #include "generators/inputs/inputs.h"
 #include "harness/campaign/ledger.h"
@@ -45,7 +46,9 @@ struct Arguments {
   std::string dump_smt;
   std::string certificate;
   std::string reprove;
+  MatchingFlags matching;
   bool profile = false;
+  bool verbose = false;
   std::vector<std::string> shapes;
   std::vector<std::string> ranges;
   std::vector<std::string> dims;
@@ -92,8 +95,9 @@ void clear_dumped_queries(const Arguments& arguments);
 /// The given seed, or a new one.
 uint64_t seed_of(const Arguments& arguments);
 /// --shape, --range, --inputs, --floats and --empty-dims, checked against the graph.
-InputHints hints_for(const Arguments& arguments, const Graph& graph);
-Contract contract_of(const Arguments& arguments);
+InputHints hints_for(const Arguments& arguments, const Graph& graph, const Contract& contract);
+/// `converts`: the passes are conversions, whatever --floats says.
+Contract contract_of(const Arguments& arguments, bool converts = false);
 /// --nodes, --ops and --opset, checked.
 Profile profile_of(const Arguments& arguments);
 /// --out and --reduce-time.

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/recheck/matching_flags.h"
 #include "core/eval/dialect.h"
 #include "core/support/error.h"
 #include "harness/cases/finding_text.h"
@@ -258,6 +259,8 @@ class Parser {
            "Write the proof's steps, for passproof-recheck");
     option(sub, "--reprove", arguments_.reprove, "FILE",
            "Take the contract and the assumptions from this certificate");
+    add_matching_flags(sub, arguments_.matching);
+    sub.add_flag("--verbose", arguments_.verbose, "Shorten nothing in the report");
     sub.add_flag("--profile", arguments_.profile, "Count and time the tactics and laws of the search");
     seed(sub, "Try other inputs (default 0)");
     option(sub, "--time", arguments_.seconds, "SECONDS", "Stop then, with the best verdict so far")

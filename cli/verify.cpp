@@ -43,8 +43,8 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, GivenPair& 
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
-  pair.match(before, *after);
-  options.sampling.hints = hints_for(arguments, before);
+  pair.match(before, *after, arguments.matching, options);
+  options.sampling.hints = hints_for(arguments, before, options.contract);
   try {
     return pair.verify(before, *after, options);
   } catch (const FalseProof& fault) {
@@ -105,7 +105,7 @@ Path save_contradiction(const std::vector<Tensor>& inputs, const Graph& before, 
 std::string recheck_flags(const Arguments& arguments) {
   Contract contract = contract_of(arguments);
   contract.rtol = contract.atol = 0;
-  return contract.flags();
+  return contract.flags() + arguments.matching.words();
 }
 
 /// With the question of the certificate that --reprove names.
@@ -148,9 +148,10 @@ ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
   record.total.add_pair(result, features_of(before), pair.missing_runtime());
   const ExitStatus status = status_of(conclusion_of(record.total, arguments, Verdict::Proved));
 
-  reports::Entry& entry = record.entries.emplace_back(reports::Entry{
-      "verify", fmt::format("{} -> {}", arguments.paths[0], arguments.paths[1]), result_of(status),
-      to_string(result.verdict), headline(result), report(result, before), stopwatch.seconds()});
+  reports::Entry& entry = record.entries.emplace_back(
+      reports::Entry{"verify", fmt::format("{} -> {}", arguments.paths[0], arguments.paths[1]),
+                     result_of(status), to_string(result.verdict), headline(result),
+                     report(result, before, arguments.verbose), stopwatch.seconds()});
   if (wants_exhibits(arguments)) entry.exhibit = reports::exhibit_of(result, before, std::move(after));
 
   for (const std::string& warning : result.warnings) warn(warning);
@@ -173,8 +174,13 @@ ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
   }
   if (!arguments.out.empty() && result.failure && result.failure->witness) {
     save_tensors(*result.failure->witness, input_names(before), arguments.out, "input");
-    tell("replay", fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,
-                               shell_word(arguments.paths[1]), shell_word(arguments.out)));
+    // The witness has BEFORE's interface.
+    tell("replay", result.correspondence
+                       ? fmt::format("{} verify {} --inputs {}{}", arguments.program,
+                                     join(arguments.paths, " ", shell_word), shell_word(arguments.out),
+                                     contract_of(arguments).flags() + arguments.matching.words())
+                       : fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,
+                                     shell_word(arguments.paths[1]), shell_word(arguments.out)));
     if (result.location && !result.location->after.outputs.empty())
       tell("region", save_region(*result.location, before, arguments));
   }

@@ -77,6 +77,7 @@ struct Failure {
   std::string output;
   Shape index;
   bool is_about_memory = false;  ///< It may show only in what a program writes to, or returns a view of.
+  std::string remedy;            ///< Of a conversion whose error is too large: the layers to keep.
 };
 
 }  // namespace passproof

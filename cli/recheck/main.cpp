@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/recheck/matching_flags.h"
 #include "core/files/graph_file.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
@@ -16,6 +17,7 @@ struct Request {
   std::vector<std::string> assumptions;
   bool empty_dims = false;
   std::string dump_smt;
+  MatchingFlags matching;
 };
 
 int recheck(const Request& request) {
@@ -29,8 +31,14 @@ int recheck(const Request& request) {
   try {
     Solver solver(request.dump_smt);
     Graph after = load_graph(new_file);
-    dialect_of(before, after).match(before, after);
+    const Matching matching = request.matching.prepare(before, after, asked.assumptions);
     check_assumptions(before, asked.assumptions);
+    if (std::optional<Matched> matched = match_interfaces(before, after, matching, asked.assumptions)) {
+      kernel::demand(matched->mismatch.empty(), "{}", matched->mismatch);
+      kernel::demand(matched->observed.unmodelled.empty(), "{}", matched->observed.unmodelled);
+      before = matched->observed.graphs.value()[0];
+      after = matched->observed.graphs.value()[1];
+    }
     const ProofSummary proof =
         replay_certificate(text, before, after, solver, Seals::Checked, asked).summary();
     fmt::print("{}  {}\n",
@@ -39,6 +47,7 @@ int recheck(const Request& request) {
                to_string(proof));
     if (!proof.extensions.empty()) fmt::print("  trusts   {}\n", join(proof.extensions, ", "));
     if (!proof.assumptions.empty()) fmt::print("  assumes  {}\n", printable(join(proof.assumptions, " ")));
+    for (const std::string& match : after.matches) fmt::print("  matches  {}\n", printable(match));
     return 0;
   } catch (const kernel::Rejected& error) {
     fmt::print("REJECTED  {}: {}\n", file, error.what());
@@ -66,6 +75,7 @@ int main(int argc, char** argv) try {
   app.add_option("--dim", request.dims, "What the proof may assume of a dimension")->allow_extra_args(false);
   app.add_option("--assume", request.assumptions, "What else it may assume")->allow_extra_args(false);
   app.add_flag("--empty-dims", request.empty_dims, "Symbolic dimensions may be 0 too");
+  passproof::add_matching_flags(app, request.matching);
   app.add_option("--dump-smt", request.dump_smt, "Write each query that Z3 decides here, for another solver");
   try {
     app.parse(argc, argv);

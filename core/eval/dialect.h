@@ -51,6 +51,10 @@ class Dialect {
   /// Gives two graphs that were read apart the interface by which one caller would call both.
   virtual void match(Graph& /*before*/, Graph& /*after*/) const {}
 
+  /// For an AFTER of which only values are compared: makes it fail on what it refuses to be called with.
+  /// Returns why it may fail for another reason that is not modelled; empty if there is none.
+  virtual std::string oblige(Graph& /*after*/) const { return ""; }
+
   virtual bool has_writes(const Graph& /*graph*/) const { return false; }
   /// The same outputs from operators that overwrite nothing, and then one for each input that the graph
   /// writes to, named by `name_after_call`. Throws Unsupported.

@@ -73,7 +73,8 @@ Graph compact(Graph graph, const std::vector<bool>& removed) {
                .assumed = std::move(graph.assumed),
                .flaws = std::move(graph.flaws),
                .dialect = graph.dialect,
-               .calling = std::move(graph.calling)};
+               .calling = std::move(graph.calling),
+               .sources = std::move(graph.sources)};
   result.nodes.reserve(order.size());
   result.values.reserve(graph.values.size());
   std::vector<NodeId> new_node(graph.nodes.size(), kNone);

@@ -124,6 +124,10 @@ struct Graph {
   std::shared_ptr<const Calling> calling;
   /// All that it does to memory has been made an output, so only values count. No file can say so.
   bool is_observed = false;
+  /// Of an AFTER that was put behind BEFORE's interface: what was taken for what. No file can say so.
+  std::vector<std::string> matches;
+  /// Where in their author's code its values come from, by their names. Null if its file does not say.
+  std::shared_ptr<const std::map<std::string, std::string>> sources;
 
   int node_count() const { return static_cast<int>(nodes.size()); }
   int value_count() const { return static_cast<int>(values.size()); }

@@ -23,6 +23,7 @@ class Aten final : public Dialect {
     return "import torch\n\n" + torch_module(graph);
   }
   void match(Graph& before, Graph& after) const override { aten::match_programs(before, after); }
+  std::string oblige(Graph& after) const override { return aten::oblige_alone(after); }
   bool has_writes(const Graph& graph) const override { return aten::has_writes(graph); }
   Graph without_writes(const Graph& graph) const override { return aten::without_writes(graph); }
   Observed observe(const Graph& before, const Graph& after) const override {

@@ -69,7 +69,7 @@ Referee referee_in(const std::string& python) {
                                        .hazards = Hazards::AreMentioned},
                           .sampling = {.trials = 3},
                           .prove = false,
-                          .runtime = runtimes->at(dialect).get()};
+                          .runtimes = {runtimes->at(dialect).get(), runtimes->at(dialect).get()}};
     options.sampling.hints.given = pair.telling_inputs;
     try {
       const std::optional<Failure> failure = verify(pair.before, after, options).failure;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include <set>
 #include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
@@ -277,6 +278,26 @@ class Reducer {
 Graph reduce(Graph graph, const std::function<bool(const Graph&)>& still_fails,
              const std::function<bool()>& should_stop) {
   return Reducer(std::move(graph), still_fails, should_stop).run();
+}
+
+Graph neighbourhood_of(const Graph& graph, NodeId centre, int radius) {
+  std::set<NodeId> near{centre};
+  for (int step = 0; step < radius; ++step) {
+    std::set<NodeId> next = near;
+    for (NodeId id = 0; id < graph.node_count(); ++id) {
+      for (const ValueId operand : graph.nodes[id].operands) {
+        if (operand == kNone || !graph.producer(operand).is_operator()) continue;
+        const NodeId source = graph.values[operand].producer;
+        if (near.contains(id) || near.contains(source)) next.insert({id, source});
+      }
+    }
+    near = std::move(next);
+  }
+  std::vector<bool> removed(graph.nodes.size());
+  for (NodeId id = 0; id < graph.node_count(); ++id)
+    removed[id] = graph.nodes[id].is_operator() && !near.contains(id);
+  const Graph bare = without_hints(graph);
+  return without_dead_nodes(cut_nodes({bare, infer(bare), true}, std::move(removed)));
 }
 
 }  // namespace passproof

@@ -15,4 +15,7 @@ Graph reduce(
     Graph graph, const std::function<bool(const Graph&)>& still_fails,
     const std::function<bool()>& should_stop = [] { return false; });
 
+/// Only the operators that are at most this many edges from one node.
+Graph neighbourhood_of(const Graph& graph, NodeId centre, int radius);
+
 }  // namespace passproof

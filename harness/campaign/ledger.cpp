@@ -82,8 +82,9 @@ Conclusion Ledger::conclude(Verdict required) const {
 
 void Ledger::add_given(const Summary& summary, const std::string& name, bool is_saved_case) {
   add(summary, name);
-  given.push_back(
-      {name, summary.verdict, summary.changed, summary.verdict == Verdict::Refuted ? "" : summary.note});
+  const std::string note =
+      summary.measured + (summary.measured.empty() || summary.note.empty() ? "" : "; ") + summary.note;
+  given.push_back({name, summary.verdict, summary.changed, summary.verdict == Verdict::Refuted ? "" : note});
   if (summary.declined && !is_saved_case) gaps.push_back(name + " was declined");
 }
 

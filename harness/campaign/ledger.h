@@ -19,7 +19,7 @@ struct GivenCase {
   std::string name;
   Verdict verdict = Verdict::Unsupported;
   bool changed = false;
-  std::string note;  ///< Why it is not proved.
+  std::string note;  ///< The error of a conversion, and why it is not proved.
 };
 
 /// What a checkpoint and a shard keep.

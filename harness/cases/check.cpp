@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/ir/serialized.h"
 #include "core/support/error.h"
+#include "core/support/packing.h"
 #include "harness/passes/change.h"
 #include "harness/passes/runtimes.h"
 
@@ -43,7 +45,7 @@ class Stage {
   std::optional<Graph> run(bool is_last) && {
     if (is_model_) require_defined(samples_);
     std::optional<Graph> after;
-    for (Call call = options_.call; call.configuration < pass_.configurations; ++call.configuration) {
+    for (Call call = usual_call(); call.configuration < pass_.configurations; ++call.configuration) {
       std::optional<Rewrite> rewrite = apply(call);
       if (!rewrite || !check(*rewrite)) return std::nullopt;
       // Of a large graph, there had better not be one more copy.
@@ -53,6 +55,33 @@ class Stage {
   }
 
  private:
+  Call usual_call() const {
+    Call call = options_.call;
+    std::vector<std::vector<std::string>> samples;
+    for (size_t i = 0; pass_.is_lossy && i < options_.sampling.hints.given.size(); ++i) {
+      samples.emplace_back();
+      for (size_t own = 0; const Tensor& tensor : options_.sampling.hints.given[i])
+        samples[i].push_back(export_tensor(tensor, before_.values[before_.inputs.at(own++).value].name));
+    }
+    call.calibration = encode(samples);
+    return call;
+  }
+
+  /// Of what the converter makes if it is told to leave these nodes alone.
+  double error_if_kept(std::vector<std::string> nodes, VerifyOptions options) const {
+    Call call = usual_call();
+    call.off = std::move(nodes);
+    call.recorded.reset();
+    Attempt attempt;
+    const std::optional<Rewrite> rewrite = pass_.apply(subject_, call, attempt);
+    if (!rewrite) return HUGE_VAL;
+    options.prove = false;
+    options.written[1] = {.bytes = attempt.model};
+    const Verification again = verify(before_, rewrite->after, options);
+    const auto worst = std::ranges::max_element(again.errors, {}, &OutputError::relative);
+    return again.failure ? HUGE_VAL : worst != again.errors.end() ? worst->relative : 0;
+  }
+
   std::optional<Rewrite> apply(const Call& call) {
     std::optional<Rewrite> rewrite;
     guarded(basic_properties().front(), nullptr, [&]() -> Outcome {
@@ -83,8 +112,13 @@ class Stage {
                           .seconds = options_.proof_seconds};
     options.sampling.trials = VerifyOptions().sampling.trials;
     if (pass_.runtimes && attempt_.model != subject_.bytes && (rewrite.changed || is_model_)) {
-      options.runtime = &pass_.runtimes->at(options_.call.lane);
+      options.runtimes = pass_.runtimes->at(options_.call.lane);
       options.written = {{{.bytes = subject_.bytes}, {.bytes = attempt_.model}}};
+    }
+    if (pass_.is_lossy && is_model_ && options.contract.must_measure) {
+      options.error_if_kept = [this, options](std::vector<std::string> nodes) {
+        return error_if_kept(std::move(nodes), options);
+      };
     }
     return options;
   }
@@ -117,7 +151,9 @@ class Stage {
         return false;
       }
     }
-    result_.weaken(is_all_asked ? trial.shown : Verdict::Tested, "no proof was asked for");
+    result_.weaken(is_all_asked ? trial.shown : Verdict::Tested,
+                   is_all_asked ? "" : "no proof was asked for");
+    result_.measured = trial.measured;
     return true;
   }
 

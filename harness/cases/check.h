@@ -68,6 +68,7 @@ struct CaseResult {
   bool declined = false;         ///< An optimizer does not implement something in the graph.
   std::vector<uint64_t> traits;  ///< Of what the passes did to it.
   std::string hazard;            ///< One that leaves the verdict standing.
+  std::string measured;          ///< The error of a conversion, in words.
 
   void weaken(Verdict to, const std::string& reason) {
     if (to <= verdict) return;

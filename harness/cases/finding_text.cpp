@@ -34,7 +34,7 @@ std::string brief_listing(const Graph& graph) {
   });
 }
 
-std::string evidence(const Failure& failure, const Graph& before) {
+std::string inputs_text(const Failure& failure, const Graph& before) {
   std::string inputs;
   for (size_t i = 0; failure.witness && i < failure.witness->size(); ++i) {
     const Input& input = before.inputs[i];
@@ -43,7 +43,11 @@ std::string evidence(const Failure& failure, const Graph& before) {
         fmt::format("{} = {}{}\n", before.values[input.value].name, to_string(tensor),
                     input.fallback && input.fallback != tensor ? ", which overrides its initializer" : "");
   }
-  return section("input", inputs) + section("differs", failure.detail);
+  return inputs;
+}
+
+std::string evidence(const Failure& failure, const Graph& before) {
+  return section("input", inputs_text(failure, before)) + section("differs", failure.detail);
 }
 
 std::string_view headline(FailureKind kind) {
@@ -87,7 +91,8 @@ std::string report(const Finding& finding, std::string_view remark) {
   text += section("cause", finding.failure.message) + section("before", to_excerpt(finding.before));
   const std::string after = finding.after ? to_excerpt(*finding.after) : "";
   if (after != to_excerpt(finding.before)) text += section("after", after);
-  text += evidence(finding.failure, finding.before) + section("raised", finding.attempt.place);
+  text += evidence(finding.failure, finding.before) + section("keep", finding.failure.remedy) +
+          section("raised", finding.attempt.place);
   return text + section("observed", finding.observation) + section("guilty", finding.cause.guilty) +
          section("runtime", finding.opinion.remark);
 }

@@ -22,6 +22,8 @@ std::string claim_of(const Finding& finding);
 std::string brief_listing(const Graph& graph);
 /// A label, and beside it a text of any number of lines.
 std::string section(std::string_view label, const std::string& text);
+/// A line for each tensor of the witness.
+std::string inputs_text(const Failure& failure, const Graph& before);
 /// The sections for the witness and the first differing element.
 std::string evidence(const Failure& failure, const Graph& before);
 

@@ -56,7 +56,7 @@ Summary summarize(const Pipeline& pipeline, Graph graph, const CheckOptions& opt
   return {result.verdict,  result.changed,           std::move(features),
           finding.symptom, result.blocker,           false,
           result.declined, std::move(result.traits), std::move(finding.attempt),
-          result.hazard,   std::move(witness)};
+          result.hazard,   std::move(witness),       result.measured};
 } catch (const InputError&) {
   throw;
 } catch (const Error& error) {

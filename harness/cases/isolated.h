@@ -26,10 +26,11 @@ struct Summary {
   Attempt attempt;  ///< Of a refuted optimizer, which need not do the same twice.
   std::string hazard;
   std::vector<std::string> witness;  ///< Of a refutation, so that it need not be searched for twice.
+  std::string measured;
 
   auto fields() {
     return std::tie(verdict, changed, features.present, features.op_kinds, symptom.pass, symptom.property,
-                    symptom.kind, note, died, declined, traits, attempt, hazard, witness);
+                    symptom.kind, note, died, declined, traits, attempt, hazard, witness, measured);
   }
 };
 

@@ -38,7 +38,7 @@ Pass* find_pass(std::string_view name, const OptimizerSettings& settings) {
   const auto suite = std::ranges::find(builtin_suites(), name, &Suite::name);
   pass = suite != builtin_suites().end() ? pass_of(*suite) : make_optimizer(name, settings);
   pass->name = name;
-  pass->runtimes = runtimes_for(pass->tools, settings);
+  pass->runtimes = runtimes_for(*pass, settings);
   return pass.get();
 }
 

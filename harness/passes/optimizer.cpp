@@ -18,6 +18,11 @@ Outcome verify_rewrite(Trial& trial) {
   }
   Verification verification = verify(trial.before, trial.after, trial.verify_options);
   trial.shown = verification.verdict;
+  if (const auto worst = std::ranges::max_element(verification.errors, {}, &OutputError::relative);
+      worst != verification.errors.end() && !verification.measured_on.empty())
+    trial.measured = fmt::format("the error of '{}' is {:.2g} on {}", worst->name, worst->relative,
+                                 verification.measured_on);
+  if (verification.failure) verification.failure->remedy = to_string(verification.accuracy);
   if (!verification.failure && !verification.hazards.empty())
     trial.hazard = verification.hazards.front().message;
   if (!verification.failure && !verification.unmeasured.empty() && trial.is_model) {
@@ -36,7 +41,7 @@ const Property& same_meaning() {
 }
 
 Optimizer::Optimizer(const Tools& spoken) {
-  tools = &spoken;
+  tools = answer_tools = &spoken;
   essentials = {same_meaning()};
 }
 
@@ -56,13 +61,14 @@ std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call
   if (attempt.model == subject.bytes) return Rewrite{.after = subject.graph, .traits = attempt.reached};
   Rewrite rewrite;
   try {
-    rewrite.after = tools->take_back(attempt.model);
+    rewrite.after = answer_tools->take_back(attempt.model);
   } catch (const InputError& error) {
     throw InvalidGraph("{}", error.what());
   }
   // Python gets a buffer that is written to as an input like any other.
-  for (size_t i = 0;
-       !tools->exchanges_files && i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size()); ++i)
+  for (size_t i = 0; !answer_tools->exchanges_files &&
+                     i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size());
+       ++i)
     rewrite.after.inputs[i].fallback = subject.graph.inputs[i].fallback;
   validate(rewrite.after);
   Change change = change_between(subject.graph, rewrite.after);

@@ -43,7 +43,8 @@ void Pass::start(int lanes) {
 
 void Pass::stop(int lane) {
   stop_worker(lane);
-  if (runtimes) runtimes->at(lane).stop();
+  if (!runtimes) return;
+  for (Runtime* runtime : runtimes->at(lane)) runtime->stop();
 }
 
 std::unique_ptr<Pass> pass_of(Suite suite) { return std::make_unique<OurPass>(std::move(suite)); }

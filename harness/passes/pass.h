@@ -26,8 +26,9 @@ struct Call {
   double timeout = 10;
   /// Calls that overlap in time use different lanes.
   int lane = 0;
-  /// Steps of the pass to switch off.
+  /// Steps of the pass to switch off. For a conversion, these are the nodes to leave as they are.
   std::vector<std::string> off;
+  std::string calibration;     ///< For a conversion: the user's samples, each a list of named tensors.
   bool is_quiet = false;       ///< What it prints has been seen before.
   bool is_disposable = false;  ///< The calling process is only there to call it, and may die of that.
   bool is_watched = false;  ///< The places that it reaches are wanted, although finding them slows it down.
@@ -71,9 +72,11 @@ class Pass {
   void stop(int lane);
 
   std::string name;
-  const Tools* tools = nullptr;      ///< Null if it works on passproof's own IR.
-  std::optional<Mix> mix;            ///< Under which it usually has work to do.
-  std::vector<Property> essentials;  ///< Checked first, and whatever --only says.
+  std::string caveat;                   ///< Said once, when it is checked.
+  const Tools* tools = nullptr;         ///< Null if it works on passproof's own IR.
+  const Tools* answer_tools = nullptr;  ///< Of what it returns. Only an exporter's are others.
+  std::optional<Mix> mix;               ///< Under which it usually has work to do.
+  std::vector<Property> essentials;     ///< Checked first, and whatever --only says.
   std::vector<Property> properties;
   bool regroups = false;
   int configurations = 1;  ///< Each is checked. A pipeline goes on with the first.

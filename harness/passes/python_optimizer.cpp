@@ -40,7 +40,7 @@ class PythonOptimizer : public Optimizer {
   Attempt optimize(std::string_view model, const Call& call) override {
     PythonWorker& worker = worker_in(call.lane);
     greet(worker);
-    std::vector<std::string_view> request{model, call.is_watched ? "watch" : ""};
+    std::vector<std::string_view> request{model, call.is_watched ? "watch" : "", call.calibration};
     request.insert(request.end(), call.off.begin(), call.off.end());
     std::optional<std::vector<std::string>> answer = worker.ask(request, call.timeout);
     if (!answer) return has_known_refusals ? with_known_refusals(worker.failure()) : worker.failure();
@@ -109,9 +109,12 @@ std::unique_ptr<Optimizer> python_tool(const NamedOptimizer& optimizer, const To
   settings.host.clear();
   auto pass = std::make_unique<PythonOptimizer>(std::move(role), tools, settings);
   pass->has_known_refusals = optimizer.has_known_refusals;
+  pass->caveat = optimizer.caveat;
   pass->is_lossy = optimizer.is_lossy;
-  pass->advice = fmt::format("install it with '{} -m pip install {} {}'", settings.python, tools.companion,
-                             optimizer.package);
+  if (optimizer.target != nullptr) pass->answer_tools = &tools_for(*optimizer.target);
+  pass->advice =
+      fmt::format("install it with '{} -m pip install {} {}'", settings.python,
+                  optimizer.companion.empty() ? tools.companion : optimizer.companion, optimizer.package);
   tools.add_triage(*pass, optimizer.tool, settings);
   return pass;
 }

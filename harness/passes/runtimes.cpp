@@ -4,6 +4,7 @@
 #include "core/eval/interface.h"
 #include "core/ir/queries.h"
 #include "core/support/packing.h"
+#include "harness/passes/pass.h"
 
 namespace passproof {
 namespace {
@@ -114,21 +115,26 @@ std::unique_ptr<PythonRuntime> runtime_for(const Graph& before, const OptimizerS
 }
 
 void RuntimeLanes::launch(int lanes) {
-  for (int lane = 0; lane < lanes; ++lane) at(lane).launch();
+  for (int lane = 0; lane < lanes; ++lane) {
+    for (const Tools* tools : tools_) at(lane, *tools).launch();
+  }
 }
 
 void RuntimeLanes::await(int lanes) {
   const bool is_required = settings_.runtime == RuntimeUse::Required;
   for (int lane = 0; lane < std::max(lanes, is_required ? 1 : 0); ++lane) {
-    if (!at(lane).version() && is_required && !at(lane).excuse().empty())
-      throw MissingRuntime("a runtime is required, and {}", at(lane).excuse());
+    for (const Tools* tools : tools_) {
+      if (PythonRuntime& runtime = at(lane, *tools);
+          !runtime.version() && is_required && !runtime.excuse().empty())
+        throw MissingRuntime("a runtime is required, and {}", runtime.excuse());
+    }
   }
 }
 
-std::shared_ptr<RuntimeLanes> runtimes_for(const Tools* tools, const OptimizerSettings& settings) {
-  return tools == nullptr || tools->runtime.empty() || settings.runtime == RuntimeUse::None
+std::shared_ptr<RuntimeLanes> runtimes_for(const Pass& pass, const OptimizerSettings& settings) {
+  return pass.tools == nullptr || pass.tools->runtime.empty() || settings.runtime == RuntimeUse::None
              ? nullptr
-             : std::make_shared<RuntimeLanes>(*tools, settings);
+             : std::make_shared<RuntimeLanes>(std::array{pass.tools, pass.answer_tools}, settings);
 }
 
 }  // namespace passproof

@@ -42,24 +42,28 @@ class PythonRuntime : public Runtime {
 /// What --runtime gives a pair that is verified on its own, already launched. Null for none.
 std::unique_ptr<PythonRuntime> runtime_for(const Graph& before, const OptimizerSettings& settings);
 
-/// A runtime for each lane of a pass.
+/// For each lane of a pass, the runtimes of what it is given and of what it returns.
 class RuntimeLanes {
  public:
-  RuntimeLanes(const Tools& tools, OptimizerSettings settings)
+  RuntimeLanes(std::array<const Tools*, 2> tools, OptimizerSettings settings)
       : tools_(tools), settings_(std::move(settings)) {}
 
-  PythonRuntime& at(int lane) { return lanes_.try_emplace(lane, tools_, settings_).first->second; }
+  std::array<Runtime*, 2> at(int lane) { return {&at(lane, *tools_[0]), &at(lane, *tools_[1])}; }
   void launch(int lanes);
   /// Processes that are forked from now on share them. Throws MissingRuntime.
   void await(int lanes);
 
  private:
-  const Tools& tools_;
+  PythonRuntime& at(int lane, const Tools& tools) {
+    return lanes_.try_emplace({lane, &tools}, tools, settings_).first->second;
+  }
+
+  std::array<const Tools*, 2> tools_;
   OptimizerSettings settings_;
-  std::map<int, PythonRuntime> lanes_;
+  std::map<std::pair<int, const Tools*>, PythonRuntime> lanes_;
 };
 
 /// Null if none is to be asked.
-std::shared_ptr<RuntimeLanes> runtimes_for(const Tools* tools, const OptimizerSettings& settings);
+std::shared_ptr<RuntimeLanes> runtimes_for(const Pass& pass, const OptimizerSettings& settings);
 
 }  // namespace passproof

@@ -16,7 +16,10 @@ struct NamedOptimizer {
   std::vector<std::string> tool;  ///< Its module in the worker's package, and the arguments of that.
   std::string_view summary;
   bool is_lossy = false;
-  bool has_known_refusals = true;  ///< It may decline a graph in other words than NotImplementedError.
+  bool has_known_refusals = true;   ///< It may decline a graph in other words than NotImplementedError.
+  const Dialect* target = nullptr;  ///< Of an exporter: what it writes.
+  std::string_view companion;       ///< What it needs beside its package, if that is not the dialect's.
+  std::string_view caveat;          ///< How its results differ from those that its users get.
 };
 
 class Tools {

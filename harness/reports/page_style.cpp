@@ -55,8 +55,8 @@ dl { display: grid; grid-template-columns: fit-content(30%) 1fr; gap: .1rem 1rem
 dd { margin: 0; white-space: pre-wrap }
 .notes { margin-bottom: .9rem; font-size: .9rem }
 .notes dt { white-space: nowrap }
-.pair { display: grid; grid-template-columns: 1fr 1fr; gap: .75rem }
-figure { margin: 0; min-width: 0; border: 1px solid var(--rule); border-radius: 8px }
+.pair { display: flex; flex-wrap: wrap; gap: .75rem }
+figure { flex: 1 1 min-content; margin: 0; min-width: 0; border: 1px solid var(--rule); border-radius: 8px }
 figcaption { padding: .3rem .75rem; border-bottom: 1px solid var(--rule); font-size: .85rem }
 figcaption b { margin-right: .4rem; color: var(--ink); text-transform: capitalize }
 figure div { padding: .75rem; overflow-x: auto }
@@ -85,7 +85,8 @@ th:first-child, td:first-child { text-align: left }
 .features li { display: grid; grid-template-columns: 11rem 1fr 2.6rem; gap: .5rem; break-inside: avoid }
 
 @media (max-width: 44rem) {
-  .pair, .passes li, .results li { grid-template-columns: 1fr }
+  figure { flex-basis: 100% }
+  .passes li, .results li { grid-template-columns: 1fr }
 }
 )";
 

@@ -3,6 +3,7 @@
 #include "core/support/error.h"
 #include "core/support/strings.h"
 #include "harness/cases/finding_text.h"
+#include "harness/reports/brevity.h"
 #include "harness/reports/json_values.h"
 
 namespace passproof {
@@ -38,21 +39,6 @@ std::string worst_layers(std::vector<LayerError> layers) {
   });
 }
 
-std::vector<std::string> kept_names(const Accuracy& accuracy) {
-  std::vector<std::string> names;
-  for (const LayerError& layer : accuracy.layers) {
-    if (layer.is_kept) names.push_back(layer.name);
-  }
-  return names;
-}
-
-std::string layers_to_keep(const Accuracy& accuracy) {
-  const std::vector<std::string> names = kept_names(accuracy);
-  if (!accuracy.error_if_kept) return "";
-  return fmt::format("with {} of the {} layers in higher precision, a run gave an error of {:.2g}:\n{}",
-                     names.size(), accuracy.layers.size(), *accuracy.error_if_kept, join(names, "\n"));
-}
-
 /// JSON has no infinity.
 Json number(double value) { return std::isfinite(value) ? Json(value) : Json("inf"); }
 
@@ -68,7 +54,7 @@ void add_accuracy(const Verification& verification, Json& json) {
                               {"underflowed", layer.underflowed}});
   }
   if (verification.accuracy.error_if_kept)
-    json["keep"] = {{"layers", kept_names(verification.accuracy)},
+    json["keep"] = {{"layers", verification.accuracy.kept_names()},
                     {"error", *verification.accuracy.error_if_kept}};
   for (const WeightCheck& weight : verification.proof.weights)
     json["weights"].push_back({{"name", weight.name},
@@ -82,7 +68,32 @@ std::string runtime_line(const std::optional<RuntimeOpinion>& opinion) {
   const std::string said = !opinion->remark.empty() ? opinion->remark
                                                     : fmt::format("agrees on {} sample{}", opinion->samples,
                                                                   opinion->samples == 1 ? "" : "s");
-  return fmt::format("{} {} {}", opinion->name, opinion->version, said);
+  return fmt::format("{} {} {}{}", opinion->name, opinion->version, said,
+                     opinion->partner.empty() ? "" : ", with " + opinion->partner);
+}
+
+/// Links by name go without saying.
+std::string links_of(const Correspondence& all) {
+  Correspondence other = all;
+  for (std::vector<Correspondence::Link>* links : {&other.inputs, &other.outputs})
+    std::erase_if(*links,
+                  [](const Correspondence::Link& link) { return link.by == Correspondence::By::Name; });
+  const std::vector<std::string> lines = other.lines();
+  if (lines.size() == all.lines().size()) return join(lines, "\n");
+  return lines.empty() ? "inputs and outputs by name" : join(lines, "\n") + "\nthe others by name";
+}
+
+Json to_json(const Correspondence& correspondence) {
+  Json json{
+      {"inputs", Json::array()}, {"outputs", Json::array()}, {"not_compared", correspondence.not_compared}};
+  for (const auto& [key, links] :
+       {std::pair("inputs", &correspondence.inputs), {"outputs", &correspondence.outputs}}) {
+    for (const auto& [before, after, by] : *links)
+      json[key].push_back({{"before", or_null(before)},
+                           {"after", or_null(after)},
+                           {"by", Correspondence::kWords[static_cast<size_t>(by)]}});
+  }
+  return json;
 }
 
 std::vector<std::pair<std::string, std::string>> common_notes(const Verification& verification) {
@@ -103,30 +114,47 @@ std::vector<std::pair<std::string, std::string>> common_notes(const Verification
                     ? ""
                     : "not known to hold: " + verification.unmeasured},
       {"layers", worst_layers(verification.accuracy.layers)},
-      {"keep", layers_to_keep(verification.accuracy)},
+      {"keep", to_string(verification.accuracy)},
       {"hazard", verification.failure
                      ? ""
                      : join(verification.hazards, "\n", [](const Hazard& hazard) { return hazard.message; })},
+      {"matched", verification.correspondence ? links_of(*verification.correspondence) : ""},
+      {"left out", verification.correspondence ? join(verification.correspondence->not_compared, "\n") : ""},
       {"assumes", join(verification.assumptions, " ")},
       {"runtime", verification.failure && !verification.runtime ? "" : runtime_line(verification.runtime)},
       {"leaves", verification.runtime ? verification.runtime->departure : ""},
       {"next", verification.advice}};
 }
 
-std::string refutation_report(const Verification& verification, const Failure& failure, const Graph& before) {
+/// What differs, where, and what to do, and then the evidence.
+std::string refutation_report(const Verification& verification, const Failure& failure, const Graph& before,
+                              bool is_verbose) {
+  const auto brief = [&](const std::string& text) { return is_verbose ? text : narrowed(text); };
+  const auto listing = [&](const Graph& graph) {
+    return is_verbose ? brief_listing(graph) : narrowed(last_operators(brief_listing(graph)));
+  };
+  const std::optional<Location>& location = verification.location;
+  const bool is_located = location && !location->after.outputs.empty();
   std::string text = fmt::format("REFUTED  {}\n", printable(headline(verification)));
-  if (const std::optional<Location>& location = verification.location;
-      location && !location->after.outputs.empty()) {
+  text += section("differs", brief(failure.detail)) + section("masks", verification.masks);
+  if (is_located) {
     const bool is_renamed = location->old_name != location->new_name;
-    text += section("first",
-                    fmt::format("'{}' is the first value that differs{}", location->old_name,
-                                is_renamed ? fmt::format("; it is '{}' in AFTER", location->new_name) : ""));
-    text += section("before", brief_listing(location->before));
-    text += section("after", brief_listing(location->after));
-    if (location->failure.detail != failure.detail) text += section("there", location->failure.detail);
+    text += section(
+        "first",
+        brief(fmt::format("'{}' is the first value that differs{}", location->old_name,
+                          is_renamed ? fmt::format("; it is '{}' in AFTER", location->new_name) : "")));
+    // The module's path stays whole, on a line of its own.
+    std::string source = location->source;
+    if (const size_t place = source.find(", at "); place != std::string::npos) source.replace(place, 2, "\n");
+    text += section("source", brief(source));
+    if (location->failure.detail != failure.detail) text += section("there", brief(location->failure.detail));
   }
-  text += evidence(failure, before);
-  for (const auto& [label, note] : common_notes(verification)) text += section(label, note);
+  text += section("next", verification.advice);
+  if (is_located)
+    text += section("before", listing(location->before)) + section("after", listing(location->after));
+  text += section("input", brief(inputs_text(failure, before)));
+  for (const auto& [label, note] : common_notes(verification))
+    text += label == "next" ? "" : section(label, note);
   return text;
 }
 
@@ -152,12 +180,19 @@ std::string headline(const Verification& verification) {
     case Verdict::Tested:
       return "no difference was found, but there is no proof";
     default:
-      return "the pair could be neither proved nor run";
+      return verification.runtime && verification.runtime->samples > 0
+                 ? "there is no proof, and only the runtime could run the pair"
+                 : "the pair could be neither proved nor run";
   }
 }
 
 std::vector<std::pair<std::string, std::string>> notes_on(const Verification& verification) {
-  if (verification.failure) return common_notes(verification);
+  if (verification.failure) {
+    std::vector<std::pair<std::string, std::string>> notes = common_notes(verification);
+    notes.insert(notes.begin(), {{"masks", verification.masks},
+                                 {"source", verification.location ? verification.location->source : ""}});
+    return notes;
+  }
   const std::string& inexact_on = verification.inexact_on;
   const std::string progress = fmt::format("{} of AFTER's {} operators, for all sizes",
                                            verification.proved_operators, verification.operators);
@@ -176,8 +211,8 @@ std::vector<std::pair<std::string, std::string>> notes_on(const Verification& ve
   return notes;
 }
 
-std::string report(const Verification& verification, const Graph& before) {
-  if (verification.failure) return refutation_report(verification, *verification.failure, before);
+std::string report(const Verification& verification, const Graph& before, bool is_verbose) {
+  if (verification.failure) return refutation_report(verification, *verification.failure, before, is_verbose);
   const std::string verdict =
       join(to_string(verification.verdict), "", [](char c) { return char(std::toupper(c)); });
   std::string text = fmt::format("{}  {}\n", verdict, headline(verification));
@@ -233,8 +268,12 @@ std::string to_json(const Verification& verification, const Graph& before, doubl
                      {"constant", or_null(proof.largest_deviation.constant)}};
   }
   if (const std::optional<Location>& location = verification.location)
-    json["location"] = {
-        {"before", location->old_name}, {"after", location->new_name}, {"differs", location->failure.detail}};
+    json["location"] = {{"before", location->old_name},
+                        {"after", location->new_name},
+                        {"differs", location->failure.detail},
+                        {"source", or_null(location->source)}};
+  json["correspondence"] = verification.correspondence ? to_json(*verification.correspondence) : Json();
+  json["masks"] = or_null(verification.masks);
   if (!failure && verification.operators > 0)
     json["progress"] = {{"operators", verification.operators}, {"proved", verification.proved_operators}};
   return dump(json);

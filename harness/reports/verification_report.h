@@ -7,7 +7,7 @@
 
 namespace passproof {
 
-std::string report(const Verification& verification, const Graph& before);
+std::string report(const Verification& verification, const Graph& before, bool is_verbose = false);
 
 /// The report's first line, after the verdict.
 std::string headline(const Verification& verification);

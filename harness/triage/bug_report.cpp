@@ -34,7 +34,8 @@ std::string markdown(const Finding& finding) {
   if (!finding.cause.ops.empty()) text += ": " + join(finding.cause.ops, ", ", code_span);
   text += "\n" + code_block("What goes wrong:", finding.failure.message);
   const Tools& tools = *finding.pass->tools;
-  const std::string_view extension = tools.exchanges_files ? tools.dialect.extension : ".ppg";
+  const Tools& answer_tools = *finding.pass->answer_tools;
+  const std::string_view extension = answer_tools.exchanges_files ? answer_tools.dialect.extension : ".ppg";
   text += code_block(!tools.exchanges_files
                          ? "The program, `before.ppg`:"
                          : fmt::format("The model, `before{}` (opset {}):", extension, finding.before.opset),
@@ -57,8 +58,8 @@ std::string markdown(const Finding& finding) {
 }  // namespace
 
 void save_bug_report(const Finding& finding, const Path& folder) {
-  if (finding.attempt.end == Attempt::End::Finished && finding.pass->tools->exchanges_files)
-    write_file(folder / fmt::format("after{}", finding.pass->tools->dialect.extension),
+  if (finding.attempt.end == Attempt::End::Finished && finding.pass->answer_tools->exchanges_files)
+    write_file(folder / fmt::format("after{}", finding.pass->answer_tools->dialect.extension),
                finding.attempt.model);
   write_file(folder / "repro.py",
              finding.pass->reproducer(finding.before, finding.failure, finding.contract.floats));

@@ -17,6 +17,7 @@ enum class Shrinking : uint8_t { Operators, Everything };
 /// What takes the place of the operators that a bug does not need.
 enum class Substitutes : uint8_t { Kept, Discarded };
 
+constexpr int kOperatorsOfAModel = 40;
 constexpr double kSecondsToPolishAHang = 3;
 // Beyond the time for reducing. A call that is cut short costs a new worker.
 constexpr double kSecondsForALastCall = 2;
@@ -67,6 +68,7 @@ class Diagnosis {
     may_change_kind_ = may_change_kind && !best_.pass->has_postconditions;
     if (!repeats()) return false;
     const Finding original = best_;
+    start_from_region();
     // Dropping operators takes few calls, and usually suffices to recognize a bug. It also drops those whose
     // folding only cleared the way, and whose pass would otherwise take the blame.
     shrink(Shrinking::Operators);
@@ -142,6 +144,23 @@ class Diagnosis {
     if (!cure_.empty() && retrial_.failure_on(found->before, *found, cure_)) return std::nullopt;
     found->opinion = opinion_of(*found);
     return found->opinion.stance <= best_.opinion.stance ? std::move(found) : std::nullopt;
+  }
+
+  /// Cutting a large model in halves breaks the pattern that a fusion looks for, again and again.
+  void start_from_region() {
+    if (operator_count(best_.before) < kOperatorsOfAModel || !best_.after || !best_.failure.witness ||
+        best_.symptom.kind > FailureKind::Dtype || crosses_dialects(best_.before, *best_.after) ||
+        has_writes(best_.before) || has_writes(*best_.after))
+      return;
+    const std::optional<Location> location =
+        locate_difference(best_.before, *best_.after, *best_.failure.witness, best_.contract);
+    if (!location || location->old_value == kNone) return;
+    // A fusion may ask for operators around those that it replaces.
+    for (const int radius : {1, 2, 4, 8}) {
+      const NodeId centre = best_.before.values[location->old_value].producer;
+      if (std::optional<Finding> found = same_bug_on(neighbourhood_of(best_.before, centre, radius)))
+        return void(best_ = *std::move(found));
+    }
   }
 
   void shrink(Shrinking what) {
@@ -226,8 +245,11 @@ Finding diagnose(Finding finding, const CheckOptions& check, double reduce_secon
 
 Diagnosed diagnose_unless(const std::function<bool(const Cause&)>& is_known, Finding finding,
                           const CheckOptions& check, double reduce_seconds) {
+  // A converter that was calibrated on the user's samples makes something else of any piece.
+  const bool is_calibrated = finding.pass->is_lossy && !check.sampling.hints.given.empty() &&
+                             finding.symptom.kind == FailureKind::Value;
   Diagnosis diagnosis(std::move(finding), check, reduce_seconds);
-  const bool repeats = diagnosis.reduce_until(is_known, true);
+  const bool repeats = is_calibrated || diagnosis.reduce_until(is_known, true);
   if (!repeats && diagnosis.finding().symptom.kind == FailureKind::Timeout)
     return {Diagnosed::Standing::Unconfirmed};
   if (!is_known(diagnosis.finding().cause)) diagnosis.get_a_slow_opinion();

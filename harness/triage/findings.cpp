@@ -38,7 +38,7 @@ void write_finding(const Finding& finding, const std::string& text, const Path& 
   save_portably(finding.before, folder, "before");
   if (finding.pass->reproducer && finding.expect == Verdict::Refuted) {
     save_bug_report(finding, folder);
-    if (finding.after && !finding.pass->tools->exchanges_files)
+    if (finding.after && !finding.pass->answer_tools->exchanges_files)
       save_graph(*finding.after, folder / "after.ppg");
   } else if (finding.after) {
     save_portably(*finding.after, folder, "after");
@@ -105,7 +105,8 @@ Path copy_finding(const Path& case_file, const Path& out) {
 
 SavedFinding saved_at(const Path& case_file, Finding finding) {
   const auto beside = [&](const std::string& stem) {
-    for (const std::string_view extension : {dialect_of(finding.before).extension, kTextExtension}) {
+    const Graph& graph = stem == "after" && finding.after ? *finding.after : finding.before;
+    for (const std::string_view extension : {dialect_of(graph).extension, kTextExtension}) {
       if (Path file = case_file.parent_path() / (stem + std::string(extension));
           std::filesystem::exists(file))
         return file;

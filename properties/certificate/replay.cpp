@@ -190,6 +190,8 @@ void Replay::read(const std::vector<std::string>& line) {
 }
 
 void Replay::start() {
+  demand(matches_ == after_.matches || version_ == 1, "it matches the interfaces in another way: {}",
+         matches_.empty() ? "they are the same" : printable(join(matches_, "; ")));
   check_assumptions(before_, question_.assumptions);
   kernel_.emplace(before_, after_, question_, solver_);
 }
@@ -205,6 +207,7 @@ void Replay::read_move(Words& words) {
     is_for_other_graphs_ = is_for_other_graphs_ && version_ > 1;
     return;
   }
+  if (!kernel_ && words.skip("match")) return matches_.push_back(unescaped(words.take()));
   if (!kernel_) return read_question(words, question_) ? start() : void();
   if (words.skip("end")) return conclude(words.take());
   if (words.skip("lemma")) return state(words);

@@ -42,6 +42,7 @@ class Replay {
   std::shared_ptr<kernel::Lemma> lemma_;
   std::map<std::string, kernel::Term> terms_;
   std::vector<std::string> seen_;
+  std::vector<std::string> matches_;
   bool is_for_other_graphs_ = true;
 };
 

@@ -159,6 +159,7 @@ std::string write_certificate(const Kernel& kernel, const Question& question, co
   writer.line(fmt::format("{} {}", kCertificateWord, kCertificateVersion));
   writer.line(fmt::format("graphs {} {}", fingerprint(before), fingerprint(after)),
               "fingerprints of BEFORE and AFTER");
+  for (const std::string& match : after.matches) writer.line(assumption_line("--match " + match));
   for (const std::string& flag : question.assumptions.flags()) writer.line(assumption_line(flag));
   for (const auto& [symbol, size] : question.least_sizes)
     writer.line(assumption_line("--least " + symbol) + fmt::format(" {}", size), "BEFORE fails below it");

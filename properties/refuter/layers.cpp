@@ -9,6 +9,7 @@
 #include "core/eval/constants.h"
 #include "core/ir/uses.h"
 #include "core/support/clock.h"
+#include "core/support/strings.h"
 #include "properties/refuter/errors.h"
 
 namespace passproof {
@@ -27,6 +28,7 @@ class Simulator {
       if (rounding.value != kNone) roundings_[rounding.value].push_back(&rounding);
     }
     find_layers();
+    find_askers();
   }
 
   std::vector<LayerError> layers;
@@ -48,12 +50,44 @@ class Simulator {
     });
   }
 
-  /// The worst relative error of an output, if only some layers round.
-  double error(std::span<const Sample> samples, const std::function<bool(int layer)>& rounds) {
+  /// The layers that a converter must leave alone, for these to round nothing.
+  std::set<int> with_neighbours(std::span<const int> chosen) const {
+    std::set<int> all(chosen.begin(), chosen.end());
+    for (ValueId value = 0; value < graph_.value_count(); ++value) {
+      if (std::ranges::count(chosen, layer_of_[value]) > 0)
+        all.insert(askers_[value].begin(), askers_[value].end());
+    }
+    return all;
+  }
+
+  double error_of_one(const Sample& sample, int layer) {
+    return error({&sample, 1}, [&](ValueId value) { return layer_of_[value] == layer; });
+  }
+
+  /// A search for few layers favours those whose errors happen to cancel, which a converter's will not. So
+  /// this is the worse of two runs, in one of which activations are rounded the other way.
+  double error_without(std::span<const Sample> samples, const std::set<int>& kept) {
+    const auto rounds = [&](ValueId value) { return !std::ranges::includes(kept, askers_[value]); };
+    return std::max(error(samples, rounds), error(samples, rounds, true));
+  }
+
+ private:
+  /// The worst relative error of an output, if only some values are rounded.
+  double error(std::span<const Sample> samples, const std::function<bool(ValueId)>& rounds,
+               bool mirrors = false) {
     double worst = 0;
     for (const Sample& sample : samples) {
       const Facts facts = run(sample, [&](ValueId value, Tensor& tensor) {
-        if (layer_of_[value] == kNone || rounds(layer_of_[value])) round(value, tensor, false);
+        if (roundings_[value].empty() || (layer_of_[value] != kNone && !rounds(value))) return;
+        const Tensor exact = tensor;
+        round(value, tensor, false);
+        if (!mirrors || roundings_[value][0]->weight != kNone) return;
+        tensor = tensor.clone();
+        for (int64_t at = 0; at < tensor.size(); ++at) {
+          if (std::isfinite(tensor.real(at)) &&
+              std::abs(tensor.real(at) - exact.real(at)) < std::abs(exact.real(at)) / 2)
+            tensor.set(at, 2 * exact.real(at) - tensor.real(at));
+        }
       });
       for (size_t i = 0; i < graph_.outputs.size(); ++i) {
         const Fact& output = facts[graph_.outputs[i].value];
@@ -65,7 +99,38 @@ class Simulator {
     return worst;
   }
 
- private:
+  /// A converter rounds a tensor if the layer that writes it is converted, or any that reads it.
+  void find_askers() {
+    const Uses uses(graph_);
+    std::set<int> converted;
+    for (ValueId value = 0; value < graph_.value_count(); ++value) {
+      if (!roundings_[value].empty()) converted.insert(layer_of_[value]);
+    }
+    const auto is_shared = [](const Rounding* rounding) {
+      return rounding->weight == kNone && !rounding->is_dynamic;
+    };
+    for (ValueId value = 0; value < graph_.value_count(); ++value) {
+      askers_[value] = {layer_of_[value]};
+      if (std::ranges::none_of(roundings_[value], is_shared)) continue;
+      for (std::vector<ValueId> pending{value}; !pending.empty();) {
+        const ValueId next = pending.back();
+        pending.pop_back();
+        for (const auto& use : uses.of(next)) {
+          const Node& reader = graph_.nodes[use.reader];
+          if (reader.results.empty()) continue;
+          const ValueId result = reader.results[0];
+          if (reader.is(prim::Identity) || reader.is(prim::QuantizeExactly) ||
+              reader.is(prim::DequantizeExactly) ||
+              (layer_of_[result] == layer_of_[value] && graph_.values[result].name.empty())) {
+            pending.push_back(result);
+          } else if (layer_of_[result] != kNone && converted.contains(layer_of_[result])) {
+            askers_[value].insert(layer_of_[result]);
+          }
+        }
+      }
+    }
+  }
+
   void find_layers() {
     const Uses uses(graph_);
     std::vector<bool> is_fixed(graph_.values.size());
@@ -163,6 +228,7 @@ class Simulator {
   const Graph& graph_ = erased_.graph;
   std::vector<std::vector<const Rounding*>> roundings_{graph_.values.size()};
   std::vector<int> layer_of_ = std::vector(graph_.values.size(), kNone);
+  std::vector<std::set<int>> askers_{graph_.values.size()};  ///< The layers for which a value is rounded.
   std::vector<char> ends_layer_ = std::vector<char>(graph_.values.size());
 };
 
@@ -175,23 +241,24 @@ std::vector<int> ranked(Simulator& simulator, const Sample& sample, int64_t runs
   std::ranges::stable_sort(order, std::greater(), [&](int layer) { return simulator.layers[layer].added; });
   const auto worst = std::span(order).first(std::min(std::ssize(order), runs));
   std::map<int, double> harm;
-  for (const int layer : worst)
-    harm[layer] =
-        is_out_of_time() ? 0 : simulator.error({&sample, 1}, [&](int other) { return other == layer; });
+  for (const int layer : worst) harm[layer] = is_out_of_time() ? 0 : simulator.error_of_one(sample, layer);
   std::ranges::stable_sort(worst, std::greater(), [&](int layer) { return harm[layer]; });
   return order;
 }
 
-std::optional<double> keep_few(Simulator& simulator, const std::vector<Sample>& samples, double target) {
+std::optional<double> keep_few(Simulator& simulator, const std::vector<Sample>& samples, double target,
+                               double measured) {
+  // A runtime's kernels may lose more than the roundings explain.
+  const double excess =
+      std::max(1.0, std::isfinite(measured) ? measured / simulator.error_without(samples, {}) : 1);
   const int64_t runs =
       std::max(kFewestRanked, kWorkToRankLayers / std::max<int64_t>(4 * samples.front().result.work, 1));
   std::vector<int> kept = ranked(simulator, samples.front(), runs);
   const auto error_with = [&](std::span<const int> layers) {
-    const std::set<int> spared(layers.begin(), layers.end());
-    return simulator.error(samples, [&](int layer) { return !spared.contains(layer); });
+    return excess * simulator.error_without(samples, simulator.with_neighbours(layers));
   };
   double error = error_with(kept);
-  if (error > target) return std::nullopt;
+  if (!(error <= target)) return std::nullopt;
   for (size_t too_few = 0; too_few + 1 < kept.size() && !is_out_of_time();) {
     const size_t middle = (too_few + kept.size()) / 2;
     const double fewer = error_with(std::span(kept).first(middle));
@@ -208,19 +275,38 @@ std::optional<double> keep_few(Simulator& simulator, const std::vector<Sample>& 
     if (const double fewer = error_with(others); fewer <= target)
       std::tie(error, kept) = std::pair(fewer, others);
   }
-  for (const int layer : kept) simulator.layers[layer].is_kept = true;
+  for (const int layer : simulator.with_neighbours(kept)) simulator.layers[layer].is_kept = true;
   return kept.empty() ? std::nullopt : std::optional(error);
 }
 
 }  // namespace
 
+std::vector<std::string> Accuracy::kept_names() const {
+  std::vector<std::string> names;
+  for (const LayerError& layer : layers) {
+    if (layer.is_kept) names.push_back(layer.name);
+    if (layer.is_kept && !layer.other_name.empty()) names.push_back(layer.other_name);
+  }
+  return names;
+}
+
+std::string to_string(const Accuracy& accuracy) {
+  const std::vector<std::string> names = accuracy.kept_names();
+  if (!accuracy.error_if_kept) return "";
+  return fmt::format("with {} of the {} layers in higher precision, {} gave an error of {:.2g}:\n{}",
+                     std::ranges::count_if(accuracy.layers, &LayerError::is_kept), accuracy.layers.size(),
+                     accuracy.is_confirmed ? "the converter" : "a simulation", *accuracy.error_if_kept,
+                     join(names, "\n"));
+}
+
 Accuracy measure_layers(const kernel::Erased& after, const std::vector<Sample>& samples,
-                        std::optional<double> target) {
+                        std::optional<double> target, double measured) {
   Simulator simulator(after);
   simulator.measure(samples.front());
-  Accuracy accuracy{.error_if_kept = target ? keep_few(simulator, samples, *target) : std::nullopt};
-  std::ranges::copy_if(simulator.layers, std::back_inserter(accuracy.layers),
-                       [](const LayerError& layer) { return layer.added > 0 || layer.saturated > 0; });
+  Accuracy accuracy{.error_if_kept = target ? keep_few(simulator, samples, *target, measured) : std::nullopt};
+  std::ranges::copy_if(simulator.layers, std::back_inserter(accuracy.layers), [](const LayerError& layer) {
+    return layer.added > 0 || layer.saturated > 0 || layer.is_kept;
+  });
   return accuracy;
 }
 

@@ -222,6 +222,22 @@ std::optional<Location> locate_behind(const Trace& before, const Trace& after, s
 
 }  // namespace
 
+void show_element_behind(const Failure& failure, Location& location) {
+  if (!location.failure.witness || location.failure.output.empty()) return;
+  const std::vector<Tensor> expected =
+      run(location.before, *location.failure.witness, kComparableRun).tensors();
+  const std::vector<Tensor> actual = run(location.after, *location.failure.witness, kComparableRun).tensors();
+  if (expected.empty() || actual.empty() || !expected[0] || expected[0].shape() != actual[0].shape() ||
+      !std::ranges::equal(failure.index, expected[0].shape(), std::less()))
+    return;
+  int64_t at = 0;
+  for (size_t axis = 0; axis < failure.index.size(); ++axis)
+    at = at * expected[0].shape()[axis] + failure.index[axis];
+  if (std::abs(expected[0].real(at) - actual[0].real(at)) > kClearDifference * std::abs(expected[0].real(at)))
+    location.failure.detail =
+        difference_text(location.old_name, location.failure.index = failure.index, expected[0], actual[0]);
+}
+
 std::optional<Location> locate(const Graph& before, const Graph& after, const std::vector<Tensor>& witness,
                                const Contract& contract, const Matches& matches) {
   Trace old_trace(before, witness);
@@ -232,6 +248,16 @@ std::optional<Location> locate(const Graph& before, const Graph& after, const st
     if (partner == kNone || old_trace.values[partner].value == new_trace.values[value].value) continue;
     if (std::optional<Location> location = examine(old_trace, partner, new_trace, value, contract))
       return location;
+  }
+  // The search may have stopped inside an operator that it had opened.
+  for (ValueId value = 0; value < after.value_count(); ++value) {
+    const ValueId partner = new_trace.shared[value];
+    if (partner == kNone || !old_trace.values[partner].value ||
+        are_close(old_trace.values[partner].value, new_trace.values[value].value, 1))
+      continue;
+    if (std::optional<Location> location = examine(old_trace, partner, new_trace, value, contract))
+      return location;
+    break;
   }
   // An output that differs only by rounding comes last.
   for (const double leniency : {1, 0}) {

@@ -23,6 +23,7 @@ struct Location {
   /// The values that have those names, in the whole graphs.
   ValueId old_value = kNone;
   ValueId new_value = kNone;
+  std::string source;  ///< Where it is in the author's code, if a graph says.
 };
 
 /// What the prover has found out about two graphs that are not equal.
@@ -36,5 +37,9 @@ struct Matches {
 /// Nothing if no such pair shows a difference by itself.
 std::optional<Location> locate(const Graph& before, const Graph& after, const std::vector<Tensor>& witness,
                                const Contract& contract, const Matches& matches);
+
+/// Other elements of the region's result may differ too, and be repaired later. So if the one at the place of
+/// the output's wrong element differs, the location shows that.
+void show_element_behind(const Failure& failure, Location& location);
 
 }  // namespace passproof

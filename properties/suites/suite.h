@@ -35,6 +35,7 @@ struct Trial {
   bool is_model = false;
   Verdict shown = Verdict::Tested;  ///< Only a theorem raises it.
   std::string hazard;               ///< One that leaves the verdict standing.
+  std::string measured;             ///< The error of a conversion, in words.
   Facts after_facts;                ///< Made by WF.
   std::optional<Proof> proof;       ///< Made by the first property that needs it.
 

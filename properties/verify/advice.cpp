@@ -5,8 +5,8 @@
 #include "core/eval/interface.h"
 #include "core/eval/roundings.h"
 #include "core/support/clock.h"
-#include "core/support/strings.h"
 #include "properties/extensions/extensions.h"
+#include "properties/refuter/mask_kinds.h"
 
 namespace passproof {
 namespace {
@@ -39,27 +39,31 @@ void add_masks(const Graph& before, const Graph& after, Assumptions& assumptions
   assumptions.masks = true;
   for (const Input& input : before.inputs) {
     const Value& value = before.values[input.value];
-    if (is_integer(value.declared.value_or(Type{}).dtype) &&
-        lower_case(value.name).find("mask") != std::string::npos)
+    if (is_mask(value) && is_integer(value.declared.value_or(Type{}).dtype))
       assumptions.ranges.emplace(value.name, std::pair(0, 1));
   }
 }
 
 }  // namespace
 
-std::string advice_on(const Verification& result, const Graph& before, const Graph& after,
+std::string advice_on(const Verification& result, const BothGraphs& given, const BothGraphs& compared,
                       const VerifyOptions& options) try {
+  const auto& [before, after] = compared;
   if (is_out_of_time() && !result.failure &&
       (result.verdict > Verdict::Approximates || !result.unmeasured.empty()))
     return "allow it more time";
   if (result.verdict <= Verdict::Approximates || is_out_of_time()) return "";
+  if (result.failure && result.failure->kind == FailureKind::Interface && !result.failure->witness &&
+      !result.failure->is_about_memory && !options.contract.is_lossy && !has_roundings(after))
+    return std::string(kAdviceOnInterfaces);
   // Each piece of advice is tried out first.
   const auto holds_under = [&](const Contract& contract) {
-    const Verification other = verify(before, after,
+    const Verification other = verify(given.before, given.after,
                                       {.contract = contract,
                                        .sampling = options.sampling,
                                        .seconds = kSecondsForAdvice,
-                                       .runtime = options.runtime,
+                                       .matching = options.matching,
+                                       .runtimes = options.runtimes,
                                        .written = options.written});
     return other.verdict <= Verdict::Approximates && other.unmeasured.empty();
   };
@@ -83,6 +87,8 @@ std::string advice_on(const Verification& result, const Graph& before, const Gra
   if (flags != options.contract.assumptions.flags() && holds_under(narrower))
     return "it is proved with" + Contract{.assumptions = narrower.assumptions}.flags();
   if (!result.unmeasured.empty()) return "";
+  if (result.verdict == Verdict::Unsupported && options.contract.is_lossy && !result.errors.empty())
+    return "the measured error is all that is known; for a proof, leave that operator out of the conversion";
   if (result.verdict == Verdict::Bounded)
     return "pin the sizes that you ship with --dim, or accept this with --require bounded";
   return result.verdict == Verdict::Tested

@@ -30,23 +30,29 @@ std::string silence_in(const std::vector<RuntimeTrial>& trials) {
              : "has no opinion, since it cannot run BEFORE: " + trials.front().before.message;
 }
 
+}  // namespace
+
 /// They differ in nothing that a runtime is given or gives back, apart from the types of floats.
-bool can_be_paired(const Graph& before, const Graph& after) {
-  const std::vector<std::string> names = input_names(before);
-  const std::vector<std::string> kept = input_names(after);
-  return before.outputs.size() == after.outputs.size() &&
+bool Consultation::can_be_paired() const {
+  if (sides_[1].wiring != nullptr) return true;
+  const std::vector<std::string> names = input_names(sides_[0].graph);
+  const std::vector<std::string> kept = input_names(sides_[1].graph);
+  return sides_[0].graph.outputs.size() == sides_[1].graph.outputs.size() &&
          std::ranges::all_of(kept,
                              [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
 }
 
-}  // namespace
+void Consultation::stop_runtimes() const {
+  for (const RuntimeSide& side : sides_) {
+    if (side.runtime != nullptr) side.runtime->stop();
+  }
+}
 
-Consultation::Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, const VerifyOptions& options)
-    : runtime_(runtime), sides_(std::move(sides)), options_(options) {
+Consultation::Consultation(std::array<RuntimeSide, 2> sides, const VerifyOptions& options)
+    : sides_(std::move(sides)), options_(options) {
   const bool is_large = stored_bytes(sides_[0].graph) > kBytesOfALargeGraph;
   // A conversion needs the runtime for its measurements meanwhile.
-  if (!is_large || options.contract.is_lossy || !runtime.version() ||
-      !can_be_paired(sides_[0].graph, sides_[1].graph))
+  if (!is_large || options.contract.is_lossy || leading_runtime(sides_) == nullptr || !can_be_paired())
     return;
   const auto count_calm = [&](const Channel& channel) {
     const RuntimePair both = pair();
@@ -61,10 +67,10 @@ Consultation::Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, c
 }
 
 Consultation::~Consultation() {
-  if (ahead_) runtime_.stop();
+  if (ahead_) stop_runtimes();
 }
 
-RuntimePair Consultation::pair() const { return {runtime_, sides_, options_.contract}; }
+RuntimePair Consultation::pair() const { return {sides_, options_.contract}; }
 
 std::vector<RuntimeTrial> Consultation::run_samples(const RuntimePair& both) const try {
   const Graph& before = sides_[0].functional;
@@ -104,12 +110,12 @@ std::optional<int> Consultation::calm_samples() {
   const std::optional<std::string> answer =
       ahead_->receive(std::max(options_.seconds - stopwatch_.seconds(), kSecondsOfGrace));
   ahead_.reset();
-  if (!answer) runtime_.stop();
+  if (!answer) stop_runtimes();
   return answer ? std::optional(from_bytes<int>(*answer)) : std::nullopt;
 }
 
 Measurement Consultation::measure(Samples& samples) {
-  if (!runtime_.version()) return {};
+  if (leading_runtime(sides_) == nullptr) return {};
   std::vector<std::vector<Tensor>> inputs;
   for (size_t i = 0; is_measured(samples, i); ++i) inputs.push_back(samples.at(i)->inputs);
   std::vector<OutputPair> outputs;
@@ -126,8 +132,9 @@ std::string Consultation::departure_on(const std::vector<Tensor>& inputs) const 
   if (!options_.explain || stored_bytes(sides_[0].graph) > kMostBytesToBisect) return "";
   for (const int side : {1, 0}) {
     const Graph& graph = sides_[side].functional;
+    if (!sides_[side].has_runtime()) continue;
     const std::string found =
-        first_departure(runtime_, graph, inputs_for(graph, sides_[0].functional, inputs));
+        first_departure(*sides_[side].runtime, graph, inputs_for(graph, sides_[0].functional, inputs));
     if (!found.empty()) return fmt::format("in {}, {}", side == 0 ? "BEFORE" : "AFTER", found);
   }
   return "";
@@ -177,14 +184,21 @@ void Consultation::search_samples(Verification& result, RuntimeOpinion& opinion)
 
 void Consultation::conclude(Verification& result) {
   const std::optional<int> calm = calm_samples();
-  const std::optional<std::string> version = runtime_.version();
-  if (!version) return;
-  RuntimeOpinion opinion{runtime_.name(), *version};
+  Runtime* leader = leading_runtime(sides_);
+  if (leader == nullptr) return;
+  RuntimeOpinion opinion{leader->name(), leader->version().value_or("")};
+  for (const int side : {0, 1}) {
+    Runtime* runtime = sides_[side].runtime;
+    if (runtime == leader) continue;
+    opinion.partner = fmt::format("{} in {}", side == 0 ? "BEFORE" : "AFTER",
+                                  sides_[side].has_runtime()
+                                      ? fmt::format("{} {}", runtime->name(), runtime->version().value_or(""))
+                                      : "passproof's interpreter");
+  }
   const FailureKind kind = result.failure ? result.failure->kind : FailureKind::Value;
   if (!calm || is_out_of_time()) {
     opinion.was_stopped = true;
-  } else if (kind == FailureKind::Interface || kind == FailureKind::Multiplicity ||
-             !can_be_paired(sides_[0].graph, sides_[1].graph)) {
+  } else if (kind == FailureKind::Interface || kind == FailureKind::Multiplicity || !can_be_paired()) {
     opinion.remark = "has no opinion, since no run shows a fault of this kind";
   } else if (result.failure) {
     review_refutation(*result.failure, opinion);

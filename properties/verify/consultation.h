@@ -10,7 +10,7 @@ namespace passproof {
 class Consultation {
  public:
   /// A large pair starts to run now, beside the proof. The options' assumptions must have been settled.
-  Consultation(Runtime& runtime, std::array<RuntimeSide, 2> sides, const VerifyOptions& options);
+  Consultation(std::array<RuntimeSide, 2> sides, const VerifyOptions& options);
   Consultation(const Consultation&) = delete;
   Consultation& operator=(const Consultation&) = delete;
   ~Consultation();
@@ -23,13 +23,14 @@ class Consultation {
 
  private:
   RuntimePair pair() const;
+  bool can_be_paired() const;
+  void stop_runtimes() const;
   std::vector<RuntimeTrial> run_samples(const RuntimePair& both) const;
   std::optional<int> calm_samples();
   void review_refutation(const Failure& failure, RuntimeOpinion& opinion) const;
   void search_samples(Verification& result, RuntimeOpinion& opinion) const;
   std::string departure_on(const std::vector<Tensor>& inputs) const;
 
-  Runtime& runtime_;
   std::array<RuntimeSide, 2> sides_;
   const VerifyOptions& options_;
   Stopwatch stopwatch_;

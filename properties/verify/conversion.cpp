@@ -3,6 +3,7 @@
 
 #include "core/eval/infer.h"
 #include "core/eval/roundings.h"
+#include "core/ir/queries.h"
 #include "core/support/clock.h"
 #include "properties/refuter/interface.h"
 #include "properties/search/grids.h"
@@ -16,6 +17,9 @@ namespace {
 constexpr double kErrorOfAMatch = 1e-3;
 constexpr int64_t kWorkToMatchByName = 30'000'000;
 constexpr size_t kMostSamplesToKeepLayers = 8;
+/// Each rounding is as good as random, so the converter's error is only about that of a simulation.
+constexpr double kShareOfTheLimit = 0.75;
+constexpr int kMostListsTried = 4;
 
 /// The range of each input that goes straight into a quantizer.
 ElementRanges calibrated_ranges(const kernel::Erased& erased) {
@@ -94,6 +98,29 @@ void take_measurement(Measurement measured, Samples& samples, const VerifyOption
     result.unmeasured = "the error was measured on " + (given > 0 ? some : "no sample");
 }
 
+/// A rounding that tips a choice, such as which boxes are kept, changes whatever is picked by it.
+std::string choice_that_changes(const Graph& before, const Graph& after, const std::vector<Tensor>& inputs) {
+  const auto values_of = [&](const Graph& graph) {
+    Evaluation evaluation = start_run(kComparableRun);
+    return evaluate(graph, facts_of(inputs_for(graph, before, inputs)), evaluation);
+  };
+  const std::array values{values_of(before), values_of(after)};
+  for (const Node& node : before.nodes) {
+    if (node.operands.empty() || node.operands[0] == kNone ||
+        !is_float(values[0][node.operands[0]].type.dtype))
+      continue;
+    for (const ValueId result : node.results) {
+      const Tensor& chosen = values[0][result].value;
+      if (!chosen || chosen.dtype() != DType::I64 || before.values[result].name.empty()) continue;
+      const auto same = std::ranges::find(after.values, before.values[result].name, &Value::name);
+      if (same == after.values.end() || values[1][same - after.values.begin()].value == chosen) continue;
+      return fmt::format("{} chooses otherwise on this input",
+                         describe(before, before.values[result].producer));
+    }
+  }
+  return "";
+}
+
 Failure excess_of(const OutputError& worst, Samples& samples, const Contract& contract) {
   return {FailureKind::Value,
           fmt::format("the error of output '{}' is {:.3g}, and {:g} is allowed", worst.name, worst.relative,
@@ -142,9 +169,10 @@ void explain_no_run(Pair& pair, size_t sample) {
       run(pair.after(), inputs_for(pair.after(), pair.before(), inputs), kComparableRun).failure;
   if (!failure)
     result.warnings.emplace_back("nothing was measured: BEFORE gave no finite result; try --inputs");
-  if (failure && failure->unsupported) result.warnings.push_back("nothing was measured: " + failure->message);
-  if (failure && failure->unsupported && result.verdict == Verdict::Tested)
-    result.verdict = Verdict::Unsupported;
+  if (failure && failure->unsupported) {
+    result.blocker = failure->message;
+    if (result.verdict == Verdict::Tested) result.verdict = Verdict::Unsupported;
+  }
   if (!failure || failure->unsupported) return;
   result.failure = {FailureKind::Value, "the result becomes undefined", inputs, failure->message};
   const auto has_no_scale = [](const kernel::Rounding& rounding) {
@@ -176,6 +204,29 @@ std::vector<Sample> samples_from(Pair& pair, size_t first) {
                    pair.samples().at(i)->result});
   std::swap(all[0], all[first]);
   return all;
+}
+
+/// If the converter is at hand, a list of layers to keep stands only once that has met the limit with it.
+Accuracy layers_of(Pair& pair, const OutputError& worst, bool is_too_large) {
+  const std::vector<Sample> samples = samples_from(pair, worst.sample);
+  double aim = pair.options.contract.max_error;
+  for (int tries = 1;; ++tries) {
+    aim *= kShareOfTheLimit;
+    Accuracy accuracy = measure_layers(pair.conversion.erased, samples,
+                                       is_too_large ? std::optional(aim) : std::nullopt, worst.relative);
+    for (LayerError& layer : accuracy.layers) {
+      const std::string converted = std::exchange(layer.name, name_in(pair.before(), layer.name));
+      // A dynamic quantizer first takes the product out of a layer that has a bias, and renames it.
+      if (std::string product = layer.name + "_" + layer.op; converted.starts_with(product))
+        layer.other_name = std::move(product);
+    }
+    if (!accuracy.error_if_kept || !pair.options.error_if_kept) return accuracy;
+    aim = std::min(aim, *accuracy.error_if_kept);
+    accuracy.error_if_kept = pair.options.error_if_kept(accuracy.kept_names());
+    accuracy.is_confirmed = std::isfinite(*accuracy.error_if_kept);
+    if (!accuracy.is_confirmed) accuracy.error_if_kept.reset();
+    if (accuracy.is_confirmed || tries == kMostListsTried || is_out_of_time()) return accuracy;
+  }
 }
 
 }  // namespace
@@ -222,6 +273,8 @@ void measure_conversion(Pair& pair) {
     if (ours.errors.empty() || ours.first_failure) explain_no_run(pair, ours.first_failure.value_or(0));
   }
   take_measurement(ours, pair.samples(), pair.options, pair.result);
+  if (pair.result.errors.empty() && !pair.result.blocker.empty())
+    pair.result.warnings.push_back("nothing was measured: " + pair.result.blocker);
   if (!pair.result.errors.empty() && pair.conversion.is_calibrated)
     pair.result.measured_on += ", inside the calibrated ranges";
 }
@@ -318,7 +371,6 @@ void refute_structure(Pair& pair) {
 }
 
 void judge_errors(Pair& pair) {
-  Conversion& conversion = pair.conversion;
   Verification& result = pair.result;
   if (pair.samples().at(0) == nullptr) {
     if (result.verdict == Verdict::Tested) result.verdict = Verdict::Unsupported;
@@ -330,13 +382,13 @@ void judge_errors(Pair& pair) {
   pair.announce("measuring each layer");
   const OutputError& worst = *std::ranges::max_element(result.errors, {}, &OutputError::relative);
   const bool is_too_large = worst.relative > pair.options.contract.max_error;
-  if (pair.options.explain && !result.failure)
-    result.accuracy =
-        measure_layers(conversion.erased, samples_from(pair, worst.sample),
-                       is_too_large ? std::optional(pair.options.contract.max_error) : std::nullopt);
-  for (LayerError& layer : result.accuracy.layers) layer.name = name_in(pair.before(), layer.name);
+  if ((pair.options.explain || (is_too_large && pair.options.error_if_kept)) && !result.failure)
+    result.accuracy = layers_of(pair, worst, is_too_large);
   if (!is_too_large || result.failure) return;
   result.failure = excess_of(worst, pair.samples(), pair.options.contract);
+  if (pair.options.explain)
+    result.failure->detail =
+        choice_that_changes(pair.before(), pair.after(), pair.samples().at(worst.sample)->inputs);
   const std::vector<LayerError>& layers = result.accuracy.layers;
   const auto guilty = std::ranges::max_element(
       layers, {}, [](const LayerError& layer) { return std::pair(layer.is_kept, layer.added); });

@@ -5,6 +5,7 @@
 #include "core/eval/validate.h"
 #include "core/support/clock.h"
 #include "properties/refuter/interface.h"
+#include "properties/refuter/mask_kinds.h"
 #include "properties/refuter/witness.h"
 #include "properties/verify/near_misses.h"
 #include "properties/verify/stages.h"
@@ -160,8 +161,14 @@ void locate_fault(Pair& pair) {
   if (!failure.witness || failure.kind == FailureKind::Interface) return;
   pair.announce("locating the difference");
   const Contract& contract = pair.options.contract;
-  const std::optional<Location>& location = pair.result.location =
-      locate_difference(pair.before(), pair.after(), *failure.witness, contract, pair.first_inputs());
+  pair.result.masks = masks_that_differ(pair.before(), pair.after(), *failure.witness, contract);
+  // In the user's own operators, unless it takes the masks' infinities to show it.
+  std::optional<Location>& location = pair.result.location =
+      locate_difference(*pair.written[0], *pair.written[1], *failure.witness, contract, pair.first_inputs());
+  if (!location && (pair.masked[0] || pair.masked[1]))
+    location =
+        locate_difference(pair.before(), pair.after(), *failure.witness, contract, pair.first_inputs());
+  if (location) show_element_behind(failure, *location);
   // The query on a whole model's output is too large to ask, but that on the faulty region is not.
   if (location && pair.solver.is_dumping())
     prove(location->before, location->after, {.floats = contract.floats, .wants_candidates = true},

@@ -55,6 +55,7 @@ struct RuntimeOpinion {
   std::optional<std::vector<Tensor>> contradiction;
   /// The first operator at which it leaves our interpreter.
   std::string departure;
+  std::string partner;       ///< Of a pair of two dialects: "BEFORE in torch 2.16.0".
   bool was_stopped = false;  ///< By Ctrl-C or a limit on the time.
 };
 

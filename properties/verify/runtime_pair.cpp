@@ -5,6 +5,7 @@
 #include "core/eval/dialect.h"
 #include "core/eval/interface.h"
 #include "core/eval/roundings.h"
+#include "core/support/clock.h"
 #include "properties/refuter/compare.h"
 #include "properties/refuter/errors.h"
 #include "properties/refuter/wide.h"
@@ -63,11 +64,66 @@ Tensor nudged(const Tensor& tensor, Random& random) {
   return result;
 }
 
+bool meets_a_subnormal(const Graph& graph, const std::vector<Tensor>& inputs) {
+  Evaluation evaluation = start_run(kLenientRun);
+  return std::ranges::any_of(evaluate(graph, facts_of(inputs), evaluation), [](const Fact& fact) {
+    const DType type = fact.type.dtype;
+    for (int64_t at = 0; fact.value && (type == DType::F32 || type == DType::F64) && at < fact.value.size();
+         ++at) {
+      const double number = fact.value.real(at);
+      if ((type == DType::F32 ? std::fpclassify(static_cast<float>(number)) : std::fpclassify(number)) ==
+          FP_SUBNORMAL)
+        return true;
+    }
+    return false;
+  });
+}
+
+/// Where it fails, it has no opinion.
+std::vector<RuntimeRun> interpreted(const Graph& graph, const std::vector<std::vector<Tensor>>& samples,
+                                    double seconds) {
+  const Stopwatch stopwatch;
+  std::vector<RuntimeRun> runs(samples.size(), {.is_loaded = true});
+  for (size_t i = 0; i < samples.size(); ++i) {
+    runs[i].message = input_mismatch(graph, samples[i]);
+    if (!runs[i].message.empty()) continue;
+    const RunResult result = run(graph, samples[i], {.is_strict = true});
+    if (result.failure) runs[i].message = result.failure->message;
+    if (result.failure) continue;
+    runs[i].end = RuntimeRun::End::Ran;
+    runs[i].outputs = result.tensors();
+    if (stopwatch.seconds() > seconds) break;
+  }
+  return runs;
+}
+
+std::vector<RuntimeRun> run_wired(const RuntimeSide& side, std::vector<std::vector<Tensor>> samples,
+                                  double seconds) {
+  const RuntimeRun unadapted{.message = "the adapter fails"};
+  for (std::vector<Tensor>& inputs : samples) {
+    std::optional<std::vector<Tensor>> fed = passed_through(side.wiring->feed, inputs);
+    if (!fed) return {samples.size(), unadapted};
+    inputs = *std::move(fed);
+  }
+  std::vector<RuntimeRun> runs = side.runtime->run(side.graph, side.written, samples, seconds);
+  for (RuntimeRun& run : runs) {
+    if (!run.ran()) continue;
+    std::optional<std::vector<Tensor>> collected = passed_through(side.wiring->collect, run.outputs);
+    run = collected ? RuntimeRun{run.end, "", true, *std::move(collected)} : unadapted;
+  }
+  return runs;
+}
+
 }  // namespace
 
-RuntimePair::RuntimePair(Runtime& runtime, std::array<RuntimeSide, 2> sides, Contract contract)
-    : runtime_(runtime),
-      sides_(std::move(sides)),
+Runtime* leading_runtime(const std::array<RuntimeSide, 2>& sides) {
+  // Both are waited for, so that a process that is forked afterwards shares them.
+  Runtime* first = sides[0].has_runtime() ? sides[0].runtime : nullptr;
+  return sides[1].has_runtime() ? sides[1].runtime : first;
+}
+
+RuntimePair::RuntimePair(std::array<RuntimeSide, 2> sides, Contract contract)
+    : sides_(std::move(sides)),
       contract_(std::move(contract)),
       roundoff_(std::max(coarsest_roundoff(sides_[0].functional), coarsest_roundoff(sides_[1].functional))),
       draws_(has_draws(sides_[0].graph) || has_draws(sides_[1].graph)),
@@ -76,10 +132,14 @@ RuntimePair::RuntimePair(Runtime& runtime, std::array<RuntimeSide, 2> sides, Con
 
 std::vector<RuntimeRun> RuntimePair::run_side(int side, const std::vector<std::vector<Tensor>>& samples,
                                               double seconds) const {
-  const auto& [graph, functional, written] = sides_[side];
+  const auto& [graph, functional, written, runtime, wiring] = sides_[side];
   std::vector<std::vector<Tensor>> own = samples;
-  for (std::vector<Tensor>& inputs : own) inputs = inputs_for(graph, sides_[0].graph, inputs);
-  std::vector<RuntimeRun> runs = runtime_.run(graph, written, own, seconds);
+  const bool is_as_written = wiring == nullptr && sides_[side].has_runtime();
+  for (std::vector<Tensor>& inputs : own)
+    inputs = inputs_for(is_as_written ? graph : functional, sides_[0].graph, inputs);
+  if (!sides_[side].has_runtime()) return interpreted(functional, own, seconds);
+  if (wiring != nullptr) return run_wired(sides_[side], std::move(own), seconds);
+  std::vector<RuntimeRun> runs = runtime->run(graph, written, own, seconds);
   for (RuntimeRun& run : runs) {
     if (!run.ran()) continue;
     const size_t count = graph.outputs.size();
@@ -173,6 +233,9 @@ void RuntimePair::excuse_by_our_runs(std::vector<Gap>& gaps, const std::vector<T
   const Graph& after = sides_[1].functional;
   const std::array arguments{inputs, inputs_for(after, before, inputs)};
   if (!input_mismatch(after, arguments[1]).empty()) return;
+  // One runtime may flush to zero what another keeps.
+  if (sides_[0].runtime != sides_[1].runtime && meets_a_subnormal(after, arguments[1]))
+    std::erase_if(gaps, [](const Gap& gap) { return gap.at != kNone; });
   const std::array plain{passproof::run(before, arguments[0], kLenientRun),
                          passproof::run(after, arguments[1], kLenientRun)};
   // We see the same gap, and know it for rounding or for a mask that is assumed.
@@ -201,7 +264,7 @@ bool RuntimePair::looks_different(const RuntimeTrial& trial) const {
 }
 
 std::optional<Failure> RuntimePair::difference(const RuntimeTrial& trial) const {
-  const std::string place = "in " + runtime_.name();
+  const std::string place = "in " + leading_runtime(sides_)->name();
   if (!trial.after.ran()) {
     return Failure{FailureKind::Invalid,
                    fmt::format("{}, AFTER {}: {}", place, trial.after.is_loaded ? "fails" : "does not load",

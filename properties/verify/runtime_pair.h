@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "core/eval/wiring.h"
 #include "properties/verdict.h"
 #include "properties/verify/runtime.h"
 
@@ -17,7 +18,15 @@ struct RuntimeSide {
   const Graph& graph;
   const Graph& functional;  ///< What our interpreter runs: the same, with its writes as outputs.
   Written written;
+  Runtime* runtime = nullptr;      ///< Null: our interpreter stands in for it.
+  const Wiring* wiring = nullptr;  ///< What makes `functional` of `graph`, if the interfaces were matched.
+
+  /// It is installed. Waits until it has started.
+  bool has_runtime() const { return runtime != nullptr && runtime->version(); }
 };
+
+/// The one that speaks for the pair: AFTER's, or else BEFORE's. Null if neither is installed.
+Runtime* leading_runtime(const std::array<RuntimeSide, 2>& sides);
 
 /// Both graphs on one sample. The outputs are those of the functional graphs.
 struct RuntimeTrial {
@@ -31,7 +40,7 @@ struct RuntimeTrial {
 class RuntimePair {
  public:
   /// The graphs' interfaces must agree.
-  RuntimePair(Runtime& runtime, std::array<RuntimeSide, 2> sides, Contract contract);
+  RuntimePair(std::array<RuntimeSide, 2> sides, Contract contract);
 
   /// AFTER is run only where BEFORE has. `seconds` is as in Runtime::run.
   std::vector<RuntimeTrial> run(const std::vector<std::vector<Tensor>>& samples,
@@ -58,7 +67,6 @@ class RuntimePair {
   void excuse_by_nudged_inputs(std::vector<Gap>& gaps, const RuntimeTrial& trial) const;
   void excuse_by_our_runs(std::vector<Gap>& gaps, const std::vector<Tensor>& inputs) const;
 
-  Runtime& runtime_;
   std::array<RuntimeSide, 2> sides_;
   Contract contract_;
   double roundoff_;  ///< Of the coarsest type that either graph computes in.

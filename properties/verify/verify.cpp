@@ -62,15 +62,27 @@ Verification verify_observed(const Graph& before, const Graph& after, const Obse
   return result;
 }
 
+std::string source_in(const Graph& graph, const std::string& name) {
+  return graph.sources && graph.sources->contains(name) ? graph.sources->at(name) : "";
+}
+
 }  // namespace
 
 Verification verify(const Graph& before, const Graph& after, VerifyOptions options) {
+  std::optional<Matched> matched;
   Observed observed;
   try {
-    observed = dialect_of(before, after).observe(before, after);
+    matched = match_interfaces(before, after, options.matching, options.contract.assumptions);
+    observed = matched ? std::move(matched->observed) : dialect_of(before, after).observe(before, after);
   } catch (const InvalidGraph& error) {
     return {.verdict = Verdict::Refuted, .failure = Failure{FailureKind::Invalid, error.what()}};
   }
+  if (matched && !matched->mismatch.empty()) {
+    return {.verdict = Verdict::Refuted,
+            .failure = Failure{FailureKind::Interface, matched->mismatch},
+            .advice = std::string(kAdviceOnInterfaces)};
+  }
+  if (matched && !observed.graphs) return {.blocker = observed.unmodelled};
   const Graph& old_values = observed.graphs ? (*observed.graphs)[0] : before;
   const Graph& new_values = observed.graphs ? (*observed.graphs)[1] : after;
   const Stopwatch stopwatch;
@@ -78,11 +90,12 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
   const VerifyOptions as_given = options;
   const size_t ruled_out = settle_assumptions(old_values, options);
   std::optional<Consultation> consultation;
-  if (options.runtime != nullptr) {
-    consultation.emplace(*options.runtime,
-                         std::array<RuntimeSide, 2>{{{before, old_values, options.written[0]},
-                                                     {after, new_values, options.written[1]}}},
-                         options);
+  if (options.runtimes != std::array<Runtime*, 2>{}) {
+    const auto side = [&](size_t i, const Graph& graph, const Graph& values) {
+      return RuntimeSide{graph, values, options.written[i], options.runtimes[i],
+                         matched ? &matched->wirings[i] : nullptr};
+    };
+    consultation.emplace(std::array{side(0, before, old_values), side(1, after, new_values)}, options);
     if (options.contract.is_lossy && !has_open_rank(before))
       options.measure_in_runtime = [&](Samples& samples) { return consultation->measure(samples); };
   }
@@ -101,9 +114,17 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     result.blocker = result.unmeasured;
     result.certificate.clear();
   }
-  if (result.failure && has_writes(after)) result.failure->is_about_memory = true;
+  if (result.failure && !matched && has_writes(after)) result.failure->is_about_memory = true;
+  if (matched) result.correspondence = matched->correspondence;
+  if (std::optional<Location>& location = result.location) {
+    location->source = source_in(before, location->old_name);
+    if (location->source.empty()) location->source = source_in(after, location->new_name);
+    // Its numbers are those of other graphs.
+    if (matched) location->old_value = location->new_value = kNone;
+  }
   const Deadline own_time(options.seconds - stopwatch.seconds());
-  if (options.explain && result.advice.empty()) result.advice = advice_on(result, before, after, as_given);
+  if (options.explain && result.advice.empty())
+    result.advice = advice_on(result, {before, after}, {old_values, new_values}, as_given);
   return result;
 }
 

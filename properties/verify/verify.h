@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/eval/correspondence.h"
 #include "core/support/error.h"
 #include "core/support/files.h"
 #include "properties/refuter/errors.h"
@@ -35,8 +36,12 @@ struct VerifyOptions {
   SearchProfile* profile = nullptr;
   double seconds = HUGE_VAL;                       ///< After this, the best verdict so far stands.
   std::function<void(std::string_view)> on_stage;  ///< Is told what the work has turned to.
-  Runtime* runtime = nullptr;                      ///< It has the last word.
-  std::array<Written, 2> written;                  ///< What it runs of BEFORE and of AFTER.
+  Matching matching;
+  /// Of BEFORE and of AFTER. They have the last word. Beside one, our interpreter stands in for the other.
+  std::array<Runtime*, 2> runtimes{};
+  std::array<Written, 2> written;  ///< What they run.
+  /// Runs the converter again without these nodes, and returns the error; infinite if that is too large.
+  std::function<double(std::vector<std::string>)> error_if_kept;
   /// Set by `verify` itself: a conversion's errors in the runtime, or none if that cannot tell.
   std::function<Measurement(Samples&)> measure_in_runtime;
 };
@@ -60,6 +65,7 @@ struct Verification {
   // Only with `explain`, and short of a proof.
   std::vector<OutputError> errors;
   std::string changed_weight;
+  std::string masks;  ///< The kinds of padding mask that show a refutation, if not all do.
   std::string advice;
 
   std::vector<Hazard> hazards;
@@ -71,6 +77,7 @@ struct Verification {
   Accuracy accuracy;
 
   std::optional<RuntimeOpinion> runtime;
+  std::optional<Correspondence> correspondence;  ///< If the graphs are not called alike.
 };
 
 /// A run has told apart two graphs that the kernel proved equal, which is a fault of passproof's.

@@ -32,6 +32,11 @@ class _PairOptions(TypedDict, total=False):
 class VerifyOptions(_PairOptions, total=False):
     certificate: PathName
     reprove: PathName
+    map: list[str] | dict[str, str]
+    outputs: list[str]
+    adapt_inputs: PathName
+    adapt_outputs: PathName
+    verbose: bool
 
 
 class CheckOptions(_PairOptions, total=False):

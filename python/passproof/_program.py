@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     import torch
 
     Model: TypeAlias = (
-        str | os.PathLike[str] | onnx.ModelProto | torch.export.ExportedProgram | torch.fx.GraphModule
+        str
+        | os.PathLike[str]
+        | onnx.ModelProto
+        | torch.export.ExportedProgram
+        | torch.nn.Module
+        | torch.onnx.ONNXProgram
     )
     Witness = dict[str, numpy.typing.NDArray[Any]]
 
@@ -37,6 +42,18 @@ class Answer:
     report: str
 
 
+@dataclass(frozen=True)
+class Call:
+    """How a module is called, as torch.export takes it."""
+
+    inputs: Any = None
+    keywords: Mapping[str, object] | None = None
+    dynamic_shapes: Any = None
+
+
+NO_CALL = Call()
+
+
 def environment() -> dict[str, str]:
     """Optimizers are looked for where this package is installed."""
     return {"PASSPROOF_PYTHON": sys.executable, **os.environ}
@@ -46,6 +63,9 @@ def flags(options: Mapping[str, object]) -> list[str]:
     words = []
     for name, given in options.items():
         flag = "--" + name.replace("_", "-")
+        if isinstance(given, Mapping):
+            words += [word for pair in given.items() for word in (flag, "=".join(pair))]
+            continue
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is True:
                 words.append(flag)
@@ -58,15 +78,14 @@ def is_torchs(model: object) -> bool:
     return any(kind.__module__.startswith("torch.") for kind in type(model).__mro__)
 
 
-def file_of(model: Model, spare: Path, like: object = None, examples: Sequence[object] | None = None) -> str:
-    """A model in memory is written to `spare`, with its kind's extension. The rest is for a GraphModule."""
+def file_of(model: Model, spare: Path, like: object = None, call: Call = NO_CALL) -> str:
+    """A model in memory is written to `spare`, with its kind's extension. The rest is for a module."""
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)
     if is_torchs(model):
         from ._torch import save
 
-        save(model, spare.with_suffix(".pt2"), like, examples)
-        return str(spare.with_suffix(".pt2"))
+        return str(save(model, spare, like, call))
     import onnx
 
     if not isinstance(model, onnx.ModelProto):

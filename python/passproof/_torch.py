@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch.utils._pytree import tree_map_only
 
-from ._program import Error
+from ._program import NO_CALL, Call, Error
 from ._worker.torch_archive import Role, archive_of
 from ._worker.torch_programs import traced
 
@@ -48,19 +48,36 @@ def retraced_archive(
     return archive_of(traced(call, examples, **options), roles_of(names, examples), paths=paths)
 
 
-def save(model: object, file: Path, like: object = None, examples: Sequence[object] | None = None) -> None:
-    """A GraphModule takes the inputs of the one that it is `like`, by position."""
-    if isinstance(model, torch.export.ExportedProgram):
-        torch.export.save(model, file)
-        return
-    if not isinstance(model, torch.fx.GraphModule):
-        raise TypeError(
-            f"{type(model).__name__} is no ExportedProgram or GraphModule; "
-            "pass torch.export.export(model, inputs)"
+def exported(model: torch.nn.Module, call: Call) -> torch.export.ExportedProgram:
+    if call.inputs is None and call.keywords is None:
+        raise Error("an nn.Module does not say what its inputs are; pass example_inputs=(...)")
+    examples = (call.inputs,) if isinstance(call.inputs, torch.Tensor) else tuple(call.inputs or ())
+    try:
+        return torch.export.export(
+            model, examples, dict(call.keywords or {}), dynamic_shapes=call.dynamic_shapes
         )
+    except Exception as error:
+        raise Error(f"torch.export cannot trace the {type(model).__name__}: {error}") from error
+
+
+def save(model: object, spare: Path, like: object = None, call: Call = NO_CALL) -> Path:
+    """Returns the file. A GraphModule takes the inputs of the one that it is `like`, by position."""
+    file = spare.with_suffix(".pt2")
+    if isinstance(model, torch.fx.GraphModule):
+        file.write_bytes(archive_like(model, like, call.inputs))
+    elif isinstance(model, torch.nn.Module | torch.export.ExportedProgram):
+        torch.export.save(exported(model, call) if isinstance(model, torch.nn.Module) else model, file)
+    elif isinstance(model, torch.onnx.ONNXProgram):
+        model.save(file := spare.with_suffix(".onnx"))
+    else:
+        raise TypeError(f"{type(model).__name__} is no Module, ExportedProgram or ONNXProgram")
+    return file
+
+
+def archive_like(model: torch.fx.GraphModule, like: object, examples: Sequence[object] | None) -> bytes:
     if not isinstance(like, torch.fx.GraphModule) or len(input_names(like)) != len(input_names(model)):
         like = model
     examples = examples if examples is not None else examples_in(like) or examples_in(model)
     if examples is None:
         raise Error("the GraphModule does not say what its inputs are; pass example_inputs=(...)")
-    file.write_bytes(retraced_archive(model, examples, input_names(like)))
+    return retraced_archive(model, examples, input_names(like))

@@ -1,14 +1,15 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._program import file_of, run, witness_of
+from ._program import Call, file_of, run, witness_of
 
 if TYPE_CHECKING:
+    import torch
     from typing_extensions import Unpack
 
     from ._options import VerifyOptions
@@ -46,6 +47,10 @@ class VerifyResult:
     """The layers to keep in higher precision, to meet `max_error`."""
     runtime: dict[str, Any] | None = field(default=None, repr=False)
     """If one ran the pair too: its `name` and `version`, on how many `samples`, and whether it `agrees`."""
+    correspondence: dict[str, Any] | None = field(default=None, repr=False)
+    """If the interfaces had to be matched: its `inputs`, its `outputs`, and what is `not_compared`."""
+    source: str | None = field(default=None, repr=False)
+    """Of a refuted program: the module and the line of the first value that differs."""
 
     def __bool__(self) -> bool:
         return self.holds
@@ -58,17 +63,20 @@ def verify(
     before: Model,
     after: Model,
     *,
-    example_inputs: Sequence[object] | None = None,
+    example_inputs: Sequence[object] | torch.Tensor | None = None,
+    example_kwargs: Mapping[str, object] | None = None,
+    dynamic_shapes: object = None,
     **options: Unpack[VerifyOptions],
 ) -> VerifyResult:
     """Decides whether `after` means the same as `before`.
 
-    Each is a path, a ModelProto, an ExportedProgram or a GraphModule. `example_inputs` gives the types and
-    shapes for a GraphModule that does not record them.
+    Each is a path, a ModelProto, an ONNXProgram, an ExportedProgram or a module. The examples and
+    `dynamic_shapes` say how a module is called, as for torch.export. A GraphModule may record that itself.
     """
+    call = Call(example_inputs, example_kwargs, dynamic_shapes)
     with tempfile.TemporaryDirectory() as scratch:
         pair = {"before.onnx": before, "after.onnx": after}
-        files = [file_of(model, Path(scratch, name), before, example_inputs) for name, model in pair.items()]
+        files = [file_of(model, Path(scratch, name), before, call) for name, model in pair.items()]
         # A large witness is a file, which needs a place.
         answer = run("verify", files, {"out": scratch, **options})
         witness = witness_of(answer.fields["witness"])
@@ -98,4 +106,6 @@ def verify(
         answer.fields["layers"] or [],
         (answer.fields["keep"] or {}).get("layers", []),
         answer.fields["runtime"],
+        answer.fields["correspondence"],
+        (answer.fields["location"] or {}).get("source"),
     )

@@ -9,7 +9,9 @@
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
+#include "core/support/files.h"
 #include "core/support/limits.h"
+#include "core/support/strings.h"
 #include "dialects/aten/files/archive.h"
 #include "dialects/aten/files/signature.h"
 #include "dialects/aten/files/torch.h"
@@ -97,6 +99,28 @@ bool writes_unannounced(const Json& call) {
   return std::ranges::any_of(parts, is_in) || std::ranges::any_of(call.at("inputs"), is_written);
 }
 
+/// "encoder.fc, at model.py:12: return self.fc(x)", as far as the call records that.
+std::string source_of(const Json& call) {
+  const Json notes = call.value("metadata", Json::object());
+  // Entries of KEY,PATH,CLASS, the innermost last.
+  const std::string modules = notes.value("nn_module_stack", "");
+  const size_t path = modules.find(',', modules.rfind(';') + 1) + 1;
+  std::string source = path == 0 ? "" : modules.substr(path, modules.find(',', path) - path);
+  const std::string trace = notes.value("stack_trace", "");
+  const std::vector<std::string_view> lines = split(trace, '\n');
+  for (size_t i = lines.size(); i-- > 1;) {
+    const std::vector<std::string_view> parts = split(lines[i - 1], '"');
+    if (parts.size() != 3 || !parts[2].starts_with(", line ") ||
+        parts[1].find("/torch/") != std::string_view::npos)
+      continue;
+    const std::string_view code = lines[i].substr(std::min(lines[i].find_first_not_of(' '), lines[i].size()));
+    return fmt::format("{}at {}:{}{}{}", source.empty() ? "" : source + ", ",
+                       Path(parts[1]).filename().string(), parts[2].substr(7, parts[2].find(',', 7) - 7),
+                       code.starts_with("File ") ? "" : ": ", code.starts_with("File ") ? "" : code);
+  }
+  return source;
+}
+
 class ProgramReader {
  public:
   /// `written` names the parameters and buffers that become inputs. Without it, all do.
@@ -106,6 +130,7 @@ class ProgramReader {
     read_nodes(module_.at("graph"));
     read_outputs();
     check_asserted_types();
+    graph_.sources = std::make_shared<const std::map<std::string, std::string>>(std::move(sources_));
   }
 
   Graph& graph() { return graph_; }
@@ -288,6 +313,7 @@ class ProgramReader {
     for (size_t i = 0; i < results.size(); ++i) {
       values_[results[i]] = graph_.nodes[id].results[i];
       graph_.values[graph_.nodes[id].results[i]].name = results[i];
+      sources_.emplace(results[i], source_of(call));
     }
   }
 
@@ -405,6 +431,7 @@ class ProgramReader {
   std::map<std::string, ValueId> values_;
   std::map<std::string, std::string> placeholders_;  ///< By the names of parameters and buffers.
   std::vector<std::pair<ValueId, DType>> asserted_types_;
+  std::map<std::string, std::string> sources_;
   std::set<std::string> read_;
   std::string device_;
 };

@@ -172,6 +172,19 @@ void take_layouts_of(const Graph& before, Graph& after) {
 
 }  // namespace
 
+std::string oblige_alone(Graph& after) {
+  std::string doubt = doubt_about_memory(after);
+  for (const Node& node : after.nodes) {
+    // It may read strides, which are not compared.
+    if (node.def == nullptr && node.domain != "python") doubt = fmt::format("AFTER's {} is unknown", node.op);
+  }
+  if (after.calling) assert_conditions(after);
+  if (after.calling && !after.calling->unread_conditions.empty())
+    doubt = "AFTER demands that " + join(after.calling->unread_conditions, " and ");
+  if (after.calling) after.assumed.clear();
+  return doubt;
+}
+
 void match_programs(Graph& before, Graph& after) {
   if (before.calling && after.calling) {
     if (after.calling->has_trees()) oblige(before, after);

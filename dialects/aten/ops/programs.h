@@ -10,4 +10,7 @@ namespace passproof::aten {
 /// which a proof must show to hold. A buffer that one of them writes to becomes an input of both.
 void match_programs(Graph& before, Graph& after);
 
+/// As Dialect::oblige.
+std::string oblige_alone(Graph& after);
+
 }  // namespace passproof::aten

@@ -7,6 +7,7 @@
 #include "dialects/aten/files/torch.h"
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/ops/sharing.h"
+#include "dialects/onnx/files/onnx.h"
 #include "generators/inputs/inputs.h"
 #include "harness/passes/pass.h"
 #include "harness/passes/reviewer.h"
@@ -52,8 +53,57 @@ def optimized(model):
     return torch.export.export(model, tuple(inputs)).run_decompositions().module()
 )";
 
-/// `optimized` defines a function of that name.
-std::string torch_reproducer(const Graph& before, const Failure& failure, const std::string& optimized) {
+constexpr std::string_view kCompareExport = R"(expected = Model()(*(x.clone() for x in inputs))
+options = onnxruntime.SessionOptions()
+options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+session = onnxruntime.InferenceSession(optimized(Model()), options)
+feeds = {one.name: inputs[int(one.name.split("_")[1])].numpy() for one in session.get_inputs()}
+for got, wanted in zip(session.run(None, feeds), expected, strict=True):
+    wanted = torch.as_tensor(wanted)
+    slack = torch.finfo(wanted.dtype).eps ** 0.5 if wanted.is_floating_point() else 0
+    torch.testing.assert_close(torch.as_tensor(got), wanted, rtol=slack, atol=slack / 10, equal_nan=True)
+)";
+
+constexpr std::string_view kExported = R"(import os
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+{}
+
+def optimized(model):
+    return exported(model, inputs, [{}], dynamo={})
+)";
+
+std::vector<size_t> free_axes(const Value& input) {
+  const Dims dims = input.declared.value_or(Type{}).dims.value_or(Dims{});
+  std::vector<size_t> axes;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    if (!dims[axis].is_constant()) axes.push_back(axis);
+  }
+  return axes;
+}
+
+/// Python that defines the function `optimized`.
+std::string optimized_by(const std::vector<std::string>& tool, const Graph& graph) {
+  if (tool[0] == "function")
+    return fmt::format(kThroughFxPass, python_source("torch_passes"), python_literal(tool[2]),
+                       python_literal(tool[1]));
+  if (tool[0] == "exporters") {
+    const auto axes = [&](const Input& input) {
+      return fmt::format("{}", free_axes(graph.values[input.value]));
+    };
+    return fmt::format(kExported, python_source("torch_export"), join(graph.inputs, ", ", axes),
+                       tool[1] == "dynamo" ? "True" : "False");
+  }
+  if (tool[0] == "decompositions") return std::string(kDecomposed);
+  const std::string freezing = "import torch._inductor.config\n\ntorch._inductor.config.freezing = True\n";
+  return (tool.size() > 1 ? freezing : "") + "optimized = torch.compile\n";
+}
+
+std::string torch_reproducer(const Graph& before, const Failure& failure,
+                             const std::vector<std::string>& tool) {
   const InputHints hints{.assumptions = with_stated({}, before)};
   InputFinder finder(before, hints, 0);
   const std::optional<Sample> sample = failure.witness ? std::nullopt : finder.next();
@@ -61,8 +111,10 @@ std::string torch_reproducer(const Graph& before, const Failure& failure, const 
                                      : sample        ? sample->inputs
                                                      : finder.guess();
   return fmt::format("import torch\n\n{}\n\ninputs = [{}]\n\n{}\n\n{}", torch_module(before),
-                     join(inputs, ", ", torch_tensor), optimized,
-                     aten::has_writes(before) || failure.is_about_memory ? kCompareMemory : kCompareOutputs);
+                     join(inputs, ", ", torch_tensor), optimized_by(tool, before),
+                     tool[0] == "exporters"                                ? kCompareExport
+                     : aten::has_writes(before) || failure.is_about_memory ? kCompareMemory
+                                                                           : kCompareOutputs);
 }
 
 class TorchReviewer : public Reviewer {
@@ -117,16 +169,6 @@ std::string program_text(const Graph& graph) {
                             }));
 }
 
-/// Python that defines the function `optimized`.
-std::string optimized_by(const std::vector<std::string>& tool) {
-  if (tool[0] == "function")
-    return fmt::format(kThroughFxPass, python_source("torch_passes"), python_literal(tool[2]),
-                       python_literal(tool[1]));
-  if (tool[0] == "decompositions") return std::string(kDecomposed);
-  const std::string freezing = "import torch._inductor.config\n\ntorch._inductor.config.freezing = True\n";
-  return (tool.size() > 1 ? freezing : "") + "optimized = torch.compile\n";
-}
-
 class AtenTools final : public Tools {
  public:
   AtenTools() : Tools(aten_dialect()) {
@@ -140,7 +182,19 @@ class AtenTools final : public Tools {
         {"torch-decompositions",
          "torch",
          {"decompositions"},
-         "The decompositions of ExportedProgram.run_decompositions."}};
+         "The decompositions of ExportedProgram.run_decompositions."},
+        {.name = "torch-onnx",
+         .package = "torch",
+         .tool = {"exporters", "dynamo"},
+         .summary = "torch.onnx.export.",
+         .target = &onnx_dialect(),
+         .companion = "onnx onnxscript onnxruntime"},
+        {.name = "torch-onnx-torchscript",
+         .package = "torch",
+         .tool = {"exporters", "torchscript"},
+         .summary = "The same with dynamo=False.",
+         .target = &onnx_dialect(),
+         .companion = "onnx onnxruntime"}};
     function_kind = "fx";
     framework = runtime = "torch";
     companion = "numpy";
@@ -158,8 +212,8 @@ class AtenTools final : public Tools {
 
   void add_triage(Pass& pass, const std::vector<std::string>& tool,
                   const OptimizerSettings& settings) const override {
-    pass.reproducer = [optimized = optimized_by(tool)](const Graph& before, const Failure& failure, Floats) {
-      return torch_reproducer(before, failure, optimized);
+    pass.reproducer = [tool](const Graph& before, const Failure& failure, Floats) {
+      return torch_reproducer(before, failure, tool);
     };
     // Only the program that hosts a function can call it.
     if (settings.host.empty()) pass.reviewer = std::make_shared<TorchReviewer>(pass, settings);

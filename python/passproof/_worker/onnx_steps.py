@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 from unittest import mock
 
-Steps = tuple[list[str], Callable[[Any, list[str]], Any]]
+Steps = tuple[list[str], Callable[..., Any]]
 
 # onnxruntime offers no list of its rules and transformers, and ignores a name that it does not have.
 ONNXRUNTIME_STEPS = """
@@ -123,6 +123,11 @@ def onnxscript_steps(optimize: Any) -> Steps:
     return [*rules, *(f"Fold{op}" for _, op in folding.registry.op_evaluators), *passes], without
 
 
+def conversion_steps(optimize: Any) -> Steps:
+    """It has none, but is told which nodes to keep in the same way."""
+    return [], lambda model, off, **options: optimize(model, keep=off, **options)
+
+
 def with_steps(tool: ModuleType, target: Sequence[str]) -> Steps:
     def optimize(model: Any, **options: Any) -> Any:
         return tool.optimize(model, *target, **options)
@@ -132,4 +137,4 @@ def with_steps(tool: ModuleType, target: Sequence[str]) -> Steps:
     except (KeyError, AttributeError, ImportError):
         # It has none, or they come from internals that this version arranges otherwise.
         return [], lambda model, _: optimize(model)
-    return names, lambda model, off: without(model, off) if off else optimize(model)
+    return names, lambda model, off, **more: without(model, off, **more) if off else optimize(model, **more)

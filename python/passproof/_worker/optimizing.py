@@ -1,5 +1,6 @@
 """Serves a pass: the bytes of one graph in, and those of another out."""
 
+import functools
 import hashlib
 import importlib
 import operator
@@ -11,10 +12,10 @@ from typing import Any
 
 from .insight import Insight
 from .server import Service
-from .wire import Message, pack, texts
+from .wire import Message, pack, texts, unpack
 
-# It also gets the steps to switch off.
-Optimizer = Callable[[Any, list[str]], Any]
+# It gets a graph and the steps to switch off, and a converter also `samples`.
+Optimizer = Callable[..., Any]
 OnBytes = Callable[[Optimizer, bytes, list[str]], bytes]
 
 
@@ -37,9 +38,10 @@ def service(
     on_bytes: OnBytes, optimize: Optimizer, insight: Insight, version: str, steps: list[str]
 ) -> Service:
     def handle(request: Message) -> Message:
-        """A model, whether to watch the call, and then the steps to switch off."""
-        off = [name.decode() for name in request[2:]]
-        return insight.watch(lambda: on_bytes(optimize, request[0], off), request)
+        """A model, whether to watch the call, a converter's samples, and then the steps to switch off."""
+        model, _, samples, *off = request
+        own = functools.partial(optimize, samples=list(map(unpack, unpack(samples)))) if samples else optimize
+        return insight.watch(lambda: on_bytes(own, model, [name.decode() for name in off]), request)
 
     return [*texts(version), pack(map(pack, insight.clues())), pack(texts(*steps))], handle
 

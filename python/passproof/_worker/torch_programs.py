@@ -54,6 +54,7 @@ class Program:
         exec(source, scope)
         self.model = scope["Model"]().requires_grad_(False)
         self.inputs = [name_in(name) for name, _ in scope["INPUTS"]]
+        self.free_axes = [[axis for axis, name in enumerate(names) if name] for _, names in scope["INPUTS"]]
         self.outputs = [name_in(name) for name in scope["OUTPUTS"]]
         given = [example.clone() for example in scope["inputs"]]
         with failing_as(NotImplementedError, "PyTorch itself refuses the graph"):
@@ -67,7 +68,7 @@ class Program:
         self.given: list[torch.Tensor] = scope["inputs"]
         self.examples: list[torch.Tensor] = scope["inputs"]
         self.shape_env: Any = None
-        if any(symbol for _, symbols in scope["INPUTS"] for symbol in symbols):
+        if any(self.free_axes):
             self.examples = self.symbolic([symbols for _, symbols in scope["INPUTS"]])
 
     def symbolic(self, symbols: list[list[str]]) -> list[torch.Tensor]:

@@ -104,6 +104,10 @@ struct VerifyOptions {
   std::optional<double> max_error = {};  ///< Under `Lossy`, a larger relative error refutes (else 0.5).
   std::filesystem::path python = {};     ///< As in CheckOptions.
   Runtime runtime = Runtime::Auto;
+  std::vector<std::string> map = {};         ///< "OLD=NEW": this input or output of BEFORE is that of AFTER.
+  std::vector<std::string> outputs = {};     ///< If there are any, only these are compared.
+  std::filesystem::path adapt_inputs = {};   ///< A graph that computes AFTER's inputs from BEFORE's.
+  std::filesystem::path adapt_outputs = {};  ///< One that computes BEFORE's outputs from AFTER's.
 };
 
 struct Result {

@@ -1,0 +1,148 @@
+"""A model of PyTorch's against its export to ONNX."""
+
+import re
+import subprocess
+import sys
+
+import numpy
+import pytest
+import torch
+import torch.nn.functional as F
+import transformers
+from test_docs import follow
+
+import passproof as library
+
+
+class Function(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+        self.register_buffer("state", torch.arange(3.0))
+
+    def forward(self, x, y):
+        return self.function(self, x, y)
+
+
+INPUTS = (torch.ones(2, 3), torch.ones(2, 3))
+ROWS = [{0: torch.export.Dim("rows")}] * 2
+
+
+def export(function, shapes=ROWS, **options):
+    return torch.onnx.export(
+        Function(function).eval(), INPUTS, dynamic_shapes=shapes, verbose=False, **options
+    )
+
+
+def verify(function, after, **options):
+    return library.verify(Function(function), after, example_inputs=INPUTS, dynamic_shapes=ROWS, **options)
+
+
+# A model, and one whose export must not pass for its own.
+TWINS = {
+    "the order of inputs": (lambda m, x, y: x - y, lambda m, x, y: y - x),
+    "the order of outputs": (lambda m, x, y: (x - y, x * y), lambda m, x, y: (x * y, x - y)),
+    "an input that nothing reads": (lambda m, x, y: y.relu(), lambda m, x, y: x.relu()),
+    "a tree of results": (lambda m, x, y: {"b": x + 1, "a": [y * 2]}, lambda m, x, y: {"b": x + 1}),
+    "a write to an input": (lambda m, x, y: x.add_(1) * y + x, lambda m, x, y: (x + 1) * y + x),
+    "a buffer": (lambda m, x, y: x * m.state + y, lambda m, x, y: x * m.state.flip(0) + y),
+    "a type": (lambda m, x, y: (x > y).int(), lambda m, x, y: (x > y).long()),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_twins(name):
+    right, wrong = TWINS[name]
+    result = verify(right, export(right))
+    assert result.verdict == "proved" and result.runtime["agrees"], result
+    assert verify(right, export(wrong)).verdict == "refuted"
+
+
+def test_names_outrank_positions():
+    subtract = TWINS["the order of inputs"][0]
+    crossed = export(subtract, input_names=["y", "x"])
+    assert verify(subtract, crossed).verdict == "refuted"
+    assert verify(subtract, crossed, map={"x": "y", "y": "x"})
+    links = verify(subtract, export(subtract, input_names=["a", "b"])).correspondence["inputs"]
+    assert [tuple(link.values()) for link in links] == [("x", "a", "position"), ("y", "b", "position")]
+
+
+def test_an_export_of_fixed_sizes_does_not_pass_for_a_model_of_free_ones():
+    subtract = TWINS["the order of inputs"][0]
+    result = verify(subtract, export(subtract, shapes=None))
+    assert result.kind == "interface" and len(result.witness["x"]) != 2
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
+def test_a_size_that_tracing_bakes_in_is_refuted(tmp_path):
+    file, axes = tmp_path / "traced.onnx", {name: {0: "rows"} for name in "xy"}
+    for rows, verdict in [(lambda x: x.shape[0], "proved"), (lambda x: int(x.shape[0]), "refuted")]:
+        traced = Function(lambda m, x, y, rows=rows: x * rows(x) + y)
+        torch.onnx.export(traced, INPUTS, file, input_names=list("xy"), dynamic_axes=axes, dynamo=False)
+        assert verify(lambda m, x, y: x * x.shape[0] + y, file).verdict == verdict
+
+
+def test_a_fault_is_located_in_the_users_code():
+    def model(slope):
+        return torch.nn.Sequential(torch.nn.Tanh(), Activation(slope), torch.nn.Sigmoid()).eval()
+
+    class Activation(torch.nn.Module):
+        def __init__(self, slope):
+            super().__init__()
+            self.slope = slope
+
+        def forward(self, x):
+            return F.leaky_relu(x, self.slope)
+
+    result = library.verify(model(0.1), torch.onnx.export(model(0.2), INPUTS[:1]), example_inputs=INPUTS[0])
+    assert result.source.startswith("1, at test_onnx_exports.py:") and "F.leaky_relu(x" in result.source
+
+
+def test_a_module_needs_examples():
+    with pytest.raises(library.Error, match="example_inputs"):
+        library.verify(torch.nn.ReLU(), "model.onnx")
+
+
+@pytest.mark.parametrize("exporter", ["torch-onnx", "torch-onnx-torchscript"])
+def test_a_hunt_proves_and_refutes(passproof, tmp_path, exporter):
+    (tmp_path / "right.ppg").write_text("input x: f32[N,3]; y = aten::relu(x); output y")
+    (tmp_path / "wrong.ppg").write_text(
+        "input x: f32[3]; input y: f32[3]; a = aten::atan2(x, y); b = aten::neg(a); output b"
+    )
+    report = passproof.json("check", "right.ppg", "wrong.ppg", "--pass", exporter, "--keep-going", status=1)
+    assert [one["verdict"] for one in report["given"]] == ["proved", "refuted"]
+    [finding] = report["findings"]
+    script = (tmp_path / finding["case"]).with_name("repro.py")
+    assert finding["nodes"] == 1 and not re.search("(import|from) passproof", script.read_text())
+    assert "Mismatched" in subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
+
+
+def test_the_page(root, tmp_path):
+    shipped, saved, refuted = follow(root / "docs/exports.md", tmp_path)
+    assert "PROVED" in shipped and "matched" in saved and "angle.py:6" in refuted
+
+
+def test_a_difference_on_masks_is_said_in_words_and_fits_a_screen():
+    config = transformers.BertConfig(
+        vocab_size=50, hidden_size=16, num_hidden_layers=1, num_attention_heads=2
+    )
+    model, ids = transformers.BertModel(config).eval(), torch.ones(2, 5, dtype=torch.int64)
+    call = {"input_ids": ids, "attention_mask": ids.clone()}
+    shapes = {name: {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC} for name in call}
+    named = {name: {0: "batch", 1: "seq"} for name in call}
+    program = torch.onnx.export(model, (), kwargs=call, dynamic_shapes=named, verbose=False)
+    result = library.verify(model, program, example_kwargs=call, dynamic_shapes=shapes)
+    lines = result.report.splitlines()
+    assert "a wholly masked row" in result.report and "--assume masks" in "".join(lines[:10]), result
+    assert result.source.startswith("encoder.layer.0.attention.self")
+    assert len(lines) <= 45 and max(map(len, lines)) <= 120
+    assert library.verify(model, program, example_kwargs=call, dynamic_shapes=shapes, assume=["masks"])
+
+
+def test_a_subnormal_that_one_runtime_flushes_is_no_fault_of_the_export(tmp_path):
+    numpy.savez(tmp_path / "sample.npz", x=numpy.float32([[1, -100, 0]] * 2), y=numpy.ones((2, 3), "f"))
+
+    def logarithms(m, x, y):
+        return x.softmax(1).log() + y
+
+    assert verify(logarithms, export(logarithms), inputs=tmp_path / "sample.npz", runtime="required")
