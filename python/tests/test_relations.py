@@ -8,7 +8,7 @@ from parallel_blocks import Block
 
 RELATIONS = sorted((Path(__file__).resolve().parents[2] / "corpus/relations").iterdir())
 RUNTIME = ("--runtime", "required", "--python", sys.executable)
-VIEWS = ("permuted", "sliced", "padded", "scaled")
+VIEWS = ("permuted", "regrouped-sum", "sliced", "padded", "scaled")
 
 
 @pytest.mark.parametrize("folder", RELATIONS, ids=lambda folder: folder.name)

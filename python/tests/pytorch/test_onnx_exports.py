@@ -114,7 +114,7 @@ def test_a_hunt_proves_and_refutes(passproof, tmp_path, exporter):
     [finding] = report["findings"]
     script = (tmp_path / finding["case"]).with_name("repro.py")
     assert finding["nodes"] == 1 and not re.search("(import|from) passproof", script.read_text())
-    assert "Mismatched" in subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
+    assert "not close" in subprocess.run([sys.executable, script], capture_output=True, text=True).stderr
 
 
 def test_the_page(root, tmp_path):
