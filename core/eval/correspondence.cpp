@@ -320,7 +320,8 @@ class Matcher {
         const std::string symbol(traced[axis].symbol_name());
         if (symbol.empty() || named[axis].symbol_name().empty()) continue;
         const std::string& first = first_by_name.emplace(named[axis].symbol_name(), symbol).first->second;
-        if (seen.insert(symbol).second && first != symbol) ties_.push_back(symbol + "=" + first);
+        if (seen.insert(symbol).second && first != symbol)
+          ties_.push_back(fmt::format("{}={}", symbol, first));
       }
     }
   }
