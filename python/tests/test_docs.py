@@ -65,7 +65,7 @@ def test_the_page_on_conversions(root, tmp_path):
     (tmp_path / "corpus").symlink_to(root / "corpus")
     right, wrong, limited, hazardous = follow(root / "docs/conversions.md", tmp_path)
     assert right.startswith("APPROXIMATES") and "more than one step" in wrong
-    assert "3 of the 76 layers" in limited and "hazard" in hazardous
+    assert "6 of the 76 layers" in limited and "hazard" in hazardous
 
 
 def test_the_page_on_rules(root, tmp_path):
