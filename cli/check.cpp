@@ -150,8 +150,10 @@ ExitStatus check_passes(const Arguments& arguments, Record& record) {
   CampaignOptions options =
       campaign_options(arguments, contract_of(arguments, std::ranges::all_of(pipelines, converts)));
   for (const std::string& name : arguments.only) require_property(pipelines, name);
-  for (const Pipeline& pipeline : pipelines) forget_shard(pipeline, options);
   if (!arguments.seed) options.seed = seed_to_go_on_with(pipelines, options);
+  for (const Pipeline& pipeline : pipelines) {
+    if (options.shard_count > 1) begin_shard(pipeline, options);
+  }
   // One that is missing should say so before the others have taken their time.
   for (const Pipeline& pipeline : pipelines) {
     for (Pass* pass : pipeline) pass->start(pass->is_the_users ? 2 : 1);

@@ -108,9 +108,11 @@ void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const 
   save_checkpoint(shard_file(pipeline, options), checkpoint);
 }
 
-void forget_shard(const Pipeline& pipeline, const CampaignOptions& options) {
-  std::error_code there_is_none;
-  std::filesystem::remove(shard_file(pipeline, options), there_is_none);
+void begin_shard(const Pipeline& pipeline, const CampaignOptions& options) {
+  Ledger unfinished;
+  unfinished.gaps.push_back(fmt::format("a run of the shard {}/{} in {} did not end", options.shard,
+                                        options.shard_count, options.triage.out.string()));
+  save_shard(pipeline, options, unfinished);
 }
 
 std::vector<Merged> merge_shards(const std::vector<Path>& folders, const CampaignOptions& options,

@@ -7,8 +7,8 @@ namespace passproof {
 
 /// Leaves the counts of a shard that has ended beside its findings.
 void save_shard(const Pipeline& pipeline, const CampaignOptions& options, const Ledger& ledger);
-/// For a shard that is about to start, so that an earlier run cannot speak for it.
-void forget_shard(const Pipeline& pipeline, const CampaignOptions& options);
+/// Records a gap until the shard ends, so that an earlier run cannot speak for it, in any folder.
+void begin_shard(const Pipeline& pipeline, const CampaignOptions& options);
 
 struct Merged {
   Pipeline pipeline;

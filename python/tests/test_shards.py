@@ -107,20 +107,10 @@ def test_a_baseline_cannot_make_up_for_cases_that_a_shard_never_ran(passproof):
     )
 
 
-def test_a_shard_that_starts_forgets_its_last_run(passproof, monkeypatch):
-    run_shards(passproof, ("--pass", "py:faulty_optimizers:chatty", *FAULTY[2:], *CASES), 2)
+@pytest.mark.parametrize("folder", ["shards/1", "shards/again"])
+def test_no_earlier_run_speaks_for_a_shard_that_did_not_end(passproof, folder):
+    harmless = ("--pass", "py:faulty_optimizers:chatty", *CASES)
+    run_shards(passproof, (*harmless, *FAULTY[2:]), 2)
     passproof("merge", "shards")
-    passproof(
-        "check",
-        "--pass",
-        "py:faulty_optimizers:chatty",
-        "--python",
-        "no-python",
-        *CASES,
-        "--shard",
-        "1/2",
-        "--out",
-        "shards/1",
-        status=2,
-    )
-    assert "missing: 1/2" in passproof("merge", "shards", status=3).stdout
+    passproof("check", *harmless, "--python", "no-python", "--shard", "1/2", "--out", folder, status=2)
+    assert f"the shard 1/2 in {folder} did not end" in passproof("merge", "shards", status=3).stdout
