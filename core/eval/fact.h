@@ -14,6 +14,7 @@ struct Absence {
   std::string message;
   bool unsupported = false;  ///< It may be defined, but passproof cannot compute it.
   bool contested = false;    ///< That is for a contested point, which other inputs may stay clear of.
+  bool unspecified = false;  ///< A runtime gives a result, and may choose which.
 
   /// No other input would do better.
   bool is_final() const { return unsupported && !contested; }

@@ -233,11 +233,13 @@ void RuntimePair::excuse_by_our_runs(std::vector<Gap>& gaps, const std::vector<T
   const Graph& after = sides_[1].functional;
   const std::array arguments{inputs, inputs_for(after, before, inputs)};
   if (!input_mismatch(after, arguments[1]).empty()) return;
-  // One runtime may flush to zero what another keeps.
-  if (sides_[0].runtime != sides_[1].runtime && meets_a_subnormal(after, arguments[1]))
-    std::erase_if(gaps, [](const Gap& gap) { return gap.at != kNone; });
   const std::array plain{passproof::run(before, arguments[0], kLenientRun),
                          passproof::run(after, arguments[1], kLenientRun)};
+  // One runtime may flush to zero what another keeps, or order a tie in another way.
+  const bool has_two_runtimes = sides_[0].runtime != sides_[1].runtime;
+  if (has_two_runtimes &&
+      ((plain[0].failure && plain[0].failure->unspecified) || meets_a_subnormal(after, arguments[1])))
+    std::erase_if(gaps, [](const Gap& gap) { return gap.at != kNone; });
   // We see the same gap, and know it for rounding or for a mask that is assumed.
   if (!plain[0].failure && !plain[1].failure &&
       (contract_.assumptions.masks ||
@@ -252,6 +254,8 @@ void RuntimePair::excuse_by_our_runs(std::vector<Gap>& gaps, const std::vector<T
       return !wide.result.failure && gap.at != kNone &&
              (side == 0 ? wide.is_doubtful : wide.left_range)[gap.output];
     });
+    // Either may keep more bits than the types have.
+    if (has_two_runtimes && side == 0) excuse(gaps, plain[side].tensors(), wide.result.tensors());
     RunOptions shaken = kLenientRun;
     for (shaken.jitter_seed = 1; shaken.jitter_seed <= kShakes && !gaps.empty(); ++shaken.jitter_seed)
       excuse(gaps, plain[side].tensors(),

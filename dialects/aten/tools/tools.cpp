@@ -53,15 +53,17 @@ def optimized(model):
     return torch.export.export(model, tuple(inputs)).run_decompositions().module()
 )";
 
-constexpr std::string_view kCompareExport = R"(expected = Model()(*(x.clone() for x in inputs))
+constexpr std::string_view kCompareExport = R"(export = optimized(Model())
+expected = Model()(*(x.clone() for x in inputs))
 options = onnxruntime.SessionOptions()
 options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-session = onnxruntime.InferenceSession(optimized(Model()), options)
-feeds = {one.name: inputs[int(one.name.split("_")[1])].numpy() for one in session.get_inputs()}
-for got, wanted in zip(session.run(None, feeds), expected, strict=True):
+session = onnxruntime.InferenceSession(export, options)
+tensors = {one.name: inputs[int(one.name.split("_")[1])] for one in session.get_inputs()}
+feeds = {name: onnxruntime.OrtValue.from_dlpack(tensor) for name, tensor in tensors.items()}
+for got, wanted in zip(session.run_with_ort_values(None, feeds), expected, strict=True):
     wanted = torch.as_tensor(wanted)
     slack = torch.finfo(wanted.dtype).eps ** 0.5 if wanted.is_floating_point() else 0
-    torch.testing.assert_close(torch.as_tensor(got), wanted, rtol=slack, atol=slack / 10, equal_nan=True)
+    torch.testing.assert_close(torch.from_dlpack(got), wanted, rtol=slack, atol=slack / 10, equal_nan=True)
 )";
 
 constexpr std::string_view kExported = R"(import os

@@ -146,3 +146,28 @@ def test_a_subnormal_that_one_runtime_flushes_is_no_fault_of_the_export(tmp_path
         return x.softmax(1).log() + y
 
     assert verify(logarithms, export(logarithms), inputs=tmp_path / "sample.npz", runtime="required")
+
+
+def test_a_hunt_raises_no_false_alarm(passproof, tmp_path):
+    graphs = {
+        "tie": "input x: f32[3]; t = aten::relu(x); v, y = aten::topk(t, k=3); output y",
+        "underflow": "input x: f16[5,5]; t = aten::softmax.int(x, dim=1); y = aten::logical_not(t); output y",
+        "name": "input x: f32[3]; t = aten::add_.Tensor(x, x); output x",
+    }
+    for name, text in graphs.items():
+        (tmp_path / f"{name}.ppg").write_text(text)
+    report = passproof.json("check", *(f"{name}.ppg" for name in graphs), "--pass", "torch-onnx-torchscript")
+    assert [one["verdict"] for one in report["given"]] == ["tested", "proved", "proved"]
+
+
+@pytest.mark.parametrize(
+    ("graph", "opinion"),
+    [
+        ("input x: bf16[3]; y = aten::eq_.Tensor(x, x)", "not checked in PyTorch: NotImplemented"),
+        ("input x: bf16[3]; input z: f32[3]; y = aten::copy_(x, z)", "in PyTorch: AssertionError"),
+    ],
+)
+def test_only_the_bug_itself_confirms_a_finding(passproof, tmp_path, graph, opinion):
+    (tmp_path / "graph.ppg").write_text(f"{graph}; output y")
+    arguments = ("graph.ppg", "--pass", "torch-onnx-torchscript", "--reduce-time", 0.001)
+    assert opinion in passproof("check", *arguments, status=1).stdout

@@ -24,7 +24,9 @@ def steps(exporter: str) -> list[str]:
 
 def optimize(program: Program, off: list[str], exporter: str) -> bytes:
     """An exporter that raises has misled nobody, so that is a refusal."""
-    names = {"input_names": program.inputs, "output_names": program.outputs}
+    # ONNX cannot tell an output from an input of its name.
+    outputs = [f"{name}_out" if name in program.inputs else name for name in program.outputs]
+    names = {"input_names": program.inputs, "output_names": outputs}
     try:
         return exported(program.model, program.given, program.free_axes, exporter == "dynamo", **names)
     except Exception as error:
