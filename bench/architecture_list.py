@@ -49,7 +49,7 @@ def configured(kind: str, inputs: Inputs, has_attention: bool = True, /, **setti
     return Architecture(build, inputs, has_attention)
 
 
-LAYER = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4, "intermediate_size": 48}
+LAYER = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
 WORDS = {"vocab_size": 50, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "use_cache": False}
 
 
@@ -125,15 +125,15 @@ def in_a_row(inputs: Inputs, parts: Callable[[], list[Any]]) -> Architecture:
 
 IMAGE = floats("image", 3, 16, 16)
 ONE_OF_EACH = {
-    "encoder_layers": 1,
-    "decoder_layers": 1,
+    "encoder_layers": 2,
+    "decoder_layers": 2,
     "encoder_attention_heads": 4,
     "decoder_attention_heads": 4,
     "encoder_ffn_dim": 48,
     "decoder_ffn_dim": 48,
     "max_position_embeddings": 64,
 }
-T5 = {"d_kv": 8, "d_ff": 48, "num_layers": 1, "num_heads": 4, "attn_implementation": "eager"}
+T5 = {"d_kv": 8, "d_ff": 48, "num_layers": 2, "num_heads": 4, "attn_implementation": "eager"}
 
 # The prover was developed on these.
 SEEN = {

@@ -35,7 +35,7 @@ def traced(model: torch.nn.Module, inputs: deployment.Inputs) -> torch.export.Ex
 
 def show(name: str, run: Run, needs_masks: bool, remark: str = "") -> None:
     verdict = run.fields["verdict"] + " with masks" * needs_masks
-    print(f"{name:16}{verdict:24}{run.seconds:5.1f} s  {remark}{run.fields['message'] or ''}", flush=True)
+    print(f"{name:20}{verdict:24}{run.seconds:5.1f} s  {remark}{run.fields['message'] or ''}", flush=True)
 
 
 def main() -> None:

@@ -193,6 +193,9 @@ class Matcher {
     }
     place(number, id);
     if (!node.is_operator()) return;
+    if (node.is(prim::IsNaN) && options_.floats == Floats::Real && !miter_.is_old(frame.nodes[id]) &&
+        miter_.is_old(miter_.producer(frame.values[node.operands[0]])))
+      tactics_.make_total(frame.values[node.operands[0]]);
     if (!miter_.is_old(frame.nodes[id]) && !node.is(prim::Identity) && !is_its_namesake(number, id))
       match_twin(number, id);
     const NodeId placed = frame.nodes[id];

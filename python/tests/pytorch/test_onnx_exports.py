@@ -124,7 +124,7 @@ def test_the_page(root, tmp_path):
 
 def test_a_difference_on_masks_is_said_in_words_and_fits_a_screen():
     config = transformers.BertConfig(
-        vocab_size=50, hidden_size=16, num_hidden_layers=1, num_attention_heads=2
+        vocab_size=50, hidden_size=16, num_hidden_layers=2, num_attention_heads=2
     )
     model, ids = transformers.BertModel(config).eval(), torch.ones(2, 5, dtype=torch.int64)
     call = {"input_ids": ids, "attention_mask": ids.clone()}
