@@ -88,7 +88,8 @@ RunResult run(const Graph& graph, const std::vector<Tensor>& inputs, const RunOp
   if (!result.failure && options.is_strict) result.failure = evaluation.first_failure;
   if (options.is_strict && evaluation.first_contested) result.failure = evaluation.first_contested;
   if (!result.failure && !evaluation.unspecified.empty() && depends_on_filler(graph, inputs, options, result))
-    result.failure = std::make_shared<const Absence>(Absence{.message = evaluation.unspecified, .unspecified = true});
+    result.failure =
+        std::make_shared<const Absence>(Absence{.message = evaluation.unspecified, .unspecified = true});
   return result;
 }
 

@@ -2,11 +2,14 @@
 // kernel checks them again, since the constants are others.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "properties/kernel/lemma.h"
 
 namespace passproof::search {
+
+struct Tactic;
 
 class Memory {
  public:
@@ -17,10 +20,18 @@ class Memory {
   bool replay(kernel::Lemma& lemma) const;
   void add(std::shared_ptr<const kernel::Lemma> proved);
 
+  bool has_failed(const kernel::Lemma& lemma, const Tactic* tactic) const {
+    return failures_.contains({shape_of(lemma), tactic});
+  }
+  void add_failure(const kernel::Lemma& lemma, const Tactic* tactic) {
+    failures_.emplace(shape_of(lemma), tactic);
+  }
+
  private:
   static uint64_t shape_of(const kernel::Lemma& lemma);
 
   std::unordered_map<uint64_t, std::shared_ptr<const kernel::Lemma>> proved_;
+  std::set<std::pair<uint64_t, const Tactic*>> failures_;
 };
 
 }  // namespace passproof::search

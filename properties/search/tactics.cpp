@@ -14,6 +14,7 @@ struct Tactic {
   Reach reach;
   Effort effort;  ///< The least at which it is tried.
   Method method;
+  bool is_usual = false;  ///< Even in a hurry, it is tried again where it has failed on other weights.
 };
 
 namespace {
@@ -23,7 +24,7 @@ constexpr Floats kOverReals = Floats::Real;
 constexpr Laws kUnrolling{.unrolls_up_to = 64};
 
 const std::vector<Tactic> kTactics{
-    {"same form", kExact, Reach::Common, Effort::Glance, {}},
+    {"same form", kExact, Reach::Common, Effort::Glance, {}, true},
     {"order and indices", kExact, Reach::Common, Effort::Guess, {.asks = Rule::Z3Linear}},
     {"piece by piece", kExact, Reach::Common, Effort::Guess, {.laws = {.lifts_choices = true}}},
     {"spelled-out extremes",
@@ -31,7 +32,7 @@ const std::vector<Tactic> kTactics{
      Reach::Common,
      Effort::Guess,
      {.laws = kUnrolling, .asks = Rule::Z3Linear}},
-    {"folds", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .asks = Rule::Z3Linear}},
+    {"folds", kOverReals, Reach::Common, Effort::Guess, {.finds_folds = true, .asks = Rule::Z3Linear}, true},
     {"comparisons",
      kOverReals,
      Reach::Common,
@@ -181,10 +182,16 @@ bool Tactics::replace(int frame, ValueId value, ValueId old_value, Effort effort
         std::erase_if(lemmas, [&, &kept = entry->first](const auto& other) { return other.first != kept; });
     }
     const std::shared_ptr<Lemma>& lemma = entry->second;
-    if (!lemma || !((is_new && recall(lemma)) || SearchProfile::count(profile_, tactic.name, [&] {
-                      return attempt(tactic, lemma, budget);
-                    })))
-      continue;
+    if (!lemma) continue;
+    if (!is_new || !recall(lemma)) {
+      // With no run to go by, each layer suggests the same wrong matches.
+      const bool tries_once = hurries_ && effort == Effort::Guess && !tactic.is_usual;
+      if (tries_once && memory_.has_failed(*lemma, &tactic)) continue;
+      if (!SearchProfile::count(profile_, tactic.name, [&] { return attempt(tactic, lemma, budget); })) {
+        if (tries_once) memory_.add_failure(*lemma, &tactic);
+        continue;
+      }
+    }
     is_still_exact_ = is_still_exact_ && tactic.floats == kExact;
     wasted_ = is_hopeless_ ? wasted_before : 0;
     return true;

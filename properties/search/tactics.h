@@ -24,6 +24,7 @@ class Tactics {
         floats_(options.floats),
         candidates_(candidates),
         work_(options.work),
+        hurries_(options.hurries),
         profile_(options.profile) {}
 
   Regions& regions() { return regions_; }
@@ -67,6 +68,7 @@ class Tactics {
   Floats floats_;
   CandidateInputs* candidates_;
   int64_t work_;
+  bool hurries_;
   int64_t wasted_ = 0;  ///< Since the latest equation that was proved.
   bool is_hopeless_ = false;
   SearchProfile* profile_;
