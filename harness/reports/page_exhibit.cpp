@@ -1,5 +1,6 @@
 // The page's section for one finding or pair.
 
+#include "core/eval/correspondence.h"
 #include "core/ir/queries.h"
 #include "harness/reports/markup.h"
 #include "harness/reports/page.h"
@@ -23,7 +24,9 @@ void count_operators(const Graph& graph, int side, Census& census) {
 
 /// "68 → 48; BatchNormalization 20 → 0".
 std::string operator_changes(const Exhibit& exhibit) {
-  if (!exhibit.after || operator_count(exhibit.before) < kFewestOperatorsToCount) return "";
+  if (!exhibit.after || operator_count(exhibit.before) < kFewestOperatorsToCount ||
+      crosses_dialects(exhibit.before, *exhibit.after))
+    return "";
   Census census;
   count_operators(exhibit.before, 0, census);
   count_operators(*exhibit.after, 1, census);

@@ -18,7 +18,7 @@ constexpr double kSecondsForEachDrawing = 20;
 constexpr size_t kMostLines = 120;
 constexpr size_t kLongestLine = 240;
 /// A drawing that would have to shrink further scrolls instead.
-constexpr double kSmallestScale = 0.7;
+constexpr double kSmallestScale = 0.58;
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kLegend{
     {{"changed", "not in the other graph"},

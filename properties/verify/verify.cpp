@@ -66,6 +66,14 @@ std::string source_in(const Graph& graph, const std::string& name) {
   return graph.sources && graph.sources->contains(name) ? graph.sources->at(name) : "";
 }
 
+void find_by_names(Location& location, const Graph& before, const Graph& after) {
+  const auto old_value = std::ranges::find(before.values, location.old_name, &Value::name);
+  const auto new_value = std::ranges::find(after.values, location.new_name, &Value::name);
+  const bool are_found = old_value != before.values.end() && new_value != after.values.end();
+  location.old_value = are_found ? static_cast<ValueId>(old_value - before.values.begin()) : kNone;
+  location.new_value = are_found ? static_cast<ValueId>(new_value - after.values.begin()) : kNone;
+}
+
 }  // namespace
 
 Verification verify(const Graph& before, const Graph& after, VerifyOptions options) {
@@ -120,7 +128,7 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     location->source = source_in(before, location->old_name);
     if (location->source.empty()) location->source = source_in(after, location->new_name);
     // Its numbers are those of other graphs.
-    if (matched) location->old_value = location->new_value = kNone;
+    if (matched) find_by_names(*location, before, after);
   }
   const Deadline own_time(options.seconds - stopwatch.seconds());
   if (options.explain && result.advice.empty())

@@ -226,6 +226,10 @@ void ProgramSignature::state_guard(const std::string& code) {
   const std::optional<SizeExpression> expression = readable(guard);
   if (!expression || !std::ranges::includes(named, expression->names()))
     return calling_.unread_conditions.push_back(guard);
+  // It may only repeat the size's range.
+  std::string packed = guard;
+  std::erase(packed, ' ');
+  if (std::ranges::count(calling_.conditions, packed) > 0) return;
   // Two sizes that share a symbol are equal anyway.
   const std::vector<SizeExpression>& sides = expression->operands;
   if (expression->function != "eq" || !sides[0].polynomial() ||

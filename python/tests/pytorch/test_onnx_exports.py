@@ -171,3 +171,12 @@ def test_only_the_bug_itself_confirms_a_finding(passproof, tmp_path, graph, opin
     (tmp_path / "graph.ppg").write_text(f"{graph}; output y")
     arguments = ("graph.ppg", "--pass", "torch-onnx-torchscript", "--reduce-time", 0.001)
     assert opinion in passproof("check", *arguments, status=1).stdout
+
+
+def test_the_picture_marks_the_first_wrong_value(passproof, tmp_path):
+    torch.export.save(
+        torch.export.export(Function(lambda m, x, y: (x - y).relu()), INPUTS), tmp_path / "a.pt2"
+    )
+    export(lambda m, x, y: (x + y).relu(), shapes=None).save(tmp_path / "b.onnx")
+    passproof("verify", "a.pt2", "b.onnx", "--html", "page.html", status=1)
+    assert "first wrong value" in (tmp_path / "page.html").read_text()
