@@ -4,6 +4,7 @@
 
 #include "core/eval/interface.h"
 #include "core/eval/validate.h"
+#include "core/ir/calling.h"
 #include "core/ir/queries.h"
 #include "core/ir/ranks.h"
 #include "core/support/error.h"
@@ -25,6 +26,7 @@ struct Port {
   bool has_position = true;  ///< False: it is matched only by name, and may go without a partner.
   ValueId value = kNone;     ///< Of one that is given.
   bool is_adapted = false;
+  std::string key;  ///< What a program's callers know it by, if not by its name.
 };
 using Ports = std::vector<Port>;
 
@@ -36,23 +38,32 @@ struct Partner {
 using Partners = std::vector<Partner>;
 
 int port_named(const Ports& ports, std::string_view name) {
-  const auto found = std::ranges::find(ports, name, &Port::name);
+  auto found = std::ranges::find(ports, name, &Port::name);
+  if (found == ports.end() && !name.empty()) found = std::ranges::find(ports, name, &Port::key);
   return found == ports.end() ? kNone : static_cast<int>(found - ports.begin());
 }
 
 std::string names_of(const Ports& ports) { return "(" + join(ports, ", ", std::mem_fn(&Port::name)) + ")"; }
 
+Ports with_keys(Ports ports, const Graph& graph) {
+  for (Port& port : ports) {
+    if (graph.calling && graph.calling->keys.contains(port.name))
+      port.key = graph.calling->keys.at(port.name);
+  }
+  return ports;
+}
+
 Ports inputs_of(const Graph& graph) {
   Ports ports;
   for (const Input& input : graph.inputs)
     ports.push_back({graph.values[input.value].name, !input.fallback, input.value});
-  return ports;
+  return with_keys(std::move(ports), graph);
 }
 
 Ports outputs_of(const Graph& graph) {
   Ports ports;
   for (const Output& output : graph.outputs) ports.push_back({output.name, true, output.value});
-  return ports;
+  return with_keys(std::move(ports), graph);
 }
 
 bool is_taken(const Partners& partners, int port) {
@@ -61,7 +72,8 @@ bool is_taken(const Partners& partners, int port) {
 
 Partners by_name(const Ports& wanted, const Ports& given, Partners partners) {
   for (size_t i = 0; i < wanted.size(); ++i) {
-    const int port = port_named(given, wanted[i].name);
+    int port = port_named(given, wanted[i].key);
+    if (port == kNone) port = port_named(given, wanted[i].name);
     if (partners[i].port == kNone && !is_taken(partners, port)) partners[i] = {port};
   }
   return partners;
@@ -247,7 +259,8 @@ class Matcher {
     for (size_t i = 0; i < given.size(); ++i)
       given[i].has_position =
           given[i].has_position && is_live[before_.values[before_.inputs[i].value].producer];
-    return by_position(wanted, given, fixed);
+    partners = by_position(wanted, given, fixed);
+    return are_all_met(wanted, partners) ? partners : by_name(wanted, given, fixed);
   }
 
   Graph with_inputs_of_before() const {
@@ -262,7 +275,7 @@ class Matcher {
 
   void match_inputs() {
     Graph& feed = result_.wirings[1].feed = with_inputs_of_before();
-    Ports given = inputs_of(feed);
+    Ports given = with_keys(inputs_of(feed), before_);
     if (asked_.input_adapter) adapt(*asked_.input_adapter, "--adapt-inputs", arguments_, given, feed);
     Ports wanted = inputs_of(after_);
     for (Port& port : wanted) port.has_position = port.has_position && !is_empty(port.value);
@@ -326,14 +339,32 @@ class Matcher {
     }
   }
 
+  /// An export may leave a size free that the trace has fixed. These are its symbols for those.
+  std::map<std::string, Dim, std::less<>> fixed_sizes(const Graph& feed, const Facts& facts) {
+    std::map<std::string, Dim, std::less<>> fixed;
+    for (size_t i = 0; crosses_ && i < after_.inputs.size(); ++i) {
+      const Dims named = dims_of(after_.inputs[i].value);
+      const Dims traced = facts[feed.outputs[i].value].type.dims.value_or(Dims{});
+      for (size_t axis = 0; axis < std::min(named.size(), traced.size()); ++axis) {
+        const std::string_view symbol = named[axis].symbol_name();
+        if (!symbol.empty() && traced[axis].is_constant() && fixed.emplace(symbol, traced[axis]).second)
+          links_.not_compared.push_back(
+              fmt::format("other sizes of '{}' than {}, since only AFTER leaves it free", symbol,
+                          traced[axis].constant()));
+      }
+    }
+    return fixed;
+  }
+
   /// What AFTER declares is an obligation. Without an adapter it stays one of the wired graph, so that an
   /// input can refute it.
-  void bind_sizes(Graph& feed) const {
+  void bind_sizes(Graph& feed) {
     const Facts facts = infer(feed, arguments_);
     std::set<ValueId> bound;
     for (const Output& output : feed.outputs) bound.insert(output.value);
     const bool is_plain =
         !asked_.input_adapter && asked_.empty_dims.empty() && bound.size() == feed.outputs.size();
+    const auto fixed = fixed_sizes(feed, facts);
     std::map<std::string, Dim> sizes;
     for (size_t i = 0; i < after_.inputs.size(); ++i) {
       const Value& input = after_.values[after_.inputs[i].value];
@@ -341,7 +372,11 @@ class Matcher {
       const auto own = std::ranges::find(feed.inputs, value, &Input::value);
       if (!is_plain) require_fit(input, facts[value].type, sizes, "AFTER");
       if (!is_plain || own == feed.inputs.end()) continue;
-      feed.values[value].declared = input.declared;
+      std::optional<Type>& declared = feed.values[value].declared = input.declared;
+      for (size_t axis = 0; declared && declared->dims && axis < declared->dims->size(); ++axis) {
+        if (const auto size = fixed.find((*declared->dims)[axis].symbol_name()); size != fixed.end())
+          (*declared->dims)[axis] = size->second;
+      }
       own->foreign_name = after_.inputs[i].foreign_name;
       if (!crosses_) own->fallback = after_.inputs[i].fallback;
     }
@@ -458,6 +493,50 @@ void Matching::take_empty_dims(Assumptions& assumptions, const Graph& before, co
     empty_dims.insert(symbol);
     return true;
   });
+}
+
+void Matching::use_names_of_before(Assumptions& assumptions, const Graph& before, const Graph& after) const {
+  if (!crosses_dialects(before, after) || (assumptions.ranges.empty() && !assumptions.limits_sizes())) return;
+  const std::optional<Matched> matched = match_interfaces(before, after, *this, {});
+  const auto rename = [](auto& entries, std::string_view from, std::string_view to) {
+    auto entry = entries.extract(std::string(from));
+    if (!entry) return;
+    entry.key() = to;
+    if (!entries.insert(std::move(entry)).inserted)
+      throw InputError("'{}' is '{}', so give only one of them", from, to);
+  };
+  const Ports old_ports = inputs_of(before);
+  const Ports new_ports = inputs_of(after);
+  for (const auto& link : matched ? matched->correspondence.inputs : std::vector<Correspondence::Link>()) {
+    if (link.before.empty()) continue;
+    if (port_named(old_ports, link.after) == kNone) rename(assumptions.ranges, link.after, link.before);
+    const auto dims_in = [](const Graph& graph, const Ports& ports, const std::string& name) {
+      return graph.values[ports[port_named(ports, name)].value].declared.value_or(Type{}).dims.value_or(
+          Dims{});
+    };
+    const Dims old_dims = dims_in(before, old_ports, link.before);
+    const Dims new_dims = dims_in(after, new_ports, link.after);
+    for (size_t axis = 0; axis < std::min(old_dims.size(), new_dims.size()); ++axis) {
+      const std::string from(new_dims[axis].symbol_name());
+      const std::string to(old_dims[axis].symbol_name());
+      if (from.empty() || to.empty() || has_symbol(before, from)) continue;
+      rename(assumptions.dims, from, to);
+      rename(assumptions.least_sizes, from, to);
+      rename(assumptions.most_sizes, from, to);
+    }
+  }
+}
+
+std::vector<std::string> Correspondence::crossings() const {
+  std::vector<std::string> warnings;
+  for (const Link& link : inputs) {
+    if (link.by == By::Position && link.before != link.after &&
+        std::ranges::count(inputs, link.after, &Link::before) > 0)
+      warnings.push_back(
+          fmt::format("by position, AFTER's input '{0}' is '{1}'; if it should be '{0}', give --map {0}={0}",
+                      link.after, link.before));
+  }
+  return warnings;
 }
 
 std::vector<std::string> Correspondence::lines() const {

@@ -24,6 +24,8 @@ struct Matching {
   }
   /// Moves the assumptions NAME=0 here that name a dimension of AFTER alone.
   void take_empty_dims(Assumptions& assumptions, const Graph& before, const Graph& after);
+  /// An assumption may name an input or a dimension as AFTER does.
+  void use_names_of_before(Assumptions& assumptions, const Graph& before, const Graph& after) const;
 };
 
 struct Correspondence {
@@ -40,6 +42,8 @@ struct Correspondence {
   std::vector<Link> outputs;
   std::vector<std::string> not_compared;  ///< In words.
 
+  /// A warning for each input whose position outranks its name.
+  std::vector<std::string> crossings() const;
   /// A line for each link.
   std::vector<std::string> lines() const;
 };

@@ -15,6 +15,7 @@ Matching MatchingFlags::prepare(Graph& before, Graph& after, Assumptions& assump
   };
   Matching matching{map, outputs, adapter(adapt_inputs), adapter(adapt_outputs)};
   matching.take_empty_dims(assumptions, before, after);
+  matching.use_names_of_before(assumptions, before, after);
   if (matching.is_empty() && !crosses_dialects(before, after)) dialect_of(before, after).match(before, after);
   return matching;
 }

@@ -18,6 +18,8 @@ struct Calling {
   /// trees, and the program then takes and returns plain lists.
   std::map<std::string, Item> arguments;
   std::map<std::string, Item> results;
+  /// For an input or an output that lies in a dict or a dataclass: its key there.
+  std::map<std::string, std::string> keys;
   /// Without these it raises. They are in the form of core/eval/guards.h, as far as they could be read.
   std::vector<std::string> conditions;
   std::vector<std::string> unread_conditions;

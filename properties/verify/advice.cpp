@@ -89,6 +89,9 @@ std::string advice_on(const Verification& result, const BothGraphs& given, const
   if (!result.unmeasured.empty()) return "";
   if (result.verdict == Verdict::Unsupported && options.contract.is_lossy && !result.errors.empty())
     return "the measured error is all that is known; for a proof, leave that operator out of the conversion";
+  if (result.verdict == Verdict::Unsupported && crosses_dialects(given.before, given.after) &&
+      options.runtimes[0] == nullptr)
+    return "compare runs of the two in their own runtimes with --runtime required";
   if (result.verdict == Verdict::Bounded)
     return "pin the sizes that you ship with --dim, or accept this with --require bounded";
   return result.verdict == Verdict::Tested

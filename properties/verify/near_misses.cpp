@@ -42,11 +42,12 @@ Ints differing_offsets(const Tensor& a, const Tensor& b) {
 /// The input whose elements, perhaps moved or cast, select rows of the table.
 std::optional<size_t> selecting_input(const Graph& graph, ValueId table) {
   for (const Node& node : graph.nodes) {
-    if (!node.is(prim::Gather) || node.operands[0] != table) continue;
+    if (node.operands.size() < 2 || node.operands[0] != table || node.operands[1] == kNone) continue;
     const Node* source = &graph.producer(node.operands[1]);
     while (source->def != nullptr && (source->def->has(kMoves | kKeepsOrder) || source->is(prim::Cast)))
       source = &graph.producer(source->operands[0]);
-    if (source->is(prim::Input))
+    if (source->is(prim::Input) &&
+        is_integer(graph.values[source->results[0]].declared.value_or(Type{}).dtype))
       return std::ranges::find(graph.inputs, source->results[0], &Input::value) - graph.inputs.begin();
   }
   return std::nullopt;

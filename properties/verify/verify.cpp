@@ -123,7 +123,10 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
     result.certificate.clear();
   }
   if (result.failure && !matched && has_writes(after)) result.failure->is_about_memory = true;
-  if (matched) result.correspondence = matched->correspondence;
+  if (matched) {
+    result.correspondence = matched->correspondence;
+    std::ranges::copy(matched->correspondence.crossings(), std::back_inserter(result.warnings));
+  }
   if (std::optional<Location>& location = result.location) {
     location->source = source_in(before, location->old_name);
     if (location->source.empty()) location->source = source_in(after, location->new_name);

@@ -9,6 +9,7 @@ import torch
 from torch.utils._pytree import tree_map_only
 
 from ._program import NO_CALL, Call, Error
+from ._tracing import Trace
 from ._worker.torch_archive import Role, archive_of
 from ._worker.torch_programs import traced
 
@@ -48,16 +49,9 @@ def retraced_archive(
     return archive_of(traced(call, examples, **options), roles_of(names, examples), paths=paths)
 
 
-def exported(model: torch.nn.Module, call: Call) -> torch.export.ExportedProgram:
-    if call.inputs is None and call.keywords is None:
-        raise Error("an nn.Module does not say what its inputs are; pass example_inputs=(...)")
-    examples = (call.inputs,) if isinstance(call.inputs, torch.Tensor) else tuple(call.inputs or ())
-    try:
-        return torch.export.export(
-            model, examples, dict(call.keywords or {}), dynamic_shapes=call.dynamic_shapes
-        )
-    except Exception as error:
-        raise Error(f"torch.export cannot trace the {type(model).__name__}: {error}") from error
+def trace_of(model: object, call: Call) -> Trace | None:
+    is_module = isinstance(model, torch.nn.Module) and not isinstance(model, torch.fx.GraphModule)
+    return Trace(model, call) if is_module else None
 
 
 def save(model: object, spare: Path, like: object = None, call: Call = NO_CALL) -> Path:
@@ -66,7 +60,8 @@ def save(model: object, spare: Path, like: object = None, call: Call = NO_CALL) 
     if isinstance(model, torch.fx.GraphModule):
         file.write_bytes(archive_like(model, like, call.inputs))
     elif isinstance(model, torch.nn.Module | torch.export.ExportedProgram):
-        torch.export.save(exported(model, call) if isinstance(model, torch.nn.Module) else model, file)
+        trace = trace_of(model, call)
+        torch.export.save(trace.program if trace else model, file)
     elif isinstance(model, torch.onnx.ONNXProgram):
         model.save(file := spare.with_suffix(".onnx"))
     else:

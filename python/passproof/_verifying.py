@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._program import Call, file_of, run, witness_of
+from ._program import Call, file_of, is_torchs, run, witness_of
 
 if TYPE_CHECKING:
     import torch
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
     from ._options import VerifyOptions
     from ._program import Model, Witness
+
+ADVICE_ON_TRACES = (
+    "look for a branch on a size or on Python's state; or pass the ExportedProgram, to judge the trace alone"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +78,30 @@ def verify(
     `dynamic_shapes` say how a module is called, as for torch.export. A GraphModule may record that itself.
     """
     call = Call(example_inputs, example_kwargs, dynamic_shapes)
+    if not is_torchs(before) and not is_torchs(after):
+        return verify_graphs(before, after, call, options)
+    from ._torch import trace_of
+
+    traces = [trace_of(model, call) for model in (before, after)]
+    before, after = (
+        trace.program if trace else model for trace, model in zip(traces, (before, after), strict=True)
+    )
+    result = verify_graphs(before, after, call, options)
+    for trace in filter(None, traces):
+        if result.verdict != "refuted" and (doubt := trace.doubt()):
+            report = f"UNSUPPORTED  {doubt}\n  next     {ADVICE_ON_TRACES}\n"
+            return replace(
+                result, verdict="unsupported", level=None, message=doubt, holds=False, report=report
+            )
+        if not result and trace.is_training():
+            head, _, rest = result.report.partition("\n")
+            return replace(
+                result, report=f"{head}\n  warning  the module is in training mode; call .eval()\n{rest}"
+            )
+    return result
+
+
+def verify_graphs(before: Model, after: Model, call: Call, options: VerifyOptions) -> VerifyResult:
     with tempfile.TemporaryDirectory() as scratch:
         pair = {"before.onnx": before, "after.onnx": after}
         files = [file_of(model, Path(scratch, name), before, call) for name, model in pair.items()]

@@ -25,6 +25,7 @@ struct TreeReader {
   std::span<const Calling::Item> items;
   std::map<std::string, Calling::Item>& places;
   std::map<std::string, std::string>& sources;
+  std::map<std::string, std::string>& keys_by_name;
 
   static Json keys_of(const Json& tree) {
     const Json& context = tree.at("context");
@@ -56,6 +57,8 @@ struct TreeReader {
     places[place] = {"", fmt::format("a {}{} of {}", type.substr(type.rfind('.') + 1),
                                      is_plain ? "" : " " + tree.at("context").dump(), children.size())};
     for (size_t i = 0; i < children.size(); ++i) {
+      if (has_keys && keys[i].is_string() && children[i].at("type").is_null() && !items.empty())
+        keys_by_name[items.front().name] = keys[i];
       std::vector<std::string> inner = names;
       for (std::string& name : inner) name += "[" + subscript(has_keys ? keys[i] : Json(i)) + "]";
       read(children[i], fmt::format("{}[{}]", place, subscript(is_dict ? keys[i] : Json(i))), inner,
@@ -99,7 +102,7 @@ void ProgramSignature::read_trees(const Json& module) {
   const Json groups = tree_of("in_spec").at("children_spec");
   const Json parameters = signature.value("forward_arg_names", Json());
   const Json keywords = TreeReader::keys_of(groups.at(1));
-  TreeReader reader{arguments_, calling_.arguments, sources_};
+  TreeReader reader{arguments_, calling_.arguments, sources_, calling_.keys};
   for (size_t i = 0; i < groups.at(0).at("children_spec").size(); ++i) {
     reader.read(
         groups[0]["children_spec"][i], fmt::format("argument {}", i),
@@ -118,7 +121,7 @@ void ProgramSignature::read_trees(const Json& module) {
       result.what = "a number";
     if (result.what.starts_with("a ")) result.name = fmt::format("output_{}", results.size() - 1);
   }
-  TreeReader{results, calling_.results, sources_}.read(tree_of("out_spec"), "the result", {});
+  TreeReader{results, calling_.results, sources_, calling_.keys}.read(tree_of("out_spec"), "the result", {});
 }
 
 void ProgramSignature::name_sizes(const Json& graph) {

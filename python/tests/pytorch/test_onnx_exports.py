@@ -1,5 +1,6 @@
 """A model of PyTorch's against its export to ONNX."""
 
+import collections
 import re
 import subprocess
 import sys
@@ -26,6 +27,7 @@ class Function(torch.nn.Module):
 
 INPUTS = (torch.ones(2, 3), torch.ones(2, 3))
 ROWS = [{0: torch.export.Dim("rows")}] * 2
+Parts = collections.namedtuple("Parts", "total difference")
 
 
 def export(function, shapes=ROWS, **options):
@@ -180,3 +182,78 @@ def test_the_picture_marks_the_first_wrong_value(passproof, tmp_path):
     export(lambda m, x, y: (x + y).relu(), shapes=None).save(tmp_path / "b.onnx")
     passproof("verify", "a.pt2", "b.onnx", "--html", "page.html", status=1)
     assert "first wrong value" in (tmp_path / "page.html").read_text()
+
+
+def test_outputs_are_known_by_their_keys():
+    def bounds(m, x, y):
+        return {"low": x.minimum(y), "high": x.maximum(y)}
+
+    def reversed_bounds(m, x, y):
+        return x.maximum(y), x.minimum(y)
+
+    assert verify(bounds, export(bounds, output_names=["high", "low"])).verdict == "refuted"
+    assert verify(bounds, export(reversed_bounds, output_names=["high", "low"]))
+    assert verify(bounds, export(lambda m, x, y: x.maximum(y)), outputs=["high"], map={"high": "maximum"})
+
+
+def test_a_position_that_outranks_a_name_is_pointed_out():
+    subtract = TWINS["the order of inputs"][0]
+    crossed = export(subtract, input_names=["y", "z"])
+    assert "give --map y=y" in verify(subtract, crossed).report
+    assert verify(subtract, crossed, map={"y": "y"}).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("function", "place"),
+    [
+        (lambda m, x, y: x - y if x.shape[0] > 1 else x, "axis 0 of 'x' has size 1"),
+        (lambda m, x, y: x - y if torch.compiler.is_exporting() else x, "on the examples"),
+    ],
+)
+def test_a_trace_that_is_not_the_module_proves_nothing(function, place):
+    result = verify(function, export(function))
+    assert not result and result.verdict == "unsupported" and place in result.report
+
+
+def test_a_module_is_left_as_it_was():
+    def counting(m, x, y):
+        return x + y + m.state.add_(1)
+
+    model = Function(counting)
+    library.verify(model, export(counting), example_inputs=INPUTS, dynamic_shapes=ROWS)
+    assert model.state.tolist() == [0, 1, 2] and INPUTS[0].eq(1).all()
+
+
+def test_an_export_may_be_freer_than_the_trace():
+    right, wrong = TWINS["the order of inputs"]
+    result = library.verify(Function(right), export(right), example_inputs=INPUTS)
+    assert result and "other sizes of 'rows' than 2" in result.report
+    assert library.verify(Function(right), export(wrong), example_inputs=INPUTS).verdict == "refuted"
+
+
+def test_assumptions_take_the_names_of_the_export():
+    program = export(lambda m, x, y: x.relu() * x.shape[0] + y, input_names=["a", "b"])
+    call = {"example_inputs": INPUTS, "dynamic_shapes": [{0: "rows"}] * 2}
+    model = Function(lambda m, x, y: x * 2 + y)
+    assert not library.verify(model, program, **call, dim=["rows=2"])
+    assert library.verify(model, program, **call, dim=["rows=2"], assume=["a=0:1"])
+
+
+def test_a_namedtuple_of_results():
+    def parts(m, x, y):
+        return Parts(x + y, x - y)
+
+    assert verify(parts, export(lambda m, x, y: tuple(parts(m, x, y))))
+
+
+def test_training_mode_is_named():
+    model = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.ReLU()).eval()
+    program = torch.onnx.export(model, INPUTS[:1], verbose=False)
+    assert "call .eval()" in library.verify(model.train(), program, example_inputs=INPUTS[0]).report
+
+
+def test_one_changed_element_of_an_embedding_is_refuted():
+    model, ids = torch.nn.Embedding(5000, 4).eval(), torch.zeros(2, dtype=torch.int64)
+    program = torch.onnx.export(model, (ids,), verbose=False).model_proto
+    model.weight.data[4321, 1] += 0.1
+    assert 4321 in library.verify(model, program, example_inputs=ids).witness["input"]
