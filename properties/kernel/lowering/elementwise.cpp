@@ -129,6 +129,9 @@ Term power(Site& site) {
 Term modulo(Site& site) {
   const Term dividend = site.paired(0);
   const Term divisor = site.paired(1);
+  if (is_float(site.type) && site.is_real() && !site.op.flag("fmod"))
+    return subtract(site, dividend,
+                    site.multiply(site.call(prim::Floor, {site.ratio(dividend, divisor)}), divisor));
   if (!is_integer(site.type) || !divisor->value || *divisor->value < 1) return lower_as_call(site);
   if (!site.op.flag("fmod")) return remainder(dividend, divisor);
   return subtract(site, dividend, site.multiply(site.ratio(dividend, divisor), divisor));

@@ -257,3 +257,31 @@ def test_one_changed_element_of_an_embedding_is_refuted():
     program = torch.onnx.export(model, (ids,), verbose=False).model_proto
     model.weight.data[4321, 1] += 0.1
     assert 4321 in library.verify(model, program, example_inputs=ids).witness["input"]
+
+
+def spelled(x, y):
+    return x - (x / y).floor() * y
+
+
+# Two models that differ in PyTorch at x = -1 and this y.
+REMAINDERS = {
+    "the sign of the dividend": (lambda m, x, y: x % y, lambda m, x, y: x.fmod(y), 3),
+    "a quotient that is rounded up": (lambda m, x, y: x % y, lambda m, x, y: x - (x / y).ceil() * y, 3),
+    "a divisor of zero": (lambda m, x, y: x + y, lambda m, x, y: (x + y) % 0.0, 3),
+    "a divisor that cancels": (lambda m, x, y: x + y, lambda m, x, y: (x + y) % (y - y), 3),
+    "an infinite divisor": (lambda m, x, y: y % torch.inf, lambda m, x, y: spelled(y, torch.inf), 3),
+    "a pole as the divisor": (lambda m, x, y: -x % (1 / y), lambda m, x, y: spelled(-x, 1 / y), 0),
+}
+
+
+@pytest.mark.parametrize("name", REMAINDERS)
+def test_twins_of_a_remainder(name):
+    first, second, y = REMAINDERS[name]
+    point = torch.tensor([-1.0]), torch.tensor([float(y)])
+    assert not first(None, *point).equal(second(None, *point))
+    assert verify(first, Function(second), runtime="none").verdict != "proved"
+
+
+def test_a_remainder_is_proved_against_its_export():
+    remainder = REMAINDERS["the sign of the dividend"][0]
+    assert verify(remainder, export(remainder), floats="real").verdict == "proved"
