@@ -155,11 +155,12 @@ def test_a_hunt_raises_no_false_alarm(passproof, tmp_path):
         "tie": "input x: f32[3]; t = aten::relu(x); v, y = aten::topk(t, k=3); output y",
         "underflow": "input x: f16[5,5]; t = aten::softmax.int(x, dim=1); y = aten::logical_not(t); output y",
         "name": "input x: f32[3]; t = aten::add_.Tensor(x, x); output x",
+        "folded": "k = i64[] {7}; y = aten::floor_divide.Scalar(k, other=2); output y",
     }
     for name, text in graphs.items():
         (tmp_path / f"{name}.ppg").write_text(text)
     report = passproof.json("check", *(f"{name}.ppg" for name in graphs), "--pass", "torch-onnx-torchscript")
-    assert [one["verdict"] for one in report["given"]] == ["tested", "proved", "proved"]
+    assert [one["verdict"] for one in report["given"]] == ["tested", "proved", "proved", "proved"]
 
 
 @pytest.mark.parametrize(
@@ -285,3 +286,7 @@ def test_twins_of_a_remainder(name):
 def test_a_remainder_is_proved_against_its_export():
     remainder = REMAINDERS["the sign of the dividend"][0]
     assert verify(remainder, export(remainder), floats="real").verdict == "proved"
+
+
+def test_the_bugs_of_the_table_are_still_found(root, passproof):
+    passproof("replay", root / "corpus/optimizers/torch-onnx-2.16.0", "--strict")
