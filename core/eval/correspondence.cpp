@@ -340,13 +340,13 @@ class Matcher {
   }
 
   /// An export may leave a size free that the trace has fixed. These are its symbols for those.
-  std::map<std::string, Dim, std::less<>> fixed_sizes(const Graph& feed, const Facts& facts) {
-    std::map<std::string, Dim, std::less<>> fixed;
+  std::map<std::string, Dim> fixed_sizes(const Graph& feed, const Facts& facts) {
+    std::map<std::string, Dim> fixed;
     for (size_t i = 0; crosses_ && i < after_.inputs.size(); ++i) {
       const Dims named = dims_of(after_.inputs[i].value);
       const Dims traced = facts[feed.outputs[i].value].type.dims.value_or(Dims{});
       for (size_t axis = 0; axis < std::min(named.size(), traced.size()); ++axis) {
-        const std::string_view symbol = named[axis].symbol_name();
+        const std::string symbol = named[axis].symbol_name();
         if (!symbol.empty() && traced[axis].is_constant() && fixed.emplace(symbol, traced[axis]).second)
           links_.not_compared.push_back(
               fmt::format("other sizes of '{}' than {}, since only AFTER leaves it free", symbol,

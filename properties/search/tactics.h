@@ -22,9 +22,9 @@ class Tactics {
   Tactics(Kernel& kernel, const ProofOptions& options, CandidateInputs* candidates)
       : kernel_(kernel),
         floats_(options.floats),
+        hurries_(options.hurries),
         candidates_(candidates),
         work_(options.work),
-        hurries_(options.hurries),
         profile_(options.profile) {}
 
   Regions& regions() { return regions_; }
@@ -66,9 +66,9 @@ class Tactics {
   Kernel& kernel_;
   const Miter& miter_ = kernel_.miter();
   Floats floats_;
+  bool hurries_;
   CandidateInputs* candidates_;
   int64_t work_;
-  bool hurries_;
   int64_t wasted_ = 0;  ///< Since the latest equation that was proved.
   bool is_hopeless_ = false;
   SearchProfile* profile_;
