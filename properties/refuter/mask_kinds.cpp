@@ -16,9 +16,9 @@ constexpr auto kMaskKinds = std::to_array<MaskKind>({
     {"no padding", 1, [](int64_t, int64_t) -> int64_t { return 1; }},
     {"padding on the right", 2, [](int64_t place, int64_t length) -> int64_t { return place < length - 1; }},
     {"padding on the left", 2, [](int64_t place, int64_t) -> int64_t { return place > 0; }},
-    {"a gap in the middle", 3, [](int64_t place, int64_t) -> int64_t { return place != 1; }},
+    {"a gap", 3, [](int64_t place, int64_t) -> int64_t { return place != 1; }},
     {"a wholly masked row", 1, [](int64_t, int64_t) -> int64_t { return 0; }},
-    {"other numbers than 0 and 1", 2, [](int64_t place, int64_t) -> int64_t { return 1 + place % 2; }},
+    {"numbers above 1", 2, [](int64_t place, int64_t) -> int64_t { return 1 + place % 2; }},
 });
 
 }  // namespace
@@ -54,7 +54,7 @@ std::string masks_that_differ(const Graph& before, const Graph& after, const std
   }
   if (kinds[1].empty()) return "";
   return fmt::format("they differ if '{}' has {};\nruns agreed with {}", before.values[found->value].name,
-                     fmt::join(kinds[1], ", or "), fmt::join(kinds[0], ", with "));
+                     fmt::join(kinds[1], ", or "), fmt::join(kinds[0], ", "));
 }
 
 }  // namespace passproof

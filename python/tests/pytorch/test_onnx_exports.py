@@ -125,6 +125,7 @@ def test_the_page(root, tmp_path):
 
 
 def test_a_difference_on_masks_is_said_in_words_and_fits_a_screen():
+    torch.manual_seed(0)
     config = transformers.BertConfig(
         vocab_size=50, hidden_size=16, num_hidden_layers=2, num_attention_heads=2
     )
