@@ -124,7 +124,7 @@ def in_a_row(inputs: Inputs, parts: Callable[[], list[Any]]) -> Architecture:
 
 
 IMAGE = floats("image", 3, 16, 16)
-ONE_OF_EACH = {
+ENCODER_AND_DECODER = {
     "encoder_layers": 2,
     "decoder_layers": 2,
     "encoder_attention_heads": 4,
@@ -149,7 +149,7 @@ SEEN = {
     "qwen3": decoder("qwen3"),
     "gemma2": decoder("gemma2"),
     "t5": translator("t5", **T5),
-    "bart": translator("bart", **ONE_OF_EACH),
+    "bart": translator("bart", **ENCODER_AND_DECODER),
     "vit": patches("vit"),
     "dinov2": patches("dinov2"),
     "swin": convolutions(
@@ -198,7 +198,7 @@ UNSEEN = {
     "mistral": decoder("mistral"),
     "olmo2": decoder("olmo2"),
     "starcoder2": decoder("starcoder2"),
-    "marian": translator("marian", **ONE_OF_EACH, decoder_start_token_id=1, decoder_vocab_size=50),
+    "marian": translator("marian", **ENCODER_AND_DECODER, decoder_start_token_id=1, decoder_vocab_size=50),
     "beit": patches("beit"),
     "deit": patches("deit"),
     "poolformer": convolutions("poolformer", num_encoder_blocks=2, depths=[1, 1], hidden_sizes=[16, 32]),
