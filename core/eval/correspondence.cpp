@@ -36,6 +36,7 @@ struct Partner {
   By by = By::Name;
 };
 using Partners = std::vector<Partner>;
+using NamedSizes = std::vector<std::pair<std::string, Dim>>;
 
 int port_named(const Ports& ports, std::string_view name) {
   auto found = std::ranges::find(ports, name, &Port::name);
@@ -304,8 +305,9 @@ class Matcher {
            wanted[i].name});
     }
     feed_before(feed);
-    if (crosses_ && before_.calling && !asked_.input_adapter) tie_sizes(feed);
-    bind_sizes(feed);
+    const Facts facts = infer(feed, arguments_);
+    if (before_.calling && !asked_.input_adapter) tie_sizes(named_sizes(feed, facts));
+    bind_sizes(feed, facts);
   }
 
   /// Across dialects, an initializer that only BEFORE lets its caller override keeps its value.
@@ -320,51 +322,51 @@ class Matcher {
     }
   }
 
-  /// Tracing gives each free size a symbol of its own, and the author of an export may call several alike.
-  /// That is a promise to call it only with equal ones, so it becomes an assumption, which a report lists.
-  void tie_sizes(const Graph& feed) {
-    const Facts facts = infer(feed, arguments_);
-    std::map<std::string, std::string> first_by_name;
-    std::set<std::string> seen;
-    for (size_t i = 0; i < after_.inputs.size(); ++i) {
-      const Dims named = dims_of(after_.inputs[i].value);
-      const Dims traced = facts[feed.outputs[i].value].type.dims.value_or(Dims{});
-      for (size_t axis = 0; axis < std::min(named.size(), traced.size()); ++axis) {
-        const std::string symbol(traced[axis].symbol_name());
-        if (symbol.empty() || named[axis].symbol_name().empty()) continue;
-        const std::string& first = first_by_name.emplace(named[axis].symbol_name(), symbol).first->second;
-        if (seen.insert(symbol).second && first != symbol)
-          ties_.push_back(fmt::format("{}={}", symbol, first));
-      }
-    }
-  }
-
-  /// An export may leave a size free that the trace has fixed. These are its symbols for those.
-  std::map<std::string, Dim> fixed_sizes(const Graph& feed, const Facts& facts) {
-    std::map<std::string, Dim> fixed;
+  /// Across dialects: each symbol in AFTER's inputs, with the size of BEFORE's that stands in its place.
+  NamedSizes named_sizes(const Graph& feed, const Facts& facts) const {
+    NamedSizes sizes;
     for (size_t i = 0; crosses_ && i < after_.inputs.size(); ++i) {
       const Dims named = dims_of(after_.inputs[i].value);
       const Dims traced = facts[feed.outputs[i].value].type.dims.value_or(Dims{});
       for (size_t axis = 0; axis < std::min(named.size(), traced.size()); ++axis) {
-        const std::string symbol = named[axis].symbol_name();
-        if (!symbol.empty() && traced[axis].is_constant() && fixed.emplace(symbol, traced[axis]).second)
-          links_.not_compared.push_back(
-              fmt::format("other sizes of '{}' than {}, since only AFTER leaves it free", symbol,
-                          traced[axis].constant()));
+        if (!named[axis].symbol_name().empty()) sizes.emplace_back(named[axis].symbol_name(), traced[axis]);
       }
+    }
+    return sizes;
+  }
+
+  /// Tracing gives each free size a symbol of its own, and the author of an export may call several alike.
+  /// That is a promise to call it only with equal ones, so it becomes an assumption, which a report lists.
+  void tie_sizes(const NamedSizes& sizes) {
+    std::map<std::string, std::string> first_by_name;
+    std::set<std::string> seen;
+    for (const auto& [name, traced] : sizes) {
+      const std::string symbol(traced.symbol_name());
+      if (symbol.empty()) continue;
+      const std::string& first = first_by_name.emplace(name, symbol).first->second;
+      if (seen.insert(symbol).second && first != symbol) ties_.push_back(fmt::format("{}={}", symbol, first));
+    }
+  }
+
+  /// An export may leave a size free that the trace has fixed. These are its symbols for those.
+  std::map<std::string, Dim> fixed_sizes(const NamedSizes& sizes) {
+    std::map<std::string, Dim> fixed;
+    for (const auto& [name, traced] : sizes) {
+      if (traced.is_constant() && fixed.emplace(name, traced).second)
+        links_.not_compared.push_back(fmt::format(
+            "other sizes of '{}' than {}, since only AFTER leaves it free", name, traced.constant()));
     }
     return fixed;
   }
 
   /// What AFTER declares is an obligation. Without an adapter it stays one of the wired graph, so that an
   /// input can refute it.
-  void bind_sizes(Graph& feed) {
-    const Facts facts = infer(feed, arguments_);
+  void bind_sizes(Graph& feed, const Facts& facts) {
     std::set<ValueId> bound;
     for (const Output& output : feed.outputs) bound.insert(output.value);
     const bool is_plain =
         !asked_.input_adapter && asked_.empty_dims.empty() && bound.size() == feed.outputs.size();
-    const auto fixed = fixed_sizes(feed, facts);
+    const auto fixed = fixed_sizes(named_sizes(feed, facts));
     std::map<std::string, Dim> sizes;
     for (size_t i = 0; i < after_.inputs.size(); ++i) {
       const Value& input = after_.values[after_.inputs[i].value];

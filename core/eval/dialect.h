@@ -34,7 +34,12 @@ class Dialect {
   virtual OpList operators() const = 0;
 
   /// Bytes that are no graph are an Error. `file` is where they are from, if anywhere.
-  virtual Graph read(std::string_view bytes, const Path& file) const = 0;
+  Graph read(std::string_view bytes, const Path& file) const {
+    Graph graph = parse(bytes, file);
+    // If all of it has been folded, no operator says so.
+    graph.dialect = this;
+    return graph;
+  }
   /// Throws Unsupported if it cannot express the graph. It may keep the annotations of the file `source`.
   virtual std::string write(const Graph& graph, const Path& source) const = 0;
   /// False if the graph has what only passproof's own IR has.
@@ -67,6 +72,9 @@ class Dialect {
   std::string_view extension;             ///< Of the files that it reads.
   std::string_view written_extension;
   bool has_large_files = false;  ///< They hold their weights, however many.
+
+ protected:
+  virtual Graph parse(std::string_view bytes, const Path& file) const = 0;
 };
 
 /// As dialects/list.h has them.

@@ -23,7 +23,17 @@ void evaluate_in_f32(OpCall& op) {
     const Tensor operand = op.evaluation().jitter ? shaken_operand(op, slot) : op.in(slot);
     operands[slot] = &(widened[slot] = Fact::of(operand.converted(DType::F32)));
   }
-  OpCall wide(op.node(), operands, op.evaluation());
+  // An argument that repeats an operand's type widens with it.
+  Node node = op.node();
+  for (const Parameter& parameter : node.def->parsed->parameters) {
+    const auto* type = parameter.kind == ParameterKind::DType ? node.attribute<int64_t>(parameter.name) : nullptr;
+    const auto repeats = [&](const Fact* operand) {
+      return operand != nullptr && is_short_float(operand->type.dtype) && static_cast<int64_t>(operand->type.dtype) == *type;
+    };
+    if (type != nullptr && std::ranges::any_of(op.operands(), repeats))
+      node.attributes[parameter.name] = static_cast<int64_t>(DType::F32);
+  }
+  OpCall wide(node, operands, op.evaluation());
   for (int index = 0; index < op.result_count(); ++index) wide.result(index).type = op.result(index).type;
   apply_shape_rule(wide);
   evaluate_parts(wide);

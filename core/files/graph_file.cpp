@@ -39,7 +39,6 @@ Document load_document(const Path& path) {
   try {
     Document document = dialect != nullptr ? Document{dialect->read(bytes, std::filesystem::absolute(path))}
                                            : parse_document(bytes);
-    document.graph.dialect = dialect;
     validate(document.graph);
     return document;
   } catch (const InvalidGraph& error) {

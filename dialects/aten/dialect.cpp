@@ -18,7 +18,7 @@ class Aten final : public Dialect {
   }
 
   OpList operators() const override { return aten_ops(); }
-  Graph read(std::string_view bytes, const Path& /*file*/) const override { return import_pt2(bytes); }
+  Graph parse(std::string_view bytes, const Path& /*file*/) const override { return import_pt2(bytes); }
   std::string write(const Graph& graph, const Path& /*source*/) const override {
     return "import torch\n\n" + torch_module(graph);
   }

@@ -18,7 +18,7 @@ class Onnx final : public Dialect {
     return joined({machine_learning_ops, onnxruntime_attention_ops, onnxruntime_fused_ops,
                    onnxruntime_layout_ops, onnxruntime_quantized_ops});
   }
-  Graph read(std::string_view bytes, const Path& file) const override { return import_onnx(bytes, file); }
+  Graph parse(std::string_view bytes, const Path& file) const override { return import_onnx(bytes, file); }
   std::string write(const Graph& graph, const Path& source) const override {
     for (const Node& node : graph.nodes) {
       if (&dialect_of(node) != this)

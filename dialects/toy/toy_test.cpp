@@ -44,7 +44,7 @@ class Toy final : public Dialect {
     return ops;
   }
 
-  Graph read(std::string_view bytes, const Path& /*file*/) const override {
+  Graph parse(std::string_view bytes, const Path& /*file*/) const override {
     Graph graph;
     graph.add_input("x", {DType::F32, Dims{Dim::symbol("N")}});
     for (const std::string_view line : split(bytes, '\n')) {

@@ -30,11 +30,7 @@ class Tools {
   /// What a pass is given, and what is made of its answer.
   virtual std::string hand_over(const Graph& graph) const { return dialect.write(graph, {}); }
   virtual Graph take_back(std::string_view bytes) const {
-    Graph graph = dialect.read(bytes, {});
-    // If all of it has been folded, no operator says so.
-    graph.dialect = &dialect;
-    return graph;
-  }
+    return dialect.read(bytes, {}); }
   /// The bytes of a file, if a pass can be given just those.
   virtual std::optional<std::string> whole_file(const Path& /*file*/) const { return std::nullopt; }
   /// Gives a pass its reviewer and its reproducer. `tool` is that of a NamedOptimizer, or else "function" or

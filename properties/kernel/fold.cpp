@@ -196,6 +196,7 @@ class FoldChecker {
     const Enclosure& exact = evaluator_->real(sum);
     const double gap = exact.value.distance(stored);
     double magnitudes = 0;
+    double staying = 0;  // Terms that cancel exactly explain no error.
     double most = half_the_digits(type_) * scale_of(stored, largest_);
     double smallest = HUGE_VAL;
     for (size_t i = 0; i < piece.terms.size(); ++i) {
@@ -205,14 +206,16 @@ class FoldChecker {
       const auto cancels = [&](Term other) {
         return evaluator_->real(other).value.distance(-term.least()) == 0;
       };
-      if (old_biases_.contains(table_in(piece.terms[i])) && std::ranges::none_of(piece.terms, cancels))
+      const bool stays = std::ranges::none_of(piece.terms, cancels);
+      staying += stays ? term.magnitude() : 0;
+      if (stays && old_biases_.contains(table_in(piece.terms[i])))
         most += kRoundingsOfABias * unit_roundoff(type_) * term.magnitude();
       if (piece.is_always_stored[i] && term.distance(stored) > 0) piece.is_always_stored[i] = false;
     }
     if (gap == 0) return;
-    const double as_a_bias = std::min(scale_of(stored, largest_), 0x1p16 * magnitudes);
-    double allowed = exact.error + evaluator_->storing_error(stored) +
-                     slack_ * (old_biases_.empty() ? magnitudes : as_a_bias);
+    const double as_a_bias = std::min(scale_of(stored, largest_), 0x1p16 * staying);
+    double allowed = (staying < magnitudes ? staying / magnitudes : 1) * exact.error + evaluator_->storing_error(stored) +
+                     slack_ * (old_biases_.empty() ? staying : as_a_bias);
     if (stored != 0 && allowed > 0 && table_.size() > 1)
       allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
     allowed = is_kept_ ? 0 : std::min({allowed, most, table_.size() == 1 ? smallest / 2 : HUGE_VAL});

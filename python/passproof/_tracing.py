@@ -57,12 +57,11 @@ class Trace:
         for place, examples in self.trials():
             try:
                 results = [self.results(function, examples) for function in (self.module, traced)]
-                if all(are_close(*pair) for pair in zip(*results, strict=True)):
-                    continue
             except Exception:
                 # Where either raises, nothing is claimed.
                 continue
-            return f"the {type(self.module).__name__} and its trace give different results {place}"
+            if len(results[0]) != len(results[1]) or not all(map(are_close, *results)):
+                return f"the {type(self.module).__name__} and its trace give different results {place}"
         return ""
 
     def trials(self) -> Iterator[tuple[str, Any]]:

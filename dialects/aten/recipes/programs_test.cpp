@@ -8,6 +8,7 @@
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/recipes/arguments.h"
 #include "generators/mutate/mutate.h"
+#include "core/eval/run.h"
 #include "generators/phrases/phrases.h"
 
 namespace passproof::aten {
@@ -69,6 +70,13 @@ TEST(AtenPrograms, StayValidThroughGenerationsOfMutants) {
     }
   }
   EXPECT_GT(changed, 200);
+}
+
+TEST(AtenPrograms, RunOnShortFloatsWhoseTypeAnArgumentRepeats) {
+  for (const char* call : {"linalg_vector_norm", "sum", "mean"}) {
+    const Graph graph = parse_graph(fmt::format("input x: f16[1]; y = aten::{}(x, dtype={}); output y", call, static_cast<int>(DType::F16)));
+    EXPECT_EQ(run(graph, {Tensor::of(DType::F16, {1}, {300})}).outputs.at(0).value, Tensor::scalar(DType::F16, 300)) << call;
+  }
 }
 
 TEST(AtenPrograms, HaveNeighboursInTheirOwnDialect) {

@@ -217,6 +217,13 @@ def test_a_trace_that_is_not_the_module_proves_nothing(function, place):
     assert not result and result.verdict == "unsupported" and place in result.report
 
 
+def test_a_trace_with_fewer_results_proves_nothing():
+    def function(m, x, y):
+        return (x - y,) if torch.compiler.is_exporting() else (x - y, x)
+
+    assert verify(function, export(function)).verdict == "unsupported"
+
+
 def test_a_module_is_left_as_it_was():
     def counting(m, x, y):
         return x + y + m.state.add_(1)
