@@ -2,6 +2,7 @@
 
 #include "api/graph_state.h"
 #include "api/judge.h"
+#include "core/files/definitions.h"
 #include "core/files/graph_file.h"
 #include "core/files/samples.h"
 #include "core/support/strings.h"
@@ -60,6 +61,7 @@ Result check_saved(std::string_view name, const Judge& judge, const Path& corpus
     own::CheckOptions check = judge.campaign().check;
     check.sampling = options_for(saved).sampling;
     check.contract = saved.contract;
+    check.contract.meanings.definitions = judge.campaign().check.contract.meanings.definitions;
     const CaseResult outcome = check_case(judge.pipeline(), saved.graph, check);
     ledger.failures += outcome.finding ? 1 : 0;
     ledger.add_given({.verdict = outcome.verdict,
@@ -94,6 +96,7 @@ Result verify(const Graph& before, const Graph& after, const VerifyOptions& opti
     if (options.max_error && !(settings.contract.is_lossy && *options.max_error >= 0))
       throw InputError("max_error must be a number from 0 up, and needs Floats::Lossy");
     settings.contract.limit_error(options.max_error);
+    settings.contract.meanings.definitions = load_definitions(options.define);
 
     Assumptions& assumptions = settings.contract.assumptions;
     for (const std::string& text : options.assume) assumptions.add(text);

@@ -2,6 +2,7 @@
 
 #include "api/graph_state.h"
 #include "api/own_suite.h"
+#include "core/files/definitions.h"
 #include "harness/cases/finding_text.h"
 #include "harness/passes/runtimes.h"
 
@@ -72,6 +73,7 @@ Judge::Judge(std::string_view name, const Pass& pass, const CheckOptions& option
           .triage = {.out = ""}},
       corpus_(options.corpus) {
   check_profile(campaign_.profile);
+  campaign_.check.contract.meanings.definitions = load_definitions(options.define);
   if (options.cases < 0) throw InputError("cases cannot be negative");
   if (!(options.timeout > 0)) throw InputError("timeout must be above 0");
   pass_->name = name;

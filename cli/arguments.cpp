@@ -7,6 +7,7 @@
 #include <random>
 
 #include "cli/commands.h"
+#include "core/files/definitions.h"
 #include "core/files/graph_file.h"
 #include "core/files/samples.h"
 #include "core/support/error.h"
@@ -88,6 +89,7 @@ Contract contract_of(const Arguments& arguments, bool converts) {
   Contract contract{.rtol = arguments.rtol,
                     .atol = arguments.atol,
                     .empty_dims = arguments.empty_dims ? EmptyDims::Included : EmptyDims::Excluded};
+  contract.meanings = {load_definitions(arguments.define), arguments.world};
   contract.limit_error(arguments.max_error);
   contract.set_name(converts ? "lossy" : arguments.floats);
   if (arguments.max_error && !contract.is_lossy)
@@ -99,6 +101,7 @@ Contract contract_of(const Arguments& arguments, bool converts) {
 
 Profile profile_of(const Arguments& arguments) {
   Profile profile{arguments.nodes, {arguments.ops.begin(), arguments.ops.end()}, arguments.opset};
+  profile.has_special_floats = arguments.floats == "exact";
   const auto has_them = [&](const Recipes* recipes) {
     return recipes->has_phrases() &&
            std::ranges::all_of(profile.ops, [&](const std::string& op) { return recipes->generates(op, 0); });

@@ -47,6 +47,8 @@ struct Arguments {
   std::string certificate;
   std::string reprove;
   MatchingFlags matching;
+  std::vector<std::string> define;
+  int world = 0;
   bool profile = false;
   bool verbose = false;
   std::vector<std::string> shapes;

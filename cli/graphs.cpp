@@ -26,6 +26,7 @@ Graph graph_to_write(const Pipeline& pipeline, const Profile& profile, const std
 ExitStatus run(const Arguments& arguments) {
   const std::string& path = arguments.paths.front();
   Graph graph = load_graph(path);
+  graph = with_definitions_inlined(graph, graph.definitions);
   if (has_writes(graph)) graph = dialect_of(graph).without_writes(graph);
   const RunOptions options{arguments.seed ? Draws::Independent : Draws::Refused, arguments.seed.value_or(0)};
   const std::vector<std::vector<Tensor>> samples = load_samples(graph, arguments.inputs);

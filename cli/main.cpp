@@ -140,6 +140,9 @@ class Parser {
     python(sub);
     // For the Python package alone, so the help leaves it out.
     sub.add_option("--host", arguments_.optimizer.host)->group("");
+    option(sub, "--form", arguments_.optimizer.form, "export|functional|core-aten|edge|modules",
+           "The graphs that an FX pass is given (default: by what its code names)")
+        ->check(CLI::IsMember(std::vector<std::string>(kFormNames.begin(), kFormNames.end())));
     option(sub, "--memory", arguments_.optimizer.memory_gib, "GIB",
            "An optimizer that takes more has run away (default 4)")
         ->check(real_between(0.001, 1e9));
@@ -167,6 +170,7 @@ class Parser {
     option(sub, "--assume", arguments_.assumptions, "masks|NAME=0:1|moved-weights",
            "Assume that a mask's constant is minus infinity, that an input is in a range, or that a "
            "quantizer moves weights on purpose");
+    add_meaning_flags(sub, arguments_.define, arguments_.world);
   }
 
   void float_contract(CLI::App& sub) {

@@ -63,6 +63,7 @@ Verification verify_file(Graph& before, std::optional<Graph>& after, GivenPair& 
 std::string contract_flags(const Arguments& arguments, const Graph& region, const Graph& before) {
   Contract contract = contract_of(arguments);
   if (contract.is_lossy) contract.set_name("real");
+  contract.meanings = {};
   contract.assumptions = applicable_to(region, with_stated(contract.assumptions, before));
   return contract.flags();
 }
@@ -175,10 +176,12 @@ ExitStatus verify_pair(const Arguments& given, reports::Record& record) {
   if (!arguments.out.empty() && result.failure && result.failure->witness) {
     save_tensors(*result.failure->witness, input_names(before), arguments.out, "input");
     // The witness has BEFORE's interface.
-    tell("replay", result.correspondence
+    const std::string defined =
+        join(arguments.define, "", [](const std::string& file) { return " --define " + shell_word(file); });
+    tell("replay", result.correspondence || arguments.world > 0 || !defined.empty()
                        ? fmt::format("{} verify {} --inputs {}{}", arguments.program,
                                      join(arguments.paths, " ", shell_word), shell_word(arguments.out),
-                                     contract_of(arguments).flags() + arguments.matching.words())
+                                     contract_of(arguments).flags() + defined + arguments.matching.words())
                        : fmt::format("{0} run {1} --inputs {2} --out {2}", arguments.program,
                                      shell_word(arguments.paths[1]), shell_word(arguments.out)));
     if (result.location && !result.location->after.outputs.empty())

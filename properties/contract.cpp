@@ -10,6 +10,7 @@ std::string Contract::flags() const {
     text +=
         fmt::format(" {} {}", flag.substr(0, flag.find(' ')), shell_word(flag.substr(flag.find(' ') + 1)));
   if (empty_dims == EmptyDims::Included) text += " --empty-dims";
+  if (meanings.world > 0) text += fmt::format(" --world {}", meanings.world);
   if (rtol != 0) text += fmt::format(" --rtol {}", rtol);
   if (atol != 0) text += fmt::format(" --atol {}", atol);
   return text;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include "core/eval/assumptions.h"
+#include "core/eval/meanings.h"
 #include "properties/kernel/theorem.h"
 
 namespace passproof {
@@ -25,8 +26,10 @@ struct Contract {
   bool must_measure = false;    ///< The user has set that limit, so it holds only where it was measured.
 
   EmptyDims empty_dims = EmptyDims::Excluded;
+  Meanings meanings;
 
-  /// As a command line has it, with a space before each flag. The limit on the error is left out.
+  /// As a command line has it, with a space before each flag. The limit on the error and the definitions are
+  /// left out.
   std::string flags() const;
   /// The word of --floats, which is empty by default.
   std::string name() const {

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/recheck/matching_flags.h"
+#include "core/files/definitions.h"
 #include "core/files/graph_file.h"
 #include "core/support/strings.h"
 #include "properties/certificate/certificate.h"
@@ -18,6 +19,8 @@ struct Request {
   bool empty_dims = false;
   std::string dump_smt;
   MatchingFlags matching;
+  std::vector<std::string> define;
+  int world = 0;
 };
 
 int recheck(const Request& request) {
@@ -28,10 +31,13 @@ int recheck(const Request& request) {
   for (const std::string& text : request.assumptions) asked.assumptions.add(text);
   const std::string text = read_file(file);
   Graph before = load_graph(old_file);
+  asked.meanings = {load_definitions(request.define), request.world};
   try {
+    if (request.define.empty()) asked.meanings.definitions = definitions_of(text);
     Solver solver(request.dump_smt);
     Graph after = load_graph(new_file);
-    const Matching matching = request.matching.prepare(before, after, asked.assumptions);
+    const Matching matching = request.matching.prepare(before, after, asked.assumptions, asked.meanings);
+    const std::vector<std::string> defined = asked.meanings.flags(after.definitions);
     check_assumptions(before, asked.assumptions);
     if (std::optional<Matched> matched = match_interfaces(before, after, matching, asked.assumptions)) {
       kernel::demand(matched->mismatch.empty(), "{}", matched->mismatch);
@@ -47,6 +53,7 @@ int recheck(const Request& request) {
                to_string(proof));
     if (!proof.extensions.empty()) fmt::print("  trusts   {}\n", join(proof.extensions, ", "));
     if (!proof.assumptions.empty()) fmt::print("  assumes  {}\n", printable(join(proof.assumptions, " ")));
+    if (!defined.empty()) fmt::print("  assumes  {}\n", printable(join(defined, " ")));
     for (const std::string& match : after.matches) fmt::print("  matches  {}\n", printable(match));
     return 0;
   } catch (const kernel::Rejected& error) {
@@ -76,6 +83,7 @@ int main(int argc, char** argv) try {
   app.add_option("--assume", request.assumptions, "What else it may assume")->allow_extra_args(false);
   app.add_flag("--empty-dims", request.empty_dims, "Symbolic dimensions may be 0 too");
   passproof::add_matching_flags(app, request.matching);
+  passproof::add_meaning_flags(app, request.define, request.world);
   app.add_option("--dump-smt", request.dump_smt, "Write each query that Z3 decides here, for another solver");
   try {
     app.parse(argc, argv);

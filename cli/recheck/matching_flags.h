@@ -21,4 +21,13 @@ inline void add_matching_flags(CLI::App& app, MatchingFlags& flags) {
       ->option_text("GRAPH");
 }
 
+inline void add_meaning_flags(CLI::App& app, std::vector<std::string>& define, int& world) {
+  app.add_option("--define", define, "What custom operators mean: define blocks, ONNX functions, or OP=GRAPH")
+      ->option_text("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--world", world, "This many ranks run the program, and share its collectives")
+      ->option_text("N")
+      ->check(CLI::Range(1, kLargestWorld));
+}
+
 }  // namespace passproof

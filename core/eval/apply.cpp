@@ -25,7 +25,7 @@ bool is_small(const Fact& fact, int64_t limit) {
 
 bool worth_computing(const OpCall& op) {
   if (op.evaluation().running) return true;
-  if (op.node().def->has(kEffect | kState)) return false;
+  if (op.node().def->has(kEffect | kState | kOpaque)) return false;
   const bool operands_small = std::ranges::all_of(
       op.operands(), [](const Fact* fact) { return fact == nullptr || is_small(*fact, kFoldLimit); });
   // A result whose shape depends on the data is as small as the operands are.

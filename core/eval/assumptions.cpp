@@ -333,4 +333,15 @@ bool Assumptions::allow(const Sizes& sizes) const {
          std::ranges::all_of(guards, [&](const auto& guard) { return guard.second.value(sizes) != 0; });
 }
 
+Assumptions with_sizes_from(int64_t least, Assumptions assumptions, const Graph& graph) {
+  for (const Input& input : least > 1 ? graph.inputs : std::vector<Input>()) {
+    for (const Dim& dim : graph.values[input.value].declared.value_or(Type{}).dims.value_or(Dims{})) {
+      const std::string symbol = dim.symbol_name();
+      if (!symbol.empty() && !assumptions.dims.contains(symbol) && !assumptions.most_sizes.contains(symbol))
+        assumptions.least_sizes.emplace(symbol, least);
+    }
+  }
+  return assumptions;
+}
+
 }  // namespace passproof

@@ -65,4 +65,7 @@ Facts pinned(Facts arguments, const Sizes& sizes);
 /// Whether these inputs have the assumed dimensions and ranges.
 bool meets_assumptions(const Graph& graph, const std::vector<Tensor>& inputs, const Assumptions& assumptions);
 
+/// Each symbol of the graph of which nothing is assumed is then at least `least`.
+Assumptions with_sizes_from(int64_t least, Assumptions assumptions, const Graph& graph);
+
 }  // namespace passproof

@@ -3,6 +3,13 @@
 
 namespace passproof {
 
+std::optional<CustomCall> Dialect::custom_call(const Node& node) const {
+  if (node.def != nullptr || node.domain.empty() || !node.bodies.empty() ||
+      std::ranges::count(node.operands, kNone) > 0)
+    return std::nullopt;
+  return CustomCall{qualified_name(node.domain, node.op), {}, node.attributes};
+}
+
 const Dialect& dialect_of(const Node& node) {
   const auto claims = [&](const Dialect* dialect) {
     return std::ranges::count(dialect->domains, node.domain) > 0;
@@ -14,6 +21,9 @@ const Dialect& dialect_of(const Node& node) {
 const Dialect& dialect_of(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (!node.domain.empty() && &dialect_of(node) != &usual_dialect()) return dialect_of(node);
+    for (const Body& body : node.bodies) {
+      if (const Dialect& inner = dialect_of(*body.graph); &inner != &usual_dialect()) return inner;
+    }
   }
   return graph.dialect != nullptr ? *graph.dialect : usual_dialect();
 }

@@ -26,6 +26,13 @@ struct Observed {
   bool can_be_run = true;
 };
 
+/// A node that a Definition may give a meaning.
+struct CustomCall {
+  std::string op;
+  std::vector<std::string> operands;  ///< Their names. Empty if they go by position.
+  Attributes arguments;
+};
+
 class Dialect {
  public:
   virtual ~Dialect() = default;
@@ -44,6 +51,13 @@ class Dialect {
   virtual std::string write(const Graph& graph, const Path& source) const = 0;
   /// False if the graph has what only passproof's own IR has.
   virtual bool holds(const Graph& /*graph*/) const { return true; }
+
+  /// By default, a call of any unknown operator that has a domain.
+  virtual std::optional<CustomCall> custom_call(const Node& node) const;
+  /// The operators that one of its files defines. Throws InputError.
+  virtual Definitions functions_in(std::string_view /*bytes*/) const { return {}; }
+  /// Makes each graph one that computes what this many ranks do together. Throws InvalidGraph.
+  virtual void spread(Graph& /*before*/, Graph& /*after*/, int /*world*/) const {}
 
   /// Adds what leaves one of its nodes a meaning, and makes its runtime refuse the graph.
   virtual void check_node(const Graph& /*graph*/, NodeId /*id*/, const Facts& /*facts*/,

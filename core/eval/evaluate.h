@@ -39,6 +39,8 @@ struct Evaluation {
   bool runs_unread_nodes = false;
   /// What an unspecified element holds. Without it, a result that has one is not computed.
   std::optional<int> filler;
+  /// The same for memory that nothing has written.
+  std::optional<double> garbage;
 
   std::vector<Effect> effects;
   /// Set when an effect could not be performed.
@@ -49,6 +51,7 @@ struct Evaluation {
   std::shared_ptr<const Absence> first_contested;
   /// Why an element was unspecified, if one was.
   std::string unspecified;
+  bool has_garbage = false;
   /// With `jitter`: the node at hand reads only constants and sizes, so an optimizer may have folded it.
   bool on_constants = false;
   /// Differs between the turns of the Loops and Scans that are under way.

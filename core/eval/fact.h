@@ -16,6 +16,8 @@ struct Absence {
   bool contested = false;    ///< That is for a contested point, which other inputs may stay clear of.
   bool unspecified = false;  ///< A runtime gives a result, and may choose which.
 
+  bool uninitialized = false;  ///< It is unspecified since it is read from memory that nothing has written.
+
   /// No other input would do better.
   bool is_final() const { return unsupported && !contested; }
 };

@@ -11,13 +11,13 @@
 namespace passproof {
 namespace {
 
-using Meanings = std::map<std::string_view, double (*)(double, double)>;
+using SymbolMeanings = std::map<std::string_view, double (*)(double, double)>;
 
 double truth(bool holds) { return holds ? 1 : 0; }
 
 /// A function of one operand ignores the second.
-const Meanings& meanings() {
-  static const Meanings all{
+const SymbolMeanings& meanings() {
+  static const SymbolMeanings all{
       {"add", [](double a, double b) { return a + b; }},
       {"sub", [](double a, double b) { return a - b; }},
       {"mul", [](double a, double b) { return a * b; }},

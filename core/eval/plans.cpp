@@ -83,7 +83,9 @@ void keep_plan(Parts& parts, int64_t work) {
   const uint64_t seen = parts.seen_contents();
   const OpCall& op = parts.op();
   const std::optional<size_t> key = key_of(op);
-  if (!key || op.evaluation().jitter || op.is_conditional() || !op.evaluation().unspecified.empty()) return;
+  if (!key || op.evaluation().jitter || op.is_conditional() || !op.evaluation().unspecified.empty() ||
+      op.evaluation().has_garbage)
+    return;
   const auto varies = [&](ValueId part) { return (parts.sources(part) & ~seen) != 0; };
   TypedGraph& expansion = parts.expansion();
   size_t bytes = 0;

@@ -1,7 +1,7 @@
 #include "core/eval/run.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 
 #include "core/eval/dialect.h"
 #include "core/support/error.h"
@@ -14,11 +14,13 @@ bool same_contents(const Fact& a, const Fact& b) {
 }
 
 /// An unspecified element matters if what it is taken to hold does.
-bool depends_on_filler(const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options,
-                       const RunResult& result) {
-  return std::ranges::any_of(std::array{1, -100, 127}, [&](int filler) {
+template <class Number>
+bool depends_on(std::optional<Number> Evaluation::* contents, std::initializer_list<Number> others,
+                const Graph& graph, const std::vector<Tensor>& inputs, const RunOptions& options,
+                const RunResult& result) {
+  return std::ranges::any_of(others, [&](Number other) {
     Evaluation evaluation = start_run(options);
-    evaluation.filler = filler;
+    evaluation.*contents = other;
     return !std::ranges::equal(evaluate_outputs(graph, facts_of(inputs), evaluation), result.outputs,
                                same_contents) ||
            !std::ranges::equal(evaluation.effects, result.effects, {}, &Effect::operands,
@@ -45,7 +47,8 @@ Evaluation start_run(const RunOptions& options) {
                         .draw_seed = options.draw_seed,
                         .spares_constants = options.spares_constants,
                         .runs_unread_nodes = options.is_strict,
-                        .filler = 0};
+                        .filler = 0,
+                        .garbage = 0};
   if (options.jitter_seed != 0) evaluation.jitter.emplace(options.jitter_seed);
   return evaluation;
 }
@@ -87,9 +90,16 @@ RunResult run(const Graph& graph, const std::vector<Tensor>& inputs, const RunOp
   }
   if (!result.failure && options.is_strict) result.failure = evaluation.first_failure;
   if (options.is_strict && evaluation.first_contested) result.failure = evaluation.first_contested;
-  if (!result.failure && !evaluation.unspecified.empty() && depends_on_filler(graph, inputs, options, result))
+  if (!result.failure && !evaluation.unspecified.empty() &&
+      depends_on(&Evaluation::filler, {1, -100, 127}, graph, inputs, options, result))
     result.failure =
         std::make_shared<const Absence>(Absence{.message = evaluation.unspecified, .unspecified = true});
+  if (!result.failure && evaluation.has_garbage &&
+      depends_on<double>(&Evaluation::garbage, {1, NAN}, graph, inputs, options, result))
+    result.failure = std::make_shared<const Absence>(
+        Absence{.message = "it depends on memory that is uninitialized, or is overwritten while it is read",
+                .unspecified = true,
+                .uninitialized = true});
   return result;
 }
 

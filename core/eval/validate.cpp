@@ -129,6 +129,7 @@ void check_graph(const Graph& graph, const Node* owner, int depth) {
 
 void validate_structure(const Graph& graph) {
   check_graph(graph, nullptr, 0);
+  for (const Definition& definition : graph.definitions) check_graph(*definition.graph, nullptr, 1);
   std::set<std::string_view> names;
   for (const Input& input : graph.inputs) {
     const Value& value = graph.values[input.value];

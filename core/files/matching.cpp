@@ -5,7 +5,9 @@
 
 namespace passproof {
 
-Matching MatchingFlags::prepare(Graph& before, Graph& after, Assumptions& assumptions) const {
+Matching MatchingFlags::prepare(Graph& before, Graph& after, Assumptions& assumptions,
+                                const Meanings& meanings) const {
+  assume_definitions(before, after, meanings.definitions);
   const auto adapter = [](const std::string& file) -> std::optional<Graph> {
     try {
       return file.empty() ? std::nullopt : std::optional(load_graph(file));
@@ -17,6 +19,7 @@ Matching MatchingFlags::prepare(Graph& before, Graph& after, Assumptions& assump
   matching.take_empty_dims(assumptions, before, after);
   matching.use_names_of_before(assumptions, before, after);
   if (matching.is_empty() && !crosses_dialects(before, after)) dialect_of(before, after).match(before, after);
+  if (meanings.world > 0) dialect_of(before, after).spread(before, after, meanings.world);
   return matching;
 }
 

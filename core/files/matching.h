@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/eval/correspondence.h"
+#include "core/eval/meanings.h"
 
 namespace passproof {
 
@@ -13,7 +14,7 @@ struct MatchingFlags {
 
   /// Reads the adapters. Two graphs that one caller would call get the interface by which it calls both,
   /// which may give BEFORE more inputs.
-  Matching prepare(Graph& before, Graph& after, Assumptions& assumptions) const;
+  Matching prepare(Graph& before, Graph& after, Assumptions& assumptions, const Meanings& meanings) const;
   /// Each with a space before it.
   std::string words() const;
 };

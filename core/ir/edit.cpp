@@ -74,7 +74,8 @@ Graph compact(Graph graph, const std::vector<bool>& removed) {
                .flaws = std::move(graph.flaws),
                .dialect = graph.dialect,
                .calling = std::move(graph.calling),
-               .sources = std::move(graph.sources)};
+               .sources = std::move(graph.sources),
+               .definitions = std::move(graph.definitions)};
   result.nodes.reserve(order.size());
   result.values.reserve(graph.values.size());
   std::vector<NodeId> new_node(graph.nodes.size(), kNone);

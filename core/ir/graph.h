@@ -6,6 +6,7 @@
 // A graph stores no inferred type, so none can go stale.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,6 +35,16 @@ struct Body {
   std::string name;
   std::shared_ptr<const Graph> graph;  ///< Shared between copies of the node, so never edited in place.
 };
+
+/// What a custom operator is assumed to mean. core/eval/meanings.h puts it in the place of the calls.
+struct Definition {
+  std::string op;    ///< DOMAIN::NAME.
+  Attributes fixed;  ///< It is for calls with these arguments. Any others are inputs of the graph.
+  std::shared_ptr<const Graph> graph;
+  /// Without a graph: makes one for the call that is the only operator of its argument.
+  std::function<Graph(const Graph&)> instantiate;
+};
+using Definitions = std::vector<Definition>;
 
 struct Node {
   std::string op;
@@ -128,6 +139,7 @@ struct Graph {
   std::vector<std::string> matches;
   /// Where in their author's code its values come from, by their names. Null if its file does not say.
   std::shared_ptr<const std::map<std::string, std::string>> sources;
+  Definitions definitions;  ///< Of the custom operators that it calls, or that a pass may make it call.
 
   int node_count() const { return static_cast<int>(nodes.size()); }
   int value_count() const { return static_cast<int>(values.size()); }

@@ -76,6 +76,8 @@ constexpr Traits kKeepsPoles = 1U << 26;
 /// It has the operands and the meaning of QuantizeLinear, or of DequantizeLinear.
 constexpr Traits kQuantizes = 1U << 27;
 constexpr Traits kDequantizes = 1U << 28;
+/// Its results are not computed from constant operands, since no run can tell what they must be.
+constexpr Traits kOpaque = 1U << 29;
 
 struct OpDef {
   std::string_view name;

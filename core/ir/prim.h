@@ -45,13 +45,13 @@ inline constexpr Op Abs{"Abs"}, Acos{"Acos"}, Acosh{"Acosh"}, Add{"Add"}, And{"A
     ReduceL2{"ReduceL2"}, ReduceMax{"ReduceMax"}, ReduceMean{"ReduceMean"}, ReduceMin{"ReduceMin"},
     ReduceProd{"ReduceProd"}, ReduceSum{"ReduceSum"}, ReduceSumSquare{"ReduceSumSquare"}, Relu{"Relu"},
     Reshape{"Reshape"}, Resize{"Resize"}, Round{"Round"}, ScatterElements{"ScatterElements"},
-    ScatterND{"ScatterND"}, Select{"Select"}, SequenceAt{"SequenceAt"},
+    ScatterND{"ScatterND"}, Scan{"Scan"}, Select{"Select"}, SequenceAt{"SequenceAt"},
     SequenceConstruct{"SequenceConstruct"}, SequenceErase{"SequenceErase"}, SequenceInsert{"SequenceInsert"},
     Shape{"Shape"}, Sigmoid{"Sigmoid"}, Sign{"Sign"}, Sin{"Sin"}, Sinh{"Sinh"}, Size{"Size"}, Slice{"Slice"},
     Softmax{"Softmax"}, Softplus{"Softplus"}, Split{"Split"}, SplitAlong{"SplitAlong"}, Sqrt{"Sqrt"},
     Squeeze{"Squeeze"}, Sub{"Sub"}, Sum{"Sum"}, Tan{"Tan"}, Tanh{"Tanh"}, Tile{"Tile"}, TopK{"TopK"},
-    Transpose{"Transpose"}, Trilu{"Trilu"}, Unsqueeze{"Unsqueeze"}, Upsample{"Upsample"},
-    Variable{"Variable"}, Where{"Where"}, Xor{"Xor"};
+    Transpose{"Transpose"}, Trilu{"Trilu"}, Uninitialized{"Uninitialized"}, Unsqueeze{"Unsqueeze"},
+    Upsample{"Upsample"}, Variable{"Variable"}, Where{"Where"}, Xor{"Xor"};
 
 }  // namespace prim
 }  // namespace passproof

@@ -25,6 +25,22 @@ void constant_of_shape_shape(OpCall& op) {
 
 void constant_of_shape(OpCall& op) { copy_strided(op.out(), filler(op), 0, Shape(op.out().rank())); }
 
+void uninitialized_shape(OpCall& op) {
+  op.result(0).type.dtype = dtype_numbered(op.integer("dtype"));
+  op.set_dims(0, op.list(0, 0));
+}
+
+void uninitialized(OpCall& op) {
+  const std::optional<double> garbage = op.evaluation().garbage;
+  if (!garbage) throw Unsupported("nothing has written its elements");
+  op.evaluation().has_garbage = true;
+  const DType type = op.result(0).type.dtype;
+  // Two tensors need not hold the same.
+  const double contents = (is_float(type) || !std::isnan(*garbage) ? *garbage : 7) *
+                          static_cast<double>(1 + op.integer("number") % 16);
+  copy_strided(op.out(), Tensor::scalar(type, contents), 0, Shape(op.out().rank()));
+}
+
 /// The exact length, which runtimes miss where they round the span or the quotient across a whole number.
 int64_t length_of_float_range(const OpCall& op) {
   const auto [start, limit, step] = std::array{op.in(0).real(0), op.in(1).real(0), op.in(2).real(0)};
@@ -77,6 +93,15 @@ OpList creation_ops() {
       {"Constant", "-> _", "value:tensor", constant, nullptr, kFinite, 1},
       {"ConstantOfShape", "i64! -> _", "value:tensor?", constant_of_shape_shape, constant_of_shape, kFinite,
        9},
+      // Nodes of one number hold the same. Until it has a number, a node is like no other.
+      {.name = "Uninitialized",
+       .signature = "i64! -> _",
+       .attributes = "dtype:int number:int=0",
+       .shape = uninitialized_shape,
+       .run = uninitialized,
+       .traits = kNative | kOpaque,
+       .since = 1,
+       .draws = [](const Node& node) { return !node.attributes.contains("number"); }},
       with_slack({"Range", "T:float|i16|index!, T!, T! -> T", "stash_type:int=1@27+", range_shape, range,
                   kFinite, 11},
                  slack_of_range),

@@ -44,6 +44,8 @@ class GraphReader {
 
   Graph read() && {
     for (lexer_.skip_blank_lines(); !at_keyword("output"); lexer_.skip_blank_lines()) {
+      if (lexer_.at(Kind::EndOfFile) && graph_.nodes.empty() && !graph_.definitions.empty())
+        return std::move(graph_);
       if (lexer_.at(Kind::EndOfFile) || lexer_.at("}")) lexer_.expected("an 'output' line");
       read_statement();
       if (!lexer_.at(Kind::EndOfFile)) lexer_.expect(Kind::EndOfLine, "the end of the line");
@@ -89,6 +91,7 @@ class GraphReader {
   void read_statement() {
     if (at_keyword("input")) return read_input();
     if (depth_ == 0 && at_keyword("assume")) return read_assumption();
+    if (depth_ == 0 && at_keyword("define")) return read_definition();
     if (!at_keyword("opset") && !at_keyword("graph")) return read_node();
     if (lexer_.take().text == "opset") {
       graph_.opset = static_cast<int>(read_integer(lexer_, 1, INT32_MAX));
@@ -100,6 +103,23 @@ class GraphReader {
   void read_assumption() {
     std::string& statement = assumed_.emplace_back(lexer_.take().place, "").second;
     while (!lexer_.at(Kind::EndOfLine) && !lexer_.at(Kind::EndOfFile)) statement += lexer_.take().text;
+  }
+
+  void read_definition() {
+    lexer_.take();
+    Definition definition{read_name(lexer_)};
+    lexer_.expect("::");
+    definition.op += "::" + read_name(lexer_);
+    const auto read_fixed = [&] {
+      const std::string name = read_name(lexer_);
+      lexer_.expect("=");
+      definition.fixed[name] = read_attribute(lexer_, "");
+    };
+    if (lexer_.accept("(")) lexer_.list_until(")", read_fixed);
+    lexer_.expect("{");
+    definition.graph = std::make_shared<const Graph>(GraphReader(lexer_, graph_.opset, depth_ + 1).read());
+    lexer_.expect("}");
+    graph_.definitions.push_back(std::move(definition));
   }
 
   Label read_label() {

@@ -22,10 +22,10 @@ std::string operator_name(const Node& node, int graph_opset) {
   return text;
 }
 
-std::vector<std::string> attribute_texts(const Node& node) {
+std::vector<std::string> attribute_texts(const Attributes& attributes) {
   std::vector<std::string> texts;
-  texts.reserve(node.attributes.size());
-  for (const auto& [name, value] : node.attributes)
+  texts.reserve(attributes.size());
+  for (const auto& [name, value] : attributes)
     texts.push_back(name_token(name) + "=" + attribute_text(value));
   return texts;
 }
@@ -44,6 +44,9 @@ class GraphWriter {
   std::string write(int outer_opset) && {
     if (graph_.opset != outer_opset) line(fmt::format("opset {}", graph_.opset));
     if (!graph_.name.empty() && detail_ == Detail::Whole) line("graph " + name_token(graph_.name));
+    for (const Definition& definition : graph_.definitions) {
+      if (depth_ == 0 && detail_ == Detail::Whole) write_definition(definition);
+    }
     for (const Input& input : graph_.inputs) write_input(input);
     for (const std::string& statement : graph_.assumed) {
       const auto is_plain = [](unsigned char letter) {
@@ -90,6 +93,15 @@ class GraphWriter {
     return labels_[value] + (declared && shown ? ": " + type_text(*declared) : "");
   }
 
+  void write_definition(const Definition& definition) {
+    const size_t colons = definition.op.find("::");
+    const std::string fixed = join(attribute_texts(definition.fixed), ", ");
+    line(fmt::format("define {}::{}{} {{", name_token(definition.op.substr(0, colons)),
+                     name_token(definition.op.substr(colons + 2)), fixed.empty() ? "" : "(" + fixed + ")"));
+    text_ += GraphWriter(*definition.graph, detail_, 1).write(graph_.opset);
+    line("}");
+  }
+
   void write_input(const Input& input) {
     line(fmt::format("input {}{}{}{}", typed_label(input.value), foreign(input.foreign_type),
                      input.fallback ? " = " + payload(input.fallback) : "",
@@ -102,7 +114,7 @@ class GraphWriter {
     arguments.reserve(node.operands.size());
     for (const ValueId operand : node.operands)
       arguments.push_back(operand == kNone ? "_" : labels_[operand]);
-    for (std::string& attribute : attribute_texts(node)) arguments.push_back(std::move(attribute));
+    for (std::string& attribute : attribute_texts(node.attributes)) arguments.push_back(std::move(attribute));
     return fmt::format("{}({})", operator_name(node, graph_.opset), join(arguments, ", "));
   }
 
@@ -162,7 +174,7 @@ std::string to_excerpt(const Graph& graph) {
 
 std::string operation_text(const Node& node) {
   std::string text =
-      fmt::format("{}({})", operator_name(node, kDefaultOpset), join(attribute_texts(node), ", "));
+      fmt::format("{}({})", operator_name(node, kDefaultOpset), join(attribute_texts(node.attributes), ", "));
   for (const Body& body : node.bodies) {
     text += fmt::format(" body {} {{\n{}}}", name_token(body.name),
                         GraphWriter(*body.graph, Detail::Nameless, 1).write(kNone));

@@ -1,5 +1,7 @@
 #include "core/eval/validate.h"
 #include "dialects/aten/files/torch.h"
+#include "dialects/aten/ops/collectives.h"
+#include "dialects/aten/ops/custom.h"
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/ops/programs.h"
 #include "dialects/aten/ops/schema.h"
@@ -17,10 +19,16 @@ class Aten final : public Dialect {
     has_large_files = true;
   }
 
-  OpList operators() const override { return aten_ops(); }
+  OpList operators() const override { return joined({aten_ops, aten::custom::operators}); }
   Graph parse(std::string_view bytes, const Path& /*file*/) const override { return import_pt2(bytes); }
   std::string write(const Graph& graph, const Path& /*source*/) const override {
     return "import torch\n\n" + torch_module(graph);
+  }
+  std::optional<CustomCall> custom_call(const Node& node) const override {
+    return aten::custom::is_call(node) ? std::optional(aten::custom::call_of(node)) : std::nullopt;
+  }
+  void spread(Graph& before, Graph& after, int world) const override {
+    aten::spread_over_ranks(before, after, world);
   }
   void match(Graph& before, Graph& after) const override { aten::match_programs(before, after); }
   std::string oblige(Graph& after) const override { return aten::oblige_alone(after); }

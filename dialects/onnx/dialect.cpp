@@ -27,6 +27,7 @@ class Onnx final : public Dialect {
     const std::string model = export_onnx(graph);
     return extension_of(source) == extension ? with_annotations_of(map_file(source).bytes(), model) : model;
   }
+  Definitions functions_in(std::string_view bytes) const override { return onnx_functions(bytes); }
   bool holds(const Graph& graph) const override {
     return std::ranges::all_of(graph.nodes, [](const Node& node) {
       const bool native =

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/ir/edit.h"
 #include "generators/mutate/edits.h"
 
 namespace passproof {
@@ -60,7 +61,56 @@ void change_type_of_an_input(EditSite& site) {
   using enum DType;
   std::optional<Type>& declared = site.graph.values[site.node().results[0]].declared;
   require(declared.has_value());
-  declared->dtype = site.choices.one_of({F32, I64, I32, U8, I8, Bool, F64, F16});
+  declared->dtype = site.choices.one_of({F32, I64, I32, U8, I8, I16, Bool, F64, F16});
+}
+
+/// An input that the node broadcasts comes to lie along one other axis, or along all but one.
+void broadcast_another_way(EditSite& site) {
+  const ValueId operand = site.node().operands[site.any_slot()];
+  require(site.node().def->has(kElementwise) && site.node().operands.size() > 1 &&
+          site.graph.producer(operand).is(prim::Input));
+  Dims dims = site.facts[site.node().results[0]].type.declarable().dims.value_or(Dims{});
+  require(!dims.empty());
+  const auto axis = dims.begin() + site.choices.pick(std::ssize(dims));
+  if (site.choices.chance(50)) {
+    *axis = 1;
+  } else {
+    std::fill(axis + 1, dims.end(), 1);
+    dims.erase(dims.begin(), axis);
+  }
+  site.graph.values[operand].declared.value().dims = dims;
+}
+
+/// In g(f(x), y), f moves to y, or to the result.
+void move_operator(EditSite& site) {
+  const size_t slot = site.any_slot();
+  Node moved = site.graph.producer(site.node().operands[slot]);
+  require(moved.is_operator() && moved.results.size() == 1 && !moved.operands.empty() &&
+          moved.operands[0] != kNone && !site.node().results.empty());
+  moved.results.clear();
+  const size_t sibling = site.any_slot();
+  const ValueId old = sibling == slot ? site.node().results[0] : site.node().operands[sibling];
+  site.node().operands[slot] = std::exchange(moved.operands[0], old);
+  const NodeId count = site.graph.node_count();
+  const ValueId made = site.graph.add_value(std::move(moved), "moved");
+  if (sibling == slot) return replace_reads(site.graph, old, made, count);
+  site.node().operands[sibling] = made;
+}
+
+/// Two pieces of one tensor change places, for all their readers.
+void exchange_pieces(EditSite& site) {
+  require(!site.node().results.empty() && !site.node().operands.empty());
+  const ValueId first = site.choices.one_of(site.node().results);
+  std::vector<ValueId> others;
+  for (ValueId value = first + 1; value < site.graph.value_count(); ++value) {
+    const Node& source = site.graph.producer(value);
+    if (source.def == site.node().def && source.operands[0] == site.node().operands[0])
+      others.push_back(value);
+  }
+  require(!others.empty());
+  std::vector<ValueId> target(site.graph.values.size(), kNone);
+  target[target[first] = site.choices.one_of(others)] = first;
+  redirect(site.graph, target);
 }
 
 }  // namespace
@@ -96,6 +146,9 @@ std::vector<Edit> argument_edits() {
   constexpr auto kNames = Edit::Needs::Names;
   return {{change_argument, Operator, Inside, 30, kNames},
           {give_or_drop_tensor, Operator, Inside, 4, kNames},
+          {broadcast_another_way, Operator, Interface, 4, kNames},
+          {move_operator, Operator, Inside, 4, kNames},
+          {exchange_pieces, Operator, Inside, 3, kNames},
           {change_type_of_an_input, Input, Interface, 4, kNames}};
 }
 

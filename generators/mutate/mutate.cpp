@@ -36,8 +36,11 @@ Edit any_edit(Edit::Reach reach, const Recipes& recipes, Choices& choices, const
   return choices.one_of(tickets);
 }
 
+/// Its types are known, and its meaning is not.
+bool is_custom(const Node& node) { return node.def != nullptr && dialect_of(node).custom_call(node); }
+
 bool is_target(const Node& node, Edit::Target target) {
-  return target == Edit::Target::Operator   ? node.is_operator() && node.def != nullptr
+  return target == Edit::Target::Operator   ? node.is_operator() && node.def != nullptr && !is_custom(node)
          : target == Edit::Target::Constant ? node.is_constant()
                                             : node.is(prim::Input);
 }
@@ -47,9 +50,16 @@ struct Burden {
   int64_t faults = 0;
   int64_t elements = kUsualElements;
 
-  Burden(const Graph& graph, const Facts& facts, const Recipes* recipes)
+  Burden(const Graph& graph, const Facts& facts, const Recipes* recipes, const Profile& profile)
       : faults(recipes != nullptr ? recipes->faults(graph, facts) : 0) {
-    for (const Node& node : graph.nodes) faults += may_divide_by_zero(graph, node, facts) ? 1 : 0;
+    const auto is_infinite = [&](ValueId operand) {
+      return operand != kNone && graph.producer(operand).is_constant() && !is_finite(facts[operand].value);
+    };
+    for (const Node& node : graph.nodes) {
+      faults += may_divide_by_zero(graph, node, facts) ? 1 : 0;
+      if (recipes != nullptr && !profile.has_special_floats && !recipes->may_read_infinity(node))
+        faults += std::ranges::count_if(node.operands, is_infinite);
+    }
     for (const Fact& fact : facts) {
       faults += fact.undefined ? 1 : 0;
       elements = std::max(elements, typical_elements(fact.type));
@@ -73,8 +83,11 @@ class Parent {
   }
 
   bool is_usable(const Graph& mutant, bool must_be_finite) const try {
-    const Burden burden(mutant, validate(mutant), recipes_);
+    const Burden burden(mutant, validate(mutant), recipes_, profile_);
     if (burden.faults > burden_.faults || burden.elements > 2 * burden_.elements) return false;
+    // No run can tell.
+    if (std::ranges::any_of(mutant.nodes, is_custom) && std::ranges::any_of(graph_.nodes, is_custom))
+      return true;
     const InputHints no_hints;
     const std::optional<Sample> sample = InputFinder(mutant, no_hints, 0).next();
     return sample &&
@@ -92,7 +105,7 @@ class Parent {
   const Profile profile_;
   const Facts facts_ = infer(graph_);
   const Recipes* recipes_ = recipes_binding(graph_);
-  const Burden burden_{graph_, facts_, recipes_};
+  const Burden burden_{graph_, facts_, recipes_, profile_};
 };
 
 }  // namespace

@@ -49,6 +49,8 @@ class Recipes {
                            const Profile& profile) const;
   /// Counts what has a meaning here, but the dialect's own tools may refuse. No edit may add to it.
   virtual int64_t faults(const Graph& /*graph*/, const Facts& /*facts*/) const { return 0; }
+  /// Over the reals, an infinite constant says something only as a mask or a bound.
+  virtual bool may_read_infinity(const Node& /*node*/) const { return true; }
   /// Besides the edits that all dialects share.
   virtual std::vector<Edit> edits() const { return {}; }
   virtual void decorate(Graph& /*mutant*/, Choices& /*choices*/) const {}

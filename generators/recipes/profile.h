@@ -46,8 +46,9 @@ struct Profile {
   int opset = 0;                           ///< 0 for several.
   /// Without one, graphs are for optimizers: valid ONNX that stays finite, made of what they may rewrite.
   std::optional<Mix> mix;
-  std::vector<double> numbers;  ///< That a mutation may give to a constant, besides the usual ones.
-  bool favours_growth = false;  ///< Most mutations add an operator.
+  std::vector<double> numbers;      ///< That a mutation may give to a constant, besides the usual ones.
+  bool favours_growth = false;      ///< Most mutations add an operator.
+  bool has_special_floats = false;  ///< The contract is about every bit, so any constant may be infinite.
 };
 
 }  // namespace passproof

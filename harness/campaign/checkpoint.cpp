@@ -143,6 +143,7 @@ std::string campaign_id(const Pipeline& pipeline, const CampaignOptions& options
   return fmt::format(
       "{:016x}",
       stable_hash(campaign + join(contract.assumptions.flags(), " ") +
+                  join(contract.meanings.flags(contract.meanings.definitions), " ") +
                   (std::isfinite(contract.max_error) ? fmt::format("{}", contract.max_error) : "")));
 }
 

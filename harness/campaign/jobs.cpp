@@ -56,6 +56,7 @@ CheckOptions Jobs::check_of(int64_t turn, int lane) const {
   if (options_.is_model(turn) && options_.models[number].as_saved) {
     const CheckOptions& saved = *options_.models[number].as_saved;
     check.contract = saved.contract;
+    check.contract.meanings.definitions = options_.check.contract.meanings.definitions;
     check.sampling.first = saved.sampling.first;
     check.sampling.trials = saved.sampling.trials;
   }

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/eval/validate.h"
+#include "core/eval/wiring.h"
+#include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "generators/generate.h"
 #include "generators/motifs/sketch.h"
@@ -33,6 +36,7 @@ constexpr int64_t kNeighboursInARound = 192;
 /// has never fired.
 constexpr int64_t kPatience = 500;
 constexpr int kSketchPercent = 30;
+constexpr int kExamplePercent = 20;
 constexpr int kLargestExample = 1000;
 constexpr int kMostRedraws = 8;
 // A known bug costs many calls to recognize, so even a pattern that seldom fails is worth avoiding. None is
@@ -47,6 +51,23 @@ bool is_shunned(const Graph& graph, const std::vector<KnownBugs::Bug>& bugs, Cho
     if (bug.may_show_in(pattern)) percent = std::max(percent, kShunFactor * bug.failing_percent());
   }
   return choices.chance(static_cast<int>(std::min(percent, kMostShunnedPercent)));
+}
+
+/// What a definition leaves open is a small matrix of floats, or the argument's default.
+std::optional<Graph> example_of(const Graph& body) try {
+  Graph example{.opset = body.opset};
+  std::vector<ValueId> arguments;
+  for (const Input& input : body.inputs) {
+    const Value& value = body.values[input.value];
+    arguments.push_back(input.fallback ? example.add_constant(input.fallback)
+                                       : example.add_input(value.name, value.declared.value_or(
+                                                                           Type{DType::F32, Dims{4, 4}})));
+  }
+  for (const ValueId result : spliced(body, arguments, example)) example.add_output(result);
+  validate(example = compact(std::move(example)));
+  return example;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 Profile profile_for(const Pipeline& pipeline, Profile profile, int64_t number) {
@@ -68,6 +89,12 @@ Source::Source(const Pipeline& pipeline, const CampaignOptions& options)
     : pipeline_(pipeline), options_(options) {
   Pass& pass = *pipeline.front();
   const bool is_hunt = options.seconds > 0 && !pass.runs_inside;
+  for (const Definition& definition : options.check.contract.meanings.definitions) {
+    if (!definition.graph || pass.tools == nullptr || &dialect_of(*definition.graph) != &pass.tools->dialect)
+      continue;
+    if (std::optional<Graph> example = example_of(*definition.graph))
+      examples_.push_back(*std::move(example));
+  }
   // A command pays for its start-up on each call, so only the user's examples are worth that.
   if (pipeline.size() == 1 && options.feedback && (pass.is_the_users || is_hunt) &&
       (!pass.starts_anew || !options.models.empty()))
@@ -187,6 +214,10 @@ Graph Source::draw(Choices& choices, int64_t number) {
     if (std::optional<Graph> graph = graph_of_sketch(choices.one_of(sketches), choices, profile))
       return *std::move(graph);
   }
+  if (options_.feedback && !examples_.empty() &&
+      (examples_shown_ < examples_.size() || choices.chance(kExamplePercent)))
+    return examples_shown_ < examples_.size() ? examples_[examples_shown_++]
+                                              : mutate_graph(choices.one_of(examples_), choices, profile);
   if (!traits_.empty() && choices.chance(kMutantPercent)) return mutant_for_a_rare_trait(choices, profile);
   if (options_.sequel == CampaignOptions::Sequel::Generated)
     return new_graph(pipeline_, profile.mix ? options_.profile : profile, options_.seed,
@@ -224,10 +255,10 @@ std::vector<std::string> Source::unreached_lines() const {
   const std::vector<std::string>& lines = pipeline_.front()->clues.lines;
   std::vector<std::string> unreached;
   for (uint64_t line = 0; line < lines.size() && pipeline_.size() == 1; ++line) {
-    if (!reached_lines_.contains(line)) unreached.push_back(lines[line]);
+    if (!reached_lines_.contains(line) && !lines[line].empty()) unreached.push_back(lines[line]);
   }
   // If none is reached, the calls were not watched.
-  return unreached.size() < lines.size() ? unreached : std::vector<std::string>();
+  return reached_lines_.empty() ? std::vector<std::string>() : unreached;
 }
 
 void Source::learn_traits(const Graph& graph, const std::vector<uint64_t>& traits) {

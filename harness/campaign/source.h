@@ -59,6 +59,8 @@ class Source {
 
   const Pipeline& pipeline_;
   const CampaignOptions& options_;
+  std::vector<Graph> examples_ = pipeline_.front()->clues.examples;
+  size_t examples_shown_ = 0;
   int64_t first_turn_ = 0;
   int64_t next_turn_ = 0;
   int64_t end_turn_ = 0;

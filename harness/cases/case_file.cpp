@@ -62,6 +62,11 @@ Case case_in(Document document, PassNames passes) {
       saved.version = word;
     } else if (field == "floats") {
       saved.contract.set_name(kContractNames[read_word<size_t>(kContractNames, field, word)]);
+    } else if (field == "form") {
+      saved.form = kFormNames[read_word<size_t>(kFormNames, field, word)];
+    } else if (field == "world") {
+      saved.contract.meanings.world =
+          static_cast<int>(std::min<double>(read_tolerance(field, word), kLargestWorld));
     } else if (field == "max_error") {
       saved.contract.limit_error(read_tolerance(field, word));
     } else if (field == "rtol" || field == "atol") {
@@ -92,6 +97,9 @@ std::string to_text(const Case& saved) {
   if (saved.contract.name() != Contract().name()) block.fields["floats"] = saved.contract.name();
   if (std::isfinite(saved.contract.max_error))
     block.fields["max_error"] = fmt::format("{}", saved.contract.max_error);
+  if (!saved.form.empty()) block.fields["form"] = saved.form;
+  if (const int world = saved.contract.meanings.world; world > 0)
+    block.fields["world"] = std::to_string(world);
   if (saved.contract.rtol != 0) block.fields["rtol"] = fmt::format("{}", saved.contract.rtol);
   if (saved.contract.atol != 0) block.fields["atol"] = fmt::format("{}", saved.contract.atol);
   for (size_t i = 0; saved.witness && i < saved.witness->size(); ++i) {

@@ -21,6 +21,7 @@ struct Case {
   /// Of the optimizer, if the expected verdict holds for that one only.
   std::string version;
   Contract contract;
+  std::string form;  ///< In which the pass was given the graph; empty for the usual one.
 };
 
 std::string to_text(const Case& saved);

@@ -99,6 +99,8 @@ class Stage {
   Contract contract() const {
     Contract own = options_.contract;
     if (pass_.is_lossy) own.set_name("lossy");
+    if (pass_.tools != nullptr && !is_model_)
+      own.assumptions = with_sizes_from(pass_.tools->least_traced_size, std::move(own.assumptions), before_);
     return own.is_lossy && is_model_ && !std::isfinite(own.max_error) ? own.for_a_given_model() : own;
   }
 

@@ -5,7 +5,7 @@ namespace passproof {
 
 void GivenPair::match(Graph& before, Graph& after, const MatchingFlags& flags, VerifyOptions& options) {
   runtimes_[1] = crosses_dialects(before, after) ? runtime_for(after, settings_) : runtimes_[0];
-  options.matching = flags.prepare(before, after, options.contract.assumptions);
+  options.matching = flags.prepare(before, after, options.contract.assumptions, options.contract.meanings);
   share_constants(after, before);
 }
 

@@ -43,7 +43,8 @@ bool Replayed::as_expected() const {
   return finding && (same_way(finding->symptom) || is_refused);
 }
 
-Replayed replay(Case saved, double timeout, const OptimizerSettings& settings) {
+Replayed replay(Case saved, double timeout, OptimizerSettings settings) {
+  if (!saved.form.empty()) settings.form = saved.form;
   Replayed result{std::move(saved)};
   const Pipeline pipeline = parse_pipeline(result.saved.symptom.pass, settings);
   result.is_the_users = any_has(pipeline, &Pass::is_the_users);

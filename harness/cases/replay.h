@@ -23,7 +23,7 @@ struct Replayed {
   }
 };
 
-Replayed replay(Case saved, double timeout, const OptimizerSettings& settings = {});
+Replayed replay(Case saved, double timeout, OptimizerSettings settings = {});
 
 /// Nothing for a plain graph, which may lie among cases.
 std::optional<Case> case_in_folder(const Path& file, PassNames passes = PassNames::Known);

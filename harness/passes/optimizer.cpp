@@ -8,15 +8,50 @@
 namespace passproof {
 namespace {
 
+/// The pass has made the tracer fix a size, or guard on one.
+bool narrows_sizes(const Graph& sent, const Graph& given) {
+  const auto has_its_sizes = [&](const Input& own, const Input& traced) {
+    const auto dims_in = [](const Graph& graph, const Input& input) {
+      return graph.values[input.value].declared.value_or(Type{}).dims.value_or(Dims{});
+    };
+    return std::ranges::equal(dims_in(sent, own), dims_in(given, traced), {}, &Dim::is_constant,
+                              &Dim::is_constant);
+  };
+  return given.assumed != sent.assumed || !std::ranges::equal(sent.inputs, given.inputs, has_its_sizes);
+}
+
+Verification verify_as_given(const Trial& trial) {
+  const Graph& given = trial.rewrite.given ? *trial.rewrite.given : trial.before;
+  const Meanings& meanings = trial.verify_options.contract.meanings;
+  if (!meanings.concern(given, trial.after)) return verify(given, trial.after, trial.verify_options);
+  Graph before = given;
+  Graph after = trial.after;
+  assume_definitions(before, after, meanings.definitions);
+  if (meanings.world > 0) dialect_of(before, after).spread(before, after, meanings.world);
+  Verification verification = verify(before, after, trial.verify_options);
+  // That of several ranks is no input of the graph itself.
+  if (verification.failure && before.inputs.size() != given.inputs.size())
+    verification.failure->witness.reset();
+  return verification;
+}
+
 Outcome verify_rewrite(Trial& trial) {
   // Most generated graphs come back as they were, and need no run.
   if (!trial.rewrite.changed && !trial.is_model) {
-    if (const auto theorem = prove(trial.before, trial.after, {}, trial.solver).theorem) {
+    if (const auto theorem =
+            prove(trial.rewrite.given ? *trial.rewrite.given : trial.before, trial.after, {}, trial.solver)
+                .theorem) {
       trial.shown = verdict_of(*theorem);
       return {};
     }
   }
-  Verification verification = verify(trial.before, trial.after, trial.verify_options);
+  Verification verification = verify_as_given(trial);
+  if (trial.is_model && verification.verdict < Verdict::Bounded && trial.rewrite.given &&
+      narrows_sizes(trial.before, *trial.rewrite.given)) {
+    verification.verdict = Verdict::Bounded;
+    verification.blocker =
+        "the pass or its form guards on the sizes, so the proof is only for those that pass";
+  }
   trial.shown = verification.verdict;
   if (const auto worst = std::ranges::max_element(verification.errors, {}, &OutputError::relative);
       worst != verification.errors.end() && !verification.measured_on.empty())
@@ -62,16 +97,23 @@ std::optional<Rewrite> Optimizer::apply(const Subject& subject, const Call& call
   Rewrite rewrite;
   try {
     rewrite.after = answer_tools->take_back(attempt.model);
+    if (!attempt.given.empty()) rewrite.given = tools->dialect.read(attempt.given, {});
   } catch (const InputError& error) {
     throw InvalidGraph("{}", error.what());
   }
   // Python gets a buffer that is written to as an input like any other.
-  for (size_t i = 0; !answer_tools->exchanges_files &&
-                     i < std::min(rewrite.after.inputs.size(), subject.graph.inputs.size());
-       ++i)
-    rewrite.after.inputs[i].fallback = subject.graph.inputs[i].fallback;
+  const auto take_initializers = [&](Graph& graph) {
+    for (size_t i = 0; i < std::min(graph.inputs.size(), subject.graph.inputs.size()); ++i)
+      graph.inputs[i].fallback = subject.graph.inputs[i].fallback;
+  };
+  if (!answer_tools->exchanges_files) take_initializers(rewrite.after);
+  if (rewrite.given) {
+    take_initializers(*rewrite.given);
+    std::ranges::copy(subject.graph.assumed, std::back_inserter(rewrite.given->assumed));
+    std::ranges::copy(subject.graph.definitions, std::back_inserter(rewrite.given->definitions));
+  }
   validate(rewrite.after);
-  Change change = change_between(subject.graph, rewrite.after);
+  Change change = change_between(rewrite.given ? *rewrite.given : subject.graph, rewrite.after);
   rewrite.changed = change.any;
   rewrite.traits = std::move(change.traits);
   std::ranges::copy(attempt.reached, std::back_inserter(rewrite.traits));

@@ -50,6 +50,7 @@ struct Clues {
   std::set<std::string, std::less<>> words;  ///< Some are operators.
   std::vector<double> numbers;
   std::vector<Graph> sketches;
+  std::vector<Graph> examples;     ///< Its patterns, where they could be given types.
   std::vector<std::string> lines;  ///< As "FILE:LINE".
 };
 
@@ -97,6 +98,7 @@ class Pass {
 
   // Known once it has started.
   std::string version;
+  std::string form;                   ///< Of the graphs that it is given; empty for the usual one.
   std::vector<std::string> switches;  ///< Its steps that can be switched off, the most specific first.
   /// Changes whenever the pass's code does. Nothing if there is no telling.
   std::optional<std::string> fingerprint;

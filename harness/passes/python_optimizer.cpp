@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/eval/validate.h"
 #include "core/support/packing.h"
 #include "core/text/text.h"
 #include "harness/passes/refusals.h"
@@ -11,7 +12,7 @@ namespace passproof {
 namespace {
 
 /// As _worker/insight.py packs them.
-Clues clues_in(std::string_view packed) {
+Clues clues_in(std::string_view packed, const Tools& tools) {
   const std::vector<std::string> lists = unpack(packed);
   Clues clues{.lines = unpack(lists.at(3))};
   for (const std::string& word : unpack(lists.at(0))) clues.words.insert(word);
@@ -20,6 +21,14 @@ Clues clues_in(std::string_view packed) {
     try {
       clues.sketches.push_back(parse_graph(text));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its operators are still among the words.
+    }
+  }
+  for (const std::string& bytes : unpack(lists.at(4))) {
+    try {
+      Graph example = tools.take_back(bytes);
+      validate(example);
+      clues.examples.push_back(std::move(example));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): other guesses of its types may do.
     }
   }
   return clues;
@@ -44,7 +53,7 @@ class PythonOptimizer : public Optimizer {
     request.insert(request.end(), call.off.begin(), call.off.end());
     std::optional<std::vector<std::string>> answer = worker.ask(request, call.timeout);
     if (!answer) return has_known_refusals ? with_known_refusals(worker.failure()) : worker.failure();
-    Attempt attempt{.model = std::move(answer->at(0))};
+    Attempt attempt{.model = std::move(answer->at(0)), .given = std::move(answer->at(2))};
     for (std::string_view places = answer->at(1); !places.empty(); places.remove_prefix(sizeof(uint64_t)))
       attempt.reached.push_back(from_bytes<uint64_t>(places));
     return attempt;
@@ -62,9 +71,10 @@ class PythonOptimizer : public Optimizer {
     const std::vector<std::string>& greeting = worker.greeting();
     if (std::exchange(has_greeted_, true)) return;
     version = greeting.at(0);
-    clues = clues_in(greeting.at(1));
+    clues = clues_in(greeting.at(1), *tools);
     switches = unpack(greeting.at(2));
-    if (!greeting.at(3).empty()) fingerprint = greeting[3];
+    form = greeting.at(3);
+    if (!greeting.at(4).empty()) fingerprint = greeting[4] + form;
   } catch (const Unavailable& error) {
     const auto* import = dynamic_cast<const FailedImport*>(&error);
     if (import != nullptr && !packages.empty() && !packages.contains(import->missing))
@@ -87,10 +97,10 @@ std::unique_ptr<Optimizer> python_function(std::string_view name, const Tools& t
   if (parts.size() != 3) throw InputError("'{}' is not of the form {}:MODULE:FUNCTION", name, parts.front());
   const std::string module(parts[1]);
   const std::string function(parts[2]);
-  auto pass =
-      std::make_unique<PythonOptimizer>(std::vector<std::string>{"optimizing", std::string(parts[0]), module,
-                                                                 function, settings.is_trusted ? "here" : ""},
-                                        tools, settings);
+  auto pass = std::make_unique<PythonOptimizer>(
+      std::vector<std::string>{"optimizing", std::string(parts[0]), module, function,
+                               settings.is_trusted ? "here" : "", settings.form},
+      tools, settings);
   pass->is_the_users = true;
   pass->advice =
       fmt::format("it needs {}, and a module that is installed or on PYTHONPATH{}", tools.framework,

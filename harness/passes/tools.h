@@ -29,8 +29,7 @@ class Tools {
 
   /// What a pass is given, and what is made of its answer.
   virtual std::string hand_over(const Graph& graph) const { return dialect.write(graph, {}); }
-  virtual Graph take_back(std::string_view bytes) const {
-    return dialect.read(bytes, {}); }
+  virtual Graph take_back(std::string_view bytes) const { return dialect.read(bytes, {}); }
   /// The bytes of a file, if a pass can be given just those.
   virtual std::optional<std::string> whole_file(const Path& /*file*/) const { return std::nullopt; }
   /// Gives a pass its reviewer and its reproducer. `tool` is that of a NamedOptimizer, or else "function" or
@@ -56,6 +55,7 @@ class Tools {
   std::string_view how_to_reproduce;  ///< Goes on from "To reproduce it,".
   std::string_view runtime;           ///< Its package; empty if there is none.
   std::string_view runtime_role;      ///< The worker's module for it.
+  int64_t least_traced_size = 1;      ///< Its tracer takes every symbolic size to be at least this.
   bool starts_quickly = false;        ///< So it is started for a single pair too.
 };
 

@@ -146,7 +146,11 @@ std::string report(const SavedFinding& saved, const std::string& replay) {
 
 Case case_of(const Finding& finding) {
   Case saved{finding.before,          finding.symptom,       Verdict::Refuted, finding.failure.witness,
-             finding.failure.message, finding.pass->version, finding.contract};
+             finding.failure.message, finding.pass->version, finding.contract, finding.pass->form};
+  Graph after = finding.after.value_or(Graph());
+  Graph before = finding.before;
+  assume_definitions(before, after, finding.contract.meanings.definitions);
+  saved.graph.definitions = std::move(after.definitions);
   if (finding.expect == Verdict::Refuted) return saved;
   saved.symptom.property.clear();
   saved.expect = finding.expect;

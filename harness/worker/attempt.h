@@ -1,6 +1,7 @@
 // The limits under which another program is called, and what comes of a call.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -28,6 +29,8 @@ std::string usual_python();
 /// The words of --runtime.
 enum class RuntimeUse : uint8_t { Auto, Required, None };
 
+constexpr std::array<std::string_view, 5> kFormNames{"export", "functional", "core-aten", "edge", "modules"};
+
 struct OptimizerSettings {
   std::string python = usual_python();
   /// Past this much resident memory, the optimizer has run away.
@@ -37,6 +40,7 @@ struct OptimizerSettings {
   RuntimeUse runtime = RuntimeUse::Auto;
   /// The user has named the pass, or vouches for the file that does.
   bool is_trusted = true;
+  std::string form;  ///< One of kFormNames. If it is empty, the worker goes by the code of the pass.
 
   /// A large model is held several times over, for good reasons.
   double memory_gib_for(size_t model_bytes) const {
@@ -61,11 +65,14 @@ struct Attempt {
   int signal = 0;          ///< Of which it died by itself.
   /// The places in its own code that it went through, if it can tell. A small number is one of its lines.
   std::vector<uint64_t> reached;
+  std::string given;  ///< The graph in the form that the pass got it, unless that is just how it was sent.
 
   std::string message() const {
     return action + (action.empty() || complaint.empty() ? "" : " ") + complaint;
   }
-  auto fields() { return std::tie(end, model, action, complaint, place, log, hit_limit, signal, reached); }
+  auto fields() {
+    return std::tie(end, model, action, complaint, place, log, hit_limit, signal, reached, given);
+  }
 };
 
 /// For a worker that has ended without an answer.

@@ -29,6 +29,12 @@ Contract question_of(std::string_view text);
 std::string write_certificate(const kernel::Kernel& kernel, const kernel::Question& question,
                               const Graph& before, const Graph& after);
 
+/// The certificate with the definitions that its graphs were rewritten by. The fingerprints are of the
+/// rewritten graphs, so they cover those.
+std::string with_definitions(std::string certificate, const Definitions& definitions);
+/// Throws kernel::Rejected.
+Definitions definitions_of(std::string_view certificate);
+
 /// The fingerprints and the checksum.
 enum class Seals : uint8_t { Checked, Ignored };
 

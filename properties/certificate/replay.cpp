@@ -4,7 +4,9 @@
 #include <functional>
 
 #include "core/eval/dialect.h"
+#include "core/eval/validate.h"
 #include "core/support/strings.h"
+#include "core/text/text.h"
 #include "properties/certificate/replay.h"
 
 namespace passproof {
@@ -181,6 +183,7 @@ bool follow_from(const Assumptions& assumed, Assumptions given) try {
 void Replay::read(const std::vector<std::string>& line) {
   Words words(line);
   demand(!theorem, "it comes after the end");
+  if (version_ != 0 && !kernel_ && line[0] == "define") return;
   if (version_ == 0) {
     version_ = version_in(line);
   } else if (lemma_ ? read_in_lemma(words) : read_move(words); !words.is_done()) {
@@ -304,13 +307,23 @@ Contract question_of(std::string_view text) {
   bool is_real = false;
   read_lines(text, [&](const std::vector<std::string>& line) {
     Words words(line);
-    if (version != 0 && !is_read && line[0] != "graphs") is_read = read_question(words, question);
+    if (version != 0 && !is_read && line[0] != "graphs" && line[0] != "define")
+      is_read = read_question(words, question);
     if (version == 0) version = version_in(line);
     is_real = is_real || line[0] == "open" || (line.size() > 2 && line[1] == "equal" && line[2] == "real");
   });
   demand(is_read, "it ends before its line 'sizes'");
   return contract_of(question, is_real || question.erasing ? Floats::Real : Floats::Exact,
                      question.erasing.has_value());
+}
+
+Definitions definitions_of(std::string_view certificate) {
+  Graph carrier;
+  read_lines(certificate, [&](const std::vector<std::string>& line) {
+    if (line.size() == 2 && line[0] == "define")
+      validate_structure(carrier = parse_graph(unescaped(line[1])));
+  });
+  return carrier.definitions;
 }
 
 Theorem replay_certificate(std::string_view text, const Graph& before, const Graph& after, Solver& solver,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/support/strings.h"
+#include "core/text/text.h"
 #include "properties/certificate/certificate.h"
 #include "properties/kernel/smt.h"
 
@@ -152,6 +153,12 @@ std::string assumption_line(std::string_view flag) {
 }
 
 }  // namespace
+
+std::string with_definitions(std::string certificate, const Definitions& definitions) {
+  if (certificate.empty() || definitions.empty()) return certificate;
+  return certificate.insert(certificate.find('\n') + 1,
+                            assumption_line("--define " + to_text(Graph{.definitions = definitions})) + "\n");
+}
 
 std::string write_certificate(const Kernel& kernel, const Question& question, const Graph& before,
                               const Graph& after) {

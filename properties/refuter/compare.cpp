@@ -371,7 +371,7 @@ Comparison compare_on(const Graph& before, const Graph& after, const Sample& sam
   std::optional<Failure> failure;
   if (actual.failure) {
     // An overflow or a rounding error can push a cast or an index out of range. Over the reals it would not.
-    if (contract.floats == Floats::Exact ||
+    if (contract.floats == Floats::Exact || actual.failure->uninitialized ||
         (are_ordinary(before, sample.inputs) && run_wide(after, inputs, options).fails))
       failure = undefined_after(after, inputs, *actual.failure);
   } else if (contract.floats == Floats::Exact) {

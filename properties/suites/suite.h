@@ -20,6 +20,8 @@ struct Rewrite {
   bool changed = false;
   std::any evidence;             ///< Whatever else the pass's own properties need.
   std::vector<uint64_t> traits;  ///< A hash for each kind of thing that it did, if that is known.
+  /// What the pass was given, if that is BEFORE in another form. It is not to blame for how that was made.
+  std::optional<Graph> given;
 };
 
 /// One rewrite, as its properties see it. BEFORE has origins.

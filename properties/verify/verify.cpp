@@ -3,6 +3,8 @@
 #include "core/eval/dialect.h"
 #include "core/ir/ranks.h"
 #include "core/support/clock.h"
+#include "properties/certificate/certificate.h"
+#include "properties/refuter/opaque.h"
 #include "properties/verify/advice.h"
 #include "properties/verify/consultation.h"
 #include "properties/verify/stages.h"
@@ -41,6 +43,14 @@ Verification verify_values(const Graph& before, const Graph& after, const Verify
   return result;
 }
 
+void find_by_names(Location& location, const Graph& before, const Graph& after) {
+  const auto old_value = std::ranges::find(before.values, location.old_name, &Value::name);
+  const auto new_value = std::ranges::find(after.values, location.new_name, &Value::name);
+  const bool are_found = old_value != before.values.end() && new_value != after.values.end();
+  location.old_value = are_found ? static_cast<ValueId>(old_value - before.values.begin()) : kNone;
+  location.new_value = are_found ? static_cast<ValueId>(new_value - after.values.begin()) : kNone;
+}
+
 /// By passproof alone.
 Verification verify_observed(const Graph& before, const Graph& after, const Observed& observed,
                              VerifyOptions options) {
@@ -48,6 +58,13 @@ Verification verify_observed(const Graph& before, const Graph& after, const Obse
   if (!observed.can_be_run) return {.blocker = observed.unmodelled};
   options.prove = options.prove && observed.unmodelled.empty() && observed.change_of_views.empty();
   Verification result = verify_values(before, after, options);
+  if (result.verdict == Verdict::Unsupported) {
+    const auto rest = beside_opaque(before, after);
+    Verification partial = rest ? verify_values((*rest)[0], (*rest)[1], options) : Verification();
+    if (partial.failure && partial.failure->witness) result = std::move(partial);
+    // Its numbers are those of the smaller graphs.
+    if (result.location) find_by_names(*result.location, before, after);
+  }
   // A wrong value says more.
   if (!observed.change_of_views.empty() && !result.failure)
     return {
@@ -64,14 +81,6 @@ Verification verify_observed(const Graph& before, const Graph& after, const Obse
 
 std::string source_in(const Graph& graph, const std::string& name) {
   return graph.sources && graph.sources->contains(name) ? graph.sources->at(name) : "";
-}
-
-void find_by_names(Location& location, const Graph& before, const Graph& after) {
-  const auto old_value = std::ranges::find(before.values, location.old_name, &Value::name);
-  const auto new_value = std::ranges::find(after.values, location.new_name, &Value::name);
-  const bool are_found = old_value != before.values.end() && new_value != after.values.end();
-  location.old_value = are_found ? static_cast<ValueId>(old_value - before.values.begin()) : kNone;
-  location.new_value = are_found ? static_cast<ValueId>(new_value - after.values.begin()) : kNone;
 }
 
 }  // namespace
@@ -110,6 +119,9 @@ Verification verify(const Graph& before, const Graph& after, VerifyOptions optio
   Verification result = verify_observed(old_values, new_values, observed, options);
   if (consultation) consultation->conclude(result);
   consultation.reset();
+  std::ranges::copy(options.contract.meanings.flags(after.definitions),
+                    std::back_inserter(result.assumptions));
+  result.certificate = with_definitions(std::move(result.certificate), after.definitions);
   if (ruled_out > 0) {
     result.warnings.push_back(
         fmt::format("the assumptions rule out {} of the samples, and those are not run", ruled_out));

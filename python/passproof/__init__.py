@@ -4,6 +4,7 @@ Each function runs the passproof program that this package carries. docs/python.
 """
 
 from ._checking import CheckFailed, CheckResult, Decline, Finding, check
+from ._defining import define
 from ._program import Error
 from ._proving import Compilation, Step, proving
 from ._suite import suite
@@ -20,6 +21,7 @@ __all__ = [
     "Step",
     "VerifyResult",
     "check",
+    "define",
     "proving",
     "suite",
     "verify",

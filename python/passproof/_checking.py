@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._program import Answer, file_of, is_torchs, run, witness_of
+from ._program import Answer, Call, Error, file_of, is_torchs, run, witness_of
+from ._worker.server import Disagreement
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -92,7 +93,9 @@ def run_with(
     from ._hosting import Host
 
     isolate = isolate or "timeout" in options
-    with Host(optimizer, str(options.get("pass")).startswith("fx:"), isolate) as host:
+    with Host(
+        optimizer, str(options.get("pass")).startswith("fx:"), str(options.get("form") or ""), isolate
+    ) as host:
         # Nothing can stop a call in this process.
         hosted = {"host": host.address, "timeout": None if isolate else NO_TIMEOUT}
         return run(command, files, {**hosted, **options}, host.serve, folder)
@@ -100,11 +103,13 @@ def run_with(
 
 def is_fx_pass(function: Callable[[Any], object], models: Sequence[Model]) -> bool:
     """By the annotation of its parameter, else by the models, else by the names that its code uses."""
+    if is_torchs(function):
+        return True
     parameters = []
     with contextlib.suppress(ValueError):  # One that is written in C may have no signature.
         parameters = list(inspect.signature(function).parameters.values())
     annotation = str(parameters[0].annotation) if parameters else ""
-    if re.search(r"GraphModule|fx\.|ModelProto", annotation):
+    if re.search(r"GraphModule|ExportedProgram|fx\.|ModelProto", annotation):
         return "ModelProto" not in annotation
     suffixes = {
         ".pt2" if is_torchs(model) else Path(model).suffix if isinstance(model, str | Path) else ".onnx"
@@ -115,7 +120,18 @@ def is_fx_pass(function: Callable[[Any], object], models: Sequence[Model]) -> bo
     from ._worker.insight import Insight
 
     names = Insight(function).names
-    return is_torchs(function) or bool(names & FX_NAMES and not names & ONNX_NAMES)
+    return bool(names & FX_NAMES and not names & ONNX_NAMES)
+
+
+def form_of(model: Model) -> str | None:
+    """That of an example, or the one that a saved case was found in."""
+    if is_torchs(model):
+        from ._torch import form_of_example
+
+        return form_of_example(model)
+    is_text = isinstance(model, str | Path) and Path(model).suffix == ".ppg" and Path(model).is_file()
+    found = is_text and re.search(rb'^  form "?([\w-]+)', Path(str(model)).read_bytes(), re.MULTILINE)
+    return found[1].decode() if found else None
 
 
 def campaign_options(
@@ -123,13 +139,15 @@ def campaign_options(
 ) -> dict[str, object]:
     if isinstance(optimizer, str):
         name = optimizer
-    elif callable(optimizer):
+    elif callable(optimizer) or is_torchs(optimizer):
         named = optimizer if hasattr(optimizer, "__qualname__") else type(optimizer)
-        name = f"{'fx' if is_fx_pass(optimizer, models) else 'py'}:{named.__module__}:{named.__qualname__}"
+        kind = "fx" if "form" in options or is_fx_pass(optimizer, models) else "py"
+        name = f"{kind}:{named.__module__}:{named.__qualname__}"
     else:
         raise TypeError(f"a pass is a callable or a name, not {type(optimizer).__name__}")
     cases = None if (models and not options.get("generate")) or "time" in options else USUAL_CASES
-    return {"pass": name, "seed": 0, "cases": cases, **options}
+    form = next(filter(None, map(form_of, models)), None) if name.startswith("fx:") else None
+    return {"pass": name, "seed": 0, "cases": cases, "form": form, **options}
 
 
 def finding_of(fields: dict[str, Any]) -> Finding:
@@ -161,16 +179,29 @@ def conclude(answer: Answer) -> CheckResult:
 
 
 def check(
-    optimizer: Optimizer, *models: Model, isolate: bool = False, **options: Unpack[CheckOptions]
+    optimizer: Optimizer,
+    *models: Model,
+    isolate: bool = False,
+    example_inputs: Any = None,
+    example_kwargs: Mapping[str, object] | None = None,
+    dynamic_shapes: object = None,
+    **options: Unpack[CheckOptions],
 ) -> CheckResult:
     """Runs a pass on the models, or on generated graphs, and proves each rewrite. Raises CheckFailed.
 
-    The pass is any callable on a ModelProto or on a GraphModule, or a name such as "onnxslim". A callable
-    runs in this process. With `isolate` or a `timeout` it runs in a fork, where a crash or a hang is a
-    finding too.
+    The pass is any callable on a ModelProto, a GraphModule or an ExportedProgram, the class of an FX pass, or
+    a name such as "onnxslim". A callable runs in this process. With `isolate` or a `timeout` it runs in a
+    fork, where a crash or a hang is a finding too. The examples say how a module is called, as for `verify`.
     """
     __tracebackhide__ = True
     settings = campaign_options(optimizer, models, options)
     with tempfile.TemporaryDirectory() as scratch:
-        files = [file_of(model, Path(scratch, f"model{number}.onnx")) for number, model in enumerate(models)]
+        call = Call(example_inputs, example_kwargs, dynamic_shapes)
+        try:
+            files = [
+                file_of(model, Path(scratch, f"model{number}.onnx"), None, call)
+                for number, model in enumerate(models)
+            ]
+        except Disagreement as error:
+            raise Error(str(error)) from None
         return conclude(run_with(optimizer, isolate, "check", files, settings))

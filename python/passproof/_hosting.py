@@ -17,8 +17,8 @@ POLL_MILLISECONDS = 20
 
 
 class Host:
-    def __init__(self, function: Callable[[Any], object], is_fx_pass: bool, isolate: bool) -> None:
-        self.greeting, self.handle = users_service(function, is_fx_pass)
+    def __init__(self, function: Callable[[Any], object], is_fx_pass: bool, form: str, isolate: bool) -> None:
+        self.greeting, self.handle = users_service(function, is_fx_pass, form)
         self.isolate = isolate
         self.servers: dict[int, Server] = {}
         self.events = select.poll()

@@ -18,6 +18,8 @@ class _PairOptions(TypedDict, total=False):
     range: list[str]
     dim: list[str]
     assume: list[str]
+    define: PathName | list[PathName]
+    world: int
     inputs: PathName
     time: float
     jobs: int
@@ -40,6 +42,7 @@ class VerifyOptions(_PairOptions, total=False):
 
 
 class CheckOptions(_PairOptions, total=False):
+    form: Literal["export", "functional", "core-aten", "edge", "modules"]
     cases: int
     nodes: int
     ops: list[str]

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     Witness = dict[str, numpy.typing.NDArray[Any]]
 
 PROGRAM = Path(__file__).with_name("bin") / "passproof"
+# The words of --define that passproof.define has left, by their operators.
+DEFINED: dict[str, str] = {}
 
 
 class Error(Exception):
@@ -75,14 +77,19 @@ def flags(options: Mapping[str, object]) -> list[str]:
 
 
 def is_torchs(model: object) -> bool:
-    return any(kind.__module__.startswith("torch.") for kind in type(model).__mro__)
+    kinds = (model if isinstance(model, type) else type(model)).__mro__
+    return any(kind.__module__.startswith(("torch.", "executorch.")) for kind in kinds)
 
 
 def file_of(model: Model, spare: Path, like: object = None, call: Call = NO_CALL) -> str:
     """A model in memory is written to `spare`, with its kind's extension. The rest is for a module."""
-    if isinstance(model, str | os.PathLike):
+    # Only where PyTorch is loaded can an operator be registered.
+    may_be_noted = (
+        isinstance(model, str | os.PathLike) and Path(model).suffix == ".pt2" and "torch" in sys.modules
+    )
+    if isinstance(model, str | os.PathLike) and not may_be_noted:
         return os.fspath(model)
-    if is_torchs(model):
+    if may_be_noted or is_torchs(model):
         from ._torch import save
 
         return str(save(model, spare, like, call))
@@ -101,7 +108,8 @@ def run(
     meanwhile: Callable[[subprocess.Popen[bytes]], None] = lambda _: None,
     folder: Path | None = None,
 ) -> Answer:
-    words = ["passproof", command, "--json", *flags(options), *(["--", *files] if files else [])]
+    words = ["passproof", command, "--json", *flags(options), *flags({"define": list(DEFINED.values())})]
+    words += ["--", *files] if files else []
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile("w+", errors="replace") as prose:
         with subprocess.Popen(
             words, executable=PROGRAM, stdout=out, stderr=prose, cwd=folder, env=environment()

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # The other options choose graphs, or state a contract, and a saved case has its own.
 JUDGING = (
     "require",
+    "form",
+    "define",
     "empty_dims",
     "only",
     "timeout",
@@ -31,7 +33,7 @@ JUDGING = (
 
 
 def suite(
-    *examples: Model, isolate: bool = False, **options: Unpack[CheckOptions]
+    *examples: Model, isolate: bool = False, example_inputs: Any = None, **options: Unpack[CheckOptions]
 ) -> Callable[[Optimizer], Callable[..., None]]:
     """Turns a pass into a test: on the cases saved in corpus/TEST beside its file, and on generated graphs.
 
@@ -51,7 +53,11 @@ def suite(
             )
             settings: dict[str, Any] = {**options, "out": folder, "isolate": isolate}
             if graphs == "generated":
-                print(check(optimizer, *examples, **{**settings, "generate": True}))
+                print(
+                    check(
+                        optimizer, *examples, example_inputs=example_inputs, **{**settings, "generate": True}
+                    )
+                )
             elif cases := sorted(folder.glob("*/case.ppg")):
                 check(optimizer, *cases, **{name: settings[name] for name in JUDGING if name in settings})
             else:

@@ -12,6 +12,7 @@ from torch.nn.modules.dropout import _DropoutNd
 from torch.utils import _pytree as pytree
 
 from ._program import Call, Error
+from ._worker.torch_notes import are_close
 
 
 def name_namedtuples(tree: Any) -> None:
@@ -21,16 +22,6 @@ def name_namedtuples(tree: Any) -> None:
         pytree._register_namedtuple(tree.context, serialized_type_name=name)
     for child in tree.children():
         name_namedtuples(child)
-
-
-def are_close(first: object, second: object) -> bool:
-    if not isinstance(first, torch.Tensor) or not isinstance(second, torch.Tensor):
-        return True
-    if first.shape != second.shape or first.dtype != second.dtype or not first.is_floating_point():
-        return bool(torch.equal(first, second))
-    slack = torch.finfo(first.dtype).eps ** 0.5
-    scale = float(first.nan_to_num(0, 0, 0).abs().max()) if first.numel() else 0
-    return bool(torch.allclose(first, second, rtol=slack, atol=slack * scale, equal_nan=True))
 
 
 class Trace:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._program import Call, file_of, is_torchs, run, witness_of
+from ._worker.server import Disagreement
 
 if TYPE_CHECKING:
     import torch
@@ -104,7 +105,21 @@ def verify(
 def verify_graphs(before: Model, after: Model, call: Call, options: VerifyOptions) -> VerifyResult:
     with tempfile.TemporaryDirectory() as scratch:
         pair = {"before.onnx": before, "after.onnx": after}
-        files = [file_of(model, Path(scratch, name), before, call) for name, model in pair.items()]
+        files: list[str] = []
+        try:
+            files.extend(file_of(model, Path(scratch, name), before, call) for name, model in pair.items())
+        except Disagreement as error:
+            # If BEFORE calls the operator too, the two may yet be the same.
+            verdict: Any = "refuted" if files else "unsupported"
+            return VerifyResult(
+                verdict,
+                None,
+                "value" if files else None,
+                str(error),
+                None,
+                False,
+                f"{verdict.upper()}  {error}\n",
+            )
         # A large witness is a file, which needs a place.
         answer = run("verify", files, {"out": scratch, **options})
         witness = witness_of(answer.fields["witness"])

@@ -22,9 +22,11 @@ from torch.fx.passes.graph_transform_observer import GraphTransformObserver
 from ._torch import examples_in, input_names, retraced_archive, roles_of
 from ._worker.inductor_graphs import with_lowerings_as_calls
 from ._worker.torch_archive import Role, archive_of
+from ._worker.torch_notes import notes_on
 from ._worker.torch_programs import contents_of
 
 Module = Any
+NOTES = functools.partial(notes_on, knows_builtins=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +49,15 @@ def snapshot_of(module: Module, write: Callable[[], bytes], contents: object = N
 def plain_archive(module: Module) -> bytes:
     examples, names = examples_in(module) or [], input_names(module)
     if any("example_value" in node.meta for node in module.graph.nodes):
-        return retraced_archive(module, examples, names)
-    return archive_of(with_lowerings_as_calls(module), roles_of(names, examples))
+        return retraced_archive(module, examples, names, notes=NOTES)
+    return archive_of(with_lowerings_as_calls(module), roles_of(names, examples), notes=NOTES)
 
 
 def archive_of_copies(source: Module) -> bytes:
     """Which results are views is settled outside AOTAutograd's graphs, so only their values are compared."""
-    return retraced_archive(source, examples_in(source) or [], input_names(source), copies_results=True)
+    return retraced_archive(
+        source, examples_in(source) or [], input_names(source), copies_results=True, notes=NOTES
+    )
 
 
 def forward_archive(forward: Module, source: Module) -> bytes:
@@ -79,7 +83,7 @@ def forward_archive(forward: Module, source: Module) -> bytes:
                     own.call_function(torch.ops.aten.clone.default, (result,)) if is_tensor else result
                 )
     output.args = (results,)
-    return archive_of(torch.fx.GraphModule(forward, own), roles)
+    return archive_of(torch.fx.GraphModule(forward, own), roles, notes=NOTES)
 
 
 def around(original: Callable[..., object], hook: Callable[..., object]) -> Callable[..., object]:

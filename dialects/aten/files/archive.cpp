@@ -47,6 +47,30 @@ std::string name_in(const Json& argument) {
   return kind.starts_with("as_sym_") && value.is_object() ? value.value("as_name", "") : "";
 }
 
+std::optional<Attribute> number_in(const Json& argument) {
+  const auto [kind, value] = variant_of(argument);
+  if (kind.starts_with("as_sym_") && value.is_object() && !value.contains("as_name")) return number_in(value);
+  if (kind == "as_int") return value.get<int64_t>();
+  if (kind == "as_bool") return Tensor::scalar(DType::Bool, value.get<bool>() ? 1 : 0);
+  if (kind != "as_float") return std::nullopt;
+  return float_attribute(value.is_string() ? std::strtod(value.get<std::string>().c_str(), nullptr)
+                                           : value.get<double>());
+}
+
+std::optional<Attribute> integers_in(const Json& argument) {
+  const auto [kind, value] = variant_of(argument);
+  if (!value.is_array() ||
+      (!value.empty() && kind != "as_ints" && kind != "as_bools" && kind != "as_sym_ints"))
+    return std::nullopt;
+  std::vector<int64_t> items;
+  for (const Json& item : value) {
+    if (item.is_object() && !item.contains("as_int")) return std::nullopt;
+    items.push_back(item.is_boolean() ? (item ? 1 : 0)
+                                      : (item.is_object() ? item.at("as_int") : item).get<int64_t>());
+  }
+  return items;
+}
+
 std::string expression_of(const Json& size) {
   if (size.contains("as_int")) return size.at("as_int").dump();
   static const std::regex symbol(R"(Symbol\('(\w+)'[^)]*\))");
@@ -96,6 +120,20 @@ std::optional<std::vector<int64_t>> unusual_strides(const Json& meta) {
   return std::nullopt;
 }
 
+Type recorded_type(const Json& argument, const Json& graph) {
+  const std::string kind = variant_of(argument).first;
+  if (kind != "as_tensor")
+    return {kind.ends_with("int") ? DType::I64 : kind.ends_with("float") ? DType::F64 : DType::Bool, Dims{}};
+  const Json& metas = graph.at("tensor_values");
+  if (!metas.contains(name_in(argument))) return {};
+  const Json& meta = metas.at(name_in(argument));
+  Dims dims;
+  for (const Json& size : meta.at("sizes"))
+    dims.push_back(size.contains("as_int") ? Dim(size.at("as_int").get<int64_t>())
+                                           : Dim::symbol(expression_of(size)));
+  return {dtype_in_schema(meta.at("dtype")).value_or(DType::Unknown), std::move(dims)};
+}
+
 Archive::Archive(std::string_view bytes) : zip_(bytes) {
   const auto mark = std::ranges::find_if(
       zip_.members(), [](const auto& member) { return member.first.ends_with("/archive_format"); });
@@ -127,6 +165,7 @@ Archive::Archive(std::string_view bytes) : zip_(bytes) {
         "its schema version is {}.{}, and passproof reads {}.0 to {}.{}; export it with torch 2.16, or "
         "update passproof",
         major, minor, kSchemaMajor, kSchemaMajor, kNewestSchemaMinor);
+  if (zip_.members().contains(root_ + "extra/passproof.json")) notes_ = parsed("extra/passproof.json");
   for (const std::string kind : {"weights", "constants"}) {
     const std::string folder = "data/" + kind + "/";
     const std::string config = fmt::format("{}model_{}_config.json", folder, kind);

@@ -26,6 +26,10 @@ std::pair<std::string, const Json&> variant_of(const Json& choice);
 /// The name of the one value that an argument is, or empty.
 std::string name_in(const Json& argument);
 
+/// Nothing unless the argument is a constant of that kind. Bools count as integers.
+std::optional<Attribute> number_in(const Json& argument);
+std::optional<Attribute> integers_in(const Json& argument);
+
 /// `member` is for messages.
 Json parsed_json(const std::string& text, const std::string& member);
 
@@ -43,12 +47,19 @@ std::optional<DType> dtype_in_schema(int64_t number);
 /// either.
 std::optional<std::vector<int64_t>> unusual_strides(const Json& meta);
 
+/// Of a value in this graph of an archive. Each size that is no number is a symbol, named by its expression.
+Type recorded_type(const Json& argument, const Json& graph);
+
 class Archive {
  public:
   /// Checks the versions.
   explicit Archive(std::string_view bytes);
 
   const Json& model() const { return model_; }
+  /// What passproof's Python package has noted of the operators that were registered there: see
+  /// torch_notes.py.
+  const Json& notes() const { return notes_; }
+  std::string extra(const std::string& name) const { return zip_.read(root_ + "extra/" + name); }
   /// The description of a parameter, a buffer or a constant, by its name in the module.
   const Json& meta_of(const std::string& name) const { return entries_.at(name).second.at("tensor_meta"); }
   Tensor tensor(const std::string& name) const;
@@ -62,6 +73,7 @@ class Archive {
   Zip zip_;
   std::string root_;
   Json model_;
+  Json notes_ = Json::object();
   std::map<std::string, std::pair<std::string, Json>> entries_;  ///< Each with its folder.
 };
 

@@ -13,6 +13,7 @@
 #include "core/support/limits.h"
 #include "core/support/strings.h"
 #include "dialects/aten/files/archive.h"
+#include "dialects/aten/files/control_flow.h"
 #include "dialects/aten/files/signature.h"
 #include "dialects/aten/files/torch.h"
 #include "dialects/aten/ops/memory.h"
@@ -24,6 +25,7 @@ namespace {
 using aten::Kind;
 using pt2::Json;
 using pt2::name_in;
+using pt2::number_in;
 using pt2::variant_of;
 
 /// Calls `visit` on each string that names a value in an argument.
@@ -35,16 +37,6 @@ void for_each_name(Document& argument, const Visit& visit) {
         argument.is_object() && (item.key() == "name" || item.key() == "as_name") && item->is_string();
     is_name ? visit(*item) : for_each_name(*item, visit);
   }
-}
-
-std::optional<Attribute> number_in(const Json& argument) {
-  const auto [kind, value] = variant_of(argument);
-  if (kind.starts_with("as_sym_") && value.is_object() && !value.contains("as_name")) return number_in(value);
-  if (kind == "as_int") return value.get<int64_t>();
-  if (kind == "as_bool") return Tensor::scalar(DType::Bool, value.get<bool>() ? 1 : 0);
-  if (kind != "as_float") return std::nullopt;
-  return float_attribute(value.is_string() ? std::strtod(value.get<std::string>().c_str(), nullptr)
-                                           : value.get<double>());
 }
 
 /// PyTorch has second names for some operators, with the same overloads and parameters.
@@ -244,7 +236,8 @@ class ProgramReader {
       limits().nodes.enforce(graph_.node_count());
       std::vector<std::string> results;
       for_each_name(call.at("outputs"), [&](const Json& name) { results.push_back(name); });
-      if (!read_region(call, results) && !only_restates(call, graph)) read_call(call, std::move(results));
+      if (!read_region(call, results) && !only_restates(call, graph))
+        read_call(call, graph, std::move(results));
     }
   }
 
@@ -269,9 +262,10 @@ class ProgramReader {
   }
 
   /// A pass may leave the recorded types stale, so only inference can tell that an assertion holds.
-  void check_asserted_types() const {
-    const Facts facts = asserted_types_.empty() ? Facts() : infer(graph_);
-    for (const auto& [value, type] : asserted_types_) {
+  void check_asserted_types(size_t first = 0) {
+    const Facts facts = asserted_types_.size() == first ? Facts() : infer(graph_);
+    for (; asserted_types_.size() > first; asserted_types_.pop_back()) {
+      const auto [value, type] = asserted_types_.back();
       if (const DType inferred = facts[value].type.dtype; inferred != DType::Unknown && inferred != type)
         throw InvalidGraph("_assert_tensor_metadata wants '{}' to be {}, but it is {}",
                            describe_value(graph_, value), to_string(type), to_string(inferred));
@@ -295,25 +289,70 @@ class ProgramReader {
     });
   }
 
-  void read_call(const Json& call, std::vector<std::string> results) {
-    Node node = make_node(operator_name(call.at("target").get<std::string>()), {}, {}, 1);
+  Graph read_body(const Json& described) {
+    limits().nesting.enforce(++depth_);
+    Graph outer = std::exchange(graph_, {});
+    std::map<std::string, ValueId> scope = std::exchange(values_, {});
+    for (const Json& input : described.at("inputs")) {
+      const std::string name = name_in(input);
+      const ValueId value = graph_.add_input(name.empty() ? fmt::format("%{}", graph_.inputs.size()) : name,
+                                             pt2::recorded_type(input, described));
+      values_[name] = value;
+    }
+    const size_t asserted = asserted_types_.size();
+    read_nodes(described);
+    for (const Json& output : described.at("outputs")) {
+      const ValueId value = value_of(output);
+      if (value == kNone) throw InputError("a body returns something that is no tensor and no number");
+      graph_.add_output(value);
+    }
+    check_asserted_types(asserted);
+    values_ = std::move(scope);
+    --depth_;
+    return std::exchange(graph_, std::move(outer));
+  }
+
+  /// The results of a call of a known operator. Nothing if it has an argument or a result that is not
+  /// modelled.
+  std::optional<std::vector<ValueId>> add_known(const Json& call, Node node,
+                                                std::vector<std::string>& names) {
     const aten::Operator* entry = aten::operator_of(node);
-    const size_t modelled =
-        entry == nullptr || entry->result_count == kNone ? results.size() : entry->result_count;
+    if (entry == nullptr) return std::nullopt;
+    const size_t modelled = entry->result_count == kNone ? names.size() : entry->result_count;
     const auto is_read = [&](const std::string& name) { return read_.contains(name); };
-    const bool is_known =
-        entry != nullptr &&
-        std::ranges::none_of(std::span(results).subspan(std::min(modelled, results.size())), is_read) &&
-        read_arguments(call, *entry, node);
-    if (is_known) results.resize(modelled);
+    if (std::ranges::any_of(std::span(names).subspan(std::min(modelled, names.size())), is_read) ||
+        !read_arguments(call, *entry, node))
+      return std::nullopt;
+    names.resize(modelled);
+    // A kernel may return a gradient that it is not asked for.
+    const auto* mask = node.attribute<std::vector<int64_t>>("output_mask");
+    for (size_t place = mask != nullptr && mask->size() == names.size() ? names.size() : 0; place-- > 0;) {
+      if ((*mask)[place] == 0 && !is_read(names[place]))
+        names.erase(names.begin() + static_cast<int64_t>(place));
+    }
     // The logarithms of an attention cost as much as it does, and only training reads them.
-    if (is_known && node.op.ends_with("attention_for_cpu") && !is_read(results.back())) results.pop_back();
-    if (!is_known) node = opaque(call, std::move(node));
-    const NodeId id = graph_.add(std::move(node), static_cast<int>(results.size()));
-    for (size_t i = 0; i < results.size(); ++i) {
-      values_[results[i]] = graph_.nodes[id].results[i];
-      graph_.values[graph_.nodes[id].results[i]].name = results[i];
-      sources_.emplace(results[i], source_of(call));
+    if (node.op.ends_with("attention_for_cpu") && !is_read(names.back())) names.pop_back();
+    return graph_.nodes[graph_.add(std::move(node), static_cast<int>(names.size()))].results;
+  }
+
+  void read_call(const Json& call, const Json& described, std::vector<std::string> names) {
+    const Node node = make_node(operator_name(call.at("target").get<std::string>()), {}, {}, 1);
+    const pt2::Destination into{graph_, described,
+                                [this](const Json& argument) { return value_of(argument); }};
+    std::optional<std::vector<ValueId>> results = add_known(call, node, names);
+    if (!results)
+      results = pt2::add_control_flow(call, [this](const Json& body) { return read_body(body); }, into);
+    if (!results && (node.domain == "torch" || !writes_unannounced(call)))
+      results = pt2::add_custom_call(call, schemas_, into);
+    if (!results)
+      results = graph_.nodes[graph_.add(opaque(call, node), static_cast<int>(names.size()))].results;
+    if (results->size() != names.size())
+      throw InputError("its graph is damaged: {} gives {} results, not {}", node.op, results->size(),
+                       names.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      values_[names[i]] = (*results)[i];
+      graph_.values[(*results)[i]].name = names[i];
+      sources_.emplace(names[i], source_of(call));
     }
   }
 
@@ -405,13 +444,7 @@ class ProgramReader {
       return number_of(*number).index(0);
     if (wanted == Kind::Ints || wanted == Kind::Sizes) {
       if (is_whole) return number_of(*number).indices();
-      if (value.is_array() && (kind == "as_ints" || value.empty())) return value.get<std::vector<int64_t>>();
-      if (kind != "as_sym_ints" ||
-          !std::ranges::all_of(value, [](const Json& item) { return item.contains("as_int"); }))
-        return std::nullopt;
-      std::vector<int64_t> items;
-      for (const Json& item : value) items.push_back(item.at("as_int"));
-      return items;
+      return pt2::integers_in(argument);
     }
     if (wanted == Kind::Reals && kind == "as_floats")
       return Tensor::of(DType::F64, {std::ssize(value)}, value.get<std::vector<double>>());
@@ -434,6 +467,8 @@ class ProgramReader {
   std::map<std::string, std::string> sources_;
   std::set<std::string> read_;
   std::string device_;
+  const Json schemas_ = archive_.notes().value("schemas", Json::object());
+  int depth_ = 0;
 };
 
 /// The parameters and buffers that the program writes to. Where that cannot be told, they all stay constants,
@@ -453,18 +488,24 @@ std::set<std::string> written_state(const pt2::Archive& archive) try {
   return {};
 }
 
-}  // namespace
-
-Graph import_pt2(std::string_view bytes) try {
-  const pt2::Archive archive(bytes);
+Graph program_in(const pt2::Archive& archive) {
   std::set<std::string> written;
   Graph graph = std::move(ProgramReader(archive, &written).graph());
   if (aten::has_writes(graph)) written = written_state(archive);
   if (!written.empty()) graph = std::move(ProgramReader(archive, &written).graph());
   // The inputs come first, as they do when its text form is read.
-  const auto assumed = graph.assumed;
-  graph = compact(std::move(graph));
-  graph.assumed = assumed;
+  return compact(std::move(graph));
+}
+
+}  // namespace
+
+Graph import_pt2(std::string_view bytes) try {
+  const pt2::Archive archive(bytes);
+  Graph graph = program_in(archive);
+  for (const Json& call : archive.notes().value("definitions", Json::array())) {
+    const std::string inner = archive.extra(call.at("archive"));
+    graph.definitions.push_back(pt2::definition_for(call, program_in(pt2::Archive(inner))));
+  }
   return graph;
 } catch (const nlohmann::json::exception& error) {
   throw InputError("its graph is damaged: {}", error.what());

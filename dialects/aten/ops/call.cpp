@@ -79,10 +79,31 @@ ValueId Call::tensor(std::string_view name) {
   check(has(name), "the argument '{}' is missing", name);
   if (given(name) != nullptr) return parts_.constant(number_of(attribute(name)));
   const ValueId part = operand(parameter(name).slot);
-  if (!is_computable(dtype(part)) || is_narrow(dtype(part)))
+  if (!is_modelled(dtype(part)))
     throw Unsupported("PyTorch's operators are not modelled on {}", to_string(dtype(part)));
   check(!is_number(name) || rank(part) == 0, "'{}' must be a number", name);
   return part;
+}
+
+bool Call::is_modelled(DType type) const {
+  static const std::set<std::string_view> kTakeEightBits{
+      "clone",    "_to_copy", "prims::convert_element_type", "copy", "copy_", "_scaled_mm",
+      "sym_size", "sym_numel"};
+  if (!is_computable(type) || !is_narrow(type)) return is_computable(type);
+  const std::string_view name = packet_of(entry_.name);
+  const bool only_moves =
+      (entry_.storage == Storage::View && name != "einsum" && !name.ends_with("dropout")) ||
+      (name.ends_with("_copy") && !name.starts_with("index")) || entry_.leaves_uninitialized();
+  return is_float8(type) && (only_moves || kTakeEightBits.contains(name));
+}
+
+ValueId Call::cast(ValueId part, DType to) {
+  if (dtype(part) == to || (!is_float8(to) && !is_float8(dtype(part)))) return parts_.cast(part, to);
+  const ValueId wide = parts_.cast(part, DType::F32);
+  // Only the type that has no infinity and keeps its negative zero saturates.
+  return is_float8(to) ? parts_("Cast", {wide},
+                                {{"to", static_cast<int64_t>(to)}, {"saturate", to == DType::F8E4M3 ? 1 : 0}})
+                       : parts_.cast(wide, to);
 }
 
 ValueId Call::scalar(double value, DType to) {
@@ -234,7 +255,7 @@ std::vector<double> Call::reals(std::string_view name, int64_t count) const {
 
 DType Call::dtype_or(DType fallback, std::string_view name) {
   const DType chosen = has(name) ? dtype_numbered(integer(name)) : fallback;
-  if (!is_computable(chosen) || is_narrow(chosen))
+  if (!is_modelled(chosen))
     throw Unsupported("PyTorch's operators are not modelled on {}", to_string(chosen));
   return chosen;
 }

@@ -78,7 +78,7 @@ class Call {
   int rank(ValueId part) const { return parts_.rank(part); }
   /// The elements of an integer part.
   Dims elements(ValueId part) const;
-  ValueId cast(ValueId part, DType to) { return parts_.cast(part, to); }
+  ValueId cast(ValueId part, DType to);
   ValueId list(const Ints& values) { return parts_.list(values); }
   /// As PyTorch's kernels hold it: in f32 where `like` is a shorter float.
   ValueId number(double value, ValueId like);
@@ -114,6 +114,7 @@ class Call {
   const Attribute& attribute(std::string_view name) const;
   ValueId scalar(double value, DType to);
   bool fits(std::string_view name, DType type);
+  bool is_modelled(DType type) const;
   void contest_setting(const Parameter& own);
 
   Parts& parts_;

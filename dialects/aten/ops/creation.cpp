@@ -1,4 +1,5 @@
 // PyTorch's operators that make, copy and convert tensors.
+#include <algorithm>
 #include <cmath>
 
 #include "dialects/aten/ops/call.h"
@@ -41,6 +42,31 @@ Meaning filling(double fixed_value) {
 
 Operator shaped(std::string name, std::string notation, Meaning meaning, Storage storage) {
   return {std::move(name), std::move(notation), std::move(meaning), storage, 1, 0, nullptr, true};
+}
+
+Results uninitialized(Call& call) {
+  const DType type = call.dtype_or(call.has("self") ? call.dtype(call.self()) : DType::F32);
+  const ValueId shape = call.has("size") ? call.sizes("size") : call.shape(call.self());
+  const int64_t rank = fixed(call.dims(shape)[0]);
+  if (call.has("physical_layout"))
+    OpCall::require(std::ranges::is_permutation(call.ints("physical_layout"), axes_between(0, rank)),
+                    "'physical_layout' is no order of the dimensions");
+  if (call.has("stride")) {
+    const Dims strides = call.elements(call.sizes("stride"));
+    call.op().leave_open(
+        std::ssize(strides) != rank ||
+            std::ranges::any_of(strides, [](const Dim& stride) { return stride.least() < 0; }),
+        "aten.empty_strided: the strides are negative, or do not fit the sizes"_contested);
+  }
+  Attributes attributes{{"dtype", static_cast<int64_t>(type)}};
+  if (call.integer(kGarbageNumber) != 0) attributes.emplace(kGarbageNumber, call.integer(kGarbageNumber));
+  return call("Uninitialized", {shape}, attributes);
+}
+
+Operator emptying(std::string name, const std::string& notation, Storage storage) {
+  const auto is_unnumbered = [](const Node& node) { return !node.attributes.contains(kGarbageNumber); };
+  return {std::move(name), notation + " number:int=0",  uninitialized, storage, 1, kOpaque,
+          is_unnumbered,   notation.starts_with("self")};
 }
 
 ValueId progression(Call& call, ValueId count, DType type) {
@@ -152,6 +178,12 @@ Operators creation_operators() {
       shaped("full_like", "self fill_value:number" + like, filling(0), Storage::Like),
       shaped("zeros_like", "self" + like, filling(0), Storage::Like),
       shaped("ones_like", "self" + like, filling(1), Storage::Like),
+      emptying("empty.memory_format", "size:sizes dtype:dtype? memory_format:format=contiguous",
+               Storage::Like),
+      emptying("empty_like", "self" + like, Storage::Like),
+      emptying("new_empty", "self size:sizes dtype:dtype?", Storage::Contiguous),
+      emptying("empty_permuted", "size:sizes physical_layout:ints dtype:dtype?", Storage::Stated),
+      emptying("empty_strided", "size:sizes stride:sizes dtype:dtype?", Storage::Stated),
       shaped("fill.Scalar", "self value:number", filling(0), Storage::Like),
       shaped("fill.Tensor", "self value", filling(0), Storage::Like),
       shaped("zero", "self", filling(0), Storage::Like),

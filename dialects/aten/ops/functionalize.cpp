@@ -1,10 +1,12 @@
 #include "dialects/aten/ops/functionalize.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/ir/edit.h"
 #include "core/ir/queries.h"
 #include "dialects/aten/ops/call.h"
+#include "dialects/aten/ops/custom.h"
 
 namespace passproof::aten {
 namespace {
@@ -17,6 +19,10 @@ bool flag_of(const Node& node, std::string_view name) {
 bool updates_statistics(const Node& node) {
   return operand_named(node, "running_mean") != kNone && !node.op.ends_with("_functional") &&
          (flag_of(node, "training") || flag_of(node, "use_input_stats"));
+}
+
+bool is_unnumbered_garbage(const Node& node) {
+  return operator_of(node) != nullptr && operator_of(node)->leaves_uninitialized() && node.def->draws(node);
 }
 
 /// A write makes a new version of the tensor that owns the memory, and a view is taken anew from that.
@@ -66,19 +72,82 @@ class Functionalizer {
     const Node& node = source_.nodes[id];
     if (!node.control.empty() || node.scratch_count > 0)
       throw Unsupported("{} has control edges or volatile results", describe(source_, id));
-    if (may_write(node))
+    const bool is_garbage = is_unnumbered_garbage(node);
+    if (may_write(node) && custom::is_call(node)) return add_custom(id);
+    if (may_write(node) && !is_garbage)
       return node.def != nullptr && !updates_statistics(node) ? add_write(id) : add_statistics(id);
     for (const ValueId operand : node.operands) {
       if (operand != kNone) read(operand);
     }
-    copies_.copy(id, result_);
+    Node& copy = copies_.copy(id, result_);
+    if (is_garbage) copy.attributes.emplace(kGarbageNumber, next_garbage_number(node.results[0]));
     for (const ValueId result : node.results) set(result, values_[result]);
     if (node.is_parameter()) originals_.emplace(node.results[0], values_[node.results[0]]);
+  }
+
+  /// Tensors of different types are apart anyway. Counting by type keeps the numbers of two programs in step.
+  int64_t next_garbage_number(ValueId like) { return ++garbage_counts_[memory_.facts()[like].type.dtype]; }
+
+  /// It becomes a function of all the memory that it may change, and returns what it leaves there.
+  void add_custom(NodeId id) {
+    const Node& node = source_.nodes[id];
+    std::set<ValueId> families;
+    for (const ValueId written : custom::written_by(node)) families.insert(memory_.family(written));
+    std::vector<ValueId> owners;
+    for (ValueId value = 0; value < source_.value_count() && source_.values[value].producer < id; ++value) {
+      if (memory_.parent(value) != kNone || !families.contains(memory_.family(value))) continue;
+      if (source_.producer(value).is_constant())
+        throw Unsupported("{} may overwrite a constant", describe(source_, id));
+      owners.push_back(value);
+    }
+    custom::Strings places;
+    for (const ValueId operand : node.operands) {
+      const auto owner = std::ranges::find(owners, memory_.root(operand));
+      places.push_back(owner == owners.end()
+                           ? ""
+                           : fmt::format("{} {}", owner - owners.begin(), place_in_owner(operand, id)));
+    }
+    Node call = with_current_operands(id);
+    for (const ValueId owner : owners) call.operands.push_back(read(owner));
+    const bool is_a_function =
+        call.attributes.contains(custom::kWrites) && !call.attributes.contains(custom::kDraws);
+    call.attributes[std::string(custom::kWrites)] = custom::Strings();
+    call.attributes[std::string(custom::kPlaces)] = places;
+    const size_t count = node.results.size();
+    const std::vector<ValueId> results =
+        result_
+            .nodes[result_.add(
+                make_aten(is_a_function ? custom::kPure : custom::kImpure, call.operands, call.attributes),
+                static_cast<int>(count + owners.size()))]
+            .results;
+    for (size_t i = 0; i < results.size(); ++i) {
+      const ValueId value = i < count ? node.results[i] : owners[i - count];
+      versions_[value] += i < count ? 0 : 1;
+      values_[value] = results[i];
+      result_.values[results[i]].name = source_.values[value].name;
+    }
+  }
+
+  std::string place_in_owner(ValueId value, NodeId writer) const {
+    if (memory_.coincide(value, memory_.root(value))) return "whole";
+    const Layout& layout = memory_.layout(value);
+    const Layout& owner = memory_.layout(memory_.root(value));
+    if (!layout.strides || !layout.offset || !owner.strides)
+      throw Unsupported("{} writes to a view whose strides passproof does not model",
+                        describe(source_, writer));
+    return fmt::format("{}+{} of {}", to_string(*layout.strides), to_string(*layout.offset),
+                       to_string(*owner.strides));
   }
 
   void add_write(NodeId id) {
     const Node& node = source_.nodes[id];
     const ValueId target = node.operands[0];
+    if (memory_.reads_what_it_overwrites(node)) {
+      const ValueId anything =
+          make("empty_like", {read(target)}, {{std::string(kGarbageNumber), next_garbage_number(target)}});
+      write(target, anything, id);
+      return set(node.results[0], anything);
+    }
     for (const ValueId other : std::span(node.operands).subspan(1)) {
       if (other == kNone || memory_.family(other) != memory_.family(target)) continue;
       const bool goes_in_step =
@@ -148,8 +217,26 @@ class Functionalizer {
     return values_[value];
   }
 
+  /// It is a view of an expanded tensor that has each of its owner's elements once, in their order.
+  bool undoes_an_expand(ValueId value) const {
+    const ValueId root = memory_.root(value);
+    const Layout& layout = memory_.layout(value);
+    const std::optional<Dims>& dims = memory_.facts()[value].type.dims;
+    const std::optional<Dims>& whole = memory_.facts()[root].type.dims;
+    bool is_expanded = false;
+    for (ValueId view = value; view != root; view = memory_.parent(view))
+      is_expanded = is_expanded || kind_of_view(source_.producer(view)) == ViewKind::Expanded;
+    return is_expanded && dims && whole && product(*dims) == product(*whole) &&
+           memory_.layout(root).is_standard && layout.offset == Dim(0) &&
+           layout.strides == Layout::standard(memory_.facts()[value].type).strides;
+  }
+
   void write(ValueId value, ValueId fresh, NodeId writer) {
     const ValueId parent = memory_.parent(value);
+    if (undoes_an_expand(value)) {
+      write(memory_.root(value), make("reshape_as", {fresh, read(memory_.root(value))}), writer);
+      return set(value, fresh);
+    }
     if (parent != kNone) {
       write(parent, written_through(value, fresh, writer), writer);
       return set(value, fresh);
@@ -159,6 +246,10 @@ class Functionalizer {
       if (memory_.family(other) != memory_.family(value)) continue;
       if (source_.producer(other).is_constant())
         throw Unsupported("{} may overwrite a constant", describe(source_, writer));
+      if (other == value && source_.producer(value).is(Op("aten::empty_strided")) &&
+          may_overlap(source_.producer(value), memory_.facts()[value].type) &&
+          !memory_.layout(value).is_standard)
+        throw Unsupported("{} writes to a tensor whose elements may overlap", describe(source_, writer));
       if (other != value && memory_.parent(other) == kNone) lost_[other] = writer;
     }
     ++versions_[value];
@@ -214,6 +305,7 @@ class Functionalizer {
   /// taken.
   std::vector<int> versions_;
   std::vector<NodeId> lost_;  ///< A write that may or may not have changed this owner.
+  std::map<DType, int64_t> garbage_counts_;
   std::map<ValueId, ValueId> originals_;
   std::map<std::string, ValueId> written_;
 };
@@ -223,9 +315,11 @@ class Functionalizer {
 /// PyTorch names the operators that write with a final underscore, and gives them `out` or running
 /// statistics. A reader marks those that do not by name. Of anybody else's operator nothing is known.
 bool may_write(const Node& node) {
+  if (custom::is_call(node)) return node.is(custom::kImpure) && !custom::written_by(node).empty();
   if (node.def != nullptr) {
     const Operator* entry = operator_of(node);
-    return entry != nullptr && (entry->storage == Storage::Written || updates_statistics(node));
+    return entry != nullptr &&
+           (entry->storage == Storage::Written || updates_statistics(node) || is_unnumbered_garbage(node));
   }
   const std::string_view name = packet_of(node.op);
   const bool is_marked = (name.ends_with('_') && !name.ends_with("__")) || name.starts_with("__i") ||

@@ -89,6 +89,23 @@ ValueId indexed(Call& call, const Selection& selection) {
   return rotated(call, picked, call.rank(coordinates) - 1, selection.is_adjacent() ? selection.axes[0] : 0);
 }
 
+ValueId put_at(Call& call, const Selection& selection, ValueId values, bool adds) {
+  const ValueId x = call.self();
+  const ValueId old = indexed(call, selection);
+  call.op().contest(call.rank(values) > call.rank(old),
+                    "aten.copy, aten.index_put: the source has more dimensions than its place"_contested);
+  values = call.expand_as(call.squeeze(values, axes_between(0, call.rank(values) - call.rank(old))), old);
+  const ValueId coordinates = coordinates_of(call, selection);
+  values = rotated(call, values, selection.is_adjacent() ? selection.axes[0] : 0, call.rank(coordinates) - 1);
+  const Ints order = selection.order(call.rank(x));
+  const std::string reduction = !adds ? "none" : call.dtype(x) == DType::Bool ? "max" : "add";
+  const ValueId result =
+      call("ScatterND", {call.numeric(call->transpose(x, order)), coordinates, call.numeric(values)},
+           {{"reduction", reduction}});
+  const Ints back = inverse_of(order);
+  return call.cast(call->transpose(result, back), call.dtype(x));
+}
+
 Results index_put(Call& call) {
   const ValueId x = call.self();
   const DType given_type = call.dtype(call.tensor("values"));
@@ -109,20 +126,7 @@ Results index_put(Call& call) {
                                 "the mask and the tensor");
     return call("Where", {mask, adds ? call.add(x, values) : values, x});
   }
-  const Selection selection = selection_of(call);
-  const ValueId old = indexed(call, selection);
-  call.op().contest(call.rank(values) > call.rank(old),
-                    "aten.copy, aten.index_put: the source has more dimensions than its place"_contested);
-  values = call.expand_as(call.squeeze(values, axes_between(0, call.rank(values) - call.rank(old))), old);
-  const ValueId coordinates = coordinates_of(call, selection);
-  values = rotated(call, values, selection.is_adjacent() ? selection.axes[0] : 0, call.rank(coordinates) - 1);
-  const Ints order = selection.order(call.rank(x));
-  const std::string reduction = !adds ? "none" : call.dtype(x) == DType::Bool ? "max" : "add";
-  const ValueId result =
-      call("ScatterND", {call.numeric(call->transpose(x, order)), coordinates, call.numeric(values)},
-           {{"reduction", reduction}});
-  const Ints back = inverse_of(order);
-  return call.cast(call->transpose(result, back), call.dtype(x));
+  return put_at(call, selection_of(call), values, adds);
 }
 
 bool has_no_elements(Call& call, ValueId x) { return std::ranges::count(call.dims(x), Dim(0)) > 0; }
@@ -236,6 +240,8 @@ Meaning along_one_dimension(std::string_view kind) {
         "aten.index_add, aten.index_copy: only one of the two tensors has no dimensions"_contested);
     const ValueId source = call.at_least_1d(call.as("source", call.dtype(x)));
     call.op().require_same_dims(call.dims(source), call.dims(index), "'source' and what it is written to");
+    // As PyTorch decomposes it. That no two updates clash is then asked of both, or of neither.
+    if (kind.empty() && call.rank(call.self()) > 0) return put_at(call, {{axis}, {list}}, source, false);
     return scattered(call, index, call.scaled(source, "alpha"), kind);
   };
 }

@@ -6,6 +6,7 @@
 #include "core/eval/guards.h"
 #include "core/ir/calling.h"
 #include "core/ir/edit.h"
+#include "dialects/aten/ops/custom.h"
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/ops/schema.h"
 
@@ -32,6 +33,22 @@ void take_state_of(const Graph& other, Graph& graph) {
     };
     graph.inputs.insert(std::ranges::find_if(graph.inputs, is_later), {value, state.fallback});
   }
+}
+
+/// Until it had a definition, a custom operator was taken to overwrite the weights that it is given.
+void freeze_unwritten_state(Graph& graph) try {
+  const std::vector<Output> outputs = without_writes(graph).outputs;
+  std::erase_if(graph.inputs, [&](const Input& input) {
+    Value& value = graph.values[input.value];
+    if (!input.fallback || std::ranges::count(outputs, name_after_call(value.name), &Output::name) > 0)
+      return false;
+    Node& node = graph.nodes[value.producer] = make_node("Constant", {}, {{"value", input.fallback}});
+    node.results = {input.value};
+    value.declared.reset();
+    return true;
+  });
+  graph = compact(std::move(graph));
+} catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): the verdict will say why.
 }
 
 /// Adds the nodes that compute an expression over the sizes of a graph's inputs, and its integer inputs.
@@ -176,7 +193,8 @@ std::string oblige_alone(Graph& after) {
   std::string doubt = doubt_about_memory(after);
   for (const Node& node : after.nodes) {
     // It may read strides, which are not compared.
-    if (node.def == nullptr && node.domain != "python") doubt = fmt::format("AFTER's {} is unknown", node.op);
+    if ((node.def == nullptr && node.domain != "python") || custom::is_call(node))
+      doubt = fmt::format("AFTER's {} is unknown", node.op);
   }
   if (after.calling) assert_conditions(after);
   if (after.calling && !after.calling->unread_conditions.empty())
@@ -186,6 +204,9 @@ std::string oblige_alone(Graph& after) {
 }
 
 void match_programs(Graph& before, Graph& after) {
+  for (Graph* graph : {&before, &after}) {
+    if (graph->calling && !after.definitions.empty()) freeze_unwritten_state(*graph);
+  }
   if (before.calling && after.calling) {
     if (after.calling->has_trees()) oblige(before, after);
     take_names_of(before, after);

@@ -57,9 +57,9 @@ bool has_in_place_form(const Operator& functional) {
 
 Operators collect_operators() {
   Operators all;
-  for (const auto family :
-       {attention_operators, creation_operators, indexing_operators, layer_operators, pointwise_operators,
-        python_operators, reduction_operators, shape_operators, window_operators}) {
+  for (const auto family : {attention_operators, creation_operators, gradient_operators,
+                            quantization_operators, indexing_operators, layer_operators, pointwise_operators,
+                            python_operators, reduction_operators, shape_operators, window_operators}) {
     for (Operator& entry : family()) {
       // Their kernels each treat an image without elements in a way of their own.
       if (family == window_operators) entry.traits |= kNeedsElements;
@@ -104,7 +104,10 @@ const Parameter* Operator::parameter(std::string_view wanted) const {
 bool is_aten(const Node& node) { return &dialect_of(node) == &aten_dialect(); }
 
 bool is_aten(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) { return is_aten(node); });
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return is_aten(node) ||
+           std::ranges::any_of(node.bodies, [](const Body& body) { return is_aten(*body.graph); });
+  });
 }
 
 const Operators& all_operators() {

@@ -28,6 +28,7 @@ enum class Storage : uint8_t {
   Like,        ///< In new memory, which `memory_format` orders: by default as the first operand.
   Unordered,   ///< In new memory, in an order that depends on the kernel that PyTorch picks.
   ByPosition,  ///< In new memory, in which the heads of one position lie together.
+  Stated,      ///< In new memory, with the strides or the order that an argument gives.
   View,        ///< In the first operand's memory, always or where its strides allow.
   Written,     ///< The first operand, which has been overwritten.
 };
@@ -56,6 +57,7 @@ struct Operator {
 
   /// Null if it has none of that name.
   const Parameter* parameter(std::string_view wanted) const;
+  bool leaves_uninitialized() const { return (traits & kOpaque) != 0; }
 };
 
 using Operators = std::vector<Operator>;
@@ -63,8 +65,15 @@ using Operators = std::vector<Operator>;
 /// The attribute that names the tensor parameters whose operands stand for Python numbers.
 constexpr std::string_view kNumbers = "numbers";
 
+/// Tells one uninitialized tensor from the others of its program, once that is free of writes.
+constexpr std::string_view kGarbageNumber = "number";
+
 /// An unknown operator with this attribute may write to its arguments, although its name does not say so.
 constexpr std::string_view kMayWrite = "may_write";
+
+inline bool is_float8(DType type) {
+  return is_minifloat(type) && bit_width(type) == 8 && type != DType::F8E8M0;
+}
 
 /// It belongs to PyTorch, whether or not passproof knows it.
 bool is_aten(const Node& node);
@@ -82,10 +91,12 @@ Node make_aten(std::string_view name, std::vector<ValueId> operands = {}, Attrib
 std::string in_place_name(std::string_view name);
 Operators attention_operators();
 Operators creation_operators();
+Operators gradient_operators();
 Operators indexing_operators();
 Operators layer_operators();
 Operators pointwise_operators();
 Operators python_operators();
+Operators quantization_operators();
 Operators reduction_operators();
 Operators shape_operators();
 Operators window_operators();

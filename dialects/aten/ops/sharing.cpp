@@ -8,12 +8,37 @@
 #include "core/ir/queries.h"
 #include "core/support/strings.h"
 #include "dialects/aten/ops/call.h"
+#include "dialects/aten/ops/custom.h"
 
 namespace passproof::aten {
 namespace {
 
 std::string key_of(const std::optional<Dims>& dims) {
   return dims ? join(*dims, ",", [](const Dim& dim) { return dim.key(); }) : "?";
+}
+
+bool is_unknown(const Node& node) {
+  return (node.def == nullptr && node.domain != "python") || custom::is_call(node);
+}
+
+bool minds_strides(const Node& node) {
+  return is_unknown(node) || !node.bodies.empty() || node.is(Op("aten::as_strided")) ||
+         (operator_of(node) != nullptr && kind_of_view(node) == ViewKind::Reshaped) ||
+         node.op.starts_with("_scaled_dot");
+}
+
+/// What the parameters of a body are on its first turn.
+Facts arguments_of_body(const Node& owner, const Facts& facts) {
+  const auto* scanned = owner.attribute<int64_t>("num_scan_inputs");
+  Facts arguments;
+  for (const ValueId operand : owner.operands)
+    arguments.push_back({operand == kNone ? Type{DType::I64, Dims{}} : facts[operand].type});
+  for (int64_t i = 1; scanned != nullptr && i <= *scanned; ++i) {
+    std::optional<Dims>& dims = arguments.end()[-owner.capture_count - i].type.dims;
+    if (dims && !dims->empty()) dims->erase(dims->begin());
+  }
+  if (owner.is(prim::If)) arguments.erase(arguments.begin());
+  return arguments;
 }
 
 }  // namespace
@@ -44,7 +69,7 @@ Memory::Memory(const Graph& graph, const Facts& arguments, LayoutNumbers& number
       throw InvalidGraph("{}: {}", describe(graph, id), error.what());
     }
     // It may read strides, or refuse some, whether or not it has a result.
-    if (graph.nodes[id].def == nullptr && graph.nodes[id].domain != "python")
+    if (is_unknown(graph.nodes[id]))
       unknown_readers_.emplace(
           numbers.of(call_of(graph.nodes[id], numbers)),
           fmt::format("{} is unknown, and BEFORE does not give it the same arguments in the same layouts",
@@ -57,7 +82,7 @@ std::string Memory::call_of(const Node& node, LayoutNumbers& numbers) const {
            if (operand == kNone) return std::string(" _");
            // An unknown operator may ask for an aligned start.
            const std::string offset =
-               node.def == nullptr ? layouts_[operand].offset.value_or(Dim(-1)).key() : "";
+               is_unknown(node) ? layouts_[operand].offset.value_or(Dim(-1)).key() : "";
            return fmt::format(" {}={}+{}", numbers_[operand], key_of(facts_[operand].integers()), offset);
          });
 }
@@ -78,6 +103,38 @@ std::vector<std::string> Memory::inputs_in_family(ValueId value) const {
     if (family(input.value) == family(value)) names.push_back(graph_.values[input.value].name);
   }
   return names;
+}
+
+bool Memory::reads_what_it_overwrites(const Node& node) const {
+  if (operator_of(node) == nullptr || operator_of(node)->storage != Storage::Written ||
+      !(node.def->has(kElementwise) || node.is(Op("aten::copy_"))))
+    return false;
+  const ValueId target = node.operands[0];
+  return std::ranges::any_of(node.operands, [&](ValueId other) {
+    return other != kNone && target != kNone && root(other) == root(target) &&
+           are_shifted(facts_[other].type, layouts_[other], facts_[target].type, layouts_[target]);
+  });
+}
+
+bool Memory::follow_bodies(NodeId id, LayoutNumbers& numbers) {
+  const Node& node = graph_.nodes[id];
+  bool is_standard =
+      std::ranges::all_of(node.operands, [&](ValueId x) { return x == kNone || layouts_[x].is_standard; });
+  bool has_standard_outputs = true;
+  bool is_doubtful = false;
+  for (const Body& body : node.bodies) {
+    const Memory inner(*body.graph, arguments_of_body(node, facts_), numbers);
+    for (const Output& output : body.graph->outputs)
+      has_standard_outputs = has_standard_outputs && inner.layout(output.value).is_standard;
+    is_standard = is_standard && (has_standard_outputs || node.is(prim::If));
+    is_doubtful = is_doubtful || !inner.doubts().empty() || !inner.unknown_readers().empty() ||
+                  (!is_standard && std::ranges::any_of(body.graph->nodes, minds_strides));
+  }
+  if (is_doubtful)
+    doubts_.emplace(
+        numbers.of(call_of(node, numbers)),
+        fmt::format("the body of {} needs strides that passproof does not model", describe(graph_, id)));
+  return is_standard && has_standard_outputs;
 }
 
 bool Memory::coincide(ValueId a, ValueId b) const {
@@ -109,16 +166,23 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
   if (operator_of(node) != nullptr && !facts_[value].undefined &&
       (node.operands.empty() || node.operands[0] != kNone || operator_of(node)->storage < Storage::View))
     placement = place(node, result, facts_, layouts_);
+  const auto* strided = node.attribute<Ints>(custom::kStrided);
+  if ((strided != nullptr && std::ranges::count(*strided, result) > 0) ||
+      (!node.bodies.empty() && !follow_bodies(id, numbers)))
+    placement = {};
   layouts_[value] = placement.layout;
   const size_t viewed = viewed_slot(node, result);
   if (placement.sharing == Sharing::Yes) parents_[value] = node.operands.at(viewed);
   for (size_t slot = 0; slot < node.operands.size(); ++slot) {
-    const bool may_share = node.def == nullptr || (slot == viewed && placement.sharing != Sharing::No);
+    const bool may_share = node.def == nullptr ||
+                           (custom::is_call(node) && custom::may_return_an_operand(node)) ||
+                           (slot == viewed && placement.sharing != Sharing::No);
     if (may_share && node.operands[slot] != kNone) families_[family(value)] = family(node.operands[slot]);
   }
   std::string description =
       key_of(facts_[value].type.dims) + std::string(to_string(facts_[value].type.dtype));
-  if (placement.layout.is_standard && placement.sharing != Sharing::Maybe) {
+  if (placement.layout.is_standard && placement.sharing != Sharing::Maybe &&
+      !(custom::is_call(node) && custom::may_return_an_operand(node))) {
     description += " standard";
   } else {
     description += fmt::format(" {} {}", result, call_of(node, numbers));
@@ -142,6 +206,9 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
       byte_width(facts_[value].type.dtype) == 2)
     doubts_.emplace(numbers.of(call_of(node, numbers)),
                     fmt::format("{} rounds its number to 16 bits, which mul does not", describe(graph_, id)));
+  if (reads_what_it_overwrites(node))
+    doubts_.emplace(numbers.of(call_of(node, numbers)),
+                    fmt::format("{} reads elements that it is overwriting", describe(graph_, id)));
   if (placement.may_be_refused)
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",

@@ -40,11 +40,16 @@ class Memory {
   const std::map<int, std::string>& unknown_readers() const { return unknown_readers_; }
   std::vector<std::string> inputs_in_family(ValueId value) const;
 
+  /// The node overwrites elements that it has yet to read, in an order that its kernel chooses.
+  bool reads_what_it_overwrites(const Node& node) const;
   /// They hold the same elements in the same places.
   bool coincide(ValueId a, ValueId b) const;
 
  private:
   void add(NodeId id, int result, LayoutNumbers& numbers);
+  /// Whether the results of a node with bodies are contiguous. Strides are followed into those only where all
+  /// that they get and carry is.
+  bool follow_bodies(NodeId id, LayoutNumbers& numbers);
   /// The same for one operator on operands of the same layouts.
   std::string call_of(const Node& node, LayoutNumbers& numbers) const;
 

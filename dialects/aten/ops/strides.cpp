@@ -92,6 +92,8 @@ class Placer {
         return {result_ == 0 ? formatted() : by_position()};
       case Storage::ByPosition:
         return {by_position()};
+      case Storage::Stated:
+        return {stated()};
       case Storage::Unordered:
         return {};
       case Storage::Written:
@@ -108,7 +110,9 @@ class Placer {
   std::string_view name() const { return packet_of(node_.op); }
   std::string_view format() const {
     const auto* given = node_.attribute<std::string>("memory_format");
-    return given != nullptr ? std::string_view(*given) : name() == "contiguous" ? "contiguous" : "preserve";
+    return given != nullptr                              ? std::string_view(*given)
+           : name() == "contiguous" || name() == "empty" ? "contiguous"
+                                                         : "preserve";
   }
 
   std::vector<ValueId> tensors() const {
@@ -197,9 +201,21 @@ class Placer {
     return {dense_strides(*type_.dims, order)};
   }
 
+  Layout stated() const {
+    const auto* order = node_.attribute<Ints>("physical_layout");
+    const auto* numbers = node_.attribute<Ints>("stride");
+    const ValueId computed = operand_named(node_, "stride");
+    if (!type_.dims || facts_[node_.results[0]].contested) return {};
+    Layout layout{order != nullptr     ? dense_strides(*type_.dims, *order)
+                  : numbers != nullptr ? Dims(numbers->begin(), numbers->end())
+                                       : facts_[computed].integers()};
+    layout.is_standard = layout.strides == Layout::standard(type_).strides;
+    return layout;
+  }
+
   Layout formatted() const {
     if (format() == "contiguous") return Layout::standard(type_);
-    if (node_.operands.empty() || node_.operands[0] == kNone || !type_.dims) return {};
+    if (node_.operands.empty() || node_.operands[0] == kNone || !type_.dims || name() == "empty") return {};
     if (format() != "preserve") return {dense_strides(*type_.dims, order_of_format())};
     const Layout dense = ordered_as({node_.operands[0]});
     // A copy into a tensor also keeps the gaps between its elements.
@@ -358,12 +374,19 @@ bool are_disjoint(const Type& a, const Layout& at_a, const Type& b, const Layout
          std::ranges::none_of(*first, [&](int64_t address) { return second->contains(address); });
 }
 
+bool are_shifted(const Type& a, const Layout& at_a, const Type& b, const Layout& at_b) {
+  return a == b && addresses_of(a, at_a) && addresses_of(b, at_b) && at_a.strides == at_b.strides &&
+         at_a.offset != at_b.offset && !are_disjoint(a, at_a, b, at_b);
+}
+
 bool may_overlap(const Node& node, const Type& result) {
   if (packet_of(node.op) == "meshgrid") return true;
   if (node.is(Op("aten::unfold")))
     return node.attribute<int64_t>("step") == nullptr || node.attribute<int64_t>("size") == nullptr ||
            *node.attribute<int64_t>("step") < *node.attribute<int64_t>("size");
-  if (!node.is(Op("aten::as_strided")) && !node.is(Op("torch::with_strides"))) return false;
+  if (!node.is(Op("aten::as_strided")) && !node.is(Op("aten::empty_strided")) &&
+      !node.is(Op("torch::with_strides")))
+    return false;
   const auto* strides = node.attribute<Ints>("stride");
   if (strides == nullptr || !result.dims || strides->size() != result.dims->size()) return true;
   std::multimap<int64_t, Dim> sizes;

@@ -35,6 +35,9 @@ Placement place(const Node& node, int result, const Facts& facts, const std::vec
 /// Whether two views of one tensor have no element in common. False if that is not known.
 bool are_disjoint(const Type& a, const Layout& at_a, const Type& b, const Layout& at_b);
 
+/// One is the other moved along, so that they have some elements in common. False if that is not known.
+bool are_shifted(const Type& a, const Layout& at_a, const Type& b, const Layout& at_b);
+
 /// The node makes a view in which two elements may have one address, other than by an expand.
 bool may_overlap(const Node& node, const Type& result);
 

@@ -128,7 +128,7 @@ constexpr std::string_view kUnwritten =
     " as_strided einsum nonzero item _local_scalar_dense sym_size sym_numel _assert_scalar _assert_async "
     "conv3d "
     "lift_fresh lift_fresh_copy detach_ dropout_ feature_dropout native_dropout expand_as "
-    "concat "
+    "concat empty empty_like new_empty empty_permuted empty_strided _scaled_mm "
     "_unsafe_view _unsafe_index _unsafe_index_put _cdist_forward scatter scatter_ numpy_T ";
 
 }  // namespace

@@ -1,9 +1,11 @@
+#include "core/eval/validate.h"
 #include "core/ir/edit.h"
 #include "core/support/strings.h"
 #include "dialects/aten/files/torch.h"
+#include "dialects/aten/ops/custom.h"
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/recipes/arguments.h"
-#include "generators/mutate/edits.h"
+#include "dialects/aten/recipes/edits.h"
 
 namespace passproof {
 
@@ -20,50 +22,27 @@ constexpr std::string_view kCommon =
     "conv2d "
     "layer_norm batch_norm constant_pad_nd full_like add_.Tensor relu_ copy_";
 
-const Operator& entry_of(const EditSite& site) {
-  const Operator* entry = operator_of(site.node());
-  require(entry != nullptr && !site.node().results.empty());
-  return *entry;
-}
+constexpr std::string_view kMasksAndBounds =
+    "where masked_fill masked_fill_ clamp clamp_min clamp_max maximum minimum scaled_dot_product_attention";
+constexpr int kSymbolicPercent = 20;
+constexpr int kTriesToFreeASize = 4;
 
-/// Another operator with the same parameters, or the same one in or out of place.
-void change_aten_operator(EditSite& site) {
-  const Operator& own = entry_of(site);
-  std::vector<std::string> kin;
-  for (const Operator& other : all_operators()) {
-    const bool is_twin = other.name == in_place_name(own.name) || own.name == in_place_name(other.name);
-    const bool is_wanted = site.profile.ops.empty() || site.profile.ops.contains(packet_of(other.name));
-    if (is_twin || (&other != &own && other.notation == own.notation && other.storage == own.storage &&
-                    is_wanted && site.recipes.generates(other.name, 0)))
-      kin.push_back(other.name);
-  }
-  require(!kin.empty());
-  const Node other = make_aten(site.choices.one_of(kin));
-  site.node().op = other.op;
-  site.node().def = other.def;
-}
-
-/// A later operator overwrites a result or an operand, which shows whether something was a copy.
-void write_afterwards(EditSite& site) {
-  require(!site.node().results.empty());
-  const ValueId value =
-      site.choices.chance(50) ? site.node().results[0] : site.node().operands[site.any_slot()];
-  const bool is_at_once = site.choices.chance(50);
-  const NodeId write = site.graph.add(
-      make_aten(site.facts[value].type.dtype == DType::Bool ? "logical_not_" : "neg_", {value}));
-  if (!is_at_once) return;
-  // Sorting keeps this order, and the edge itself is no part of a program.
-  site.graph.nodes[write].control = {site.id};
-  for (NodeId later = site.id + 1; later < write; ++later) site.graph.nodes[later].control = {write};
-  site.graph = compact(std::move(site.graph));
-  for (Node& node : site.graph.nodes) node.control.clear();
+/// It would fail at some sizes, on which a tracer would guard.
+bool limits_a_symbol(const Node& node, const Facts& facts) {
+  const auto is_symbolic = [&](ValueId value) {
+    return value != kNone && (!facts[value].type.static_shape() || facts[value].elements);
+  };
+  return !node.results.empty() && facts[node.results[0]].conditional && !custom::is_call(node) &&
+         std::ranges::any_of(node.operands, is_symbolic);
 }
 
 int64_t count_faults(const Graph& graph, const Facts& facts) {
-  int64_t count = std::ranges::count_if(
-      graph.nodes, [](const Node& node) { return node.is_operator() && !is_aten(node); });
+  int64_t count = std::ranges::count_if(graph.nodes, [&](const Node& node) {
+    return (node.is_operator() && !is_aten(node)) || limits_a_symbol(node, facts);
+  });
   count += std::ranges::count_if(facts, [](const Fact& fact) {
-    return !fact.type.static_shape() || (is_unsigned(fact.type.dtype) && fact.type.dtype != DType::U8);
+    return !fact.type.dims || std::ranges::any_of(*fact.type.dims, &Dim::has_unknown) ||
+           (is_unsigned(fact.type.dtype) && fact.type.dtype != DType::U8);
   });
   count += std::ranges::count_if(graph.inputs,
                                  [](const Input& input) { return static_cast<bool>(input.fallback); });
@@ -74,7 +53,7 @@ int64_t count_faults(const Graph& graph, const Facts& facts) {
   const std::vector<std::optional<int>> inputs = viewed_inputs(graph);
   for (size_t i = 0; i < inputs.size(); ++i) {
     ValueId value = graph.outputs[i].value;
-    while (has_effects(graph.producer(value)) && !graph.producer(value).operands.empty())
+    while (has_effects(graph.producer(value)) && operator_of(graph.producer(value)) != nullptr)
       value = graph.producer(value).operands[0];
     const int input = inputs[i].value_or(kNone);
     const bool is_written =
@@ -101,9 +80,24 @@ class AtenRecipes final : public Recipes {
 
   int64_t faults(const Graph& graph, const Facts& facts) const override { return count_faults(graph, facts); }
   bool may_go_on(const Graph& graph) const override { return doubt_about_memory(graph).empty(); }
-  std::vector<Edit> edits() const override {
-    return {{change_aten_operator, Edit::Target::Operator, Edit::Reach::Inside, 6},
-            {write_afterwards, Edit::Target::Operator, Edit::Reach::Inside, 5}};
+  std::vector<Edit> edits() const override { return program_edits(); }
+  bool may_read_infinity(const Node& node) const override {
+    return std::ranges::count(split(kMasksAndBounds, ' '), packet_of(node.op)) > 0;
+  }
+  Graph generate(Choices& choices, const Profile& profile) const override {
+    Graph graph = Recipes::generate(choices, profile);
+    const Facts facts = infer(graph);
+    for (int tries = choices.chance(kSymbolicPercent) ? kTriesToFreeASize : 0; tries > 0; --tries) {
+      try {
+        Graph freed = graph;
+        EditSite site{freed, facts, 0, choices, profile, *this};
+        free_a_size(site);
+        freed = compact(std::move(freed));
+        if (faults(freed, validate(freed)) == 0) return freed;
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another size may be free to change.
+      }
+    }
+    return graph;
   }
   Attribute any_argument(const Parameter& parameter, const Node& node, const Type& subject, Choices& choices,
                          const Profile& profile) const override {

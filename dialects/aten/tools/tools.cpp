@@ -21,8 +21,10 @@ constexpr double kSecondsToCompile = 600;
 /// Python spells each byte of a weight in two letters, and has to parse them.
 constexpr int64_t kMostBytesInPython = 256 << 20;
 
+constexpr int64_t kLeastTracedSize = 2;
+
 constexpr std::string_view kCompareOutputs = R"(with torch.no_grad():
-    expected = Model()(*inputs)
+    expected = {}(*inputs)
     torch.testing.assert_close(optimized(Model())(*inputs), expected, equal_nan=True)
 )";
 
@@ -30,22 +32,30 @@ constexpr std::string_view kCompareMemory = R"(def observe(model):
     given = [x.clone() for x in inputs]
     outputs = model(*given)
     views = [[y is x or getattr(y, "_base", None) is x for x in given] for y in outputs]
-    return {"outputs": outputs, "inputs after the call": given, "views": views}
+    return {{"outputs": outputs, "inputs after the call": given, "views": views}}
 
 
 with torch.no_grad():
-    expected = observe(Model())
+    expected = observe({})
     torch.testing.assert_close(observe(optimized(Model())), expected, equal_nan=True)
 )";
 
 constexpr std::string_view kThroughFxPass = R"(import importlib
-import operator
-from torch.fx.experimental.proxy_tensor import make_fx
+
+{}
 {}
 
+fx_pass = FxPass(operator.attrgetter({})(importlib.import_module({})), "{}", {})
+symbols = Symbols()
+examples = [{}]
+
+
+def as_given(model):
+    return fx_pass.function_of(*fx_pass.given(model, examples))
+
+
 def optimized(model):
-    trace = make_fx(model, tracing_mode="fake", pre_dispatch=True, _allow_non_fake_inputs=True)
-    return transformed(operator.attrgetter({})(importlib.import_module({})), trace(*inputs))
+    return fx_pass.function_of(*fx_pass.applied(*fx_pass.given(model, examples)))
 )";
 
 constexpr std::string_view kDecomposed = R"(
@@ -87,11 +97,35 @@ std::vector<size_t> free_axes(const Value& input) {
   return axes;
 }
 
+/// Those that a pass is shown, on which the graph is defined if any are known.
+std::vector<Tensor> examples_for(const Graph& graph) {
+  const InputHints hints{.assumptions = with_sizes_from(kLeastTracedSize, with_stated({}, graph), graph)};
+  InputFinder finder(graph, hints, 0);
+  const std::optional<Sample> sample = finder.next();
+  return sample ? sample->inputs : finder.guess();
+}
+
+std::string through_fx_pass(const std::vector<std::string>& tool, const std::string& form,
+                            const Graph& graph) {
+  std::vector<std::string> examples;
+  for (const Tensor& tensor : examples_for(graph)) {
+    const Dims dims =
+        graph.values[graph.inputs[examples.size()].value].declared.value_or(Type{}).dims.value_or(Dims{});
+    examples.push_back(
+        fmt::format("symbols.example([{}], {}, {})",
+                    join(dims, ", ", [](const Dim& dim) { return python_literal(dim.symbol_name()); }),
+                    tensor.shape(), torch_dtype(tensor.dtype())));
+  }
+  const bool has_modules = form == "modules";
+  return fmt::format(kThroughFxPass, python_source("torch_passes"),
+                     has_modules ? python_source("torch_modules") : "", python_literal(tool[2]),
+                     python_literal(tool[1]), form, has_modules ? "with_modules" : "None",
+                     join(examples, ", "));
+}
+
 /// Python that defines the function `optimized`.
-std::string optimized_by(const std::vector<std::string>& tool, const Graph& graph) {
-  if (tool[0] == "function")
-    return fmt::format(kThroughFxPass, python_source("torch_passes"), python_literal(tool[2]),
-                       python_literal(tool[1]));
+std::string optimized_by(const std::vector<std::string>& tool, const std::string& form, const Graph& graph) {
+  if (tool[0] == "function") return through_fx_pass(tool, form, graph);
   if (tool[0] == "exporters") {
     const auto axes = [&](const Input& input) {
       return fmt::format("{}", free_axes(graph.values[input.value]));
@@ -105,18 +139,16 @@ std::string optimized_by(const std::vector<std::string>& tool, const Graph& grap
 }
 
 std::string torch_reproducer(const Graph& before, const Failure& failure,
-                             const std::vector<std::string>& tool) {
-  const InputHints hints{.assumptions = with_stated({}, before)};
-  InputFinder finder(before, hints, 0);
-  const std::optional<Sample> sample = failure.witness ? std::nullopt : finder.next();
-  const std::vector<Tensor> inputs = failure.witness ? *failure.witness
-                                     : sample        ? sample->inputs
-                                                     : finder.guess();
+                             const std::vector<std::string>& tool, const std::string& form) {
+  // A pass is not to blame for what making its form does.
+  const std::string_view original = tool[0] == "function" ? "as_given(Model())" : "Model()";
   return fmt::format("import torch\n\n{}\n\ninputs = [{}]\n\n{}\n\n{}", torch_module(before),
-                     join(inputs, ", ", torch_tensor), optimized_by(tool, before),
-                     tool[0] == "exporters"                                ? kCompareExport
-                     : aten::has_writes(before) || failure.is_about_memory ? kCompareMemory
-                                                                           : kCompareOutputs);
+                     join(failure.witness ? *failure.witness : examples_for(before), ", ", torch_tensor),
+                     optimized_by(tool, form, before),
+                     tool[0] == "exporters" ? std::string(kCompareExport)
+                     : aten::has_writes(before) || failure.is_about_memory
+                         ? fmt::format(kCompareMemory, original)
+                         : fmt::format(kCompareOutputs, original));
 }
 
 class TorchReviewer : public Reviewer {
@@ -155,11 +187,7 @@ std::string hex_name(std::string_view name) {
 /// called.
 std::string program_text(const Graph& graph) {
   std::string text = torch_module(graph);
-  const InputHints hints{.assumptions = with_stated({}, graph)};
-  InputFinder finder(graph, hints, 0);
-  const std::optional<Sample> sample = finder.next();
-  text +=
-      fmt::format("\ninputs = [{}]\n", join(sample ? sample->inputs : finder.guess(), ", ", torch_tensor));
+  text += fmt::format("\ninputs = [{}]\n", join(examples_for(graph), ", ", torch_tensor));
   text += fmt::format("INPUTS = [{}]\n", join(graph.inputs, ", ", [&](const Input& input) {
                         const Value& value = graph.values[input.value];
                         return fmt::format("({}, [{}])", hex_name(value.name),
@@ -175,6 +203,7 @@ class AtenTools final : public Tools {
  public:
   AtenTools() : Tools(aten_dialect()) {
     exchanges_files = false;
+    least_traced_size = kLeastTracedSize;
     optimizers = {
         {"inductor", "torch", {"inductor"}, "The decompositions and graph passes of torch.compile."},
         {"inductor-freezing",
@@ -214,8 +243,8 @@ class AtenTools final : public Tools {
 
   void add_triage(Pass& pass, const std::vector<std::string>& tool,
                   const OptimizerSettings& settings) const override {
-    pass.reproducer = [tool](const Graph& before, const Failure& failure, Floats) {
-      return torch_reproducer(before, failure, tool);
+    pass.reproducer = [tool, &pass](const Graph& before, const Failure& failure, Floats) {
+      return torch_reproducer(before, failure, tool, pass.form);
     };
     // Only the program that hosts a function can call it.
     if (settings.host.empty()) pass.reviewer = std::make_shared<TorchReviewer>(pass, settings);

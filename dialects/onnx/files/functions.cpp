@@ -4,6 +4,7 @@
 
 #include "core/support/error.h"
 #include "core/support/limits.h"
+#include "dialects/onnx/files/onnx.h"
 #include "dialects/onnx/ops/opsets.h"
 
 namespace passproof {
@@ -97,6 +98,27 @@ onnx::GraphProto instantiate(const onnx::FunctionProto& function, const onnx::No
   }
   substitute(graph, bindings, omitted);
   return graph;
+}
+
+Definitions onnx_functions(std::string_view bytes) {
+  const auto library = std::make_shared<onnx::ModelProto>();
+  if (!library->ParseFromString(std::string(bytes))) return {};
+  // As a local function of a model that is only the call, it gets the call's attributes.
+  const auto for_call = [library](const Graph& call) {
+    onnx::ModelProto model;
+    if (!model.ParseFromString(export_onnx(call))) throw Unsupported("the call cannot be written");
+    *model.mutable_functions() = library->functions();
+    const Graph imported = import_onnx(model.SerializeAsString());
+    const auto found =
+        std::ranges::find_if(imported.nodes, [](const Node& node) { return node.is(prim::Call); });
+    if (found == imported.nodes.end())
+      throw InputError("{} has no function of its overload", call.nodes.back().op);
+    return *found->bodies[0].graph;
+  };
+  Definitions all;
+  for (const onnx::FunctionProto& function : library->functions())
+    all.push_back({qualified_name(function.domain(), function.name()), {}, nullptr, for_call});
+  return all;
 }
 
 }  // namespace passproof

@@ -15,6 +15,9 @@ namespace passproof {
 /// an InputError; a dangling name or a cycle is an InvalidGraph. Local functions become Calls.
 Graph import_onnx(std::string_view bytes, const Path& file = {});
 
+/// The local functions of a model, as definitions for the calls in other models.
+Definitions onnx_functions(std::string_view bytes);
+
 /// The model keeps some of its tensors in other files.
 bool has_external_data(std::string_view bytes);
 

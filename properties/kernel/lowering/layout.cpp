@@ -235,10 +235,20 @@ Term sequence_at(Site& site) {
                  normalize_index(fixed(site.op.scalar(1)), length_of(site.scope, sequence)));
 }
 
+/// AFTER may be taken to find what BEFORE does under the same number, since BEFORE may find anything.
+Term uninitialized(Site& site) {
+  if (!site.op.has("number")) throw NotStatic();
+  const std::string name =
+      fmt::format("garbage.{}.{}.{}", site.op.integer("number"), to_string(site.type), site.at.size());
+  return site.lowering.symbol({kFunction, name, kInt, {}, std::string(prim::Uninitialized)}, site.type,
+                              site.at);
+}
+
 }  // namespace
 
 LoweringRules layout_rules() {
   return {
+      {prim::Uninitialized, {uninitialized}},
       {prim::Identity, {expand}},
       {prim::Reshape, {reshape}},
       {prim::Flatten, {reshape}},

@@ -73,6 +73,7 @@ class Lowering {
   Term opaque_float(Term real) {
     return terms.apply({kFunction, "Float.real", DType::F64, {}, "Float"}, {real});
   }
+  Term symbol(Symbol symbol, DType type, TermList args);
 
  private:
   Term lower(const Scope& scope, ValueId value, const TermList& position);
@@ -80,7 +81,6 @@ class Lowering {
   Term stored(const Scope& scope, NodeId reader, int slot, const Tensor& bits, DType rounded_in,
               const TermList& position);
   bool may_fold_in(const Scope& scope, NodeId reader) const;
-  Term symbol(Symbol symbol, DType type, TermList args);
   std::string name_for(char letter, const std::string& key);
   Term within_range(Term element, DType type, std::pair<long double, long double> range);
   Condition own_condition(Term term);

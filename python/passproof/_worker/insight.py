@@ -20,6 +20,33 @@ INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "pl
 LARGEST_WATCHED_BYTES = 1 << 16
 LONGEST_TABLE = 1000
 DEEPEST_CONTEXT = 6
+# A pass that names one of these as a function of torch, and no operator, looks at a symbolic trace.
+PLAIN_OPERATORS = {
+    *(
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "truediv",
+        "neg",
+        "matmul",
+        "bmm",
+        "cat",
+        "flatten",
+        "transpose",
+        "permute",
+    ),
+    *("relu", "gelu", "silu", "sigmoid", "tanh", "softmax", "linear", "conv2d", "dropout", "layer_norm"),
+}
+# What decomposes into an operator, where the generator has that in patterns and more often.
+SOURCES = {
+    "convolution": ("conv2d", "conv1d", "conv_transpose2d"),
+    "_native_batch_norm_legit_no_training": ("batch_norm",),
+    "native_layer_norm": ("layer_norm",),
+    "addmm": ("linear",),
+    "_softmax": ("softmax",),
+    "truediv": ("div",),
+}
 
 
 def literal(value: object) -> str:
@@ -100,25 +127,51 @@ class Insight:
         self.sketches: set[str] = set()
         self.lines: dict[tuple[str, int], int] = {}
         self.package = str(getattr(function, "__module__", "")).partition(".")[0]
+        # Of a framework, only what stands beside the pass is about it.
+        if self.package in ("torch", "executorch"):
+            self.package = str(function.__module__)
         self.seen: dict[int, object] = {}
         self.own_files: set[str] = set()
         self.routines: dict[int, Routine] = {}
+        self.examples: list[bytes] = []
+        self.namespaces: set[str] = set()
+        """Of the operators that an FX pass names."""
+        self.function = function
         self.visit(function)
 
+    def form(self) -> str:
+        """Of the graphs that an FX pass looks for."""
+        kind = self.function if isinstance(self.function, type) else type(self.function)
+        packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+        if "edge" in self.namespaces or ("executorch" in packages and not self.namespaces & {"aten"}):
+            return "edge"
+        kinds = {type(thing).__name__ for thing in self.seen.values()} | self.names
+        if kinds & {"PatternMatcherPass", "auto_functionalized", "auto_functionalized_v2"}:
+            return "functional"
+        is_plain = self.namespaces & {"torch"} or self.words & {"call_module", "call_method"}
+        return "modules" if is_plain and not self.namespaces - {"torch"} else "export"
+
     def clues(self) -> list[list[bytes]]:
-        lines = [f"{Path(file).name}:{line}" for file, line in self.lines]
+        own_file = next(iter(self.lines), ("",))[0]
+        # Those of other files are a library's, which has other callers too.
+        lines = [f"{Path(file).name}:{line}" if file == own_file else "" for file, line in self.lines]
         texts = [
             [text.encode(errors="replace") for text in one]
             for one in (sorted(self.words), sorted(self.sketches), lines)
         ]
-        return [texts[0], [struct.pack("=d", number) for number in sorted(self.numbers)], *texts[1:]]
+        return [
+            texts[0],
+            [struct.pack("=d", number) for number in sorted(self.numbers)],
+            *texts[1:],
+            self.examples,
+        ]
 
     def is_own(self, thing: object) -> bool:
         name = str(thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", ""))
         file = getattr(sys.modules.get(name), "__file__", None)
         is_ours = name.partition(".")[0] in ("builtins", "passproof", "functools")
         return not is_ours and (
-            name.partition(".")[0] == self.package or bool(file and not file.startswith(INSTALLED))
+            self.package in (name, name.partition(".")[0]) or bool(file and not file.startswith(INSTALLED))
         )
 
     def visit(self, thing: object) -> None:
@@ -130,8 +183,11 @@ class Insight:
             self.words.update(words if all(word[0].isupper() for word in words) else ())
             if self.is_fx_pass and " " not in thing:
                 self.words.update(words)
-        elif type(thing).__name__ in ("OpOverload", "OpOverloadPacket"):
-            self.words.update((str(thing).split(".")[1], str(thing).partition(".")[2]))
+        elif type(thing).__name__.removeprefix("Edge") in ("OpOverload", "OpOverloadPacket"):
+            is_edge = type(thing).__name__.startswith("Edge")
+            name = str(getattr(thing, "_op", None) or thing._parent_overload_packet if is_edge else thing)  # type: ignore[attr-defined]
+            self.namespaces.add("edge" if is_edge else "aten")
+            self.add_operator(name.partition(".")[2].removesuffix(".default"))
         elif isinstance(thing, int | float) and not isinstance(thing, bool) and abs(thing) < 1e30:
             self.numbers.add(float(thing))
         elif type(thing).__name__ == "GraphPattern":
@@ -139,6 +195,22 @@ class Insight:
         else:
             for part in self.parts_of(thing):
                 self.visit(part)
+
+    def add_operator(self, name: str) -> None:
+        """By all the names that the generator may know it by."""
+        packet = name.partition(".")[0]
+        layer = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", re.sub(r"(?<=Norm)\dd", "", packet)).lower()
+        self.words.update((name, packet, layer, packet.removesuffix("_copy"), *SOURCES.get(packet, ())))
+
+    def read_operators(self, code: CodeType) -> None:
+        loads = [str(step.argval) for step in dis.get_instructions(code) if step.opname.startswith("LOAD_")]
+        torch = sys.modules.get("torch")
+        for outer, owner, name in zip(["", *loads], loads, loads[1:], strict=False):
+            is_plain = owner in ("F", "functional", "torch", "operator") and name in PLAIN_OPERATORS
+            is_layer = owner == "nn" and name[:1].isupper() and name not in ("Parameter", "Module", "Buffer")
+            if owner == "aten" or (torch and (is_plain or is_layer)):
+                self.namespaces.add("torch" if owner != "aten" else "edge" if outer == "edge" else "aten")
+                self.add_operator(name)
 
     def parts_of(self, thing: object) -> list[object]:
         if isinstance(thing, tuple | list | set | frozenset | dict):
@@ -192,8 +264,7 @@ class Insight:
         self.names.update(names)
         self.words.update(name for name in names if name[0].isupper())
         for code in codes if self.is_fx_pass else ():
-            loads = [step.argval for step in dis.get_instructions(code) if step.opname.startswith("LOAD_")]
-            self.words.update(str(name) for owner, name in itertools.pairwise(loads) if owner == "aten")
+            self.read_operators(code)
         known = [function.__globals__.get(name) for name in names]
         modules = [one for one in known if isinstance(one, ModuleType) and self.is_own(one)]
         members = [vars(module).get(name) for module in modules for name in names]
@@ -210,12 +281,13 @@ class Insight:
             if isinstance(constant, CodeType):
                 yield from self.codes_in(constant)
 
-    def watch(self, call: Callable[[], bytes], request: list[bytes]) -> list[bytes]:
-        """The call's result, and the places that it reached: line numbers, and a hash for each branch."""
+    def watch(self, call: Callable[[], tuple[bytes, bytes]], request: list[bytes]) -> list[bytes]:
+        """The result, the lines and hashed branches that the call reached, and what the pass was given."""
         model, is_wanted = request[:2]
         # A debugger or a tool for coverage keeps its hook.
         if not is_wanted or not self.own_files or sys.gettrace() or len(model) > LARGEST_WATCHED_BYTES:
-            return [call(), b""]
+            result, given = call()
+            return [result, b"", given]
         offsets: dict[tuple[Routine, tuple[int, ...]], set[int]] = {}
         own_files = self.own_files
         contexts: dict[FrameType, tuple[int, ...]] = {}
@@ -247,7 +319,7 @@ class Insight:
 
         sys.settrace(enter)
         try:
-            result = call()
+            result, given = call()
         finally:
             if sys.gettrace() is enter:
                 sys.settrace(None)
@@ -258,4 +330,4 @@ class Insight:
                 for place in routine.places(context, reached)
             }
         )
-        return [result, struct.pack(f"={len(places)}Q", *places)]
+        return [result, struct.pack(f"={len(places)}Q", *places), given]

@@ -16,26 +16,26 @@ from .wire import Message, pack, texts, unpack
 
 # It gets a graph and the steps to switch off, and a converter also `samples`.
 Optimizer = Callable[..., Any]
-OnBytes = Callable[[Optimizer, bytes, list[str]], bytes]
+OnBytes = Callable[[Optimizer, bytes, list[str]], tuple[bytes, bytes]]
 
 
-def on_onnx(optimize: Optimizer, model: bytes, off: list[str]) -> bytes:
+def on_onnx(optimize: Optimizer, model: bytes, off: list[str]) -> tuple[bytes, bytes]:
     import onnx
 
     result = optimize(onnx.load_model_from_string(model), off)
     if not isinstance(result, onnx.ModelProto):
         raise TypeError(f"the optimizer returned {type(result).__name__}, not a ModelProto")
-    return bytes(result.SerializeToString())
+    return bytes(result.SerializeToString()), b""
 
 
-def on_torch(optimize: Optimizer, source: bytes, off: list[str]) -> bytes:
+def on_torch(optimize: Optimizer, source: bytes, off: list[str]) -> tuple[bytes, bytes]:
     from .torch_programs import applied
 
     return applied(lambda program: optimize(program, off), source)
 
 
 def service(
-    on_bytes: OnBytes, optimize: Optimizer, insight: Insight, version: str, steps: list[str]
+    on_bytes: OnBytes, optimize: Optimizer, insight: Insight, version: str, steps: list[str], form: str = ""
 ) -> Service:
     def handle(request: Message) -> Message:
         """A model, whether to watch the call, a converter's samples, and then the steps to switch off."""
@@ -43,30 +43,36 @@ def service(
         own = functools.partial(optimize, samples=list(map(unpack, unpack(samples)))) if samples else optimize
         return insight.watch(lambda: on_bytes(own, model, [name.decode() for name in off]), request)
 
-    return [*texts(version), pack(map(pack, insight.clues())), pack(texts(*steps))], handle
+    return [*texts(version), pack(map(pack, insight.clues())), pack(texts(*steps)), *texts(form)], handle
 
 
-def users_service(function: Callable[[Any], object], is_fx_pass: bool) -> Service:
+def users_service(function: Callable[[Any], object], is_fx_pass: bool, form: str) -> Service:
     insight = Insight(function, is_fx_pass)
     if not is_fx_pass:
         return service(on_onnx, lambda model, _: function(model), insight, "", [])
     import torch
 
+    from .torch_modules import with_modules
+    from .torch_passes import FxPass
+    from .torch_patterns import examples_for
     from .torch_programs import through_fx_pass
 
+    form = form or insight.form()
+    fx_pass = FxPass(function, form, with_modules)
+    insight.examples = list(examples_for(fx_pass))
     version = f"on torch {torch.__version__}"
-    return service(on_torch, lambda program, _: through_fx_pass(function, program), insight, version, [])
+    return service(on_torch, lambda program, _: through_fx_pass(fx_pass, program), insight, version, [], form)
 
 
-def named_function(kind: str, module: str, name: str, may_be_here: str) -> Service:
+def named_function(kind: str, module: str, name: str, may_be_here: str, form: str) -> Service:
     # Ours come first, so that no file of the current folder can stand in for one of theirs.
     importlib.import_module(f"{__package__}.torch_programs" if kind == "fx" else "onnx")
     if may_be_here:
         sys.path.insert(0, os.getcwd())
     function = operator.attrgetter(name)(importlib.import_module(module))
-    if not callable(function):
+    if not callable(function) and not hasattr(function, "apply"):
         raise TypeError(f"{name} is not a function")
-    return users_service(function, kind == "fx")
+    return users_service(function, kind == "fx", form)
 
 
 def named_tool(package: str, module: str, *target: str) -> Service:

@@ -20,6 +20,10 @@ class Unrunnable(Exception):
     """What the pass has returned is no program that runs."""
 
 
+class Disagreement(Exception):
+    """A custom operator does not compute what its definition does."""
+
+
 class Unjudged(Exception):
     """What the pass has returned may be right, but it cannot be handed to passproof."""
 

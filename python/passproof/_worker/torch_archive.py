@@ -1,10 +1,12 @@
 """Writes an FX graph in the form of a .pt2 archive, with as much of it as passproof reads."""
 
 import contextlib
+import functools
 import io
 import json
 import math
 import operator
+import re
 import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -31,15 +33,22 @@ DTYPES = {
     torch.uint16: 28,
     torch.uint32: 34,
     torch.uint64: 35,
+    torch.float8_e4m3fn: 29,
+    torch.float8_e5m2: 30,
+    torch.float8_e4m3fnuz: 31,
+    torch.float8_e5m2fnuz: 32,
 }
 FORMATS = [torch.contiguous_format, torch.channels_last, torch.channels_last_3d, torch.preserve_format]
 STRIDED = 7
 BY_POSITION, BY_KEYWORD = 1, 2
 
 
+spelled = functools.lru_cache(maxsize=4096)(sympy.srepr)
+
+
 def size_of(size: Any) -> Json:
     if isinstance(size, torch.SymInt) and not size.node.expr.is_number:
-        return {"as_expr": {"expr_str": sympy.srepr(size.node.expr)}}
+        return {"as_expr": {"expr_str": spelled(size.node.expr)}}
     return {"as_int": int(size)}
 
 
@@ -79,6 +88,8 @@ def overload_of(node: torch.fx.Node, example_of: Callable[[torch.fx.Node], Any])
 def target_of(function: Any) -> str:
     if isinstance(function, torch._ops.OpOverload):
         return f"torch.ops.{function}"
+    if isinstance(function, torch._ops.HigherOrderOperator):
+        return f"torch.ops.higher_order.{function.name()}"
     return f"{getattr(function, '__module__', '')}.{getattr(function, '__name__', function)}"
 
 
@@ -93,6 +104,7 @@ class ArchiveWriter:
         self.calls: list[Json] = []
         self.inputs: list[Json] = []
         self.metas: dict[str, Json] = {}
+        self.integers: dict[str, Json] = {}
         self.weights: dict[str, torch.Tensor] = {}
         self.sizes: dict[sympy.Symbol, tuple[str, int]] = {}
         self.shape_env: Any = None
@@ -115,13 +127,22 @@ class ArchiveWriter:
         name = name or node.name
         self.arguments[node] = named(name, example)
         self.inputs.append({"user_input": {"arg": self.arguments[node]}})
+        self.record(name, example)
         if isinstance(example, torch.Tensor):
-            self.metas[name] = meta_of(example)
             for axis, size in enumerate(example.shape):
                 if isinstance(size, torch.SymInt) and size.node.expr.is_symbol:
                     self.sizes.setdefault(size.node.expr, (name, axis))
                     self.shape_env = size.node.shape_env
         return None
+
+    def record(self, name: str, example: object) -> Json:
+        if isinstance(example, torch.Tensor) and example.layout == torch.strided:
+            self.metas[name] = meta_of(example)
+        if isinstance(example, torch.SymInt):
+            self.integers[name] = size_of(example)
+        for index, item in enumerate(example if isinstance(example, list | tuple) else ()):
+            self.record(f"{name}_{index}", item)
+        return named(name, example)
 
     def unique(self, node: torch.fx.Node) -> str:
         name = str(node.name)
@@ -130,11 +151,17 @@ class ArchiveWriter:
         return name
 
     def add_weight(self, node: torch.fx.Node, path: str, tensor: object) -> None:
+        if isinstance(tensor, torch.fx.GraphModule):
+            body = ArchiveWriter(tensor, [one.name for one in tensor.graph.find_nodes(op="placeholder")], {})
+            self.arguments[node] = {"as_graph": {"graph": body.graph()}}
+            if body.weights:
+                raise NotImplementedError(f"the body {path} is not supported: it has weights of its own")
+            return
         if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
             raise NotImplementedError(f"the attribute {path} is not supported: it is no plain tensor")
         path = self.paths.get(id(tensor), path)
         name = f"self.{path}"
-        self.arguments[node] = named(name, tensor)
+        self.arguments[node] = self.record(name, tensor)
         if path not in self.weights:
             self.weights[path] = tensor
             self.inputs.append({"buffer": {"arg": {"name": name}, "buffer_name": path}})
@@ -152,10 +179,12 @@ class ArchiveWriter:
     def add_call(self, node: torch.fx.Node, target: str, inputs: list[Json]) -> None:
         example = self.example_of(node)
         if isinstance(example, list | tuple):
-            outputs = [named(f"{self.unique(node)}.{index}", item) for index, item in enumerate(example)]
+            outputs = [
+                self.record(f"{self.unique(node)}.{index}", item) for index, item in enumerate(example)
+            ]
             self.arguments[node] = outputs
         else:
-            outputs = [named(self.unique(node), example)]
+            outputs = [self.record(self.unique(node), example)]
             self.arguments[node] = outputs[0]
         self.calls.append({"target": target, "inputs": inputs, "outputs": outputs})
 
@@ -170,7 +199,13 @@ class ArchiveWriter:
                 return {"as_sym_ints": [item.get("as_sym_int", item) for item in items]}
             if kinds <= {"as_tensor", "as_none"}:
                 return {"as_optional_tensors": items}
-            return {"as_floats": list(value)} if kinds == {"as_float"} else {"as_list": items}
+            return (
+                {f"{kinds.pop()}s": list(value)}
+                if kinds in ({"as_float"}, {"as_bool"})
+                else {"as_list": items}
+            )
+        if isinstance(value, torch._ops.OpOverload):
+            return {"as_operator": target_of(value)}
         if isinstance(value, float):
             return {"as_float": value if math.isfinite(value) else str(value)}
         if isinstance(value, torch.SymInt) and "as_int" in size_of(value):
@@ -203,17 +238,17 @@ class ArchiveWriter:
             for name, value in [*zip(names, node.args, strict=False), *node.kwargs.items()]
         ]
 
-    def conditions(self) -> Json:
+    def conditions(self, guarded: Sequence[Any] | None) -> Json:
         """Under torch.compile the ranges and guards are in the ShapeEnv, outside the graph."""
         ranges, guards = {}, []
-        for symbol in self.sizes:
+        for symbol in self.sizes if guarded is None else ():
             bounds = self.shape_env.var_to_range[symbol]
             least, most = (int(end) if end.is_Integer else None for end in (bounds.lower, bounds.upper))
             ranges[str(symbol)] = {"min_val": least, "max_val": most}
         sources = {
             symbol: sympy.Symbol(f"L['{name}'].size()[{axis}]") for symbol, (name, axis) in self.sizes.items()
         }
-        for guard in self.shape_env.guards if self.sizes else ():
+        for guard in (self.shape_env.guards if guarded is None else guarded) if self.sizes else ():
             condition = self.shape_env.replace(guard.expr)
             if condition.free_symbols and condition.free_symbols <= sources.keys():
                 guards.append(
@@ -221,7 +256,7 @@ class ArchiveWriter:
                 )
         return {"range_constraints": ranges, "guards_code": guards}
 
-    def model(self, output_names: Sequence[str] | None) -> Json:
+    def graph(self) -> Json:
         for node in self.module.graph.nodes:
             if node.op == "get_attr":
                 self.add_weight(node, node.target, operator.attrgetter(node.target)(self.module))
@@ -231,21 +266,31 @@ class ArchiveWriter:
                 function = overload_of(node, self.example_of)
                 self.add_call(node, target_of(function), self.inputs_of(node, function))
         results = torch.utils._pytree.tree_leaves(self.module.graph.output_node().args)
+        return {
+            "inputs": [self.arguments[node] for node in self.module.graph.find_nodes(op="placeholder")],
+            "nodes": self.calls,
+            "outputs": [self.argument(result) for result in results],
+            "tensor_values": self.metas,
+            "sym_int_values": self.integers,
+        }
+
+    def model(self, output_names: Sequence[str] | None, guards: Sequence[Any] | None) -> Json:
+        graph = self.graph()
+        results = graph["outputs"]
         names = [
             *(output_names or ()),
             *(f"output_{index}" for index in range(len(output_names or ()), len(results))),
         ]
-        outputs = [self.argument(result) for result in results]
         return {
             "graph_module": {
-                "graph": {"nodes": self.calls, "outputs": outputs, "tensor_values": self.metas},
+                "graph": graph,
                 "signature": {
                     "input_specs": self.inputs,
                     "output_specs": [{"user_output": {"name": name}} for name in names[: len(results)]],
                 },
             },
             "schema_version": {"major": 8, "minor": 20},
-            **self.conditions(),
+            **self.conditions(guards),
         }
 
 
@@ -265,11 +310,24 @@ def archive_of(
     inputs: Sequence[Role],
     outputs: Sequence[str] | None = None,
     paths: dict[int, str] | None = None,
+    notes: Callable[[Json], dict[str, bytes]] = lambda _: {},
+    guards: Sequence[Any] | None = None,
+    symbols: dict[str, Any] | None = None,
 ) -> bytes:
-    """`paths` has better names for weights, by their ids."""
+    """`paths` has better names for weights, by their ids, and `symbols` for sizes.
+
+    `guards` take the place of all that the tracer has assumed of the sizes. For `notes`, see torch_notes.py.
+    """
     writer = ArchiveWriter(module, inputs, paths or {})
     members: dict[str, str | bytes] = {"archive_format": "pt2", "archive_version": "0"}
-    members["models/model.json"] = json.dumps(writer.model(outputs))
+    model = writer.model(outputs, guards)
+    members |= {f"extra/{name}": contents for name, contents in notes(model).items()}
+    names = {
+        str(symbol): name for name, symbol in (symbols or {}).items() if re.fullmatch(r"\w+", name, re.ASCII)
+    }
+    members["models/model.json"] = re.sub(
+        r"(?<=Symbol\(')\w+", lambda found: names.get(found[0], found[0]), json.dumps(model)
+    )
     config = {}
     with torch.utils._python_dispatch._disable_current_modes():
         for number, (name, tensor) in enumerate(writer.weights.items()):

@@ -1,38 +1,22 @@
 """Programs as passproof writes them, and what becomes of them in a pass."""
 
 import contextlib
+import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from unittest import mock
 
 import torch
-from torch._dynamo.source import ConstantSource
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from torch.fx.experimental.proxy_tensor import make_fx
-from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
+from torch._subclasses.fake_tensor import FakeTensor
 
-from .server import Unjudged, Unrunnable
+from .server import Disagreement, Unjudged, Unrunnable
 from .torch_archive import archive_of, bytes_of, dense
-from .torch_passes import transformed
+from .torch_notes import notes_on
+from .torch_passes import FxPass, Symbols, traced
 
-
-def traced(
-    function: Callable[..., object], examples: Sequence[object], **options: Any
-) -> torch.fx.GraphModule:
-    """With an example value on each node. Without options, its operators are those of torch.export."""
-    is_symbolic = any(
-        isinstance(size, torch.SymInt) for one in examples for size in getattr(one, "shape", [one])
-    )
-    tracer = make_fx(
-        lambda *inputs: function(*inputs),
-        tracing_mode="symbolic" if is_symbolic else "fake",
-        _allow_non_fake_inputs=True,
-        **(options or {"pre_dispatch": True}),
-    )
-    # What fails is raised, and would be logged as well.
-    with torch.no_grad(), mock.patch.object(torch._subclasses.fake_tensor.log, "disabled", True):
-        return tracer(*examples)
+# What has become of a program, and what that was given as, unless it is the program itself.
+Answer = tuple[bytes, bytes]
 
 
 @contextlib.contextmanager
@@ -40,6 +24,8 @@ def failing_as(kind: type[Exception], preface: str) -> Iterator[None]:
     """What goes wrong outside the pass must not be taken for its crash, or for its refusal."""
     try:
         yield
+    except Disagreement as error:
+        raise Unrunnable(str(error)) from None
     except Exception as error:
         raise kind(f"{preface}: {error}") from None
 
@@ -52,13 +38,16 @@ class Program:
     def __init__(self, source: bytes) -> None:
         scope: dict[str, Any] = {"torch": torch}
         exec(source, scope)
-        self.model = scope["Model"]().requires_grad_(False)
+        self.make_model = lambda: scope["Model"]().requires_grad_(False)
+        self.model = self.make_model()
+        # Its kernel may be for another device, or need other ranks.
+        self.has_unknown_operator = "registered" in scope
         self.inputs = [name_in(name) for name, _ in scope["INPUTS"]]
         self.free_axes = [[axis for axis, name in enumerate(names) if name] for _, names in scope["INPUTS"]]
         self.outputs = [name_in(name) for name in scope["OUTPUTS"]]
         given = [example.clone() for example in scope["inputs"]]
         with failing_as(NotImplementedError, "PyTorch itself refuses the graph"):
-            results = self.model(*given)
+            results = [] if self.has_unknown_operator else self.model(*given)
         self.returned_inputs = {
             place: position
             for place, result in enumerate(results)
@@ -67,36 +56,37 @@ class Program:
         }
         self.given: list[torch.Tensor] = scope["inputs"]
         self.examples: list[torch.Tensor] = scope["inputs"]
-        self.shape_env: Any = None
+        self.symbols = Symbols()
+        self.traced_guards = 0
         if any(self.free_axes):
-            self.examples = self.symbolic([symbols for _, symbols in scope["INPUTS"]])
-
-    def symbolic(self, symbols: list[list[str]]) -> list[torch.Tensor]:
-        self.shape_env = ShapeEnv()
-        sizes: dict[str, Any] = {}
-
-        def size(symbol: str, hint: int) -> Any:
-            if symbol and symbol not in sizes:
-                source = ConstantSource(f"size{len(sizes)}")
-                made = self.shape_env.create_symbol(max(hint, 2), source, DimDynamic.DYNAMIC)
-                sizes[symbol] = self.shape_env.create_symintnode(made, hint=max(hint, 2), source=source)
-            return sizes.get(symbol, hint)
-
-        with FakeTensorMode(shape_env=self.shape_env, allow_non_fake_inputs=True):
-            return [
-                torch.empty(list(map(size, names, example.shape)), dtype=example.dtype)
-                for names, example in zip(symbols, self.examples, strict=True)
+            self.examples = [
+                self.symbols.example(list(map(name_in, names)), example.shape, example.dtype)
+                for (_, names), example in zip(scope["INPUTS"], self.given, strict=True)
             ]
+
+    @property
+    def guards(self) -> list[Any]:
+        return list(self.symbols.shape_env.guards)
+
+    def archive(self, function: Callable[..., Any], guards: Sequence[Any]) -> bytes:
+        notes = functools.partial(notes_on, knows_builtins=True)
+        with failing_as(Unjudged, "its result cannot be read"):
+            module = traced(function, self.examples)
+            return archive_of(module, self.inputs, self.outputs, {}, notes, guards, self.symbols.made)
 
     def traced(self, **options: Any) -> torch.fx.GraphModule:
         with failing_as(NotImplementedError, "PyTorch itself cannot trace the graph"):
-            return traced(self.model, self.examples, **options)
+            module = traced(self.model, self.examples, **options)
+        self.traced_guards = len(self.guards)
+        return module
 
     def functional_archive(self, module: torch.fx.GraphModule, weights: Sequence[torch.Tensor] = ()) -> bytes:
         """`weights` are what the placeholders before the inputs stand for.
 
         Whoever calls a functional graph returns a written input itself, in place of what was written there.
         """
+        if len(self.guards) > self.traced_guards or not self.symbols.are_free():
+            raise NotImplementedError("it guards on the sizes; use passproof.proving with torch.compile")
         output = module.graph.output_node()
         results = torch.utils._pytree.tree_leaves(output.args)
         for place, position in self.returned_inputs.items():
@@ -112,33 +102,55 @@ def contents_of(part: object) -> object:
         named = [node.target for node in part.graph.nodes if node.op in ("get_attr", "call_module")]
         return str(part.graph), [contents_of(operator.attrgetter(name)(part)) for name in named]
     if isinstance(part, torch.nn.Module):
-        return repr(part), list(map(contents_of, part.state_dict().values()))
+        return repr(part), contents_of(part.state_dict())
+    if isinstance(part, dict):
+        return list(map(contents_of, part.values()))
     if not isinstance(part, torch.Tensor) or part.layout != torch.strided or isinstance(part, FakeTensor):
         return id(part)
     with torch.utils._python_dispatch._disable_current_modes():
         return part.dtype, part.shape, part.stride(), bytes_of(dense(part))
 
 
-def through_fx_pass(function: Callable[[Any], object], program: Program) -> bytes | None:
+def through_fx_pass(fx_pass: FxPass, program: Program, is_fixed: bool = False) -> Answer | None:
     """Nothing if the pass leaves the graph as it is."""
-    module = program.traced()
-    before = contents_of(module)
-    module = transformed(function, module)
+
+    def given() -> tuple[Any, Any]:
+        with failing_as(
+            NotImplementedError, f"PyTorch itself cannot make the form {fx_pass.form} of the graph"
+        ):
+            return fx_pass.given(program.make_model(), program.examples)
+
+    module, exported = given()
+    # A plain trace has the same calls at all sizes.
+    harmless_guards = len(program.guards) if fx_pass.form == "export" else 0
+    before = contents_of(module), contents_of(getattr(exported, "state_dict", None))
+    module, exported = fx_pass.applied(module, exported)
     with failing_as(Unrunnable, "the graph is malformed"):
         module.graph.lint()
-        if contents_of(module) == before:
+        if (contents_of(module), contents_of(getattr(exported, "state_dict", None))) == before:
             return None
+    guards = program.guards[harmless_guards:]
+    result = fx_pass.function_of(module, exported)
     try:
-        with failing_as(Unjudged, "its result cannot be read"):
-            return archive_of(traced(module, program.examples), program.inputs, program.outputs)
+        after = program.archive(result, ())
     except Unjudged:
         # Tracing also fails on some graphs that run.
-        with failing_as(Unrunnable, "PyTorch cannot run it"), torch.no_grad():
-            module.forward(*(tensor.clone() for tensor in program.given))
-        raise
+        if not program.has_unknown_operator and not program.symbols.sizes:
+            with failing_as(Unrunnable, "PyTorch cannot run it"), torch.no_grad():
+                result(*(tensor.clone() for tensor in program.given))
+        if not program.symbols.sizes:
+            raise
+        after = b""
+    if not after or not program.symbols.are_free():
+        program.examples, program.symbols = program.given, Symbols()
+        return through_fx_pass(fx_pass, program, True)
+    if fx_pass.form == "export" and not (guards or is_fixed or program.has_unknown_operator):
+        return after, b""
+    return after, program.archive(fx_pass.function_of(*given()), guards)
 
 
-def applied(optimizer: Callable[[Program], bytes | None], source: bytes) -> bytes:
+def applied(optimizer: Callable[[Program], Answer | bytes | None], source: bytes) -> Answer:
     # pytest listens to this log, and would show a line for each tensor.
     with mock.patch.object(torch._logging._internal.trace_log, "handlers", []):
-        return optimizer(Program(source)) or source
+        answer = optimizer(Program(source)) or source
+    return (answer, b"") if isinstance(answer, bytes) else answer

@@ -22,10 +22,14 @@ DTYPES = {
     12: torch.uint32,
     13: torch.uint64,
     16: torch.bfloat16,
+    17: torch.float8_e4m3fn,
+    18: torch.float8_e4m3fnuz,
+    19: torch.float8_e5m2,
+    20: torch.float8_e5m2fnuz,
 }
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 # A kernel is missing, or passproof has not spelled the call as its schema wants.
-LACKS = re.compile("not implemented for|Declaration: |Schema: |allocate memory")
+LACKS = re.compile("not implemented for|Declaration: |Schema: |allocate memory|process group")
 
 
 def tensor_of(elements: Elements) -> torch.Tensor:

@@ -74,6 +74,7 @@ struct CheckOptions {
   int cases = 300;  ///< Generated graphs.
   /// The folder that counterexamples are saved to and replayed from. If it is empty, none is saved.
   std::filesystem::path corpus = {};
+  std::vector<std::string> define = {};  ///< What custom operators mean: files, as for --define.
   Floats floats = Floats::Usual;
   /// Checked first. The neighbours of those that the pass changes are searched too.
   std::vector<Graph> graphs = {};
@@ -108,6 +109,7 @@ struct VerifyOptions {
   std::vector<std::string> outputs = {};     ///< If there are any, only these are compared.
   std::filesystem::path adapt_inputs = {};   ///< A graph that computes AFTER's inputs from BEFORE's.
   std::filesystem::path adapt_outputs = {};  ///< One that computes BEFORE's outputs from AFTER's.
+  std::vector<std::string> define = {};      ///< As in CheckOptions.
 };
 
 struct Result {

@@ -1,7 +1,8 @@
 import torch
 from torch._subclasses.functional_tensor import FunctionalTensorMode, dispatch_functionalize
 
-from ..torch_programs import Program, traced
+from ..torch_passes import traced
+from ..torch_programs import Program
 
 TABLE = torch.export.default_decompositions().materialize()
 

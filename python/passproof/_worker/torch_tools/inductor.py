@@ -96,10 +96,7 @@ def steps(mode: str = "") -> list[str]:
 
 def optimize(program: Program, off: list[str], mode: str = "") -> bytes:
     module = program.traced()
-    guards = len(program.shape_env.guards) if program.shape_env else 0
     last = last_graph(module, program.examples, set(off), mode == "freezing")
-    if program.shape_env and len(program.shape_env.guards) > guards:
-        raise NotImplementedError("Inductor guards on the sizes; use passproof.proving with torch.compile")
     # Freezing leaves only some of the state as arguments. Each keeps its first position in its name, argN_1.
     state = [*module.parameters(), *module.buffers()]
     arguments = last.graph.find_nodes(op="placeholder")
