@@ -151,9 +151,12 @@ Followed quotient_of(Arguments x) {
   return x[0].least() >= 0 && x[1].least() > 0 ? Followed(floor_div(x[0], x[1])) : std::nullopt;
 }
 
-Followed remainder_of(Arguments x) {
-  const Followed quotient = quotient_of(x);
-  return quotient ? Followed(x[0] - *quotient * x[1]) : std::nullopt;
+void follow_remainder(OpCall& op) {
+  const bool floors = op.integer("fmod") == 0;
+  follow_elementwise(op, [floors](Arguments x) {
+    return (floors || x[0].least() >= 0) && x[1].least() > 0 ? Followed(x[0] - floor_div(x[0], x[1]) * x[1])
+                                                             : std::nullopt;
+  });
 }
 
 ValueId add_all(Parts& parts) {
@@ -228,7 +231,7 @@ OpList arithmetic_ops() {
       {"Div", kBinary, "", division_shape, divide, kInexact | kChecksElements, 7, nullptr,
        follow<quotient_of>},
       changed_in(28, {"Mod", kBinary, "fmod:int=0", modulo_shape, modulo, kInexact | kChecksElements | kStep,
-                      10, nullptr, follow<remainder_of>}),
+                      10, nullptr, follow_remainder}),
       {"FloorDiv", "T:float, T -> T", "", broadcast_shape, floor_divide, kInexact | kStep | kNative, 1},
       {"Pow", "T:float|index, num -> T", "", broadcast_shape, power, kInexact | kChecksElements},
       changed_in(8, {"Max", "T:num* -> T", "", variadic_shape, fold_operands<kLarger>, kExact, 6, nullptr,

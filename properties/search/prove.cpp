@@ -30,13 +30,15 @@ Sizes least_sizes_for(const Kernel& kernel, const Question& question) {
   return least;
 }
 
-/// Loops that both graphs have are better proved by induction.
+/// Loops that both graphs have are better proved by induction, which a Scan does not have.
 Opening opening_for(const Graph& before, const Graph& after, const ProofOptions& options) {
-  const auto loops = [](const Graph& graph) {
-    return std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is(prim::Loop); });
+  const auto count = [](const Graph& graph, const Op& op) {
+    return std::ranges::count_if(graph.nodes, [&](const Node& node) { return node.is(op); });
   };
   const bool is_allowed = options.floats == Floats::Real && !options.regroups;
-  return {.layers = is_allowed, .loops = is_allowed && loops(before) != loops(after)};
+  const bool scans = count(before, prim::Scan) + count(after, prim::Scan) > 0;
+  return {.layers = is_allowed,
+          .loops = is_allowed && (scans || count(before, prim::Loop) != count(after, prim::Loop))};
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ from definitions.judge import Judge, Outcome, Ruling, ruling_on
 from definitions.tensors import Array, Operand, contents, difference, precision_of, shown
 from passproof._worker.torch_archive import archive_of
 
-from . import EXTENSION
+from . import EXTENSION, aten_serving_fits  # noqa: F401 (it registers its fits)
 from .aten_draft import DTYPES, Draft
 from .aten_fits import fit_for
 
@@ -168,7 +168,9 @@ class Drawer:
     def __init__(self, defined: list[str], only: str) -> None:
         self.overloads: dict[str, Any] = {}
         for domain, _, name in (name.partition("::") for name in defined if re.search(only, name)):
-            if domain in ("aten", "prims"):
+            if domain == "torch":
+                domain, _, name = name.partition(".")
+            if domain in ("aten", "prims", "quantized_decomposed"):
                 packet, _, overload = name.partition(".")
                 found = functools.reduce(
                     lambda inner, word: getattr(inner, word, None),

@@ -124,7 +124,7 @@ class Draft:
         elif isinstance(value, str):
             self.arguments[name] = self.choices.of("", value.upper(), "mean", "add", "sum", "none")
         elif isinstance(value, list) and "Tensor" not in self.kind(name):
-            item = float if "float" in self.kind(name) else int
+            item = float if "float" in self.kind(name) else bool if "bool" in self.kind(name) else int
             self.arguments[name] = list(map(item, broken_list(self.choices, value)))
         elif type(value) in (int, float) and ("number" not in self.kind(name) or self.name == "arange"):
             self.arguments[name] = broken_number(self.choices, value)

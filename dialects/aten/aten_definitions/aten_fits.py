@@ -443,7 +443,7 @@ def image_of(c: Choices, channels: int, rank: int) -> list[int]:
     return [c.between(1, 2), channels, *c.each(rank, 1, 7)][c.chance(20) :]
 
 
-@fits(r"conv\w+")
+@fits(r"conv\w+(?<!backward)")
 def convolution(d: Draft) -> None:
     c, rank = d.choices, rank_in(d)
     if d.has("dtype"):

@@ -261,9 +261,12 @@ Results masked_scatter(Call& call) {
   const ValueId mask = call.expand_as(call.tensor("mask"), x);
   const ValueId flat = call.list({-1});
   const ValueId taken = call("CumSum", {call.cast(call.reshape(mask, {flat}), DType::I64), call->integer(0)});
-  const ValueId source =
-      call.concat({call.at_least_1d(call.number(0, x)), call.reshape(call.tensor("source"), {flat})}, 0);
-  return call("Where", {mask, call.reshape(call("Gather", {source, taken}), {call.shape(x)}), x});
+  ValueId source = call.reshape(call.tensor("source"), {flat});
+  // Before the first mark something is read too, and then dropped.
+  const bool may_be_empty = product(call.dims(source)).least() < 1;
+  if (may_be_empty) source = call.concat({call.at_least_1d(call.number(0, x)), source}, 0);
+  const ValueId places = may_be_empty ? taken : call("Sub", {taken, call->integer(1)});
+  return call("Where", {mask, call("Gather", {source, call.reshape(places, {call.shape(x)})}), x});
 }
 
 }  // namespace
@@ -275,7 +278,7 @@ Operators indexing_operators() {
   return {
       {"index.Tensor", "self indices:indices", index, Storage::Unordered},
       {"_unsafe_index.Tensor", "self indices:indices", index, Storage::Unordered},
-      {"index_put", put, index_put},
+      {"index_put", put, index_put, Storage::Updated},
       {"_unsafe_index_put", put, index_put},
       {"index_select", along, index_select, Storage::Contiguous},
       {"gather", along + "~sparse_grad:bool=0", gather, Storage::Contiguous},
@@ -288,7 +291,7 @@ Operators indexing_operators() {
       {"scatter_add", along + "src", scattering("sum")},
       {"scatter_reduce.two", along + "src reduce:string include_self:bool=1", scattering("")},
       {"index_add", along + "source alpha:number=1", along_one_dimension("sum")},
-      {"index_copy", along + "source", along_one_dimension("")},
+      {"index_copy", along + "source", along_one_dimension(""), Storage::Updated},
       {"index_fill.int_Scalar", along + "value:number", along_one_dimension("")},
       {"masked_scatter", "self mask source", masked_scatter},
       {"nonzero", "self", nonzero, Storage::Unordered},

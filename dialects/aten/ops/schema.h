@@ -22,6 +22,7 @@ using Kind = ParameterKind;
 /// Where the results are in memory.
 enum class Storage : uint8_t {
   Own,         ///< In new memory, which is contiguous if the operands are.
+  Updated,     ///< In new memory, which is contiguous if the first operand is.
   Joined,      ///< In new memory, which is contiguous unless all operands look channels-last.
   Contiguous,  ///< In new memory, which is always contiguous.
   Pointwise,   ///< In new memory, whose dimensions are ordered as the operands' are.

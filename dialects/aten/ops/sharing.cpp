@@ -31,8 +31,10 @@ bool minds_strides(const Node& node) {
 Facts arguments_of_body(const Node& owner, const Facts& facts) {
   const auto* scanned = owner.attribute<int64_t>("num_scan_inputs");
   Facts arguments;
-  for (const ValueId operand : owner.operands)
-    arguments.push_back({operand == kNone ? Type{DType::I64, Dims{}} : facts[operand].type});
+  for (const ValueId operand : owner.operands) {
+    const Type absent{arguments.empty() ? DType::I64 : DType::Bool, Dims{}};
+    arguments.push_back({operand == kNone ? absent : facts[operand].type});
+  }
   for (int64_t i = 1; scanned != nullptr && i <= *scanned; ++i) {
     std::optional<Dims>& dims = arguments.end()[-owner.capture_count - i].type.dims;
     if (dims && !dims->empty()) dims->erase(dims->begin());

@@ -65,6 +65,20 @@ std::optional<Ints> order_in_memory(const Dims& dims, const Dims& strides, size_
   return order;
 }
 
+/// How PyTorch sorts the dimensions of one operand, outermost first: those that are expanded keep their
+/// place.
+std::optional<Ints> order_with_expanded(const Dims& dims, const Dims& strides) {
+  if (std::ranges::any_of(dims, [](const Dim& dim) { return dim.least() <= 1; })) return std::nullopt;
+  const std::optional<Ints> others = order_in_memory(dims, strides, dims.size());
+  if (!others) return std::nullopt;
+  Ints order = in_order(dims);
+  auto next = others->begin();
+  for (int64_t& axis : order) {
+    if (strides[axis] != 0) axis = *next++;
+  }
+  return order;
+}
+
 class Placer {
  public:
   Placer(const Node& node, int result, const Facts& facts, const std::vector<Layout>& layouts)
@@ -80,6 +94,8 @@ class Placer {
         return {std::ranges::all_of(tensors(), [&](ValueId x) { return is_plain(x); })
                     ? Layout::standard(type_)
                     : Layout{}};
+      case Storage::Updated:
+        return {is_plain(node_.operands[0]) ? Layout::standard(type_) : Layout{}};
       case Storage::Joined:
         return {std::ranges::any_of(tensors(), [&](ValueId x) { return has_channels_first(x); })
                     ? Layout::standard(type_)
@@ -157,6 +173,10 @@ class Placer {
       return Layout::standard(type_);
     if (!type_.dims) return {};
     const Dims& dims = *type_.dims;
+    if (operands.size() == 1 && facts_[operands[0]].type == type_ && layouts_[operands[0]].strides) {
+      if (const std::optional<Ints> order = order_with_expanded(dims, *layouts_[operands[0]].strides))
+        return {dense_strides(dims, *order)};
+    }
     const bool keeps_turns = name() == "add" || name() == "sub" || name() == "mul" || name() == "div";
     const auto ordered_count = std::ssize(dims) - std::ranges::count(dims, Dim(1));
     std::vector<Ints> orders;
