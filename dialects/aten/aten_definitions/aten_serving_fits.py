@@ -13,9 +13,7 @@ from .aten_draft import DTYPES, Draft
 from .aten_fits import convolution, fits, flags, positions
 
 
-@fits(
-    r"(threshold|hardtanh|leaky_relu|sigmoid|tanh|silu|gelu|native_dropout|mse_loss)_backward \w+_backward_data"
-)
+@fits(r"(threshold|\w*tanh|\w*lu|sigmoid|native_dropout|mse_loss)_backward \w+_backward_data")
 def gradient_of_elements(d: Draft) -> None:
     c, shape = d.choices, d.choices.shape()
     d.prefer_floats()

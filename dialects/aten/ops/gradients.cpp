@@ -190,6 +190,8 @@ class ConvolutionGradients {
 };
 
 Results of_convolution(Call& call) try {
+  // Some kernels then return the weight's gradient unasked.
+  expect(call, call.ints("output_mask") != Ints{0, 0, 1} && call.ints("output_mask") != Ints{1, 0, 1});
   const ValueId gradient = call.operand(0);
   const ValueId input = alike(call, "input", call.dims(call.tensor("input")));
   const ValueId weight = alike(call, "weight", call.dims(call.tensor("weight")));

@@ -215,6 +215,12 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
     doubts_.emplace(numbers_[value],
                     fmt::format("{} needs strides that passproof does not model; reshape needs none",
                                 describe(graph_, id)));
+  if (node.is(Op("aten::native_layer_norm_backward")) &&
+      (!layouts_[operand_named(node, "mean")].is_standard ||
+       !layouts_[operand_named(node, "rstd")].is_standard))
+    doubts_.emplace(
+        numbers.of(call_of(node, numbers)),
+        fmt::format("{} reads 'mean' and 'rstd' as if they were contiguous", describe(graph_, id)));
   if (node.is(Op("aten::detach_")) && parents_[node.operands[0]] != kNone)
     doubts_.emplace(numbers.of(call_of(node, numbers)),
                     fmt::format("{} refuses a view", describe(graph_, id)));

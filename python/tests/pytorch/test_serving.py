@@ -234,7 +234,10 @@ def test_a_certificate_carries_the_definitions_of_a_file(passproof, root, tmp_pa
         tmp_path,
         *(export(lambda x, y, w, f=f: f(x, w, 2.0)) for f in (lambda x, w, eps: x * w * eps, opaque)),
     )
-    block = "define serving::opaque {{ input weight; input x; input eps; y = aten::{}.Tensor(x, weight); z = aten::mul.Tensor(y, eps); output z }}"
+    block = """define serving::opaque {{
+        input weight; input x; input eps
+        y = aten::{}.Tensor(x, weight); z = aten::mul.Tensor(y, eps); output z
+    }}"""
     right, wrong, certificate = (tmp_path / name for name in ("right.ppg", "wrong.ppg", "proof"))
     right.write_text(block.format("mul"))
     wrong.write_text(block.format("add"))
