@@ -4,6 +4,7 @@
 
 #include "core/ir/edit.h"
 #include "generators/mutate/edits.h"
+#include "generators/reduce/global_edits.h"
 
 namespace passproof {
 namespace {
@@ -140,11 +141,44 @@ void change_argument(EditSite& site) {
           : site.recipes.any_argument(parameter, node, subject, site.choices, site.profile);
 }
 
+namespace {
+
+/// Operators that agree in an argument often have to, as a split and the join after it do.
+void change_shared_argument(EditSite& site) {
+  const Attributes old = site.node().attributes;
+  change_argument(site);
+  bool is_shared = false;
+  for (const auto& [name, value] : old) {
+    const auto changed = site.node().attributes.find(name);
+    if (changed == site.node().attributes.end() || changed->second == value) continue;
+    for (Node& other : site.graph.nodes) {
+      const auto same = other.attributes.find(name);
+      if (same == other.attributes.end() || same->second != value) continue;
+      same->second = changed->second;
+      is_shared = true;
+    }
+  }
+  require(is_shared);
+}
+
+/// Between two types of a byte, neither holds the other's values.
+void convert_between_bytes(EditSite& site) {
+  require(site.node().attributes.contains("dtype") && !site.graph.inputs.empty());
+  const bool is_signed = site.choices.chance(50);
+  site.node().attributes["dtype"] = static_cast<int64_t>(is_signed ? DType::I8 : DType::U8);
+  const DType from = site.facts[site.choices.one_of(site.graph.inputs).value].type.dtype;
+  site.graph = with_dtype_replaced(std::move(site.graph), from, is_signed ? DType::U8 : DType::I8);
+}
+
+}  // namespace
+
 std::vector<Edit> argument_edits() {
   using enum Edit::Target;
   using enum Edit::Reach;
   constexpr auto kNames = Edit::Needs::Names;
   return {{change_argument, Operator, Inside, 30, kNames},
+          {change_shared_argument, Operator, Inside, 6, kNames},
+          {convert_between_bytes, Operator, Interface, 2, kNames},
           {give_or_drop_tensor, Operator, Inside, 4, kNames},
           {broadcast_another_way, Operator, Interface, 4, kNames},
           {move_operator, Operator, Inside, 4, kNames},

@@ -33,6 +33,19 @@ int64_t largest_tensor(const Graph& graph) {
   return largest;
 }
 
+/// A factor of 0 or 1 hides what most edits would show.
+Graph with_ordinary_numbers(Graph graph) {
+  for (Node& node : graph.nodes) {
+    for (auto& [name, attribute] : node.attributes) {
+      auto* number = std::get_if<Tensor>(&attribute);
+      if (number != nullptr && is_float(number->dtype()) && number->size() == 1 &&
+          (number->real(0) == 0 || number->real(0) == 1))
+        *number = Tensor::of(number->dtype(), number->shape(), {0.75});
+    }
+  }
+  return graph;
+}
+
 }  // namespace
 
 void Neighbourhoods::offer(const Graph& graph, const std::vector<uint64_t>& traits, bool is_neighbour) {
@@ -80,6 +93,9 @@ void Neighbourhoods::open(Rewritten rewritten, const Profile& profile) {
   if (operator_count(best) > kLargestPattern || largest_tensor(best) > kMostElements ||
       ++opened_patterns_[pattern] > kStartsForAPattern)
     return;
+  if (const Graph ordinary = with_ordinary_numbers(best);
+      !same_graph(ordinary, best) && shows(ordinary, rewritten.trait))
+    open_.emplace_back(ordinary, profile);
   open_.emplace_back(best, profile);
   // Where the sizes differ, most edits of an axis give no valid graph.
   const std::vector<int64_t> sizes = sizes_in(best);

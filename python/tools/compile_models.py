@@ -1,9 +1,10 @@
-"""Proves each pass of torch.compile on four small models with random weights, and prints the tables."""
+"""Proves each pass of torch.compile on small models with random weights, and prints the tables."""
 
 import argparse
 import contextlib
 import sys
 from collections.abc import Callable
+from typing import Any
 from unittest import mock
 
 import torch
@@ -24,6 +25,25 @@ MODELS: dict[str, Callable[[], torch.nn.Module]] = {
     "resnet18": lambda: transformers.ResNetModel(
         transformers.ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512])
     ),
+    "mixtral": lambda: transformers.MixtralModel(
+        transformers.MixtralConfig(
+            **TEXT, intermediate_size=32, num_key_value_heads=2, num_local_experts=4, use_cache=False
+        )
+    ),
+    "swin": lambda: transformers.SwinModel(
+        transformers.SwinConfig(
+            image_size=16,
+            patch_size=2,
+            embed_dim=8,
+            depths=[2],
+            num_heads=[2],
+            window_size=4,
+            drop_path_rate=0.0,
+        )
+    ),
+    "static-cache": lambda: transformers.LlamaModel(
+        transformers.LlamaConfig(**TEXT, intermediate_size=128, num_key_value_heads=2)
+    ),
 }
 
 
@@ -31,9 +51,14 @@ class Finished(BaseException):
     """The graph passes are over, and no kernel is needed."""
 
 
-def inputs_for(name: str) -> dict[str, torch.Tensor]:
-    if name == "resnet18":
-        return {"pixel_values": torch.randn(2, 3, 64, 64)}
+def inputs_for(name: str, model: Any) -> dict[str, Any]:
+    if name in ("resnet18", "swin"):
+        side = 64 if name == "resnet18" else 16
+        return {"pixel_values": torch.randn(5, 3, side, side)}
+    if name == "static-cache":
+        cache = transformers.StaticCache(model.config, max_cache_len=24)
+        cache.early_initialization(3, 2, 16, torch.float32, torch.device("cpu"))
+        return {"input_ids": torch.randint(128, (3, 5)), "past_key_values": cache}
     return {"input_ids": torch.randint(128, (2, 16)), "attention_mask": torch.ones(2, 16, dtype=torch.int64)}
 
 
@@ -42,21 +67,27 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=list(MODELS))
     parser.add_argument("--dynamic", action="store_true", help="compile for all sizes")
     parser.add_argument("--freezing", action="store_true")
+    parser.add_argument(
+        "--training", action="store_true", help="with the backward graph, whose kernels are made"
+    )
     options = parser.parse_args()
     torch.manual_seed(0)
     settings = {"freezing": options.freezing, "cpp.weight_prepack": False}
     steps = []
     for name in options.names:
         print(f"\n{name}")
-        model = torch.compile(MODELS[name]().eval(), dynamic=options.dynamic, fullgraph=True)
+        model = MODELS[name]().train(options.training)
+        inputs = inputs_for(name, model)
+        compiled = torch.compile(model, dynamic=options.dynamic, fullgraph=True)
+        without_kernels = mock.patch.object(torch._inductor.graph.GraphLowering, "run", side_effect=Finished)
         with (
-            torch.no_grad(),
+            torch.set_grad_enabled(options.training),
             torch._inductor.config.patch(settings),
-            mock.patch.object(torch._inductor.graph.GraphLowering, "run", side_effect=Finished),
+            contextlib.nullcontext() if options.training else without_kernels,
             passproof.proving(time=120) as compilation,
             contextlib.suppress(Finished),
         ):
-            model(**inputs_for(name))
+            compiled(**inputs).last_hidden_state.sum().backward()
         steps += compilation.steps
     proved = sum(step.result.verdict == "proved" for step in steps)
     print(f"\n{proved} of {len(steps)} proved")

@@ -30,7 +30,7 @@ ValueId setting(Call& call, const std::string& name, DType type) {
   call.op().leave_open(is_odd, kOddQuantizer);
   if (known) return call->constant(known.converted(type).reshaped(is_by_channel ? known.shape() : Shape{}));
   // PyTorch divides by it in Python.
-  call.op().may_fail();
+  if (!is_by_channel && is_float(call.dtype(call.tensor("input")))) call.op().may_fail();
   return call.cast(is_by_channel ? given : call.reshape(given, {call.list({})}), type);
 }
 

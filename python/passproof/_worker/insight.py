@@ -143,13 +143,25 @@ class Insight:
         """Of the graphs that an FX pass looks for."""
         kind = self.function if isinstance(self.function, type) else type(self.function)
         packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
-        if "edge" in self.namespaces or ("executorch" in packages and not self.namespaces & {"aten"}):
+        if "edge" in self.namespaces:
             return "edge"
+        if "executorch" in packages:
+            is_earlier = "edge" not in self.names and ("aten" in self.namespaces or self.spells_a_composite())
+            writes = any(re.fullmatch(r"[a-z]\w*[a-z]_", word) for word in self.words)
+            return "edge" if not is_earlier else "export" if writes else "functional"
         kinds = {type(thing).__name__ for thing in self.seen.values()} | self.names
         if kinds & {"PatternMatcherPass", "auto_functionalized", "auto_functionalized_v2"}:
             return "functional"
         is_plain = self.namespaces & {"torch"} or self.words & {"call_module", "call_method"}
         return "modules" if is_plain and not self.namespaces - {"torch"} else "export"
+
+    def spells_a_composite(self) -> bool:
+        """One of its strings is the name of an operator that Core ATen does not have."""
+        torch = sys.modules["torch"]
+        names = {name.partition("::")[2] for name in torch._C._dispatch_get_all_op_names()}
+        spelled = {text for text in self.seen.values() if isinstance(text, str)} & names
+        overloads = (getattr(getattr(torch.ops.aten, name, None), "default", None) for name in spelled)
+        return any(one is not None and one in torch.export.default_decompositions() for one in overloads)
 
     def clues(self) -> list[list[bytes]]:
         own_file = next(iter(self.lines), ("",))[0]

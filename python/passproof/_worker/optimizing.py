@@ -59,7 +59,7 @@ def users_service(function: Callable[[Any], object], is_fx_pass: bool, form: str
 
     form = form or insight.form()
     fx_pass = FxPass(function, form, with_modules)
-    insight.examples = list(examples_for(fx_pass))
+    insight.examples = list(examples_for(fx_pass, insight.names | insight.words))
     version = f"on torch {torch.__version__}"
     return service(on_torch, lambda program, _: through_fx_pass(fx_pass, program), insight, version, [], form)
 
@@ -72,6 +72,9 @@ def named_function(kind: str, module: str, name: str, may_be_here: str, form: st
     function = operator.attrgetter(name)(importlib.import_module(module))
     if not callable(function) and not hasattr(function, "apply"):
         raise TypeError(f"{name} is not a function")
+    bases = (function if isinstance(function, type) else type(function)).__mro__
+    if kind == "py" and any(base.__module__.startswith("torch.fx") for base in bases):
+        raise TypeError(f"{name} is an FX pass, so name it as fx:{module}:{name}")
     return users_service(function, kind == "fx", form)
 
 

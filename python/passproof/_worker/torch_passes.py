@@ -36,7 +36,15 @@ def traced(function: Callable[..., object], examples: Sequence[object], **option
     )
     # What fails is raised, and would be logged as well.
     with torch.no_grad(), mock.patch.object(torch._subclasses.fake_tensor.log, "disabled", True):
-        return tracer(*examples)
+        module = tracer(*examples)
+    # As in an export, a weight is one node however many read it.
+    first: dict[str, torch.fx.Node] = {}
+    for node in module.graph.find_nodes(op="get_attr"):
+        if first.setdefault(node.target, node) is not node:
+            node.replace_all_uses_with(first[node.target])
+            module.graph.erase_node(node)
+    module.recompile()
+    return module
 
 
 class Symbols:
@@ -248,7 +256,21 @@ class FxPass:
 
     def function_of(self, module: Module, program: Any) -> Callable[..., Any]:
         call = function_of(module, program)
-        if self.form != "edge":
+        kind = self.function if inspect.isclass(self.function) else type(self.function)
+        if self.form != "edge" and not any(
+            base.__module__.startswith("executorch.") for base in kind.__mro__
+        ):
             return call
-        # There, which results are views means nothing.
-        return lambda *inputs: pytree.tree_map_only(torch.Tensor, torch.clone, call(*inputs))
+
+        def without_views(*inputs: object) -> Any:
+            """To ExecuTorch, which results share memory means nothing."""
+            taken = set(map(id, inputs))
+
+            def own(result: torch.Tensor) -> torch.Tensor:
+                is_shared = result._is_view() or id(result) in taken
+                taken.add(id(result))
+                return result.clone() if is_shared else result
+
+            return pytree.tree_map_only(torch.Tensor, own, call(*inputs))
+
+        return without_views

@@ -1,4 +1,4 @@
-"""Graphs on which an FX pass is likely to fire: its registered patterns, and those of its definitions."""
+"""Graphs on which an FX pass is likely to fire: its patterns, its definitions, and uses of what it names."""
 
 import contextlib
 import inspect
@@ -27,6 +27,7 @@ SIZES = [
 ROLES = {"w|w_?\\d|.*weight.*|gamma": 1, "bias.*|beta": 2, "out.*|result.*": 3}
 NUMBERS = {"float": 0.5, "int": 1, "bool": False, "number": 0.5}
 MOST_GUESSES = 3
+WORLD = 2
 
 
 def guessed(name: str, kind: str, sizes: tuple[list[int], ...], dtype: torch.dtype) -> Any:
@@ -91,7 +92,44 @@ def registered_patterns(fx_pass: FxPass) -> list[tuple[Any, dict[str, Any]]]:
     return list({id(pattern): (pattern, numbers) for pattern, numbers in found}.values())
 
 
-def examples_for(fx_pass: FxPass) -> Iterator[bytes]:
+def ungenerated(names: set[str]) -> Iterator[Callable[[Any], Any]]:
+    """Calls on a float32[4,4] of the collectives and the quantizers, which the generator does not build."""
+    c10d, quantized = torch.ops._c10d_functional, torch.ops.quantized_decomposed
+    collectives = [
+        *(("all_reduce", (how, "0")) for how in ("sum", "max")),
+        *(("reduce_scatter_tensor", (how, WORLD, "0")) for how in ("sum", "max")),
+        ("all_gather_into_tensor", (WORLD, "0")),
+        ("all_to_all_single", ([4 // WORLD] * WORLD, [4 // WORLD] * WORLD, "0")),
+    ]
+    for name, rest in collectives:
+        if name in names:
+            yield lambda x, name=name, rest=rest: c10d.wait_tensor(getattr(c10d, name)(x, *rest))  # type: ignore[misc]
+    for kind in ("per_tensor", "per_channel"):
+
+        def rounded(x: Any, kind: str = kind) -> Any:
+            by_channel = torch.tensor([0.5, 0.25, 0.125, 0.0625]), torch.tensor([0, 1, 2, 3]), 0
+            grid = *((0.125, 3) if kind == "per_tensor" else by_channel), -128, 127, torch.int8
+            return getattr(quantized, f"dequantize_{kind}")(
+                getattr(quantized, f"quantize_{kind}")(x, *grid), *grid
+            )
+
+        if names & {f"quantize_{kind}", f"dequantize_{kind}"}:
+            yield rounded
+
+
+def uses_of(calls: list[Callable[[Any], Any]]) -> Iterator[Callable[[Any, Any], Any]]:
+    for f in calls:
+        yield lambda x, y, f=f: f(x) + f(y)  # type: ignore[misc]
+        yield lambda x, y, f=f: f(x @ y).relu() * 2  # type: ignore[misc]
+        yield lambda x, y, f=f: f(x.relu()).permute(1, 0) @ f(y).permute(1, 0).t()  # type: ignore[misc]
+        yield from (lambda x, y, f=f, g=g: g(f(x + y)) for g in calls)  # type: ignore[misc]
+
+
+def examples_for(fx_pass: FxPass, names: set[str]) -> Iterator[bytes]:
+    """`names` are those that its code uses."""
+    for use in uses_of(list(ungenerated(names))):
+        with contextlib.suppress(Exception):
+            yield archive_of(traced(use, [torch.zeros(4, 4), torch.zeros(4, 4)]), ["x", "y"], notes=notes_on)
     has_patterns = re.search("replace_pattern|pattern_matcher", fx_pass.source)
     for pattern, numbers in registered_patterns(fx_pass) if has_patterns else ():
         parameters = inspect.signature(getattr(pattern, "forward", pattern)).parameters.values()
@@ -104,7 +142,7 @@ def examples_for(fx_pass: FxPass) -> Iterator[bytes]:
         }
         yield from examples_of(pattern, kinds, [])
     for operator, reference in references().items():
-        if operator._opname in fx_pass.source:
+        if operator._opname in names:
             parameters = [one for one in operator._schema.arguments if not one.kwarg_only]
             fixed = [one.default_value for one in parameters if one.has_default_value()]
             kinds = {one.name: str(one.type) for one in parameters if not one.has_default_value()}
