@@ -3,13 +3,15 @@
 import argparse
 import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
 import torch
+import torch._inductor.compile_fx
 import torch._inductor.graph
 import transformers
+from functorch.compile import make_boxed_func
 
 import passproof
 
@@ -51,10 +53,30 @@ class Finished(BaseException):
     """The graph passes are over, and no kernel is needed."""
 
 
+@contextlib.contextmanager
+def without_kernels() -> Iterator[None]:
+    """Each graph is run as its passes have left it."""
+    compile_graph = torch._inductor.compile_fx._compile_fx_inner
+
+    def stopping(module: Any, *arguments: Any, **options: Any) -> Any:
+        with contextlib.suppress(Finished):
+            compile_graph(module, *arguments, **options)
+        return make_boxed_func(module.forward)
+
+    with (
+        mock.patch.object(torch._inductor.graph.GraphLowering, "run", side_effect=Finished),
+        mock.patch.object(torch._inductor.compile_fx, "_compile_fx_inner", stopping),
+    ):
+        yield
+
+
 def inputs_for(name: str, model: Any) -> dict[str, Any]:
     if name in ("resnet18", "swin"):
         side = 64 if name == "resnet18" else 16
-        return {"pixel_values": torch.randn(5, 3, side, side)}
+        images = torch.randn(5, 3, side, side)
+        # Its windows are for one size of image.
+        torch._dynamo.mark_static(images, [2, 3] if name == "swin" else [])
+        return {"pixel_values": images}
     if name == "static-cache":
         cache = transformers.StaticCache(model.config, max_cache_len=24)
         cache.early_initialization(3, 2, 16, torch.float32, torch.device("cpu"))
@@ -67,9 +89,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", default=list(MODELS))
     parser.add_argument("--dynamic", action="store_true", help="compile for all sizes")
     parser.add_argument("--freezing", action="store_true")
-    parser.add_argument(
-        "--training", action="store_true", help="with the backward graph, whose kernels are made"
-    )
+    parser.add_argument("--training", action="store_true", help="with the backward graph")
     options = parser.parse_args()
     torch.manual_seed(0)
     settings = {"freezing": options.freezing, "cpp.weight_prepack": False}
@@ -79,15 +99,16 @@ def main() -> int:
         model = MODELS[name]().train(options.training)
         inputs = inputs_for(name, model)
         compiled = torch.compile(model, dynamic=options.dynamic, fullgraph=True)
-        without_kernels = mock.patch.object(torch._inductor.graph.GraphLowering, "run", side_effect=Finished)
         with (
             torch.set_grad_enabled(options.training),
             torch._inductor.config.patch(settings),
-            contextlib.nullcontext() if options.training else without_kernels,
+            without_kernels(),
+            contextlib.suppress(AssertionError),
             passproof.proving(time=120) as compilation,
-            contextlib.suppress(Finished),
         ):
-            compiled(**inputs).last_hidden_state.sum().backward()
+            result = compiled(**inputs).last_hidden_state
+            if options.training:
+                result.sum().backward()
         steps += compilation.steps
     proved = sum(step.result.verdict == "proved" for step in steps)
     print(f"\n{proved} of {len(steps)} proved")

@@ -276,8 +276,8 @@ Operators indexing_operators() {
   const std::string put = "self indices:indices values accumulate:bool=0";
   const std::string along = "self dim:int index ";
   return {
-      {"index.Tensor", "self indices:indices", index, Storage::Unordered},
-      {"_unsafe_index.Tensor", "self indices:indices", index, Storage::Unordered},
+      {"index.Tensor", "self indices:indices", index},
+      {"_unsafe_index.Tensor", "self indices:indices", index},
       {"index_put", put, index_put, Storage::Updated},
       {"_unsafe_index_put", put, index_put},
       {"index_select", along, index_select, Storage::Contiguous},

@@ -581,6 +581,14 @@ Operators python_operators() {
       unary("trunc", whole(truncated)),
       unary("floor", whole(just("Floor"))),
       unary("ceil", whole(just("Ceil"))),
+      {"python::sym_sum", "items:sizes",
+       [](Call& call) {
+         const ValueId items = call.sizes("items");
+         ValueId total = call->integer(0);
+         for (int64_t at = 0; at < std::ssize(call.elements(items)); ++at)
+           total = call("Add", {total, call("Gather", {items, call->integer(at)})});
+         return total;
+       }},
       {"python::list", "items:tensors",
        [](Call& call) {
          std::vector<ValueId> items = call.tensors("items");

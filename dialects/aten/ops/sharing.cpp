@@ -183,9 +183,15 @@ void Memory::add(NodeId id, int result, LayoutNumbers& numbers) {
   }
   std::string description =
       key_of(facts_[value].type.dims) + std::string(to_string(facts_[value].type.dtype));
-  if (placement.layout.is_standard && placement.sharing != Sharing::Maybe &&
-      !(custom::is_call(node) && custom::may_return_an_operand(node))) {
+  const bool is_certain =
+      placement.sharing != Sharing::Maybe && !(custom::is_call(node) && custom::may_return_an_operand(node));
+  const std::optional<Dims>& dims = facts_[value].type.dims;
+  if (is_certain && placement.layout.is_standard) {
     description += " standard";
+  } else if (is_certain && dims && placement.layout.strides &&
+             std::ranges::all_of(*dims, [](const Dim& dim) { return dim.least() > 1; })) {
+    const bool is_dense = placement.layout.strides == Layout::standard(facts_[value].type).strides;
+    description += is_dense ? " standard" : " by " + key_of(placement.layout.strides);
   } else {
     description += fmt::format(" {} {}", result, call_of(node, numbers));
   }

@@ -50,9 +50,11 @@ def layer_for(node: torch.fx.Node, name: str) -> tuple[torch.nn.Module, torch.fx
     layer = LAYERS[kind](**{key: value for key, value in known.items() if key in wanted})
     for key, value in given.items():
         if isinstance(value, torch.Tensor):
+            if value.shape != getattr(layer, key).shape:
+                raise ValueError(f"no layer has such a {key}")
             is_parameter = isinstance(getattr(layer, key), torch.nn.Parameter)
             setattr(layer, key, torch.nn.Parameter(value.clone()) if is_parameter else value.detach().clone())
-    return layer.eval(), subject
+    return layer.eval().requires_grad_(False), subject
 
 
 def spellings(node: torch.fx.Node) -> Iterator[tuple[str, str, Any, Any, Any]]:

@@ -96,11 +96,11 @@ def is_edge(target: object) -> bool:
     return type(target).__module__.startswith("executorch.exir.dialects")
 
 
-def function_of(module: Module, program: Any = None) -> Callable[..., Any]:
+def function_of(module: Module, program: Any = None, graph: Any = None) -> Callable[..., Any]:
     """Of the user's inputs. The other placeholders stand for the program's weights."""
     specs = program.graph_signature.input_specs if program else []
     stored = {**program.state_dict, **program.constants} if program else {}
-    names = [node.name for node in module.graph.find_nodes(op="placeholder")]
+    names = [node.name for node in (graph or module.graph).find_nodes(op="placeholder")]
     by_name = {spec.arg.name: spec for spec in specs}
     if len(specs) == len(names) and by_name.keys() != set(names):
         by_name = dict(zip(names, specs, strict=True))
@@ -109,7 +109,7 @@ def function_of(module: Module, program: Any = None) -> Callable[..., Any]:
     def call(*inputs: object) -> Any:
         rest = iter(inputs)
         arguments = [weights[name] if name in weights else next(rest) for name in names]
-        return Plain(module).run(*arguments, enable_io_processing=False)
+        return Plain(module, graph=graph).run(*arguments, enable_io_processing=False)
 
     return call
 
@@ -198,6 +198,22 @@ def source_of(function: object) -> str:
     return "\n".join(texts)
 
 
+def uses_the_matcher(thing: Any, depth: int = 3) -> bool:
+    """Inductor's. Other passes in the same file do not count."""
+    if str(getattr(thing, "__module__", None) or getattr(thing, "__name__", "")).endswith(".pattern_matcher"):
+        return True
+    parts: list[Any] = []
+    if inspect.isfunction(thing):
+        with contextlib.suppress(ValueError):
+            closed = inspect.getclosurevars(thing)
+            parts = [*closed.nonlocals.values(), *closed.globals.values()]
+    elif isinstance(thing, functools.partial):
+        parts = [thing.func, *thing.args]
+    elif callable(thing) and not str(getattr(thing, "__module__", "")).startswith("torch"):
+        parts = [*getattr(thing, "__dict__", {}).values(), *([] if inspect.isclass(thing) else [type(thing)])]
+    return depth > 0 and any(uses_the_matcher(part, depth - 1) for part in parts)
+
+
 class FxPass:
     """A function, a pass's class or an instance of it."""
 
@@ -213,7 +229,7 @@ class FxPass:
             (one.name for one in parameters if re.search("ExportedProgram|_program", str(one))), ""
         )
         # Inductor's patterns are written for what its own decompositions leave.
-        is_inductors = "pattern_matcher" in self.source and form in ("functional", "core-aten")
+        is_inductors = form in ("functional", "core-aten") and uses_the_matcher(function)
         self.table = "inductor" if is_inductors else form
 
     def given(self, model: Module, examples: Sequence[Any]) -> tuple[Module, Any]:
@@ -242,7 +258,10 @@ class FxPass:
         if inspect.isclass(self.function):
             call = self.function(**({self.program_parameter: program} if self.program_parameter else {}))
         takes_graph = self.takes.endswith("Graph")
-        result = call(program if self.takes.endswith("Program") else module.graph if takes_graph else module)
+        with torch.no_grad():
+            result = call(
+                program if self.takes.endswith("Program") else module.graph if takes_graph else module
+            )
         if isinstance(result, torch.fx.Graph):
             return torch.fx.GraphModule(module, result), program
         if isinstance(own := getattr(result, "exported_program", result), torch.export.ExportedProgram):
@@ -254,8 +273,8 @@ class FxPass:
         module.recompile()
         return module, program
 
-    def function_of(self, module: Module, program: Any) -> Callable[..., Any]:
-        call = function_of(module, program)
+    def function_of(self, module: Module, program: Any, graph: Any = None) -> Callable[..., Any]:
+        call = function_of(module, program, graph)
         kind = self.function if inspect.isclass(self.function) else type(self.function)
         if self.form != "edge" and not any(
             base.__module__.startswith("executorch.") for base in kind.__mro__

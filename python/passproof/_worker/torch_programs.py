@@ -123,7 +123,12 @@ def through_fx_pass(fx_pass: FxPass, program: Program, is_fixed: bool = False) -
     module, exported = given()
     # A plain trace has the same calls at all sizes.
     harmless_guards = len(program.guards) if fx_pass.form == "export" else 0
-    before = contents_of(module), contents_of(getattr(exported, "state_dict", None))
+    before: Any = contents_of(module), contents_of(getattr(exported, "state_dict", None))
+    # Making the form again takes longer than anything else, and only weights could change under a copy.
+    copied = torch.fx.Graph()
+    copied.output(copied.graph_copy(module.graph, {}))
+    has_weights = before[0][1] or (exported and (exported.state_dict or exported.constants))
+    as_given = None if has_weights else fx_pass.function_of(module, None, copied)
     module, exported = fx_pass.applied(module, exported)
     with failing_as(Unrunnable, "the graph is malformed"):
         module.graph.lint()
@@ -146,7 +151,7 @@ def through_fx_pass(fx_pass: FxPass, program: Program, is_fixed: bool = False) -
         return through_fx_pass(fx_pass, program, True)
     if fx_pass.form == "export" and not (guards or is_fixed or program.has_unknown_operator):
         return after, b""
-    return after, program.archive(fx_pass.function_of(*given()), guards)
+    return after, program.archive(as_given or fx_pass.function_of(*given()), guards)
 
 
 def applied(optimizer: Callable[[Program], Answer | bytes | None], source: bytes) -> Answer:
