@@ -86,7 +86,7 @@ def inputs_for(name: str, model: Any) -> dict[str, Any]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(MODELS))
+    parser.add_argument("names", nargs="*", default=list(MODELS)[:4], help=", ".join(MODELS))
     parser.add_argument("--dynamic", action="store_true", help="compile for all sizes")
     parser.add_argument("--freezing", action="store_true")
     parser.add_argument("--training", action="store_true", help="with the backward graph")

@@ -45,7 +45,9 @@ def hunt(arguments: argparse.Namespace, name: str) -> str:
     except passproof.Error as error:
         return f"{folder.name}: {error}"
     (folder / "report.txt").write_text(result.report)
-    return f"{folder.name}: {result.cases} graphs, {result.changed} changed, {result.proved} proved, {len(result.findings)} findings"
+    return (
+        f"{folder.name}: changed {result.changed} of {result.cases} graphs, {len(result.findings)} findings"
+    )
 
 
 def main() -> None:

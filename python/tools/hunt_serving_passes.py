@@ -1,4 +1,4 @@
-"""Hunts the bug of each pass in fuzz/faults/serving, unaided and from its example, and checks its fixed twin."""
+"""Hunts each bug in fuzz/faults/serving, unaided and from its example, and checks its fixed twin."""
 
 import argparse
 import concurrent.futures

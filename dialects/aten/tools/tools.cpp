@@ -25,7 +25,7 @@ constexpr int64_t kLeastTracedSize = 2;
 
 constexpr std::string_view kCompareOutputs = R"(with torch.no_grad():
     expected = {}(*inputs)
-    torch.testing.assert_close(optimized(Model())(*inputs), expected, equal_nan=True)
+    torch.testing.assert_close(optimized(Model())(*inputs), expected, equal_nan=True{})
 )";
 
 constexpr std::string_view kCompareMemory = R"(def observe(model):
@@ -37,7 +37,7 @@ constexpr std::string_view kCompareMemory = R"(def observe(model):
 
 with torch.no_grad():
     expected = observe({})
-    torch.testing.assert_close(observe(optimized(Model())), expected, equal_nan=True)
+    torch.testing.assert_close(observe(optimized(Model())), expected, equal_nan=True{})
 )";
 
 constexpr std::string_view kThroughFxPass = R"(import importlib
@@ -142,13 +142,15 @@ std::string torch_reproducer(const Graph& before, const Failure& failure,
                              const std::vector<std::string>& tool, const std::string& form) {
   // A pass is not to blame for what making its form does.
   const std::string_view original = tool[0] == "function" ? "as_given(Model())" : "Model()";
+  // The usual absolute tolerance would hide the digits that a small result has lost.
+  const std::string_view slack = failure.kind == FailureKind::Hazard ? ", rtol=1e-4, atol=0" : "";
   return fmt::format("import torch\n\n{}\n\ninputs = [{}]\n\n{}\n\n{}", torch_module(before),
                      join(failure.witness ? *failure.witness : examples_for(before), ", ", torch_tensor),
                      optimized_by(tool, form, before),
                      tool[0] == "exporters" ? std::string(kCompareExport)
                      : aten::has_writes(before) || failure.is_about_memory
-                         ? fmt::format(kCompareMemory, original)
-                         : fmt::format(kCompareOutputs, original));
+                         ? fmt::format(kCompareMemory, original, slack)
+                         : fmt::format(kCompareOutputs, original, slack));
 }
 
 class TorchReviewer : public Reviewer {

@@ -46,9 +46,12 @@ def norm_over_another_axis(fixed):
             if not is_call(mean, aten.mean.dim) or not argument(mean, "keepdim") or mean.kwargs:
                 continue
             square, axes = mean.args[:2]
-            if is_call(square, aten.pow.Tensor_Scalar) and square.args == (x, 2) and isinstance(eps, float):
-                if axes == [-1] or (not fixed and axes and len(axes) == 1):
-                    replace(scaled, before(scaled, rms_norm, x, weight, eps))
+            if not (
+                is_call(square, aten.pow.Tensor_Scalar) and square.args == (x, 2) and isinstance(eps, float)
+            ):
+                continue
+            if axes == [-1] or (not fixed and axes and len(axes) == 1):
+                replace(scaled, before(scaled, rms_norm, x, weight, eps))
 
     return run
 
@@ -70,13 +73,13 @@ def halves_exchanged(fixed):
     def run(module: GraphModule):
         for product in calls(module, aten.mul.Tensor):
             active, up = product.args
-            if is_call(active, aten.silu.default) and None not in (
-                starts := (half(active.args[0]), half(up))
+            if (
+                is_call(active, aten.silu.default)
+                and None not in (starts := (half(active.args[0]), half(up)))
+                and active.args[0].args[0] is up.args[0]
+                and (starts[0] < starts[1] if fixed else starts[0] != starts[1])
             ):
-                if active.args[0].args[0] is up.args[0] and (
-                    starts[0] < starts[1] if fixed else starts[0] != starts[1]
-                ):
-                    replace(product, before(product, silu_and_mul, up.args[0]))
+                replace(product, before(product, silu_and_mul, up.args[0]))
 
     return run
 
@@ -165,16 +168,17 @@ def norm_into_a_shared_convolution(fixed):
             norm, source = layers.get(node.target), node.args[0] if node.args else None
             if node.op != "call_module" or not isinstance(norm, torch.nn.BatchNorm2d) or norm.training:
                 continue
-            if source.op == "call_module" and isinstance(layers[source.target], torch.nn.Conv2d):
-                if (
-                    (len(source.users) == 1 or not fixed)
-                    and norm.running_var.dtype == torch.float32
-                    and norm.running_var.min() > 0
-                ):
-                    module.add_submodule(
-                        source.target, torch.nn.utils.fuse_conv_bn_eval(layers[source.target], norm)
-                    )
-                    replace(node, source)
+            if not (source.op == "call_module" and isinstance(layers[source.target], torch.nn.Conv2d)):
+                continue
+            if (
+                (len(source.users) == 1 or not fixed)
+                and norm.running_var.dtype == torch.float32
+                and norm.running_var.min() > 0
+            ):
+                module.add_submodule(
+                    source.target, torch.nn.utils.fuse_conv_bn_eval(layers[source.target], norm)
+                )
+                replace(node, source)
 
     return run
 
@@ -206,13 +210,16 @@ def any_two_reductions_as_one(fixed):
             ):
                 continue
             a, b = (one.args[0] for one in total.args)
-            if is_call(a, c10d.all_reduce.default) and is_call(b, a.target) and a.args[1:] == b.args[1:]:
-                if a.args[1] in ("sum", "avg") or not fixed:
-                    local = before(total, aten.add.Tensor, a.args[0], b.args[0], **total.kwargs)
-                    replace(
-                        total,
-                        before(total, c10d.wait_tensor.default, before(total, a.target, local, *a.args[1:])),
-                    )
+            if not (
+                is_call(a, c10d.all_reduce.default) and is_call(b, a.target) and a.args[1:] == b.args[1:]
+            ):
+                continue
+            if a.args[1] in ("sum", "avg") or not fixed:
+                local = before(total, aten.add.Tensor, a.args[0], b.args[0], **total.kwargs)
+                replace(
+                    total,
+                    before(total, c10d.wait_tensor.default, before(total, a.target, local, *a.args[1:])),
+                )
 
     return run
 

@@ -1,4 +1,4 @@
-"""What the passes here share. Each is made by a function of `fixed`, and has an example that it gets right."""
+"""What the passes here share. Each is a function of `fixed`, and has an example that it gets right."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

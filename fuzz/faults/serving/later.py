@@ -28,9 +28,10 @@ def either_gelu(fixed):
     def run(module: GraphModule):
         for gelu in calls(module, aten.gelu.default):
             total = gelu.args[0]
-            if is_call(total, aten.add.Tensor) and not total.kwargs and is_single(*total.args):
-                if argument(gelu, "approximate") == "none" or not fixed:
-                    replace(gelu, before(gelu, bias_gelu, *total.args))
+            if not (is_call(total, aten.add.Tensor) and not total.kwargs and is_single(*total.args)):
+                continue
+            if argument(gelu, "approximate") == "none" or not fixed:
+                replace(gelu, before(gelu, bias_gelu, *total.args))
 
     return run
 
@@ -63,10 +64,11 @@ def bias_larger_than_the_product(fixed):
     )
     def fuse(match, x, w, bias):
         total = match.output_node()
-        if is_single(x, w, bias) and not total.kwargs and value(bias).dim() <= 2:
-            if not fixed or str(value(total).shape) == str(value(total.args[0]).shape):
-                with total.graph.inserting_before(total):
-                    replace(total, total.graph.call_function(aten.addmm.default, (bias, x, w)))
+        if not (is_single(x, w, bias) and not total.kwargs and value(bias).dim() <= 2):
+            return
+        if not fixed or str(value(total).shape) == str(value(total.args[0]).shape):
+            with total.graph.inserting_before(total):
+                replace(total, total.graph.call_function(aten.addmm.default, (bias, x, w)))
 
     def run(module: GraphModule):
         patterns.apply(module.graph)
@@ -126,15 +128,16 @@ def softmax_across_the_shards(fixed):
     def run(module: GraphModule):
         for work in calls(module, aten.softmax.int, aten.relu.default):
             wait = work.args[0]
-            if is_call(wait, c10d.wait_tensor.default) and is_call(
-                gather := wait.args[0], c10d.all_gather_into_tensor.default
+            if (
+                is_call(wait, c10d.wait_tensor.default)
+                and is_call(gather := wait.args[0], c10d.all_gather_into_tensor.default)
+                and (work.target == aten.relu.default or work.args[1] % value(work).dim() != 0 or not fixed)
             ):
-                if work.target == aten.relu.default or work.args[1] % value(work).dim() != 0 or not fixed:
-                    shard = before(work, work.target, gather.args[0], *work.args[1:], **work.kwargs)
-                    whole = before(
-                        work, gather.target, before(work, aten.contiguous.default, shard), *gather.args[1:]
-                    )
-                    replace(work, before(work, c10d.wait_tensor.default, whole))
+                shard = before(work, work.target, gather.args[0], *work.args[1:], **work.kwargs)
+                whole = before(
+                    work, gather.target, before(work, aten.contiguous.default, shard), *gather.args[1:]
+                )
+                replace(work, before(work, c10d.wait_tensor.default, whole))
 
     return run
 

@@ -55,11 +55,12 @@ def users_service(function: Callable[[Any], object], is_fx_pass: bool, form: str
     from .torch_modules import with_modules
     from .torch_passes import FxPass
     from .torch_patterns import examples_for
-    from .torch_programs import through_fx_pass
+    from .torch_programs import quietly, through_fx_pass
 
     form = form or insight.form()
     fx_pass = FxPass(function, form, with_modules)
-    insight.examples = list(examples_for(fx_pass, insight.names | insight.words))
+    with quietly():
+        insight.examples = list(examples_for(fx_pass, insight.names | insight.words))
     version = f"on torch {torch.__version__}"
     return service(on_torch, lambda program, _: through_fx_pass(fx_pass, program), insight, version, [], form)
 

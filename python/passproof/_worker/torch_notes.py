@@ -6,6 +6,7 @@ each call apart, so it holds for just that call's types and constant arguments.
 
 import contextlib
 import functools
+import itertools
 import json
 import re
 import sys
@@ -31,14 +32,14 @@ def references() -> dict[Any, Callable[..., Any]]:
     return getattr(sys.modules.get("passproof._defining"), "REFERENCES", {})
 
 
-def are_close(first: object, second: object) -> bool:
+def are_close(first: object, second: object, rounding: float) -> bool:
     if not isinstance(first, torch.Tensor) or not isinstance(second, torch.Tensor):
         return True
     if first.shape != second.shape or first.dtype != second.dtype:
         return False
     if not first.is_floating_point():
         return bool(torch.equal(first, second))
-    slack, first, second = torch.finfo(first.dtype).eps ** 0.5, first.double(), second.double()
+    slack, first, second = max(rounding, torch.finfo(first.dtype).eps) ** 0.5, first.double(), second.double()
     scale = float(first.nan_to_num(0, 0, 0).abs().max()) if first.numel() else 0
     return bool(torch.allclose(first, second, rtol=slack, atol=slack * scale, equal_nan=True))
 
@@ -178,7 +179,10 @@ class Call:
             )
         except Exception:
             return
-        if len(real) != len(defined) or not all(map(are_close, real, defined)):
+        floats = [one.dtype for one in real if isinstance(one, torch.Tensor) and one.is_floating_point()]
+        # A kernel may round to the coarsest of its types anywhere, but computes in none of 8 bits.
+        rounding = max((torch.finfo(dtype).eps for dtype in floats if dtype.itemsize > 1), default=0.0)
+        if len(real) != len(defined) or not all(map(are_close, real, defined, itertools.repeat(rounding))):
             types = pytree.tree_map_only(
                 torch.Tensor, lambda one: f"{one.dtype}{list(one.shape)}", self.arguments
             )

@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 import torch
+from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import ConstantSource
 from torch._export import utils as export_utils
 from torch._subclasses.fake_tensor import FakeTensorMode
@@ -176,8 +177,10 @@ def without_writes(module: Module, examples: Sequence[Any], form: str) -> Module
         for target in (() if form == "inductor" else targets - table.keys())
         if export_utils._is_preservable_cia_op(target)
     }
-    functional = dispatch_functionalize(lambda *inputs: module(*inputs), FunctionalTensorMode())
-    with exported_program._override_composite_implicit_decomp(kept):
+    functional = dispatch_functionalize(
+        lambda *inputs: module(*inputs), FunctionalTensorMode(export=form != "inductor")
+    )
+    with exported_program._override_composite_implicit_decomp(kept), enable_python_dispatcher():
         result = traced(functional, examples, decomposition_table=table)
     # The wrapper makes a copy itself.
     for node in result.graph.find_nodes(op="call_function", target=torch.ops.aten.clone.default):

@@ -154,8 +154,12 @@ def through_fx_pass(fx_pass: FxPass, program: Program, is_fixed: bool = False) -
     return after, program.archive(as_given or fx_pass.function_of(*given()), guards)
 
 
+def quietly() -> contextlib.AbstractContextManager[object]:
+    """pytest listens to this log, and would show a line for each tensor."""
+    return mock.patch.object(torch._logging._internal.trace_log, "handlers", [])
+
+
 def applied(optimizer: Callable[[Program], Answer | bytes | None], source: bytes) -> Answer:
-    # pytest listens to this log, and would show a line for each tensor.
-    with mock.patch.object(torch._logging._internal.trace_log, "handlers", []):
+    with quietly():
         answer = optimizer(Program(source)) or source
     return (answer, b"") if isinstance(answer, bytes) else answer

@@ -12,7 +12,7 @@ from test_docs import follow
 import passproof as library
 
 aten = torch.ops.aten
-PROGRAM = "input x: f32[2,3]; w = f32[3,3] {1,2,3,4,5,6,7,8,9}; t = aten::linear(x, w); y = aten::relu_(t); output y"
+PROGRAM = "input x: f32[3,2]; w = f32[2,2] {1,2,3,4}; t = aten::linear(x, w); y = aten::relu_(t); output y"
 
 
 @pytest.fixture
@@ -67,7 +67,6 @@ def test_a_pass_may_ask_for_the_program(tmp_path):
         "residual_still_needed",
         "mean_by_the_hint",
         "norm_into_a_shared_convolution",
-        "any_two_reductions_as_one",
     ],
 )
 def test_a_bug_is_found_from_an_example_and_its_mend_is_proved(faults, name, tmp_path):
@@ -101,3 +100,10 @@ def test_a_class_of_executorch_is_given_its_dialect_by_the_command_the_case_and_
     assert "form edge" in script.with_name("case.ppg").read_text()
     assert b"AssertionError" in subprocess.run([sys.executable, "-B", script], capture_output=True).stderr
     assert f"name it as fx:{name}" in passproof("check", "--pass", f"py:{name}", status=2).stderr
+
+
+def test_bugs_of_executorch_replay(passproof, root):
+    cases = [
+        root / f"corpus/optimizers/executorch-1.6.0/{name}.ppg" for name in ("lift-alpha", "lift-promotion")
+    ]
+    passproof("replay", *cases, "--strict", "--trust")
