@@ -14,7 +14,8 @@ namespace {
 /// `sizes` holds what each symbol has stood for so far.
 bool takes_type(const std::optional<Type>& wanted, const Type& given, std::map<std::string, Dim>& sizes) {
   if (!wanted) return true;
-  if (wanted->dtype != given.dtype || wanted->is_sequence != given.is_sequence || wanted->last_dims) return false;
+  if (wanted->dtype != given.dtype || wanted->is_sequence != given.is_sequence || wanted->last_dims)
+    return false;
   if (!wanted->dims) return true;
   return given.dims && std::ranges::equal(*wanted->dims, *given.dims, [&](const Dim& dim, const Dim& size) {
            return size == (dim.is_constant() ? dim : sizes.emplace(dim.key(), size).first->second);
@@ -49,8 +50,9 @@ std::optional<std::vector<Binding>> bindings_for(const Definition& definition, c
   size_t operands_read = 0;
   for (const Input& input : definition.graph->inputs) {
     const Value& value = definition.graph->values[input.value];
-    const size_t slot = call.operands.empty() ? bindings.size()
-                                              : std::ranges::find(call.operands, value.name) - call.operands.begin();
+    const size_t slot = call.operands.empty()
+                            ? bindings.size()
+                            : std::ranges::find(call.operands, value.name) - call.operands.begin();
     Binding& binding = bindings.emplace_back();
     if (slot < types.size()) {
       binding.slot = static_cast<int>(slot);
@@ -96,14 +98,16 @@ class Inliner {
     limits().nesting.enforce(depth);
     for (NodeId id = 0; id < copies.source.node_count(); ++id) {
       if (copies.source.nodes[id].is_parameter() || add_definition(copies, id, depth)) continue;
-      for (const ValueId result : copies.copy(id, result_).results) result_.values[result].name.insert(0, prefix);
+      for (const ValueId result : copies.copy(id, result_).results)
+        result_.values[result].name.insert(0, prefix);
       infer_last();
     }
   }
 
   void infer_last() {
     Evaluation inference;
-    std::ranges::move(apply(result_, result_.node_count() - 1, facts_, inference), std::back_inserter(facts_));
+    std::ranges::move(apply(result_, result_.node_count() - 1, facts_, inference),
+                      std::back_inserter(facts_));
   }
 
   /// The call alone, on inputs of its operands' types.
@@ -130,7 +134,8 @@ class Inliner {
       const Definition definition =
           candidate.graph ? candidate
                           : Definition{call->op, call->arguments,
-                                       std::make_shared<const Graph>(candidate.instantiate(graph_of_call(node, types, result_.opset)))};
+                                       std::make_shared<const Graph>(
+                                           candidate.instantiate(graph_of_call(node, types, result_.opset)))};
       if (const auto bindings = bindings_for(definition, *call, types)) {
         add_body(definition, *bindings, operands, copies, id, depth);
         return true;
@@ -173,7 +178,8 @@ class Inliner {
 std::vector<std::string> Meanings::flags(const Definitions& used) const {
   std::vector<std::string> words;
   for (const Definition& definition : used) {
-    if (std::string flag = "--define " + definition.op; std::ranges::count(words, flag) == 0) words.push_back(std::move(flag));
+    if (std::string flag = "--define " + definition.op; std::ranges::count(words, flag) == 0)
+      words.push_back(std::move(flag));
   }
   if (world > 0) words.push_back(fmt::format("--world {}", world));
   return words;

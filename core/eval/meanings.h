@@ -20,8 +20,8 @@ struct Meanings {
   }
 };
 
-/// Each call that one of `all` fits is replaced by the first that does. The result's own definitions are those
-/// that were used. Throws InputError for one that cannot take the place of its call.
+/// Each call that one of `all` fits is replaced by the first that does. The result's own definitions are
+/// those that were used. Throws InputError for one that cannot take the place of its call.
 Graph with_definitions_inlined(const Graph& graph, const Definitions& all);
 
 /// The same for a pair, with the definitions that are given and then those that the graphs carry. AFTER is

@@ -26,9 +26,11 @@ void evaluate_in_f32(OpCall& op) {
   // An argument that repeats an operand's type widens with it.
   Node node = op.node();
   for (const Parameter& parameter : node.def->parsed->parameters) {
-    const auto* type = parameter.kind == ParameterKind::DType ? node.attribute<int64_t>(parameter.name) : nullptr;
+    const auto* type =
+        parameter.kind == ParameterKind::DType ? node.attribute<int64_t>(parameter.name) : nullptr;
     const auto repeats = [&](const Fact* operand) {
-      return operand != nullptr && is_short_float(operand->type.dtype) && static_cast<int64_t>(operand->type.dtype) == *type;
+      return operand != nullptr && is_short_float(operand->type.dtype) &&
+             static_cast<int64_t>(operand->type.dtype) == *type;
     };
     if (type != nullptr && std::ranges::any_of(op.operands(), repeats))
       node.attributes[parameter.name] = static_cast<int64_t>(DType::F32);

@@ -18,10 +18,13 @@ Definitions definitions_from(const std::string& source) {
     return {{source.substr(0, equals), {}, std::make_shared<const Graph>(std::move(graph))}};
   }
   const Dialect* dialect = dialect_reading(source);
-  Definitions found = dialect != nullptr ? dialect->functions_in(map_file(source).bytes()) : load_graph(source).definitions;
+  Definitions found =
+      dialect != nullptr ? dialect->functions_in(map_file(source).bytes()) : load_graph(source).definitions;
   if (found.empty())
-    throw InputError("--define {0}: it has no 'define' block and no function; if the graph itself is what an "
-                     "operator means, write --define DOMAIN::NAME={0}", source);
+    throw InputError(
+        "--define {0}: it has no 'define' block and no function; if the graph itself is what an "
+        "operator means, write --define DOMAIN::NAME={0}",
+        source);
   return found;
 }
 
@@ -29,7 +32,8 @@ Definitions definitions_from(const std::string& source) {
 
 Definitions load_definitions(const std::vector<std::string>& sources) try {
   Definitions all;
-  for (const std::string& source : sources) std::ranges::move(definitions_from(source), std::back_inserter(all));
+  for (const std::string& source : sources)
+    std::ranges::move(definitions_from(source), std::back_inserter(all));
   return all;
 } catch (const InvalidGraph& error) {
   throw InputError("--define {}", error.what());

@@ -214,8 +214,8 @@ class FoldChecker {
     }
     if (gap == 0) return;
     const double as_a_bias = std::min(scale_of(stored, largest_), 0x1p16 * staying);
-    double allowed = (staying < magnitudes ? staying / magnitudes : 1) * exact.error + evaluator_->storing_error(stored) +
-                     slack_ * (old_biases_.empty() ? staying : as_a_bias);
+    double allowed = (staying < magnitudes ? staying / magnitudes : 1) * exact.error +
+                     evaluator_->storing_error(stored) + slack_ * (old_biases_.empty() ? staying : as_a_bias);
     if (stored != 0 && allowed > 0 && table_.size() > 1)
       allowed += std::min(smallest_subnormal(type_), unit_roundoff(type_) * largest_);
     allowed = is_kept_ ? 0 : std::min({allowed, most, table_.size() == 1 ? smallest / 2 : HUGE_VAL});

@@ -11,8 +11,11 @@ namespace {
 std::vector<bool> nodes_behind_opaque(const Graph& graph) {
   std::vector<bool> marked;
   for (const Node& node : graph.nodes) {
-    const auto is_marked = [&](ValueId operand) { return operand != kNone && marked[graph.values[operand].producer]; };
-    marked.push_back(node.def == nullptr || dialect_of(node).custom_call(node) || std::ranges::any_of(node.operands, is_marked));
+    const auto is_marked = [&](ValueId operand) {
+      return operand != kNone && marked[graph.values[operand].producer];
+    };
+    marked.push_back(node.def == nullptr || dialect_of(node).custom_call(node) ||
+                     std::ranges::any_of(node.operands, is_marked));
   }
   return marked;
 }
@@ -26,7 +29,9 @@ std::optional<std::array<Graph, 2>> beside_opaque(const Graph& before, const Gra
     return std::nullopt;
   std::array pair{before, after};
   for (int64_t place = std::ssize(before.outputs) - 1; place >= 0; --place) {
-    const auto is_lost = [&](int side) { return marked[side][pair[side].values[pair[side].outputs[place].value].producer]; };
+    const auto is_lost = [&](int side) {
+      return marked[side][pair[side].values[pair[side].outputs[place].value].producer];
+    };
     if (!is_lost(0) && !is_lost(1)) continue;
     for (Graph& graph : pair) graph.outputs.erase(graph.outputs.begin() + place);
   }

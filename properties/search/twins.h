@@ -109,7 +109,8 @@ inline const std::vector<Twins> kTwins{
      "y = ConvTranspose(x, f32[2,1,1,2] {0.49497476, 0.9899495, 1.4849243, 1.979899}, f32[1] {0.15051}, "
      "strides=[1,2])"},
     {"TermsThatCancelLeaveNoBias", kImage,
-     "t = Conv(x, f32[1,2,1,1] {2, 3}, f32[1] {1}); y = BatchNormalization(t, f32[1] {1}, f32[1] {0}, f32[1] {1}, f32[1] {1})",
+     "t = Conv(x, f32[1,2,1,1] {2, 3}, f32[1] {1}); y = BatchNormalization(t, f32[1] {1}, f32[1] {0}, f32[1] "
+     "{1}, f32[1] {1})",
      "y = Conv(x, f32[1,2,1,1] {1.99999, 2.999985}, f32[1] {0})",
      "y = Conv(x, f32[1,2,1,1] {1.99999, 2.999985}, f32[1] {1e-6})"},
     {"SoftmaxIsItsParts", kMatrix, "e = Exp(x); s = ReduceSum(e, i64[1] {1}); y = Div(e, s)",

@@ -41,7 +41,8 @@ class ControlFlowReader {
     body.add_input("turn", {DType::I64, Dims{}});
     body.values[body.add_input("goes_on", {})].declared.reset();
     Values own;
-    for (const Input& input : step.inputs) body.values[own.emplace_back(body.add_input(step.values[input.value].name, {}))].declared.reset();
+    for (const Input& input : step.inputs)
+      body.values[own.emplace_back(body.add_input(step.values[input.value].name, {}))].declared.reset();
     const Values states = spliced(step, own, body);
     std::ranges::copy(states, own.begin());
     body.add_output(spliced(condition, own, body)[0]);
@@ -55,7 +56,8 @@ class ControlFlowReader {
 
   Values scan() const {
     Node node = make_node(prim::Scan, operands_at(1), {{"num_scan_inputs", std::ssize(operands_at(2))}});
-    for (const size_t place : {2, 3}) std::ranges::copy(operands_at(place), std::back_inserter(node.operands));
+    for (const size_t place : {2, 3})
+      std::ranges::copy(operands_at(place), std::back_inserter(node.operands));
     node.capture_count = static_cast<int>(operands_at(3).size());
     node.bodies.push_back({"body", std::make_shared<const Graph>(body_at(0, node.operands.size()))});
     return add(std::move(node), 0);
@@ -83,8 +85,11 @@ class ControlFlowReader {
     Graph body = read_body_(inputs_.at(place).at("arg").at("as_graph").at("graph"));
     const size_t output_count = body.outputs.size();
     // Each turn would find other contents.
-    const auto is_garbage = [](const Node& node) { return aten::operator_of(node) != nullptr && aten::operator_of(node)->leaves_uninitialized(); };
-    if (body.inputs.size() != input_count || std::ranges::any_of(body.nodes, is_garbage)) throw Unsupported("its body is not modelled");
+    const auto is_garbage = [](const Node& node) {
+      return aten::operator_of(node) != nullptr && aten::operator_of(node)->leaves_uninitialized();
+    };
+    if (body.inputs.size() != input_count || std::ranges::any_of(body.nodes, is_garbage))
+      throw Unsupported("its body is not modelled");
     validate_structure(body);
     if (aten::has_writes(body)) {
       // A view that is taken anew must be valid where the old one was.
@@ -103,7 +108,8 @@ class ControlFlowReader {
 
 }  // namespace
 
-std::optional<Values> add_control_flow(const Json& call, const BodyReader& read_body, const Destination& into) try {
+std::optional<Values> add_control_flow(const Json& call, const BodyReader& read_body,
+                                       const Destination& into) try {
   const ControlFlowReader reader(call, read_body, into);
   const std::string target = call.at("target");
   const size_t count = call.at("inputs").size();

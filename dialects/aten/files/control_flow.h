@@ -10,6 +10,7 @@ using BodyReader = std::function<Graph(const Json& described)>;
 
 /// Appends the call, and returns its results. Nothing for any other call, and for one with a body whose
 /// writes cannot be followed.
-std::optional<std::vector<ValueId>> add_control_flow(const Json& call, const BodyReader& read_body, const Destination& into);
+std::optional<std::vector<ValueId>> add_control_flow(const Json& call, const BodyReader& read_body,
+                                                     const Destination& into);
 
 }  // namespace passproof::pt2

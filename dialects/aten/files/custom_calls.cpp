@@ -52,11 +52,14 @@ struct NamedArguments {
   void add(const std::string& name, const Json& argument) {
     const auto [kind, value] = variant_of(argument);
     if (!name_in(argument).empty()) return void(computed.emplace(name, argument));
-    if (std::optional<Attribute> constant = constant_in(argument)) return void(constants.emplace(name, *std::move(constant)));
-    if (!value.is_array() || name.find('.') != std::string::npos) throw Unsupported("'{}' is of the kind {}", name, kind);
+    if (std::optional<Attribute> constant = constant_in(argument))
+      return void(constants.emplace(name, *std::move(constant)));
+    if (!value.is_array() || name.find('.') != std::string::npos)
+      throw Unsupported("'{}' is of the kind {}", name, kind);
     for (size_t place = 0; place < value.size(); ++place) {
       const bool is_bare = kind == "as_tensors" || kind.starts_with("as_sym_");
-      add(fmt::format("{}.{}", name, place), is_bare ? Json{{kind.substr(0, kind.size() - 1), value[place]}} : value[place]);
+      add(fmt::format("{}.{}", name, place),
+          is_bare ? Json{{kind.substr(0, kind.size() - 1), value[place]}} : value[place]);
     }
   }
 };
@@ -74,14 +77,18 @@ class CustomCallReader {
   CustomCallReader(const Json& call, const Json& schemas, const Destination& into)
       : call_(call), into_(into), arguments_(arguments_in(call)) {
     const bool is_wrapped = target_.starts_with("torch.ops.higher_order.auto_functionalized");
-    const std::string own = is_wrapped ? call.at("inputs").at(0).at("arg").at("as_operator").get<std::string>() : target_;
+    const std::string own =
+        is_wrapped ? call.at("inputs").at(0).at("arg").at("as_operator").get<std::string>() : target_;
     name_ = name_of_target(own);
     schema_ = schemas.value(own, Json::object());
-    const bool is_functional = name_.starts_with("_c10d_functional::") || name_.starts_with("quantized_decomposed::");
+    const bool is_functional =
+        name_.starts_with("_c10d_functional::") || name_.starts_with("quantized_decomposed::");
     if (schema_.contains("writes")) writes_ = schema_.at("writes").get<custom::Strings>();
-    if (!writes_ && is_functional && !packet_of(name_).ends_with('_') && !name_.ends_with("out")) writes_.emplace();
+    if (!writes_ && is_functional && !packet_of(name_).ends_with('_') && !name_.ends_with("out"))
+      writes_.emplace();
     const bool is_builtin = name_.starts_with("aten::") || name_.starts_with("prims::");
-    if (name_.starts_with("higher_order::") || (is_builtin && writes_ != custom::Strings()) || (is_wrapped && !writes_ && !target_.ends_with("_v2")))
+    if (name_.starts_with("higher_order::") || (is_builtin && writes_ != custom::Strings()) ||
+        (is_wrapped && !writes_ && !target_.ends_with("_v2")))
       throw Unsupported("what it writes is not known");
     if (is_wrapped) target_.ends_with("_v2") ? copy_bases() : copy_arguments();
   }
@@ -97,7 +104,8 @@ class CustomCallReader {
     }
     Ints strided;
     for_each_result([&](const Json& result) {
-      if (result.contains("as_tensor") && unusual_strides(meta_of(result))) strided.push_back(std::ssize(gives));
+      if (result.contains("as_tensor") && unusual_strides(meta_of(result)))
+        strided.push_back(std::ssize(gives));
       gives.push_back(type_of(result, true));
     });
     Attributes attributes = arguments_.constants;
@@ -114,7 +122,9 @@ class CustomCallReader {
     const bool draws = schema_.value("draws", false);
     if (draws) attributes.emplace(custom::kDraws, 1);
     const bool is_pure = writes_ && writes_->empty() && !draws && !gives.empty();
-    const NodeId id = into_.graph.add(aten::make_aten(is_pure ? custom::kPure : custom::kImpure, operands, attributes), static_cast<int>(gives.size()));
+    const NodeId id =
+        into_.graph.add(aten::make_aten(is_pure ? custom::kPure : custom::kImpure, operands, attributes),
+                        static_cast<int>(gives.size()));
     std::vector<ValueId> results = into_.graph.nodes[id].results;
     results.insert(results.end(), copies_.begin(), copies_.end());
     return results;
@@ -129,7 +139,8 @@ class CustomCallReader {
     for (const Json& output : call_.at("outputs")) {
       const auto [kind, value] = variant_of(output);
       if (!name_in(output).empty()) all.push_back(output);
-      for (const Json& item : kind == "as_tensors" ? value : Json::array()) all.push_back({{"as_tensor", item}});
+      for (const Json& item : kind == "as_tensors" ? value : Json::array())
+        all.push_back({{"as_tensor", item}});
     }
     if (all.size() < copies_.size()) throw Unsupported("it returns less than it writes");
     std::ranges::for_each(std::span(all).first(all.size() - copies_.size()), visit);
@@ -146,7 +157,8 @@ class CustomCallReader {
     Type type = recorded_type(value, into_.described);
     if (type.dtype == DType::Unknown) throw Unsupported("a type is not known");
     for (Dim& dim : type.dims.value()) {
-      if (!dim.is_constant()) dim = Dim::symbol(letters_.emplace(dim.key(), fmt::format("n{}", letters_.size())).first->second);
+      if (!dim.is_constant())
+        dim = Dim::symbol(letters_.emplace(dim.key(), fmt::format("n{}", letters_.size())).first->second);
     }
     if (!has_its_sizes) type.dims.reset();
     return type_text(type);
@@ -160,7 +172,8 @@ class CustomCallReader {
   void copy_arguments() {
     for (const std::string& parameter : writes_.value()) {
       for (const auto& [name, argument] : arguments_.computed) {
-        if (packet_of(name) == parameter) written_[name] = copies_.emplace_back(make("clone", {into_.value_of(argument)}));
+        if (packet_of(name) == parameter)
+          written_[name] = copies_.emplace_back(make("clone", {into_.value_of(argument)}));
       }
     }
   }
@@ -180,7 +193,8 @@ class CustomCallReader {
       if (!key.starts_with('_') || !key.ends_with(kSuffix)) continue;
       const std::string stem = key.substr(0, key.size() - kSuffix.size());
       std::string name = stem.substr(1);
-      if (const size_t cut = stem.rfind('_'); given.contains(stem.substr(0, cut) + "_length")) name[cut - 1] = '.';
+      if (const size_t cut = stem.rfind('_'); given.contains(stem.substr(0, cut) + "_length"))
+        name[cut - 1] = '.';
       if (std::ranges::count(*writes_, packet_of(name)) == 0) writes_->emplace_back(packet_of(name));
       const auto* place = std::get_if<int64_t>(&index);
       if (place == nullptr) {
@@ -196,13 +210,17 @@ class CustomCallReader {
   ValueId view_of(ValueId base, bool is_contiguous, const Attributes& given, const std::string& stem) {
     const auto part = [&](const char* suffix) { return given.at(stem + suffix); };
     if (given.contains(stem + "_slice_dim"))
-      return make("slice.Tensor", {base}, {{"dim", part("_slice_dim")}, {"start", part("_slice_start")}, {"end", part("_slice_end")}});
+      return make(
+          "slice.Tensor", {base},
+          {{"dim", part("_slice_dim")}, {"start", part("_slice_start")}, {"end", part("_slice_end")}});
     if (!given.contains(stem + "_size")) return base;
     const Attribute size = part("_size");
     const Attribute offset = part("_storage_offset");
     const Ints* shape = std::get_if<Ints>(&size);
-    if (!is_contiguous || shape == nullptr || !identical(part("_stride"), strides_of(*shape)) || !std::holds_alternative<int64_t>(offset))
-      return make("as_strided", {base}, {{"size", size}, {"stride", part("_stride")}, {"storage_offset", offset}});
+    if (!is_contiguous || shape == nullptr || !identical(part("_stride"), strides_of(*shape)) ||
+        !std::holds_alternative<int64_t>(offset))
+      return make("as_strided", {base},
+                  {{"size", size}, {"stride", part("_stride")}, {"storage_offset", offset}});
     const ValueId stretch = make("narrow", {make("view", {base}, {{"size", Ints{-1}}})},
                                  {{"dim", 0}, {"start", offset}, {"length", element_count(*shape)}});
     return make("view", {stretch}, {{"size", size}});
@@ -223,7 +241,8 @@ class CustomCallReader {
 
 }  // namespace
 
-std::optional<std::vector<ValueId>> add_custom_call(const Json& call, const Json& schemas, const Destination& into) try {
+std::optional<std::vector<ValueId>> add_custom_call(const Json& call, const Json& schemas,
+                                                    const Destination& into) try {
   return CustomCallReader(call, schemas, into).read();
 } catch (const Unsupported&) {
   return std::nullopt;
@@ -233,7 +252,8 @@ Definition definition_for(const Json& call, Graph graph) {
   Attributes fixed = arguments_in(call).constants;
   std::erase_if(fixed, [](const auto& entry) { return identical(entry.second, std::string("None")); });
   graph.calling.reset();
-  return {name_of_target(call.at("target")), std::move(fixed), std::make_shared<const Graph>(std::move(graph))};
+  return {name_of_target(call.at("target")), std::move(fixed),
+          std::make_shared<const Graph>(std::move(graph))};
 }
 
 }  // namespace passproof::pt2

@@ -16,7 +16,8 @@ struct Destination {
 
 /// Appends the call, also if `auto_functionalized` wraps it, and returns its results. Nothing if the archive
 /// says too little of it. `schemas` are those that the archive notes, by their targets.
-std::optional<std::vector<ValueId>> add_custom_call(const Json& call, const Json& schemas, const Destination& into);
+std::optional<std::vector<ValueId>> add_custom_call(const Json& call, const Json& schemas,
+                                                    const Destination& into);
 
 /// For a definition that is noted for calls with this target and these inputs.
 Definition definition_for(const Json& call, Graph graph);

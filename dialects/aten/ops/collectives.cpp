@@ -61,11 +61,15 @@ class Ranks {
 
   /// kNone for a reduction that is not modelled.
   ValueId reduced(const Values& shares, const std::string* reduction) {
-    static const std::map<std::string, std::string_view> kOperators{
-        {"sum", "add.Tensor"}, {"avg", "add.Tensor"}, {"product", "mul.Tensor"}, {"max", "maximum"}, {"min", "minimum"}};
+    static const std::map<std::string, std::string_view> kOperators{{"sum", "add.Tensor"},
+                                                                    {"avg", "add.Tensor"},
+                                                                    {"product", "mul.Tensor"},
+                                                                    {"max", "maximum"},
+                                                                    {"min", "minimum"}};
     if (reduction == nullptr || !kOperators.contains(*reduction)) return kNone;
     ValueId total = shares[0];
-    for (const ValueId share : std::span(shares).subspan(1)) total = make(kOperators.at(*reduction), {total, share});
+    for (const ValueId share : std::span(shares).subspan(1))
+      total = make(kOperators.at(*reduction), {total, share});
     return *reduction == "avg" ? make("div.Tensor", {total}, {{"other", int64_t{world_}}}) : total;
   }
 
@@ -83,8 +87,9 @@ class Ranks {
 
   /// What each rank has once it has waited. Empty if that is not modelled.
   Values outcome_of(const Node& node, const std::string& name, const Values& shares) {
-    const ValueId whole = name == "all_gather_into_tensor" ? make("cat", shares)
-                                                           : reduced(shares, node.attribute<std::string>("reduce_op"));
+    const ValueId whole = name == "all_gather_into_tensor"
+                              ? make("cat", shares)
+                              : reduced(shares, node.attribute<std::string>("reduce_op"));
     Values outcomes;
     for (int rank = 0; rank < world_; ++rank) {
       if (name == "all_to_all_single" && has_even_splits(node)) {

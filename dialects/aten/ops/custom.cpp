@@ -72,7 +72,8 @@ std::vector<ValueId> written_by(const Node& node) {
   const Strings numbers = strings_of(node, kNumbers);
   std::vector<ValueId> written;
   for (const std::string& name : strings_of(node, kOperands)) {
-    const bool is_written = !node.attributes.contains(kWrites) || std::ranges::count(writes, packet_of(name)) > 0;
+    const bool is_written =
+        !node.attributes.contains(kWrites) || std::ranges::count(writes, packet_of(name)) > 0;
     if (is_written && std::ranges::count(numbers, name) == 0) written.push_back(operand_called(node, name));
   }
   std::erase(written, kNone);
@@ -88,7 +89,8 @@ CustomCall call_of(const Node& node) {
   const auto* name = node.attribute<std::string>(kName);
   CustomCall call{name != nullptr ? *name : "", strings_of(node, kOperands), node.attributes};
   std::erase_if(call.arguments, [&](const auto& entry) {
-    return node.def->parsed->parameter(entry.first) != nullptr || identical(entry.second, std::string("None"));
+    return node.def->parsed->parameter(entry.first) != nullptr ||
+           identical(entry.second, std::string("None"));
   });
   return call;
 }
@@ -98,8 +100,10 @@ OpList operators() {
       "_op:string _operands:strings? _takes:strings? _gives:strings? _writes:strings? _numbers:strings? "
       "_strided:ints? _draws:int? _places:strings?";
   OpList both;
-  for (const auto& [name, traits] : {std::pair<std::string_view, Traits>("custom", 0), {"custom_", kEffect}}) {
-    both.push_back({name, "any*? -> _*?", kAttributes, recorded_types, refuse, traits | kOpaque | kAnyAttribute, 1});
+  for (const auto& [name, traits] :
+       {std::pair<std::string_view, Traits>("custom", 0), {"custom_", kEffect}}) {
+    both.push_back(
+        {name, "any*? -> _*?", kAttributes, recorded_types, refuse, traits | kOpaque | kAnyAttribute, 1});
     both.back().domain = "torch";
   }
   return both;

@@ -26,8 +26,8 @@ constexpr std::string_view kNumbers = "_numbers";
 /// The results that are not contiguous.
 constexpr std::string_view kStrided = "_strided";
 constexpr std::string_view kDraws = "_draws";
-/// Once it is free of writes, its last operands and results are the memory that it overwrites. This says where
-/// each operand lies in that.
+/// Once it is free of writes, its last operands and results are the memory that it overwrites. This says
+/// where each operand lies in that.
 constexpr std::string_view kPlaces = "_places";
 
 inline bool is_call(const Node& node) { return node.is(kPure) || node.is(kImpure); }

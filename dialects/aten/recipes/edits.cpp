@@ -107,8 +107,11 @@ void free_a_size(EditSite& site) {
   }
   for (NodeId id = 0, count = graph.node_count(); id < count; ++id) {
     const Operator* entry = operator_of(graph.nodes[id]);
-    const Parameter* parameter = entry == nullptr ? nullptr : entry->parameter(entry->parameter("size") != nullptr ? "size" : "shape");
-    const Ints* sizes = parameter != nullptr && parameter->kind == Kind::Sizes ? graph.nodes[id].attribute<Ints>(parameter->name) : nullptr;
+    const Parameter* parameter =
+        entry == nullptr ? nullptr : entry->parameter(entry->parameter("size") != nullptr ? "size" : "shape");
+    const Ints* sizes = parameter != nullptr && parameter->kind == Kind::Sizes
+                            ? graph.nodes[id].attribute<Ints>(parameter->name)
+                            : nullptr;
     if (sizes == nullptr || std::ranges::count(*sizes, size.constant()) == 0) continue;
     std::vector<ValueId> items;
     bool is_placed = false;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/eval/run.h"
 #include "core/eval/validate.h"
 #include "core/ir/queries.h"
 #include "core/support/error.h"
@@ -8,7 +9,6 @@
 #include "dialects/aten/ops/memory.h"
 #include "dialects/aten/recipes/arguments.h"
 #include "generators/mutate/mutate.h"
-#include "core/eval/run.h"
 #include "generators/phrases/phrases.h"
 
 namespace passproof::aten {
@@ -74,8 +74,11 @@ TEST(AtenPrograms, StayValidThroughGenerationsOfMutants) {
 
 TEST(AtenPrograms, RunOnShortFloatsWhoseTypeAnArgumentRepeats) {
   for (const char* call : {"linalg_vector_norm", "sum", "mean"}) {
-    const Graph graph = parse_graph(fmt::format("input x: f16[1]; y = aten::{}(x, dtype={}); output y", call, static_cast<int>(DType::F16)));
-    EXPECT_EQ(run(graph, {Tensor::of(DType::F16, {1}, {300})}).outputs.at(0).value, Tensor::scalar(DType::F16, 300)) << call;
+    const Graph graph = parse_graph(fmt::format("input x: f16[1]; y = aten::{}(x, dtype={}); output y", call,
+                                                static_cast<int>(DType::F16)));
+    EXPECT_EQ(run(graph, {Tensor::of(DType::F16, {1}, {300})}).outputs.at(0).value,
+              Tensor::scalar(DType::F16, 300))
+        << call;
   }
 }
 
