@@ -8,6 +8,7 @@ import multiprocessing
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import passproof
 
@@ -21,7 +22,7 @@ FUNCTIONAL = (
 )
 
 
-def function_named(name: str) -> object:
+def function_named(name: str) -> Any:
     module, _, own = name.partition(":")
     return getattr(importlib.import_module(module), own)
 
@@ -29,17 +30,16 @@ def function_named(name: str) -> object:
 def hunt(arguments: argparse.Namespace, name: str) -> str:
     folder = arguments.out / re.sub(r"executorch\.(backends\.)?(\w+).*:", r"\2.", name)
     folder.mkdir(parents=True, exist_ok=True)
-    options = {
+    options: Any = {
         "time": arguments.time,
         "seed": arguments.seed,
         "reduce_time": 3,
         "keep_going": True,
         "out": folder,
     }
+    options |= {"form": "functional"} if name in FUNCTIONAL else {}
     try:
-        result = passproof.check(
-            function_named(name), **options | ({"form": "functional"} if name in FUNCTIONAL else {})
-        )  # type: ignore[arg-type]
+        result = passproof.check(function_named(name), **options)
     except passproof.CheckFailed as failure:
         result = failure.result
     except passproof.Error as error:

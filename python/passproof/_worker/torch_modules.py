@@ -47,7 +47,7 @@ def layer_for(node: torch.fx.Node, name: str) -> tuple[torch.nn.Module, torch.fx
     known = {key: value for key, value in given.items() if value != () and key != "padding_idx"}
     known |= sizes | {"inplace": name.endswith("_")}
     wanted = inspect.signature(LAYERS[kind]).parameters
-    layer = LAYERS[kind](**{key: value for key, value in known.items() if key in wanted})
+    layer: Any = LAYERS[kind](**{key: value for key, value in known.items() if key in wanted})
     for key, value in given.items():
         if isinstance(value, torch.Tensor):
             if value.shape != getattr(layer, key).shape:

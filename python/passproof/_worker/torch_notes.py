@@ -32,7 +32,7 @@ def references() -> dict[Any, Callable[..., Any]]:
     return getattr(sys.modules.get("passproof._defining"), "REFERENCES", {})
 
 
-def are_close(first: object, second: object, rounding: float) -> bool:
+def are_close(first: Any, second: Any, rounding: float) -> bool:
     if not isinstance(first, torch.Tensor) or not isinstance(second, torch.Tensor):
         return True
     if first.shape != second.shape or first.dtype != second.dtype:
@@ -193,7 +193,7 @@ class Call:
         """Nothing if the reference cannot be traced for all the sizes that the call may have."""
         self.test(operator, reference)
 
-        def fresh_results(*values: Any) -> list[Any]:
+        def fresh_results(*values: Any) -> Any:
             return pytree.tree_map_only(
                 torch.Tensor, torch.clone, self.results(reference, operator, list(values))
             )

@@ -118,7 +118,9 @@ def function_of(module: Module, program: Any = None, graph: Any = None) -> Calla
 def lifted(module: Module, is_functional: bool) -> Any:
     """As an ExportedProgram, in a small part of the time that an export takes."""
     kinds, tensor = graph_signature.InputKind, graph_signature.TensorArgument
-    graph, state, specs, placeholders = module.graph, {}, [], {}
+    graph, specs = module.graph, []
+    state: dict[str, Any] = {}
+    placeholders: dict[str, Any] = {}
     inputs = list(graph.find_nodes(op="placeholder"))
     mode = torch._guards.detect_fake_mode([node.meta.get("val") for node in graph.nodes])
     for node in list(graph.find_nodes(op="get_attr")):

@@ -122,7 +122,7 @@ def uses_of(calls: list[Callable[[Any], Any]]) -> Iterator[Callable[[Any, Any], 
         yield lambda x, y, f=f: f(x) + f(y)  # type: ignore[misc]
         yield lambda x, y, f=f: f(x @ y).relu() * 2  # type: ignore[misc]
         yield lambda x, y, f=f: f(x.relu()).permute(1, 0) @ f(y).permute(1, 0).t()  # type: ignore[misc]
-        yield from (lambda x, y, f=f, g=g: g(f(x + y)) for g in calls)  # type: ignore[misc]
+        yield from (lambda x, y, f=f, g=g: g(f(x + y)) for g in calls)
 
 
 def examples_for(fx_pass: FxPass, names: set[str]) -> Iterator[bytes]:
@@ -143,9 +143,9 @@ def examples_for(fx_pass: FxPass, names: set[str]) -> Iterator[bytes]:
         yield from examples_of(pattern, kinds, [])
     for operator, reference in references().items():
         if operator._opname in names:
-            parameters = [one for one in operator._schema.arguments if not one.kwarg_only]
-            fixed = [one.default_value for one in parameters if one.has_default_value()]
-            kinds = {one.name: str(one.type) for one in parameters if not one.has_default_value()}
+            positional = [one for one in operator._schema.arguments if not one.kwarg_only]
+            fixed = [one.default_value for one in positional if one.has_default_value()]
+            kinds = {one.name: str(one.type) for one in positional if not one.has_default_value()}
             yield from examples_of(
                 lambda *given, call=reference, rest=fixed: call(*given, *rest), kinds, written_by(operator)
             )

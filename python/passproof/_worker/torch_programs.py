@@ -38,7 +38,7 @@ class Program:
     def __init__(self, source: bytes) -> None:
         scope: dict[str, Any] = {"torch": torch}
         exec(source, scope)
-        self.make_model = lambda: scope["Model"]().requires_grad_(False)
+        self.make_model: Callable[[], Any] = lambda: scope["Model"]().requires_grad_(False)
         self.model = self.make_model()
         # Its kernel may be for another device, or need other ranks.
         self.has_unknown_operator = "registered" in scope
