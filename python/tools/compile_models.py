@@ -27,6 +27,8 @@ MODELS: dict[str, Callable[[], torch.nn.Module]] = {
     "resnet18": lambda: transformers.ResNetModel(
         transformers.ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512])
     ),
+}
+SERVED_MODELS: dict[str, Callable[[], torch.nn.Module]] = {
     "mixtral": lambda: transformers.MixtralModel(
         transformers.MixtralConfig(
             **TEXT, intermediate_size=32, num_key_value_heads=2, num_local_experts=4, use_cache=False
@@ -86,7 +88,7 @@ def inputs_for(name: str, model: Any) -> dict[str, Any]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(MODELS)[:4], help=", ".join(MODELS))
+    parser.add_argument("names", nargs="*", default=list(MODELS), help=", ".join(MODELS | SERVED_MODELS))
     parser.add_argument("--dynamic", action="store_true", help="compile for all sizes")
     parser.add_argument("--freezing", action="store_true")
     parser.add_argument("--training", action="store_true", help="with the backward graph")
@@ -96,7 +98,7 @@ def main() -> int:
     steps = []
     for name in options.names:
         print(f"\n{name}")
-        model = MODELS[name]().train(options.training)
+        model = (MODELS | SERVED_MODELS)[name]().train(options.training)
         inputs = inputs_for(name, model)
         compiled = torch.compile(model, dynamic=options.dynamic, fullgraph=True)
         with (

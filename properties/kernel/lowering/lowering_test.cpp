@@ -214,6 +214,7 @@ TEST(Lowering, EveryRuleAgreesWithTheInterpreter) {
     compare_graph(generate_graph(choices, {}), number, coverage);
   }
   for (const OpDef& def : all_ops()) {
+    if (def.name == "Uninitialized") continue;  // Its elements have no values to compare.
     const bool is_known_to_inference = def.name == "Shape" || def.name == "Size" ||
                                        def.name == "SequenceConstruct" || def.name == "Identity";
     const bool has_own_rule =

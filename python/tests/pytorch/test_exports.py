@@ -176,7 +176,7 @@ def test_a_model_is_its_decomposition(name, passproof, built, tmp_path):
     model = MODELS[name]().eval()
     if name == "gpt2":  # PyTorch cannot decompose its fused attention.
         model.set_attn_implementation("eager")
-    program = torch.export.export(model, (), {**inputs_for(name), "return_dict": False})
+    program = torch.export.export(model, (), {**inputs_for(name, model), "return_dict": False})
     torch.export.save(program, tmp_path / "before.pt2")
     torch.export.save(program.run_decompositions(), tmp_path / "after.pt2")
     assert (
