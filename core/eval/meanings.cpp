@@ -127,6 +127,7 @@ class Inliner {
     if (!call || !node.control.empty() || node.scratch_count > 0) return false;
     std::vector<ValueId> operands;
     std::vector<Type> types;
+    types.reserve(node.operands.size());
     for (const ValueId operand : node.operands)
       types.push_back(facts_[operands.emplace_back(copies.values[operand])].type);
     for (const Definition& candidate : all_) {

@@ -236,6 +236,7 @@ class ModuleWriter {
   std::string targets(const Node& node) {
     const aten::Operator* entry = aten::operator_of(node);
     std::vector<std::string> names;
+    names.reserve(node.results.size());
     for (const ValueId result : node.results) names.push_back(name(result));
     const auto* mask = node.attribute<std::vector<int64_t>>("output_mask");
     for (size_t place = 0; entry != nullptr && mask != nullptr && place < mask->size(); ++place) {

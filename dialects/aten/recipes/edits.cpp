@@ -94,7 +94,7 @@ void free_a_size(EditSite& site) {
   const Dims dims = site.dims(owner);
   require(!dims.empty());
   const int64_t axis = site.choices.pick(std::ssize(dims));
-  const Dim size = dims[axis];
+  const Dim& size = dims[axis];
   require(size.is_constant() && size.constant() > 1);
   const bool is_everywhere = site.choices.chance(50);
   const Dim symbol = Dim::symbol(fmt::format("N{}", size.constant()));
