@@ -15,8 +15,8 @@ def review(request: Message) -> Message:
         exec(request[0], scope)
     except Exception as error:
         remark = " ".join(f"{type(error).__name__}: {error}".split())[:400]
-        # onnxruntime has no kernel for a type, which says nothing of an export.
-        if type(error).__name__ == "NotImplemented":
+        # A kernel that onnxruntime lacks says nothing of an export, nor a module out of reach of a pass.
+        if type(error).__name__ in ("NotImplemented", "ModuleNotFoundError"):
             return texts("absent", remark)
         return texts("confirms" if "expected" in scope else "rejects", remark)
     return texts("disagrees", "both programs give the same results")
