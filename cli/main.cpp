@@ -140,9 +140,9 @@ class Parser {
     python(sub);
     // For the Python package alone, so the help leaves it out.
     sub.add_option("--host", arguments_.optimizer.host)->group("");
-    option(sub, "--form", arguments_.optimizer.form, "export|functional|core-aten|edge|modules",
-           "The graphs that an FX pass is given (default: by what its code names)")
-        ->check(CLI::IsMember(std::vector<std::string>(kFormNames.begin(), kFormNames.end())));
+    option(sub, "--form", arguments_.optimizer.form, "FORM",
+           "The graphs that an FX pass is given: export, functional, core-aten, edge or modules (default: by "
+           "what its code names)");
     option(sub, "--memory", arguments_.optimizer.memory_gib, "GIB",
            "An optimizer that takes more has run away (default 4)")
         ->check(real_between(0.001, 1e9));

@@ -63,7 +63,7 @@ Case case_in(Document document, PassNames passes) {
     } else if (field == "floats") {
       saved.contract.set_name(kContractNames[read_word<size_t>(kContractNames, field, word)]);
     } else if (field == "form") {
-      saved.form = kFormNames[read_word<size_t>(kFormNames, field, word)];
+      saved.form = word;
     } else if (field == "world") {
       saved.contract.meanings.world =
           static_cast<int>(std::min<double>(read_tolerance(field, word), kLargestWorld));

@@ -29,8 +29,6 @@ std::string usual_python();
 /// The words of --runtime.
 enum class RuntimeUse : uint8_t { Auto, Required, None };
 
-constexpr std::array<std::string_view, 5> kFormNames{"export", "functional", "core-aten", "edge", "modules"};
-
 struct OptimizerSettings {
   std::string python = usual_python();
   /// Past this much resident memory, the optimizer has run away.
@@ -40,7 +38,7 @@ struct OptimizerSettings {
   RuntimeUse runtime = RuntimeUse::Auto;
   /// The user has named the pass, or vouches for the file that does.
   bool is_trusted = true;
-  std::string form;  ///< One of kFormNames. If it is empty, the worker goes by the code of the pass.
+  std::string form;  ///< The worker knows the names. If it is empty, the worker goes by the code of the pass.
 
   /// A large model is held several times over, for good reasons.
   double memory_gib_for(size_t model_bytes) const {

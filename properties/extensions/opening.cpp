@@ -119,28 +119,12 @@ class Opener : MaskSplitter {
     return inner != nullptr;
   }
 
-  static int64_t first_scanned(const Node& scan) {
-    return std::ssize(scan.operands) - scan.capture_count - *scan.attribute<int64_t>("num_scan_inputs");
-  }
-
-  /// 0 unless it goes forwards along the first axis of operands whose length is fixed.
-  int64_t turns_of(const Node& scan) const {
-    if (scan.attributes.size() != 1) return 0;
-    std::set<int64_t> lengths;
-    for (int64_t slot = first_scanned(scan); slot < std::ssize(scan.operands) - scan.capture_count; ++slot) {
-      const std::optional<Dims>& dims = fact(scan.operands[slot]).type.dims;
-      lengths.insert(dims && dims->front().is_constant() ? dims->front().constant() : 0);
-    }
-    return lengths.size() == 1 ? *lengths.begin() : 0;
-  }
-
   /// It makes all its turns, whatever its states hold.
   bool can_unroll(NodeId id) const {
     const Node& loop = node(id);
-    if ((!loop.is(prim::Loop) && !loop.is(prim::Scan)) || loop.operands[0] == kNone || has_identity(loop) ||
-        may_draw(loop) || fact(loop.results[0]).undefined || !is_plain(*loop.bodies[0].graph))
+    if (!loop.is(prim::Loop) || loop.operands[0] == kNone || has_identity(loop) || may_draw(loop) ||
+        fact(loop.results[0]).undefined)
       return false;
-    if (loop.is(prim::Scan)) return turns_of(loop) >= 1 && turns_of(loop) <= kMostUnrolledTurns;
     const auto is_true = [](const Tensor& flag) {
       return flag.dtype() == DType::Bool && flag.size() == 1 && flag.index(0) != 0;
     };
@@ -153,7 +137,7 @@ class Opener : MaskSplitter {
     for (const ValueId operand : std::span(loop.operands).subspan(2))
       arguments.push_back({{fact(operand).type.dtype, std::nullopt, fact(operand).type.is_sequence}});
     const Graph& body = *loop.bodies[0].graph;
-    return infer(body, arguments)[body.outputs[0].value].value == condition;
+    return is_plain(body) && infer(body, arguments)[body.outputs[0].value].value == condition;
   }
 
   std::vector<ValueId> unrolled(NodeId id, const std::string& prefix) {
@@ -161,26 +145,18 @@ class Opener : MaskSplitter {
     replaced_.insert(id);
     extensions_.insert("opening");
     std::vector<ValueId> arguments = loop.operands;
-    const bool is_scan = loop.is(prim::Scan);
-    if (!is_scan && arguments[1] == kNone) arguments[1] = constant(Tensor::scalar(DType::Bool, 1));
-    const int64_t own = std::ssize(arguments) - loop.capture_count;
-    const int64_t states = is_scan ? first_scanned(loop) : own - 2;
-    const auto first_state = arguments.begin() + (is_scan ? 0 : 2);
-    const int64_t turns = is_scan ? turns_of(loop) : fact(loop.operands[0]).value.index(0);
+    if (arguments[1] == kNone) arguments[1] = constant(Tensor::scalar(DType::Bool, 1));
+    const int64_t states = std::ssize(arguments) - 2 - loop.capture_count;
     std::vector<std::vector<ValueId>> pieces(loop.results.size() - states);
-    for (int64_t turn = 0; turn < turns; ++turn) {
-      const ValueId counter = constant(Tensor::list({turn}).reshaped({}));
-      if (!is_scan) arguments[0] = counter;
-      for (int64_t slot = states; is_scan && slot < own; ++slot)
-        arguments[slot] = make(prim::Gather, {loop.operands[slot], counter});
-      std::vector<ValueId> outputs =
+    for (int64_t turn = 0; turn < fact(loop.operands[0]).value.index(0); ++turn) {
+      arguments[0] = constant(Tensor::list({turn}).reshaped({}));
+      const std::vector<ValueId> outputs =
           outputs_of(*loop.bodies[0].graph, arguments, fmt::format("{}{}/", prefix, turn));
-      if (!is_scan) outputs.erase(outputs.begin());
-      std::copy_n(outputs.begin(), states, first_state);
+      std::copy_n(outputs.begin() + 1, states, arguments.begin() + 2);
       for (size_t i = 0; i < pieces.size(); ++i)
-        pieces[i].push_back(make(prim::Unsqueeze, {outputs[states + i], constant(Tensor::list({0}))}));
+        pieces[i].push_back(make(prim::Unsqueeze, {outputs[1 + states + i], constant(Tensor::list({0}))}));
     }
-    std::vector results(first_state, first_state + states);
+    std::vector results(arguments.begin() + 2, arguments.begin() + 2 + states);
     for (std::vector<ValueId>& stacked : pieces)
       results.push_back(make(prim::Concat, std::move(stacked), {{"axis", 0}}));
     return results;
@@ -196,8 +172,7 @@ std::optional<Opened> opened(const Graph& graph, const Facts& arguments, Opening
                              bool assumes_masks) {
   const auto may_open = [&](const Node& node) {
     const bool is_layer = node.is(prim::Softmax) || (node.def != nullptr && node.def->has(kFused));
-    return ((opening.layers || opening.quantized) && is_layer) ||
-           (opening.loops && (node.is(prim::Loop) || node.is(prim::Scan)));
+    return ((opening.layers || opening.quantized) && is_layer) || (opening.loops && node.is(prim::Loop));
   };
   if (std::ranges::none_of(graph.nodes, may_open) || !is_plain(graph)) return std::nullopt;
   return Opener(opening, assumes_masks).run(graph, arguments);

@@ -30,15 +30,13 @@ Sizes least_sizes_for(const Kernel& kernel, const Question& question) {
   return least;
 }
 
-/// Loops that both graphs have are better proved by induction, which a Scan does not have.
+/// Loops that both graphs have are better proved by induction.
 Opening opening_for(const Graph& before, const Graph& after, const ProofOptions& options) {
-  const auto count = [](const Graph& graph, const Op& op) {
-    return std::ranges::count_if(graph.nodes, [&](const Node& node) { return node.is(op); });
+  const auto loops = [](const Graph& graph) {
+    return std::ranges::count_if(graph.nodes, [](const Node& node) { return node.is(prim::Loop); });
   };
   const bool is_allowed = options.floats == Floats::Real && !options.regroups;
-  const bool scans = count(before, prim::Scan) + count(after, prim::Scan) > 0;
-  return {.layers = is_allowed,
-          .loops = is_allowed && (scans || count(before, prim::Loop) != count(after, prim::Loop))};
+  return {.layers = is_allowed, .loops = is_allowed && loops(before) != loops(after)};
 }
 
 }  // namespace

@@ -53,11 +53,13 @@ def users_service(function: Callable[[Any], object], is_fx_pass: bool, form: str
     import torch
 
     from .torch_modules import with_modules
-    from .torch_passes import FxPass
+    from .torch_passes import FORMS, FxPass
     from .torch_patterns import examples_for
     from .torch_programs import quietly, through_fx_pass
 
     form = form or insight.form()
+    if form not in FORMS:
+        raise ValueError(f"the form must be one of {', '.join(FORMS)}, not {form!r}")
     fx_pass = FxPass(function, form, with_modules)
     with quietly():
         insight.examples = list(examples_for(fx_pass, insight.names | insight.words))

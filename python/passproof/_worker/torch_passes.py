@@ -22,6 +22,7 @@ from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
 from torch.utils import _pytree as pytree
 
 Module = Any
+FORMS = ("export", "functional", "core-aten", "edge", "modules")
 
 
 def traced(function: Callable[..., object], examples: Sequence[object], **options: Any) -> Module:

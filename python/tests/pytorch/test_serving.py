@@ -135,7 +135,6 @@ TWINS = {
         branches(lambda a, b: (a + a).relu(), lambda a, b: b - a),
     ),
     "while_loop": (turns(lambda v, y: v * 2 + y), turns(lambda v, y: y + 2 * v), turns(lambda v, y: y + v)),
-    "scan": (running(lambda a, b: a + b), running(lambda a, b: b + a), running(lambda a, b: b - a)),
     "uninitialized memory": (
         lambda x, y, w: torch.cat([x[:, :4], y[:, 4:]], 1),
         in_halves(4, 4),
@@ -192,6 +191,11 @@ def test_a_wrapped_call_is_the_call(piece):
     assert "auto_functionalized" in str(wrapped.graph)
     result = library.verify(program, wrapped)
     assert result.verdict == "proved" and result.assumptions == ["--define serving::accumulate"]
+
+
+def test_a_scan_is_run_and_is_proved_only_against_itself():
+    before, exchanged, wrong = map(running, (lambda a, b: a + b, lambda a, b: b + a, lambda a, b: b - a))
+    assert [verdict(before, after) for after in (before, exchanged, wrong)] == ["proved", "tested", "refuted"]
 
 
 def test_an_opaque_operator_writes_where_it_is_told():
