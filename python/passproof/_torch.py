@@ -63,8 +63,8 @@ def trace_of(model: object, call: Call) -> Trace | None:
 
 
 def program_in(model: Any) -> Any:
-    """ExecuTorch keeps its programs in a manager."""
-    return model.exported_program() if callable(getattr(model, "exported_program", None)) else model
+    """ExecuTorch's managers have this method. An ONNXProgram has a field of the same name."""
+    return model.exported_program() if callable(getattr(type(model), "exported_program", None)) else model
 
 
 def form_of_example(model: object) -> str | None:

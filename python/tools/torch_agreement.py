@@ -143,11 +143,16 @@ def generated(options: argparse.Namespace) -> Iterator[Case | str]:
                 yield case_of_program(text, runpy.run_path(str(file.with_suffix(".py")))["Model"]())
 
 
+def sizes_of(text: str) -> list[int]:
+    """A free size is named after the one that it was generated at, as in N3."""
+    return [int(size.lstrip("N")) for size in text.split(",") if size]
+
+
 def case_of_program(text: str, model: torch.nn.Module) -> Case | str:
     inputs = {}
     for name, dtype, sizes in re.findall(r"input (\w+): (\w+)\[(.*)\]", text):
         quarters = torch.randint(
-            0 if dtype in ("u8", "bool") else -12, 2 if dtype == "bool" else 13, json.loads(f"[{sizes}]")
+            0 if dtype in ("u8", "bool") else -12, 2 if dtype == "bool" else 13, sizes_of(sizes)
         )
         inputs[name] = (quarters / 4 + 0.03 if dtype[0] == "f" else quarters).to(TYPES_BY_NAME[dtype])
     given = [tensor.clone() for tensor in inputs.values()]
