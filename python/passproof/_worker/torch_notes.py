@@ -32,7 +32,7 @@ def references() -> dict[Any, Callable[..., Any]]:
     return getattr(sys.modules.get("passproof._defining"), "REFERENCES", {})
 
 
-def are_close(first: Any, second: Any, rounding: float) -> bool:
+def are_close(first: Any, second: Any, rounding: float = 0.0) -> bool:
     if not isinstance(first, torch.Tensor) or not isinstance(second, torch.Tensor):
         return True
     if first.shape != second.shape or first.dtype != second.dtype:
